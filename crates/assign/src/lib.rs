@@ -1,0 +1,1 @@
+//! Kafka's client assignors and the measures of an assignment.

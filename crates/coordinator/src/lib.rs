@@ -1,0 +1,1 @@
+//! Kafka's group coordinator as a state machine without I/O.

@@ -1,0 +1,1 @@
+//! What coordinators and members report, and why.

@@ -1,0 +1,1 @@
+//! Pasted text into Kafka frames.

@@ -1,0 +1,1 @@
+//! The Java hashes and orders that decide outcomes in Kafka.

@@ -1,0 +1,1 @@
+//! A Kafka consumer's side of the group protocol, without I/O.

@@ -1,0 +1,1 @@
+//! Scenarios and the seeded simulator that runs them.

@@ -1,0 +1,1 @@
+//! The trace of a consumer group, and what is derived from it.

@@ -1,0 +1,1 @@
+//! Kafka messages to and from bytes, with the span of every field.
