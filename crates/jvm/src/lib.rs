@@ -1,1 +1,10 @@
-//! The Java hashes and orders that decide outcomes in Kafka.
+//! The habits of the JVM that show in what Kafka does.
+//!
+//! Kafka picks a new group leader, breaks tied votes and lists members in the order a
+//! `java.util.HashMap` yields them, and sorts ids as Java sorts strings.
+
+mod hash_map;
+mod string;
+
+pub use hash_map::{DEFAULT_CAPACITY, JavaHashMap, hash_map_order};
+pub use string::{compare_strings, string_hash};
