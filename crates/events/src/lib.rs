@@ -1,1 +1,16 @@
 //! What coordinators and members report, and why.
+//!
+//! The state machines emit these and the trace stores them, so neither needs to know the other.
+//! They are data: the sentences that users read are written from them in `groupscope-trace`.
+
+mod group;
+mod member;
+
+pub use group::{GroupEvent, GroupState, LoadedMember, Removal, Trigger};
+pub use member::{CoordinatorLoss, LeaveReason, MemberEvent, Phase, RejoinReason};
+
+/// Milliseconds on whatever clock the caller keeps.
+pub type Millis = u64;
+
+/// Partition numbers by topic, ascending. A topic with none is left out.
+pub type Partitions = std::collections::BTreeMap<String, Vec<i32>>;

@@ -1,0 +1,147 @@
+//! What a coordinator reports about one group.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Millis;
+
+/// The five states of a classic group.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum GroupState {
+    Empty,
+    PreparingRebalance,
+    CompletingRebalance,
+    Stable,
+    Dead,
+}
+
+impl GroupState {
+    /// The name in DescribeGroups and in the broker's log.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Empty => "Empty",
+            Self::PreparingRebalance => "PreparingRebalance",
+            Self::CompletingRebalance => "CompletingRebalance",
+            Self::Stable => "Stable",
+            Self::Dead => "Dead",
+        }
+    }
+}
+
+/// One change to a group. Replaying a group's events gives its state, members and leader.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum GroupEvent {
+    /// The group now exists, Empty at generation 0.
+    Created,
+    /// An id went out with MEMBER_ID_REQUIRED. It is pending until it is added or dropped.
+    MemberIdIssued {
+        member_id: String,
+    },
+    /// A pending id expired or left without ever joining.
+    PendingIdDropped {
+        member_id: String,
+    },
+    MemberAdded {
+        member_id: String,
+        instance_id: Option<String>,
+    },
+    /// A static member came back, and its new id inherits the old one's place.
+    MemberReplaced {
+        old_id: String,
+        member_id: String,
+        instance_id: String,
+    },
+    MemberRemoved {
+        member_id: String,
+        why: Removal,
+    },
+    /// The group entered PreparingRebalance. Any parked SyncGroup has been refused.
+    RebalanceStarted {
+        trigger: Trigger,
+        member_id: Option<String>,
+        client_reason: Option<String>,
+    },
+    /// The join phase ends at `until_ms` at the latest. During the initial delay, no sooner.
+    JoinDeadlineSet {
+        until_ms: Millis,
+        initial_delay: bool,
+    },
+    /// The member's JoinGroup waits for the join phase to end.
+    JoinParked {
+        member_id: String,
+    },
+    /// The join phase ended, in CompletingRebalance, or in Empty if there are no `members`.
+    JoinCompleted {
+        generation: i32,
+        protocol: Option<String>,
+        leader: Option<String>,
+        members: Vec<String>,
+        /// Each protocol that got a vote, with its count.
+        votes: Vec<(String, u32)>,
+    },
+    /// The member's SyncGroup waits for the leader's assignment to be stored.
+    SyncParked {
+        member_id: String,
+    },
+    /// The assignment is stored and the group is Stable.
+    Stabilized {
+        generation: i32,
+    },
+    /// This broker stopped coordinating the group and forgot it.
+    Unloaded,
+    /// This broker rebuilt the group from its stored records.
+    Loaded {
+        state: GroupState,
+        generation: i32,
+        protocol: Option<String>,
+        leader: Option<String>,
+        members: Vec<LoadedMember>,
+    },
+    /// The group is Dead: it had neither members nor offsets left.
+    Deleted,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LoadedMember {
+    pub member_id: String,
+    pub instance_id: Option<String>,
+}
+
+/// Why a member is no longer in its group.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Removal {
+    /// By LeaveGroup.
+    Left,
+    SessionExpired,
+    /// Its first JoinGroup stayed parked for five minutes.
+    FirstJoinExpired,
+    /// It had not joined again when the rebalance timeout ran out.
+    MissedJoin,
+    /// It sent no SyncGroup within the rebalance timeout.
+    MissedSync,
+    /// It joined again, but the group is over its size limit.
+    GroupFull,
+}
+
+/// What made the coordinator start a rebalance.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Trigger {
+    MemberAdded,
+    MemberRemoved(Removal),
+    /// The leader joined again while the group was Stable, which always rebalances.
+    LeaderRejoined,
+    /// A member joined again with other protocols or metadata.
+    ProtocolsChanged,
+    /// A static member came back at a moment, or with protocols, that needs a rebalance.
+    StaticMemberReplaced,
+    /// The assignment could not be stored.
+    StoreFailed,
+    /// The group was loaded with more members than the size limit allows.
+    OverSizeLimit,
+}
