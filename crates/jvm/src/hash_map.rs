@@ -1,20 +1,10 @@
-//! The iteration order of `java.util.HashMap`, as of Java 8.
-//!
-//! Java walks its buckets by index, and each bucket from its oldest key to its newest.
-//!
-//! Tree bins are not modelled. Once a table has 64 buckets, Java turns a bucket that receives a
-//! ninth key into a tree and shuffles that bucket's keys; here they stay in insertion order. All
-//! other keys keep their exact place. With random ids, about one bucket in ten million gets there.
-
 use std::fmt;
 
 use crate::string_hash;
+use crate::table::{bucket_index, buckets_after_put};
 
 /// The capacity of `new HashMap<>()`.
 pub const DEFAULT_CAPACITY: usize = 16;
-
-const LONGEST_PLAIN_BUCKET: usize = 8;
-const FEWEST_BUCKETS_FOR_TREES: usize = 64;
 
 /// The order in which `new HashMap<>(initial_capacity)` yields `keys` after a `put` of each in
 /// turn. A repeated key appears once. A `HashSet` behaves alike.
@@ -82,16 +72,12 @@ impl<V> JavaHashMap<V> {
         if let Some(present) = self.get_mut(&key) {
             return Some(std::mem::replace(present, value));
         }
-        let bucket = bucket_index(&key, self.buckets.len());
+        let bucket = bucket_index(string_hash(&key), self.buckets.len());
         self.buckets[bucket].push((key, value));
         self.len += 1;
-        if self.buckets[bucket].len() > LONGEST_PLAIN_BUCKET
-            && self.buckets.len() < FEWEST_BUCKETS_FOR_TREES
-        {
-            self.double_table();
-        }
-        if self.len > self.buckets.len() * 3 / 4 {
-            self.double_table();
+        let wanted = buckets_after_put(self.buckets.len(), self.len, self.buckets[bucket].len());
+        if wanted > self.buckets.len() {
+            self.resize(wanted);
         }
         None
     }
@@ -125,18 +111,18 @@ impl<V> JavaHashMap<V> {
     }
 
     fn locate(&self, key: &str) -> Option<(usize, usize)> {
-        let bucket = bucket_index(key, self.buckets.len());
+        let bucket = bucket_index(string_hash(key), self.buckets.len());
         let slot = self.buckets[bucket].iter().position(|(k, _)| k == key)?;
         Some((bucket, slot))
     }
 
-    fn double_table(&mut self) {
-        let mut doubled = Self::with_capacity(self.buckets.len() * 2).buckets;
+    fn resize(&mut self, bucket_count: usize) {
+        let mut resized = Self::with_capacity(bucket_count).buckets;
         for entry in self.buckets.drain(..).flatten() {
-            let bucket = bucket_index(&entry.0, doubled.len());
-            doubled[bucket].push(entry);
+            let bucket = bucket_index(string_hash(&entry.0), resized.len());
+            resized[bucket].push(entry);
         }
-        self.buckets = doubled;
+        self.buckets = resized;
     }
 }
 
@@ -150,9 +136,4 @@ impl<V: fmt::Debug> fmt::Debug for JavaHashMap<V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_map().entries(self.iter()).finish()
     }
-}
-
-fn bucket_index(key: &str, bucket_count: usize) -> usize {
-    let hash = string_hash(key).cast_unsigned();
-    (hash ^ (hash >> 16)) as usize & (bucket_count - 1)
 }

@@ -4,7 +4,10 @@
 //! `java.util.HashMap` yields them, and sorts ids as Java sorts strings.
 
 mod hash_map;
+mod hash_set;
 mod string;
+mod table;
 
 pub use hash_map::{DEFAULT_CAPACITY, JavaHashMap, hash_map_order};
+pub use hash_set::JavaHashSet;
 pub use string::{compare_strings, string_hash};

@@ -2,7 +2,9 @@
 
 use std::cmp::Ordering;
 
-use groupscope_jvm::{DEFAULT_CAPACITY, JavaHashMap, compare_strings, hash_map_order, string_hash};
+use groupscope_jvm::{
+    DEFAULT_CAPACITY, JavaHashMap, JavaHashSet, compare_strings, hash_map_order, string_hash,
+};
 
 #[test]
 fn strings_hash_over_utf16_and_wrap() {
@@ -25,20 +27,34 @@ fn strings_compare_by_utf16_unit() {
 
 #[test]
 fn maps_iterate_in_javas_order_after_puts_and_removals() {
-    let cases = include_str!("hash_map_orders.txt").lines().filter(|line| !line.starts_with('#'));
-    assert_eq!(cases.clone().count(), 65);
-    for case in cases {
-        let columns: Vec<&str> = case.split('|').collect();
-        let mut map = JavaHashMap::with_capacity(columns[0].trim().parse().unwrap());
-        for call in columns[1].split_whitespace() {
+    for (capacity, calls, expected) in recorded_orders() {
+        let mut map = JavaHashMap::with_capacity(capacity);
+        for &call in &calls {
             match call.strip_prefix('-') {
                 Some(key) => map.remove(key),
                 None => map.insert(call, ()),
             };
         }
-        let expected: Vec<&str> = columns[2].split_whitespace().collect();
-        assert_eq!(map.keys().collect::<Vec<_>>(), expected, "{case}");
-        assert_eq!(map.len(), expected.len(), "{case}");
+        assert_eq!(map.keys().collect::<Vec<_>>(), expected, "{calls:?}");
+        assert_eq!(map.len(), expected.len(), "{calls:?}");
+    }
+}
+
+#[test]
+fn sets_yield_the_same_first_key_as_java() {
+    for (_, calls, expected) in recorded_orders().into_iter().filter(|case| case.0 == 16) {
+        let mut set = JavaHashSet::default();
+        for call in calls {
+            match call.strip_prefix('-') {
+                Some(key) => set.remove(string_hash(key), key),
+                None => set.insert(string_hash(call), call),
+            }
+        }
+        for key in expected {
+            assert_eq!(set.first(), Some(key));
+            set.remove(string_hash(key), key);
+        }
+        assert_eq!(set.first(), None);
     }
 }
 
@@ -62,4 +78,18 @@ fn colliding_keys_keep_their_own_values() {
     assert_eq!(map.remove("Aa"), Some(4));
     assert!(!map.contains_key("Aa"));
     assert_eq!(map.get("BB"), Some(&13));
+}
+
+/// The initial capacity, the calls, and the keys afterwards.
+fn recorded_orders() -> Vec<(usize, Vec<&'static str>, Vec<&'static str>)> {
+    let lines = include_str!("hash_map_orders.txt").lines().filter(|line| !line.starts_with('#'));
+    let cases: Vec<_> = lines
+        .map(|line| {
+            let mut columns = line.split('|').map(|text| text.split_whitespace().collect());
+            let mut next = || -> Vec<&str> { columns.next().unwrap() };
+            (next()[0].parse().unwrap(), next(), next())
+        })
+        .collect();
+    assert_eq!(cases.len(), 65);
+    cases
 }
