@@ -1,1 +1,32 @@
 //! Kafka's client assignors and the measures of an assignment.
+//!
+//! The assignors give the answers of the Java client, kafka-clients 4.4.
+//!
+//! ```
+//! use groupscope_assign::{Assignor, Layout, LayoutMember, Measures};
+//!
+//! let layout = Layout::new(
+//!     [("orders".into(), 1), ("payments".into(), 1)].into(),
+//!     ["a", "b"].map(|id| LayoutMember::new(id, ["orders", "payments"])).into(),
+//! );
+//! let assignment = Assignor::Range.assign(&layout);
+//! assert_eq!(assignment["a"]["payments"], [0]);
+//! assert_eq!(Measures::of(&layout, &assignment).idle, ["b"]);
+//! ```
+
+mod assignor;
+pub mod compare;
+mod group;
+#[cfg(feature = "json")]
+pub mod json;
+mod layout;
+mod measures;
+mod range;
+mod round_robin;
+mod sticky;
+
+pub use assignor::{Assignor, UnknownAssignor};
+pub use layout::{
+    Assignment, Layout, LayoutError, LayoutMember, MAX_MEMBERS, MAX_PARTITIONS, Partitions,
+};
+pub use measures::{Measures, Move, Spread};

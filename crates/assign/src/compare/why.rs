@@ -1,0 +1,149 @@
+//! Says why the assignors differ: at most one sentence on evenness, and one on what was disturbed.
+
+use super::Outcome;
+
+struct Rivals<'a> {
+    range: &'a Outcome,
+    round_robin: &'a Outcome,
+    sticky: &'a Outcome,
+    cooperative: &'a Outcome,
+}
+
+pub(super) fn explain(outcomes: &[Outcome]) -> String {
+    let [range, round_robin, sticky, cooperative] = outcomes else {
+        unreachable!("there is one outcome for each assignor");
+    };
+    if range.assignment.is_empty() {
+        return "The group has no members, so there is nobody to assign to.".into();
+    }
+    if range.measures.spread.max == 0 {
+        return "No member subscribes to a topic with partitions, so there is nothing to assign."
+            .into();
+    }
+    let rivals = Rivals { range, round_robin, sticky, cooperative };
+    let evenness = if outcomes.iter().all(|it| it.assignment == range.assignment) {
+        Some("All four arrive at the same assignment.".into())
+    } else {
+        rivals.uneven_totals().or_else(|| rivals.uneven_topic())
+    };
+    let moves = rivals.moves();
+    let evenness = evenness.or_else(|| moves.is_none().then(|| rivals.order_of_dealing()));
+    let disturbance = match (moves, rivals.pauses()) {
+        (Some(moves), Some(pauses)) => Some(format!("{moves}; {pauses}.")),
+        (Some(clause), None) | (None, Some(clause)) => Some(format!("{clause}.")),
+        (None, None) => None,
+    };
+    [evenness, disturbance].into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+impl Rivals<'_> {
+    /// Contrasts the least even outcome with the most even, if they differ.
+    fn uneven_totals(&self) -> Option<String> {
+        let unevenness = |it: &&Outcome| (it.measures.spread.gap(), it.measures.idle.len());
+        let best =
+            [self.sticky, self.round_robin, self.range].into_iter().min_by_key(unevenness)?;
+        let worst =
+            [self.sticky, self.round_robin, self.range].into_iter().max_by_key(unevenness)?;
+        if unevenness(&best) == unevenness(&worst) {
+            return None;
+        }
+        let habit = if worst.assignor == self.range.assignor {
+            "splits each topic on its own, whatever else its subscribers get"
+        } else if worst.assignor == self.round_robin.assignor {
+            "skips members that do not subscribe and never makes it up to them"
+        } else {
+            "stops once no single move would even out two members"
+        };
+        let (worse, better) = (&worst.measures, &best.measures);
+        let (effect, contrast) = match (worse.idle.len(), better.idle.len()) {
+            (idle, fewer) if idle > fewer => (
+                format!("leaves {} idle", counted(idle, "member")),
+                format!("leaves {}", number_or_none(fewer)),
+            ),
+            _ => (
+                format!("gives each member {} partitions", worse.spread),
+                format!("gives {}", better.spread),
+            ),
+        };
+        Some(format!(
+            "{} {habit}, so it {effect} where {} {contrast}.",
+            worst.assignor, best.assignor
+        ))
+    }
+
+    /// Even totals can hide a topic that sits on a few members.
+    fn uneven_topic(&self) -> Option<String> {
+        let spreads = self.sticky.measures.spread_by_topic.iter().rev();
+        let (topic, spread) = spreads.max_by_key(|(_, spread)| spread.gap())?;
+        let under_range = self.range.measures.spread_by_topic.get(topic)?;
+        (spread.gap() > 1).then(|| {
+            format!(
+                "sticky evens out only the totals, so it gives each subscriber {spread} partitions \
+                 of {topic:?} where range gives {under_range}."
+            )
+        })
+    }
+
+    fn order_of_dealing(&self) -> String {
+        let reason = if self.range.assignment != self.round_robin.assignment {
+            "range hands out each topic in blocks and roundrobin deals one partition at a time"
+        } else if self.range.assignment == self.sticky.assignment {
+            "cooperative-sticky decides afresh in each round, from what its members own by then"
+        } else if self.sticky.paused > 0 {
+            "range and roundrobin go by the sorted member list and sticky by who owned what"
+        } else {
+            "range and roundrobin follow the sorted member list, static members first, and sticky \
+             serves the least loaded member by id"
+        };
+        format!("They differ in who gets what: {reason}.")
+    }
+
+    fn moves(&self) -> Option<String> {
+        let [range, round_robin, sticky] =
+            [self.range, self.round_robin, self.sticky].map(|it| it.measures.moved());
+        if range == sticky && round_robin == sticky {
+            return None;
+        }
+        let others = if range == round_robin {
+            format!("{} each", number_or_none(range))
+        } else {
+            format!("{} and {}", number_or_none(range), number_or_none(round_robin))
+        };
+        let moved = counted(sticky, "partition");
+        Some(if sticky <= range.min(round_robin) {
+            format!(
+                "sticky keeps what it can and moves {moved}, while range and roundrobin deal \
+                 again from the sorted member list and move {others}"
+            )
+        } else {
+            format!(
+                "sticky moves {moved} to even out the totals from where it stood, while dealing \
+                 again from the sorted member list makes range and roundrobin move {others}"
+            )
+        })
+    }
+
+    fn pauses(&self) -> Option<String> {
+        let (eager, cooperative) = (self.sticky.paused, self.cooperative.paused);
+        (cooperative < eager).then(|| {
+            format!(
+                "cooperative-sticky pauses {} of the {} that the others pause, and takes {}",
+                number_or_none(cooperative),
+                counted(eager, "partition"),
+                counted(self.cooperative.rounds, "round"),
+            )
+        })
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    match count {
+        0 => format!("no {noun}s"),
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    }
+}
+
+fn number_or_none(count: usize) -> String {
+    if count == 0 { "none".into() } else { count.to_string() }
+}

@@ -1,0 +1,106 @@
+//! Reads layouts from JSON: one object, or several in a row, usually one a line.
+
+mod node;
+
+use std::collections::BTreeMap;
+
+use self::node::{Fault, Node};
+use crate::layout::Checker;
+use crate::{Layout, LayoutError, LayoutMember, Partitions};
+
+/// The longest text that [`read_layouts`] accepts.
+pub const MAX_INPUT_BYTES: usize = 256 << 20;
+
+/// What is wrong with the text, and where. Lines and columns count characters from 1.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}, column {column}: {cause}")]
+#[non_exhaustive]
+pub struct ReadError {
+    pub line: usize,
+    pub column: usize,
+    pub cause: String,
+}
+
+/// Reads every layout in `text`. There is at least one, and each passes [`Layout::check`].
+pub fn read_layouts(text: &str) -> Result<Vec<Layout>, ReadError> {
+    let text = text.trim_start_matches('\u{feff}');
+    layouts(text).map_err(|fault| {
+        let before = &text[..fault.offset_in(text)];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        ReadError {
+            line: before.matches('\n').count() + 1,
+            column: before[line_start..].chars().count() + 1,
+            cause: fault.cause,
+        }
+    })
+}
+
+fn layouts(text: &str) -> Result<Vec<Layout>, Fault<'_>> {
+    if text.len() > MAX_INPUT_BYTES {
+        let limit_mib = MAX_INPUT_BYTES >> 20;
+        return Err(Fault::new(
+            text,
+            format!("the input is over {limit_mib} MiB, which is the limit"),
+        ));
+    }
+    let mut layouts = Vec::new();
+    let mut rest = text;
+    while let Some(node) = Node::take_first(&mut rest)? {
+        layouts.push(layout(node)?);
+    }
+    if layouts.is_empty() {
+        let example = r#"{"topics": {"t0": 3}, "members": [{"id": "c0", "topics": ["t0"]}]}"#;
+        return Err(Fault::new(text, format!("the input is empty; a layout looks like {example}")));
+    }
+    Ok(layouts)
+}
+
+fn layout(node: Node<'_>) -> Result<Layout, Fault<'_>> {
+    let [topics, members] = node.fields("a layout", ["topics", "members"])?;
+    let topics = topics.ok_or_else(|| node.fault("this layout has no \"topics\""))?;
+    let members = members.ok_or_else(|| node.fault("this layout has no \"members\""))?;
+
+    let mut checker = Checker::default();
+    let mut layout = Layout::default();
+    for (name, _, value) in topics.entries("the partition count of each topic")? {
+        let count = value.integer("a partition count")?;
+        checker.add_topic(&name, count).map_err(|error| refusal(value, &error))?;
+        layout.topics.insert(name, count);
+    }
+    for value in members.items("the members")? {
+        let member = member(value)?;
+        checker.add_member(&member).map_err(|error| refusal(value, &error))?;
+        layout.members.push(member);
+    }
+    Ok(layout)
+}
+
+fn refusal<'a>(node: Node<'a>, error: &LayoutError) -> Fault<'a> {
+    node.fault(error.to_string())
+}
+
+fn member(node: Node<'_>) -> Result<LayoutMember, Fault<'_>> {
+    let keys = ["id", "topics", "instance_id", "rack", "generation", "owned"];
+    let [id, topics, instance_id, rack, generation, owned] = node.fields("a member", keys)?;
+    let id = id.ok_or_else(|| node.fault("this member has no \"id\""))?;
+    let topics = topics.ok_or_else(|| node.fault("this member has no \"topics\""))?;
+    let topics = topics.items("a member's topics")?.into_iter();
+    Ok(LayoutMember {
+        id: id.string("a member id")?,
+        topics: topics.map(|it| it.string("a topic name")).collect::<Result<_, _>>()?,
+        instance_id: instance_id.map(|it| it.string("an instance id")).transpose()?,
+        rack: rack.map(|it| it.string("a rack")).transpose()?,
+        generation: generation.map(|it| it.at_least(-1, "a generation")).transpose()?,
+        owned: owned.map(partitions).transpose()?.unwrap_or_default(),
+    })
+}
+
+fn partitions(node: Node<'_>) -> Result<Partitions, Fault<'_>> {
+    let mut partitions = BTreeMap::new();
+    for (topic, _, value) in node.entries("the owned partitions of each topic")? {
+        let numbers = value.items("a topic's owned partitions")?.into_iter();
+        let numbers = numbers.map(|it| it.at_least(0, "a partition number"));
+        partitions.insert(topic, numbers.collect::<Result<_, _>>()?);
+    }
+    Ok(partitions)
+}

@@ -1,0 +1,120 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most members that [`Layout::check`] accepts.
+pub const MAX_MEMBERS: usize = 10_000;
+/// The most partitions, over all topics, that [`Layout::check`] accepts.
+pub const MAX_PARTITIONS: usize = 2_000_000;
+
+/// Partition numbers by topic.
+pub type Partitions = BTreeMap<String, Vec<i32>>;
+
+/// Partitions by member id. In an assignor's answer every member has an entry, a topic is listed
+/// only if the member gets some of it, and numbers ascend.
+pub type Assignment = BTreeMap<String, Partitions>;
+
+/// What the leader knows when it assigns.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Layout {
+    /// Partition counts. A topic that is missing here or has no partitions is skipped.
+    pub topics: BTreeMap<String, i32>,
+    /// In the order of the leader's JoinGroup reply, which can settle a tie for sticky.
+    pub members: Vec<LayoutMember>,
+}
+
+/// One member's subscription.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LayoutMember {
+    pub id: String,
+    pub topics: Vec<String>,
+    /// A static member's `group.instance.id`.
+    pub instance_id: Option<String>,
+    /// Accepted but not used: the assignors answer as Java's do when racks are not configured.
+    pub rack: Option<String>,
+    /// The generation in which it got `owned`. `None` and -1 both mean unknown.
+    pub generation: Option<i32>,
+    /// What it claims from before. The partitions need not exist any more.
+    pub owned: Partitions,
+}
+
+/// Why a layout describes no group that could exist, or one too large to assign.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LayoutError {
+    #[error("topic {0:?} has a negative number of partitions")]
+    NegativeCount(String),
+    #[error("the topics have more than {MAX_PARTITIONS} partitions in all, which is the limit")]
+    TooManyPartitions,
+    #[error("there are more than {MAX_MEMBERS} members, which is the limit")]
+    TooManyMembers,
+    #[error("two members have the id {0:?}")]
+    DuplicateId(String),
+    #[error("two members have the instance id {0:?}; Kafka would fence the older one")]
+    DuplicateInstanceId(String),
+}
+
+impl Layout {
+    pub fn new(topics: BTreeMap<String, i32>, members: Vec<LayoutMember>) -> Self {
+        Self { topics, members }
+    }
+
+    /// Refuses repeated ids, negative counts and sizes past the limits.
+    pub fn check(&self) -> Result<(), LayoutError> {
+        let mut checker = Checker::default();
+        self.topics.iter().try_for_each(|(topic, &count)| checker.add_topic(topic, count))?;
+        self.members.iter().try_for_each(|member| checker.add_member(member))
+    }
+}
+
+impl LayoutMember {
+    /// A dynamic member that owns nothing yet.
+    pub fn new(id: impl Into<String>, topics: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let topics = topics.into_iter().map(Into::into).collect();
+        Self { id: id.into(), topics, ..Self::default() }
+    }
+
+    /// The generation, or Kafka's -1 for an unknown one.
+    pub(crate) fn claim_generation(&self) -> i32 {
+        self.generation.unwrap_or(-1).max(-1)
+    }
+}
+
+/// Checks a layout piece by piece, so that a reader can say where the fault lies.
+#[derive(Default)]
+pub(crate) struct Checker {
+    partitions: usize,
+    ids: BTreeSet<String>,
+    instance_ids: BTreeSet<String>,
+}
+
+impl Checker {
+    pub(crate) fn add_topic(&mut self, topic: &str, count: i32) -> Result<(), LayoutError> {
+        let count = usize::try_from(count).map_err(|_| LayoutError::NegativeCount(topic.into()))?;
+        if count > MAX_PARTITIONS - self.partitions {
+            return Err(LayoutError::TooManyPartitions);
+        }
+        self.partitions += count;
+        Ok(())
+    }
+
+    pub(crate) fn add_member(&mut self, member: &LayoutMember) -> Result<(), LayoutError> {
+        if !self.ids.insert(member.id.clone()) {
+            return Err(LayoutError::DuplicateId(member.id.clone()));
+        }
+        if let Some(instance_id) = &member.instance_id
+            && !self.instance_ids.insert(instance_id.clone())
+        {
+            return Err(LayoutError::DuplicateInstanceId(instance_id.clone()));
+        }
+        if self.ids.len() > MAX_MEMBERS {
+            return Err(LayoutError::TooManyMembers);
+        }
+        Ok(())
+    }
+}
+
+/// Every topic and number in `partitions`.
+pub(crate) fn each_partition(partitions: &Partitions) -> impl Iterator<Item = (&str, i32)> {
+    partitions.iter().flat_map(|(topic, numbers)| numbers.iter().map(|&it| (topic.as_str(), it)))
+}

@@ -1,0 +1,179 @@
+//! Sticky for unequal subscriptions: keep what is held, give the rest to the least loaded, and
+//! then move partitions for as long as a single move brings two members closer.
+
+use super::claims::Claims;
+use super::loads::{LightestFirst, Loads};
+use super::routes::Routes;
+use crate::group::{Group, Member, NOBODY, Owners, Partition, Topic};
+
+/// Added to the number of partitions to give [`Leveller::detours_left`].
+const SPARE_DETOURS: usize = 10_000;
+
+pub(super) fn assign(group: &Group, claims: &Claims) -> Owners {
+    // Topics with few subscribers leave the least choice, so they go first.
+    let mut topics: Vec<&Topic> = group.topics.iter().collect();
+    topics.sort_by_key(|topic| topic.subscribers.len());
+
+    let (mut loads, some_unsubscribed) = keep_held(group, claims);
+    let was_free: Vec<bool> = loads.owners.iter().map(|&owner| owner == NOBODY).collect();
+    for topic in &topics {
+        deal_free(topic, &mut loads);
+    }
+    let dealt = loads.clone();
+
+    topics.retain(|topic| topic.subscribers.len() > 1);
+    let mut leveller = Leveller::new(group, claims, &topics, loads);
+    if !some_unsubscribed {
+        leveller.level(&|partition| was_free[partition]);
+    }
+    let moved_any = leveller.level(&|_| true);
+
+    let sharers = || (0..group.members.len()).filter(|&member| leveller.shares_a_topic[member]);
+    let in_vain = moved_any
+        && was_free.contains(&false)
+        && leveller.loads.unevenness(sharers()) >= dealt.unevenness(sharers());
+    if in_vain { dealt.owners } else { leveller.loads.owners }
+}
+
+/// Also says whether a holder had to let go because it no longer subscribes.
+fn keep_held(group: &Group, claims: &Claims) -> (Loads, bool) {
+    let mut loads = Loads::empty(group.members.len(), group.partition_count);
+    let mut some_unsubscribed = false;
+    for topic in &group.topics {
+        for partition in topic.partitions.clone() {
+            match claims.holders[partition] {
+                NOBODY => {}
+                holder if topic.has_subscriber(holder) => loads.give(partition, holder),
+                _ => some_unsubscribed = true,
+            }
+        }
+    }
+    (loads, some_unsubscribed)
+}
+
+fn deal_free(topic: &Topic, loads: &mut Loads) {
+    let mut queue = LightestFirst::new(topic, loads);
+    for partition in topic.partitions.clone() {
+        if loads.owners[partition] == NOBODY {
+            let member = queue.lightest(loads);
+            loads.give(partition, member);
+            queue.update(member, loads);
+        }
+    }
+}
+
+struct Leveller<'a> {
+    /// Those with two or more subscribers.
+    topics: &'a [&'a Topic<'a>],
+    stale_claimants: &'a [Member],
+    shares_a_topic: Vec<bool>,
+    /// How many partitions each member subscribes to.
+    capacities: Vec<usize>,
+    loads: Loads,
+    routes: Routes,
+    /// Sending a partition home in place of the chosen one may even out nothing, and Java can go
+    /// round in circles on that. Every other move makes progress, so a limit on these ends the run.
+    detours_left: usize,
+    /// The latest proof that the group is not level: a partition and who should have it.
+    imbalance: Option<(Partition, Member)>,
+}
+
+impl<'a> Leveller<'a> {
+    fn new(group: &Group, claims: &'a Claims, topics: &'a [&'a Topic<'a>], loads: Loads) -> Self {
+        let mut shares_a_topic = vec![false; group.members.len()];
+        let mut capacities = vec![0; group.members.len()];
+        for topic in &group.topics {
+            for &member in &topic.subscribers {
+                shares_a_topic[member] |= topic.subscribers.len() > 1;
+                capacities[member] += topic.partitions.len();
+            }
+        }
+        Self {
+            topics,
+            stale_claimants: &claims.stale_claimants,
+            shares_a_topic,
+            capacities,
+            loads,
+            routes: Routes::new(group.partition_count),
+            detours_left: group.partition_count + SPARE_DETOURS,
+            imbalance: None,
+        }
+    }
+
+    /// Sweeps over the `eligible` partitions until none moves, and says whether any did.
+    fn level(&mut self, eligible: &dyn Fn(Partition) -> bool) -> bool {
+        let mut moved_any = false;
+        loop {
+            let mut moved = false;
+            for topic in self.topics {
+                let mut queue = LightestFirst::new(topic, &self.loads);
+                for partition in topic.partitions.clone().filter(|&it| eligible(it)) {
+                    let Some(taker) = self.taker(partition, &mut queue) else { continue };
+                    let proves_imbalance = topic.has_subscriber(taker) && self.has_room(taker);
+                    if !proves_imbalance && self.is_level() {
+                        return moved_any;
+                    }
+                    self.hand_over(topic, partition, taker, &mut queue);
+                    (moved, moved_any) = (true, true);
+                }
+            }
+            if !moved {
+                return moved_any;
+            }
+        }
+    }
+
+    /// A stale claimant comes first, and Java does not ask whether it still subscribes.
+    fn taker(&self, partition: Partition, queue: &mut LightestFirst) -> Option<Member> {
+        let claimant = self.stale_claimants[partition];
+        if claimant != NOBODY
+            && self.shares_a_topic[claimant]
+            && self.loads.evens_out(partition, claimant)
+        {
+            return Some(claimant);
+        }
+        Some(queue.lightest(&self.loads)).filter(|&it| self.loads.evens_out(partition, it))
+    }
+
+    fn hand_over(
+        &mut self,
+        topic: &Topic,
+        chosen: Partition,
+        to: Member,
+        queue: &mut LightestFirst,
+    ) {
+        let partition = match self.routes.opposite(topic, chosen, self.loads.owners[chosen], to) {
+            Some(opposite) if self.loads.evens_out(opposite, to) => opposite,
+            Some(opposite) if self.detours_left > 0 => {
+                self.detours_left -= 1;
+                opposite
+            }
+            _ => chosen,
+        };
+        let from = self.loads.owners[partition];
+        self.routes.record(topic, partition, from, to);
+        self.loads.give(partition, to);
+        for member in [from, to].into_iter().filter(|&it| topic.has_subscriber(it)) {
+            queue.update(member, &self.loads);
+        }
+    }
+
+    fn is_level(&mut self) -> bool {
+        let still_proves = |&(partition, member): &(Partition, Member)| {
+            self.has_room(member) && self.loads.evens_out(partition, member)
+        };
+        // The sweep reaches the last partitions last, so a proof found there serves longest.
+        self.imbalance = self.imbalance.filter(still_proves).or_else(|| {
+            self.topics.iter().rev().find_map(|topic| {
+                let with_room = topic.subscribers.iter().copied().filter(|&it| self.has_room(it));
+                let lightest = with_room.min_by_key(|&it| self.loads.counts[it])?;
+                topic.partitions.clone().rev().map(|it| (it, lightest)).find(still_proves)
+            })
+        });
+        self.imbalance.is_none()
+    }
+
+    fn has_room(&self, member: Member) -> bool {
+        self.loads.counts[member] != self.capacities[member]
+    }
+}
