@@ -9,6 +9,8 @@ use crate::{Assignment, Assignor, Layout, LayoutError, LayoutMember, Measures};
 
 /// The most steps that [`play`] accepts.
 pub const MAX_STEPS: usize = 1_000;
+/// Every step's result is kept, so [`play`] limits steps times (partitions plus members).
+pub const MAX_HISTORY_SIZE: u64 = 5_000_000;
 /// A cooperative rebalance is cut off here, and its last round is reported as it stands.
 const MAX_ROUNDS: usize = 32;
 
@@ -66,11 +68,25 @@ pub enum HistoryError {
     NotAMember { step: usize, id: String },
     #[error("there are more than {MAX_STEPS} steps, which is the limit")]
     TooManySteps,
+    #[error("steps times (partitions plus members) is over {MAX_HISTORY_SIZE}, which is the limit")]
+    TooLarge,
 }
 
 impl History {
     pub fn new(start: Layout, steps: Vec<Step>) -> Self {
         Self { start, steps }
+    }
+
+    fn check_size(&self) -> Result<(), HistoryError> {
+        let partitions: u64 = self.start.topics.values().map(|&count| count.max(0) as u64).sum();
+        let size = partitions + self.start.members.len() as u64;
+        if self.steps.len() > MAX_STEPS {
+            Err(HistoryError::TooManySteps)
+        } else if size.saturating_mul(self.steps.len() as u64) > MAX_HISTORY_SIZE {
+            Err(HistoryError::TooLarge)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -83,9 +99,7 @@ pub fn layout(layout: &Layout) -> Comparison {
 /// Plays a history, with each assignor carrying its own result forward. The first comparison is
 /// for the start, and one follows for each step.
 pub fn play(history: &History) -> Result<Vec<Comparison>, HistoryError> {
-    if history.steps.len() > MAX_STEPS {
-        return Err(HistoryError::TooManySteps);
-    }
+    history.check_size()?;
     let mut groups = vec![history.start.clone(); Assignor::ALL.len()];
     let mut comparisons = Vec::new();
     let changes = std::iter::once(None).chain(history.steps.iter().map(Some));

@@ -105,9 +105,9 @@ impl Rivals<'_> {
             return None;
         }
         let others = if range == round_robin {
-            format!("{} each", number_or_none(range))
+            format!("{range} each")
         } else {
-            format!("{} and {}", number_or_none(range), number_or_none(round_robin))
+            format!("{range} and {round_robin}")
         };
         let moved = counted(sticky, "partition");
         Some(if sticky <= range.min(round_robin) {
