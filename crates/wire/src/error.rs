@@ -60,6 +60,8 @@ pub enum Flaw {
     UnsupportedVersion { api: ApiKey, version: i16 },
     #[error("the version is negative ({0})")]
     NegativeVersion(i16),
+    #[error("these bytes are not a frame, subscription or assignment that groupscope knows")]
+    Unrecognised,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]

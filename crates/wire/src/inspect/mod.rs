@@ -11,9 +11,9 @@ pub use field::{Field, Name, Value};
 
 use crate::consumer::{Assignment, Subscription};
 use crate::frame::{check_size, check_version, reply_version};
-use crate::reader::Reader;
+use crate::reader::{Failure, Reader};
 use crate::schema::Kind;
-use crate::{ApiKey, DecodeError, Direction};
+use crate::{ApiKey, DecodeError, Direction, Flaw};
 use walker::{Label, Walk, Walker};
 
 /// The most fields that one inspection labels.
@@ -90,6 +90,13 @@ pub fn subscription(bytes: &[u8], context: Context<'_>) -> Inspection {
 pub fn assignment(bytes: &[u8]) -> Inspection {
     Walker::run(bytes, Context::default(), |walker, reader| {
         walker.bare_blob(reader, Assignment::FIELDS)
+    })
+}
+
+/// Labels bytes for which no reading is known, as one `unread` field.
+pub fn unrecognised(bytes: &[u8]) -> Inspection {
+    Walker::run(bytes, Context::default(), |walker, _| {
+        Err(walker.report(Failure { offset: 0, flaw: Flaw::Unrecognised }, None))
     })
 }
 

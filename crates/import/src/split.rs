@@ -1,0 +1,99 @@
+//! Cuts runs of bytes into frames.
+//!
+//! A size prefix is trusted when it ends where a line or packet does. Otherwise it may be missing,
+//! or its frame may be cut, so the cut falls where the next frame is seen to start.
+
+use crate::fit::{Judge, has_request_header};
+use crate::forms::{Flow, Mark, Run};
+use crate::frame::i32_at;
+use crate::{ImportError, MAX_FRAMES};
+
+/// A correlation id and an error code.
+const SMALLEST_FRAME_BYTES: usize = 6;
+
+/// The bytes of what seems to be one frame or blob.
+pub(crate) struct Piece<'a> {
+    pub bytes: &'a [u8],
+    pub flow: Option<&'a Flow>,
+}
+
+/// Returns the pieces in the order in which they start in the text.
+pub(crate) fn pieces<'a>(
+    runs: &'a [Run],
+    judge: &mut Judge,
+) -> Result<Vec<Piece<'a>>, ImportError> {
+    let mut places = Vec::new();
+    for (index, run) in runs.iter().enumerate() {
+        let mut start = 0;
+        while start < run.bytes.len() {
+            if places.len() == MAX_FRAMES {
+                let cause = format!("there are more than {MAX_FRAMES} frames, which is the limit");
+                return Err(ImportError::new(cause));
+            }
+            let line = run.marks.partition_point(|mark| mark.offset <= start) - 1;
+            let end = end_of_piece(run, start, &run.marks[line..], judge);
+            places.push((run.marks[line].order, index, start, end));
+            start = end;
+        }
+    }
+    places.sort_unstable();
+    let piece = |(_, index, start, end): (usize, usize, usize, usize)| Piece {
+        bytes: &runs[index].bytes[start..end],
+        flow: runs[index].flow.as_ref(),
+    };
+    Ok(places.into_iter().map(piece).collect())
+}
+
+/// `marks` starts with the line or packet that holds `start`.
+fn end_of_piece(run: &Run, start: usize, marks: &[Mark], judge: &mut Judge) -> usize {
+    let bytes = &run.bytes[..];
+    let end_of_line = |line: usize| marks.get(line + 1).map_or(bytes.len(), |next| next.offset);
+    let has_frames = judge.chosen.is_none_or(|reading| reading.direction().is_some());
+    let sized_end = sized_end(bytes, start).filter(|_| has_frames);
+    if let Some(end) = sized_end
+        && (end == bytes.len() || marks.binary_search_by_key(&end, |mark| mark.offset).is_ok())
+    {
+        return end;
+    }
+
+    if run.flow.is_none() && marks[0].offset == start {
+        let block_end = marks[0]
+            .is_set_apart
+            .then(|| end_of_line(marks[1..].iter().take_while(|mark| !mark.is_set_apart).count()));
+        if let Some(end) = block_end
+            && judge.search(&bytes[start..end], &[true]).0.is_whole
+        {
+            return end;
+        }
+        // Almost any short line fits some reply, so a line must also hold a name.
+        let (fit, _) = judge.search(&bytes[start..end_of_line(0)], &[true]);
+        if fit.is_whole && (fit.text_bytes > 0 || !has_frames) {
+            return end_of_line(0);
+        }
+    }
+
+    let limit = sized_end.unwrap_or(bytes.len());
+    let later = marks.iter().enumerate().skip(1).take_while(|(_, mark)| mark.offset < limit);
+    for (line, mark) in later {
+        if mark.is_set_apart && sized_end.is_none()
+            || has_frames && opens_a_frame(&bytes[mark.offset..end_of_line(line)])
+        {
+            return mark.offset;
+        }
+    }
+    limit
+}
+
+/// Where the frame at `start` ends, if it has a size prefix and all of it is there.
+fn sized_end(bytes: &[u8], start: usize) -> Option<usize> {
+    let size = usize::try_from(i32_at(bytes, start)?).ok()?;
+    (SMALLEST_FRAME_BYTES..=bytes.len() - start - 4).contains(&size).then(|| start + 4 + size)
+}
+
+fn opens_a_frame(line: &[u8]) -> bool {
+    // Zeros before a string look like a Produce request, so that API proves nothing.
+    let opens_a_request = |body: &[u8]| has_request_header(body) && !body.starts_with(&[0, 0]);
+    sized_end(line, 0) == Some(line.len())
+        || opens_a_request(line)
+        || line.first() == Some(&0) && line.get(4..).is_some_and(opens_a_request)
+}

@@ -1,0 +1,64 @@
+//! Files as people save them, into text.
+
+use crate::ImportError;
+
+/// The first bytes of pcap, in both byte orders and time units, and of pcapng.
+const CAPTURE_MAGIC: [[u8; 4]; 5] = [
+    [0xd4, 0xc3, 0xb2, 0xa1],
+    [0xa1, 0xb2, 0xc3, 0xd4],
+    [0x4d, 0x3c, 0xb2, 0xa1],
+    [0xa1, 0xb2, 0x3c, 0x4d],
+    [0x0a, 0x0d, 0x0d, 0x0a],
+];
+
+/// Reads UTF-8 or UTF-16, with or without a byte order mark, which is dropped.
+pub fn text_from_bytes(bytes: &[u8]) -> Result<String, ImportError> {
+    if CAPTURE_MAGIC.iter().any(|magic| bytes.starts_with(magic)) && bytes.contains(&0) {
+        return Err(ImportError::new("this is a packet capture, which groupscope cannot open yet")
+            .with_help("print it with `tcpdump -X -r FILE` and decode that text"));
+    }
+    let (text, is_whole) = match bytes {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes),
+        _ if bytes.contains(&0) => return Err(binary()),
+        _ => {
+            let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+            (valid.to_owned(), valid.len() == bytes.len())
+        }
+    };
+    if text.contains('\0') {
+        return Err(binary());
+    }
+    if !is_whole {
+        let error = ImportError::new("the text is neither UTF-8 nor UTF-16 from here on");
+        return Err(error.at(&text, &text[text.len()..]).with_help("save the file as UTF-8"));
+    }
+    Ok(if text.starts_with('\u{feff}') { text.trim_start_matches('\u{feff}').into() } else { text })
+}
+
+fn binary() -> ImportError {
+    ImportError::new("this is binary data, not text")
+        .with_help("if it holds raw frames, turn them into hex with `xxd -p FILE`")
+}
+
+/// The text up to the first invalid unit, and whether that is all of it.
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
+    let units = bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]));
+    let text: String = char::decode_utf16(units).map_while(Result::ok).collect();
+    let is_whole = text.chars().map(char::len_utf16).sum::<usize>() * 2 == bytes.len();
+    (text, is_whole)
+}
+
+/// Splits at LF, CRLF or a lone CR. A final line break is followed by an empty line.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'))
+}
+
+/// White space, and the invisible characters that web pages and editors slip into text.
+pub(crate) fn is_blank(character: char) -> bool {
+    character.is_whitespace()
+        || matches!(
+            character,
+            '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' | '\u{ad}' | '\u{1a}'
+        )
+}
