@@ -1,1 +1,39 @@
-fn main() {}
+//! The `groupscope` command.
+
+mod assign;
+mod decode;
+mod failure;
+mod input;
+mod output;
+mod serve;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// See, rehearse and debug Kafka consumer groups.
+#[derive(Parser)]
+#[command(name = "groupscope", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the playground on 127.0.0.1
+    Serve(serve::Arguments),
+    /// Assign a layout's partitions, with one assignor or all side by side
+    Assign(assign::Arguments),
+    /// Label every byte of Kafka frames given as hex or `tcpdump -X` output
+    Decode(decode::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Serve(arguments) => serve::run(&arguments),
+        Command::Assign(arguments) => assign::run(&arguments),
+        Command::Decode(arguments) => decode::run(&arguments),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,139 @@
+//! Decoded frames as JSON.
+
+use std::io::{self, Write};
+
+use groupscope_import::{Basis, Paste, PastedFrame, Reading};
+use groupscope_wire::Direction;
+use groupscope_wire::inspect::{Field, Inspection, Value};
+use serde::{Serialize, Serializer};
+
+use crate::output;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    form: &'a str,
+    notes: &'a [String],
+    frames: Frames<'a>,
+}
+
+/// Inspects each frame as it is written, so that only one frame's fields are held at a time.
+struct Frames<'a> {
+    frames: &'a [PastedFrame],
+    explain: bool,
+}
+
+#[derive(Serialize)]
+struct Frame<'a> {
+    api: Option<String>,
+    version: Option<i16>,
+    direction: Option<&'static str>,
+    correlation_id: Option<i32>,
+    length: usize,
+    source: Option<&'a str>,
+    destination: Option<&'a str>,
+    basis: &'static str,
+    request: Option<usize>,
+    alternatives: Vec<Alternative>,
+    size_added: bool,
+    problems: Vec<Problem<'a>>,
+    fields: Vec<Leaf>,
+}
+
+#[derive(Serialize)]
+struct Alternative {
+    api: Option<String>,
+    version: Option<i16>,
+    direction: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Problem<'a> {
+    offset: usize,
+    path: &'a str,
+    message: String,
+}
+
+#[derive(Serialize)]
+struct Leaf {
+    path: String,
+    offset: usize,
+    length: usize,
+    value: serde_json::Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<&'static str>,
+    encoding: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explanation: Option<&'static str>,
+}
+
+pub(super) fn write(out: &mut dyn Write, paste: &Paste, explain: bool) -> io::Result<()> {
+    let frames = Frames { frames: &paste.frames, explain };
+    output::write_json(out, &Document { form: paste.form, notes: &paste.notes, frames })
+}
+
+impl Serialize for Frames<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde::ser::SerializeSeq;
+        let mut sequence = serializer.serialize_seq(Some(self.frames.len()))?;
+        for frame in self.frames {
+            sequence.serialize_element(&describe(frame, &frame.inspect(), self.explain))?;
+        }
+        sequence.end()
+    }
+}
+
+fn describe<'a>(frame: &'a PastedFrame, inspection: &'a Inspection, explain: bool) -> Frame<'a> {
+    let (basis, request) = match frame.basis {
+        Basis::Chosen => ("chosen", None),
+        Basis::Header => ("header", None),
+        Basis::Paired { request } => ("paired", Some(request)),
+        Basis::Shape => ("shape", None),
+        _ => ("closest", None),
+    };
+    let problems = inspection.problems.iter().map(|problem| Problem {
+        offset: problem.offset,
+        path: &problem.path,
+        message: problem.flaw.to_string(),
+    });
+    let leaves = inspection.leaves().map(|(index, it)| leaf(inspection.path(index), it, explain));
+    Frame {
+        api: inspection.api.map(|api| api.to_string()).or(alternative(frame.reading).api),
+        version: inspection.version,
+        direction: frame.reading.direction().map(Direction::name),
+        correlation_id: inspection.correlation_id,
+        length: frame.bytes.len(),
+        source: frame.endpoints.as_ref().map(|ends| ends.0.as_str()),
+        destination: frame.endpoints.as_ref().map(|ends| ends.1.as_str()),
+        basis,
+        request,
+        alternatives: frame.alternatives.iter().copied().map(alternative).collect(),
+        size_added: frame.size_was_added,
+        problems: problems.collect(),
+        fields: leaves.collect(),
+    }
+}
+
+fn alternative(reading: Reading) -> Alternative {
+    let (api, version) = match reading {
+        Reading::Response { api, version } => (Some(api.to_string()), Some(version)),
+        Reading::Subscription | Reading::Assignment => (Some(reading.to_string()), None),
+        _ => (None, None),
+    };
+    Alternative { api, version, direction: reading.direction().map(Direction::name) }
+}
+
+fn leaf(path: String, field: &Field, explain: bool) -> Leaf {
+    let (value, name) = match &field.value {
+        Value::Null => (serde_json::Value::Null, None),
+        &Value::Bool(value) => (value.into(), None),
+        &Value::Integer(value) => (value.into(), None),
+        Value::Error(code) => (code.0.into(), code.name()),
+        Value::Api(api) => (api.0.into(), api.name()),
+        Value::Text(text) => (text.as_str().into(), None),
+        Value::Bytes(bytes) => (hex::encode(bytes).into(), None),
+        other => (other.to_string().into(), None),
+    };
+    let Field { offset, length, encoding, .. } = *field;
+    let explanation = explain.then_some(field.explanation);
+    Leaf { path, offset, length, value, name, encoding, explanation }
+}
