@@ -1,1 +1,84 @@
-fn main() {}
+//! Set-up, build and test commands. `docs/development.md` describes them.
+
+mod binary;
+mod process;
+mod setup;
+mod site;
+mod stamp;
+mod suites;
+mod workspace;
+
+use std::env;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Result, bail};
+
+use crate::site::{Build, Site};
+use crate::workspace::Workspace;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  serve [--dev] [ARGS...]   build the page and run `groupscope serve ARGS...`
+  site [--dev]              build the page alone; print its directory and size
+  dist                      write dist/groupscope and dist/site/
+  test [--full] [NAME...]   run the suites: lint, native, wasm, browser
+
+--dev builds a debug page, which is quicker to rebuild. --full tries more random cases.";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    match run(&arguments.iter().map(String::as_str).collect::<Vec<_>>()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: &[&str]) -> Result<()> {
+    match arguments {
+        ["serve", "--dev", rest @ ..] => serve(Build::Debug, rest),
+        ["serve", rest @ ..] => serve(Build::Release(setup::wasm_opt_if_present()), rest),
+        ["site", "--dev"] => site(Build::Debug),
+        ["site"] => {
+            let wasm_opt = setup::wasm_opt().inspect_err(|error| eprintln!("warning: {error:#}"));
+            site(Build::Release(wasm_opt.ok()))
+        }
+        ["dist"] => dist(),
+        [] | ["help" | "--help" | "-h"] | [_, "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        ["test", rest @ ..] => suites::run(rest),
+        _ => bail!("cannot read `{}`\n\n{USAGE}", arguments.join(" ")),
+    }
+}
+
+fn serve(build: Build, arguments: &[&str]) -> Result<()> {
+    let workspace = Workspace::find()?;
+    let site = Site::build(&workspace, &build)?;
+    let binary = binary::debug(&workspace, &site)?;
+    process::hand_over(Command::new(binary).arg("serve").args(arguments))
+}
+
+fn site(build: Build) -> Result<()> {
+    let site = Site::build(&Workspace::find()?, &build)?;
+    println!("{}", site.dir().display());
+    match build {
+        Build::Debug => eprintln!("a debug page: the size budget does not apply"),
+        Build::Release(_) => eprintln!("{}", site.size()?),
+    }
+    Ok(())
+}
+
+fn dist() -> Result<()> {
+    let workspace = Workspace::find()?;
+    let site = Site::build_for_shipping(&workspace)?;
+    let dist = workspace.root.join("dist");
+    site.write_to(&dist.join("site"))?;
+    binary::release(&workspace, &site, &dist)?;
+    println!("{}", dist.display());
+    Ok(())
+}

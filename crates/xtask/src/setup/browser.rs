@@ -1,0 +1,37 @@
+//! Chromium and its WebDriver.
+
+use std::env;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::apt_install;
+
+pub(crate) fn chromium() -> Result<PathBuf> {
+    let names = [
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+        "chrome",
+        "/Applications/Chromium.app/Contents/MacOS/Chromium",
+        "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    ];
+    find("GROUPSCOPE_CHROMIUM", &names, "chromium")
+}
+
+pub(crate) fn chromedriver() -> Result<PathBuf> {
+    find("GROUPSCOPE_CHROMEDRIVER", &["chromedriver"], "chromium-driver")
+}
+
+fn find(setting: &str, names: &[&str], debian_package: &str) -> Result<PathBuf> {
+    if let Some(chosen) = env::var_os(setting) {
+        return which::which(&chosen)
+            .with_context(|| format!("{setting} is `{}`, which is no program", chosen.display()));
+    }
+    let program = names[0];
+    names
+        .iter()
+        .find_map(|name| which::which(name).ok())
+        .map_or_else(|| apt_install(debian_package, program), Ok)
+        .with_context(|| format!("install {program}, or set {setting} to its path"))
+}

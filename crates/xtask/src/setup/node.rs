@@ -1,0 +1,47 @@
+//! Node.js and the npm packages of `tests/browser`.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::cache::Package;
+use super::on_path;
+use crate::process::{self, Run};
+use crate::stamp;
+use crate::workspace::Workspace;
+
+pub(crate) struct Node {
+    /// Where `node` and the packages' programs are.
+    dirs: [PathBuf; 2],
+}
+
+impl Node {
+    pub(crate) fn set_up(workspace: &Workspace) -> Result<Self> {
+        let node = on_path("node", &[20, 19])
+            .filter(|_| which::which("npm").is_ok())
+            .map_or_else(|| Package::conda("nodejs", &["nodejs>=22"]).program("node"), Ok)
+            .context("install Node.js 20.19 or later, with npm")?;
+        let project = workspace.browser_tests_dir();
+        let modules = project.join("node_modules");
+        let node = Self { dirs: [modules.join(".bin"), node.with_file_name("")] };
+
+        // Imports resolve only to a node_modules above the tests, so it stays in the clone.
+        // npm's own cache makes it quick to fill.
+        let lock = fs::read_to_string(project.join("package-lock.json"))?;
+        stamp::ensure(&modules, &lock, || {
+            let flags = ["--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"];
+            node.command("npm")?
+                .args(["ci", "--include=dev"])
+                .args(flags)
+                .current_dir(&project)
+                .run()
+        })?;
+        Ok(node)
+    }
+
+    pub(crate) fn command(&self, program: &str) -> Result<Command> {
+        process::command_in(&self.dirs, program)
+    }
+}

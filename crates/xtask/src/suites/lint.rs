@@ -1,0 +1,93 @@
+//! Formatters and linters for every language in the repository.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Check, run_all};
+use crate::process::{self, Run};
+use crate::setup::{self, Node, WASM_TARGET, WasmToolchain};
+use crate::site::{self, Build};
+use crate::workspace::Workspace;
+
+const DENY_WARNINGS: [&str; 4] = ["--all-targets", "--", "-D", "warnings"];
+
+pub(super) fn run(workspace: &Workspace) -> Result<()> {
+    let checks: [Check; 7] = [
+        ("rustfmt", rustfmt),
+        ("clippy", clippy),
+        ("clippy for wasm", clippy_for_wasm),
+        ("eslint", eslint),
+        ("prettier", prettier),
+        ("tsc", tsc),
+        ("shellcheck", shellcheck),
+    ];
+    run_all(workspace, &checks)
+}
+
+fn rustfmt(workspace: &Workspace) -> Result<()> {
+    setup::rust_component("rustfmt", "fmt")?;
+    workspace.cargo().args(["fmt", "--all", "--check"]).run()
+}
+
+fn clippy(workspace: &Workspace) -> Result<()> {
+    setup::rust_component("clippy", "clippy")?;
+    workspace.cargo().args(["clippy", "--workspace", "--all-features"]).args(DENY_WARNINGS).run()
+}
+
+fn clippy_for_wasm(workspace: &Workspace) -> Result<()> {
+    // Called by its own name, because `cargo clippy` may prefer rustup's to the toolchain's.
+    workspace
+        .at_root(WasmToolchain::set_up()?.command("cargo-clippy")?)
+        .args(["clippy", "--package", "groupscope-web", "--target", WASM_TARGET])
+        .args(DENY_WARNINGS)
+        .run()
+}
+
+fn eslint(workspace: &Workspace) -> Result<()> {
+    npm_tool(workspace, "eslint")?
+        .args(["--config", "tests/browser/eslint.config.mjs", "--max-warnings", "0"])
+        .args(["static", "tests/browser"])
+        .run()
+}
+
+fn prettier(workspace: &Workspace) -> Result<()> {
+    npm_tool(workspace, "prettier")?
+        .args(["--config", "tests/browser/prettier.config.mjs", "--check"])
+        .arg("{static,tests/browser}/**/*.{js,mjs}")
+        .run()
+}
+
+/// Checks the scripts in `static/` against the types that the wasm module really exports.
+fn tsc(workspace: &Workspace) -> Result<()> {
+    let mut tsc = npm_tool(workspace, "tsc")?;
+    let sources = workspace.root.join("static");
+    let config = json!({
+        "include": [sources],
+        "compilerOptions": {
+            "rootDirs": [sources, site::bindings(workspace, &Build::Debug)?],
+            "allowJs": true,
+            "checkJs": true,
+            "strict": true,
+            "noEmit": true,
+            "skipLibCheck": true,
+            "target": "es2022",
+            "module": "es2022",
+            "moduleResolution": "bundler",
+            "types": [],
+        },
+    });
+    let path = workspace.scratch_dir("config")?.join("tsconfig.json");
+    fs::write(&path, config.to_string())?;
+    tsc.arg("--project").arg(path).run()
+}
+
+fn shellcheck(workspace: &Workspace) -> Result<()> {
+    workspace.at_root(process::command(setup::shellcheck()?)).arg(".ci/run").run()
+}
+
+fn npm_tool(workspace: &Workspace, program: &str) -> Result<Command> {
+    Ok(workspace.at_root(Node::set_up(workspace)?.command(program)?))
+}

@@ -1,0 +1,89 @@
+//! `cargo xtask test`.
+
+mod browser;
+mod lint;
+mod wasm;
+
+use std::env;
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::process::Run;
+use crate::workspace::Workspace;
+
+const FULL_PROPTEST_CASES: &str = "4096";
+
+/// A suite, or one step of it.
+type Check = (&'static str, fn(&Workspace) -> Result<()>);
+
+pub(crate) fn run(arguments: &[&str]) -> Result<()> {
+    let suites = select(arguments)?;
+    run_all(&Workspace::find()?, &suites)
+}
+
+fn select(arguments: &[&str]) -> Result<Vec<Check>> {
+    let native = if arguments.contains(&"--full") { native_full } else { native };
+    let suites: [Check; 4] =
+        [("lint", lint::run), ("native", native), ("wasm", wasm::run), ("browser", browser::run)];
+    let known = suites.map(|(name, _)| name);
+    let names: Vec<_> = arguments.iter().copied().filter(|name| *name != "--full").collect();
+    if let Some(unknown) = names.iter().find(|name| !known.contains(name)) {
+        bail!("no suite is called `{unknown}`: choose from {}", known.join(", "));
+    }
+    Ok(suites.into_iter().filter(|(name, _)| names.is_empty() || names.contains(name)).collect())
+}
+
+/// Goes on after a failure, so that one run shows everything that is wrong.
+fn run_all(workspace: &Workspace, checks: &[Check]) -> Result<()> {
+    let mut failures = Vec::new();
+    for (name, check) in checks {
+        eprintln!("==> {name}");
+        let start = Instant::now();
+        let outcome = check(workspace);
+        let verdict = if outcome.is_ok() { "passed" } else { "FAILED" };
+        eprintln!("==> {name} {verdict} in {} s", start.elapsed().as_secs());
+        failures.extend(outcome.err().map(|error| format!("{name}: {error:#}")));
+    }
+    ensure!(failures.is_empty(), "{}", failures.join("\n       "));
+    Ok(())
+}
+
+fn native(workspace: &Workspace) -> Result<()> {
+    cargo_test(workspace).run()
+}
+
+fn native_full(workspace: &Workspace) -> Result<()> {
+    let cases = env::var_os("PROPTEST_CASES").unwrap_or(FULL_PROPTEST_CASES.into());
+    cargo_test(workspace).env("PROPTEST_CASES", cases).run()
+}
+
+fn cargo_test(workspace: &Workspace) -> std::process::Command {
+    let mut cargo = workspace.cargo();
+    cargo.args(["test", "--workspace", "--no-fail-fast"]);
+    cargo
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn selected(arguments: &[&str]) -> Result<Vec<&'static str>> {
+        Ok(select(arguments)?.into_iter().map(|(name, _)| name).collect())
+    }
+
+    #[test]
+    fn names_pick_suites_and_a_wrong_one_is_refused() {
+        assert_eq!(selected(&["--full"]).unwrap(), ["lint", "native", "wasm", "browser"]);
+        assert_eq!(selected(&["browser", "--full", "lint"]).unwrap(), ["lint", "browser"]);
+        assert!(selected(&["lint", "browsr"]).unwrap_err().to_string().contains("`browsr`"));
+    }
+
+    #[test]
+    fn every_failure_is_reported() {
+        let workspace = Workspace { root: ".".into(), target_dir: ".".into() };
+        let checks: [Check; 3] =
+            [("a", |_| bail!("one")), ("b", |_| Ok(())), ("c", |_| bail!("two"))];
+        assert_eq!(run_all(&workspace, &checks).unwrap_err().to_string(), "a: one\n       c: two");
+    }
+}

@@ -1,0 +1,11 @@
+import assert from "node:assert/strict";
+
+import { pageTest } from "./harness.mjs";
+
+pageTest("the page starts under the server's content security policy", async (page) => {
+  await page.getByRole("button").first().waitFor();
+  const fetched = await page.evaluate(() =>
+    performance.getEntriesByType("resource").map(({ name }) => new URL(name).pathname),
+  );
+  assert.ok(fetched.includes("/groupscope_web_bg.wasm"), `fetched only ${fetched}`);
+});
