@@ -1,1 +1,25 @@
 //! Kafka's group coordinator as a state machine without I/O.
+//!
+//! Each broker has one [`Coordinator`]. [`Coordinator::handle`] takes the time and one [`Input`],
+//! and returns all of its [`Effects`]: replies, records to store, events and the next deadline.
+
+mod classic;
+mod cluster;
+mod config;
+mod context;
+mod coordinator;
+mod discovery;
+mod io;
+mod list_groups;
+mod offsets;
+mod record;
+mod shape;
+mod shard;
+mod timers;
+mod writes;
+
+pub use cluster::{BrokerAddress, Cluster};
+pub use config::{BrokerConfig, SettingError};
+pub use coordinator::Coordinator;
+pub use io::{Effects, Input, Reply, ReplyToken, StoreError, Write, WriteId};
+pub use record::{Record, RecordKey};

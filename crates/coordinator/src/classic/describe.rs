@@ -1,0 +1,80 @@
+//! DescribeGroups, and a classic group's line in ListGroups.
+
+use groupscope_events::GroupState;
+use groupscope_wire::ErrorCode;
+use groupscope_wire::messages::{
+    DescribeGroupsRequest, DescribeGroupsResponse, DescribedGroup, DescribedMember, ListedGroup,
+};
+
+use super::ClassicGroup;
+use crate::context::{Caller, Context};
+use crate::shard::Shards;
+
+const NOT_FOUND_SINCE: i16 = 6;
+/// What a broker without an authorizer reports: a bit for each operation that applies to groups.
+const ALL_GROUP_OPERATIONS: i32 = 3400;
+
+pub(crate) fn describe(
+    cx: &mut Context,
+    shards: &Shards,
+    caller: Caller,
+    request: DescribeGroupsRequest,
+) {
+    let groups = request.groups.into_iter().map(|group_id| {
+        let mut described = match shards.find(cx.cluster, &group_id) {
+            Ok(Some(group)) => group.classic.description(),
+            Ok(None) => describe_missing(&group_id, caller.version),
+            Err(error_code) => DescribedGroup { error_code, ..Default::default() },
+        };
+        if request.include_authorized_operations && !described.error_code.is_error() {
+            described.authorized_operations = ALL_GROUP_OPERATIONS;
+        }
+        DescribedGroup { group_id, ..described }
+    });
+    let reply = DescribeGroupsResponse { groups: groups.collect(), ..Default::default() };
+    cx.reply(caller, reply.into());
+}
+
+fn describe_missing(group_id: &str, version: i16) -> DescribedGroup {
+    let group_state = GroupState::Dead.name().to_owned();
+    let mut described = DescribedGroup { group_state, ..Default::default() };
+    if version >= NOT_FOUND_SINCE {
+        described.error_code = ErrorCode::GROUP_ID_NOT_FOUND;
+        let message = format!("Group {group_id} not found.");
+        described.error_message = i16::try_from(message.len()).is_ok().then_some(message);
+    }
+    described
+}
+
+impl ClassicGroup {
+    pub(crate) fn listing(&self) -> ListedGroup {
+        ListedGroup {
+            group_id: self.key.id.clone(),
+            protocol_type: self.protocol_type.clone().unwrap_or_default(),
+            group_state: self.state.name().to_owned(),
+            group_type: "classic".to_owned(),
+            ..Default::default()
+        }
+    }
+
+    fn description(&self) -> DescribedGroup {
+        let is_stable = self.state == GroupState::Stable;
+        let protocol = self.protocol.as_deref().filter(|_| is_stable);
+        let members = self.members.iter().map(|(member_id, member)| DescribedMember {
+            member_id: member_id.to_owned(),
+            group_instance_id: member.instance_id.clone(),
+            client_id: member.client.id.clone(),
+            client_host: member.client.host.clone(),
+            member_metadata: member.metadata(protocol).to_vec(),
+            member_assignment: if is_stable { member.assignment.clone() } else { Vec::new() },
+            ..Default::default()
+        });
+        DescribedGroup {
+            group_state: self.state.name().to_owned(),
+            protocol_type: self.protocol_type.clone().unwrap_or_default(),
+            protocol_data: protocol.unwrap_or_default().to_owned(),
+            members: members.collect(),
+            ..Default::default()
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! One member, and the set of them with the counts that spare a scan on each request.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use groupscope_events::Millis;
+use groupscope_jvm::JavaHashMap;
+use groupscope_wire::ErrorCode;
+
+use crate::context::Caller;
+use crate::timers::TimerSlot;
+
+#[derive(Debug, Clone)]
+pub(super) struct Member {
+    pub(super) instance_id: Option<String>,
+    pub(super) client: Client,
+    pub(super) assignment: Vec<u8>,
+    pub(super) parked_sync: Option<Caller>,
+    pub(super) session: TimerSlot,
+    /// It has not been through a join phase yet, so being parked does not keep it alive.
+    pub(super) is_new: bool,
+    terms: Terms,
+    parked_join: Option<Caller>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Client {
+    pub(crate) id: String,
+    pub(crate) host: String,
+}
+
+/// What a member states anew in each JoinGroup.
+#[derive(Debug, Clone)]
+pub(super) struct Terms {
+    pub(super) session_timeout_ms: Millis,
+    pub(super) rebalance_timeout_ms: Millis,
+    /// Names and metadata, favourite first.
+    pub(super) protocols: Vec<(String, Vec<u8>)>,
+}
+
+impl Member {
+    pub(super) fn new(instance_id: Option<String>, client: Client, terms: Terms) -> Self {
+        Self {
+            instance_id,
+            client,
+            assignment: Vec::new(),
+            parked_sync: None,
+            session: TimerSlot::default(),
+            is_new: false,
+            terms,
+            parked_join: None,
+        }
+    }
+
+    pub(super) fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    pub(super) fn parked_join(&self) -> Option<Caller> {
+        self.parked_join
+    }
+
+    pub(super) fn metadata(&self, protocol: Option<&str>) -> &[u8] {
+        let found = self.terms.protocols.iter().find(|(name, _)| Some(name.as_str()) == protocol);
+        found.map_or(&[], |(_, metadata)| metadata)
+    }
+}
+
+impl Terms {
+    fn protocol_names(&self) -> impl Iterator<Item = &str> {
+        self.protocols.iter().map(|(name, _)| name.as_str())
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Members {
+    /// Kafka's order of members decides who leads next, and shows in replies.
+    by_id: JavaHashMap<Member>,
+    ids_by_instance: BTreeMap<String, String>,
+    supporter_counts: BTreeMap<String, usize>,
+    parked_join_count: usize,
+}
+
+impl Members {
+    pub(super) fn len(&self) -> usize {
+        self.by_id.len()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.by_id.is_empty()
+    }
+
+    pub(super) fn parked_join_count(&self) -> usize {
+        self.parked_join_count
+    }
+
+    pub(super) fn get(&self, id: &str) -> Option<&Member> {
+        self.by_id.get(id)
+    }
+
+    pub(super) fn get_mut(&mut self, id: &str) -> Option<&mut Member> {
+        self.by_id.get_mut(id)
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&str, &Member)> {
+        self.by_id.iter()
+    }
+
+    pub(super) fn ids(&self) -> Vec<String> {
+        self.by_id.keys().map(str::to_owned).collect()
+    }
+
+    pub(super) fn id_of_instance(&self, instance_id: &str) -> Option<&str> {
+        self.ids_by_instance.get(instance_id).map(String::as_str)
+    }
+
+    /// The member that a request claims to come from.
+    pub(super) fn identify(&self, id: &str, instance: Option<&str>) -> Result<&Member, ErrorCode> {
+        match instance.map(|instance| self.id_of_instance(instance)) {
+            Some(None) => Err(ErrorCode::UNKNOWN_MEMBER_ID),
+            Some(Some(holder)) if holder != id => Err(ErrorCode::FENCED_INSTANCE_ID),
+            _ => self.get(id).ok_or(ErrorCode::UNKNOWN_MEMBER_ID),
+        }
+    }
+
+    pub(super) fn insert(&mut self, id: &str, member: Member) {
+        if let Some(instance_id) = &member.instance_id {
+            self.ids_by_instance.insert(instance_id.clone(), id.to_owned());
+        }
+        count_support(&mut self.supporter_counts, &member.terms, 1);
+        self.parked_join_count += usize::from(member.parked_join.is_some());
+        self.by_id.insert(id, member);
+    }
+
+    pub(super) fn remove(&mut self, id: &str) -> Option<Member> {
+        let member = self.by_id.remove(id)?;
+        if let Some(instance_id) = &member.instance_id {
+            self.ids_by_instance.remove(instance_id);
+        }
+        count_support(&mut self.supporter_counts, &member.terms, -1);
+        self.parked_join_count -= usize::from(member.parked_join.is_some());
+        Some(member)
+    }
+
+    /// Returns the terms that the member had before.
+    pub(super) fn replace_terms(&mut self, id: &str, terms: Terms) -> Option<Terms> {
+        let member = self.by_id.get_mut(id)?;
+        count_support(&mut self.supporter_counts, &member.terms, -1);
+        count_support(&mut self.supporter_counts, &terms, 1);
+        Some(std::mem::replace(&mut member.terms, terms))
+    }
+
+    /// Returns the JoinGroup that was parked before, which is still owed its reply.
+    pub(super) fn replace_parked_join(&mut self, id: &str, join: Option<Caller>) -> Option<Caller> {
+        let earlier = std::mem::replace(&mut self.by_id.get_mut(id)?.parked_join, join);
+        self.parked_join_count += usize::from(join.is_some());
+        self.parked_join_count -= usize::from(earlier.is_some());
+        earlier
+    }
+
+    pub(super) fn longest_rebalance_timeout_ms(&self) -> Millis {
+        self.by_id.values().map(|member| member.terms.rebalance_timeout_ms).max().unwrap_or(0)
+    }
+
+    /// The first of these protocols that every member supports.
+    pub(super) fn first_shared<'a>(&self, terms: &'a Terms) -> Option<&'a str> {
+        let supporters = |name| self.supporter_counts.get(name).copied().unwrap_or(0);
+        terms.protocol_names().find(|name| supporters(*name) == self.len())
+    }
+
+    /// The protocols that got votes, winner first. Ties stay in Java's order, as in Kafka.
+    pub(super) fn vote(&self) -> Vec<(String, u32)> {
+        let mut tally = JavaHashMap::<u32>::new();
+        for choice in self.by_id.values().filter_map(|member| self.first_shared(&member.terms)) {
+            tally.insert(choice, tally.get(choice).map_or(1, |count| count + 1));
+        }
+        let mut votes: Vec<(String, u32)> = Vec::new();
+        for (name, &count) in tally.iter() {
+            let place = votes.partition_point(|(_, ahead)| *ahead >= count);
+            votes.insert(place, (name.to_owned(), count));
+        }
+        votes
+    }
+}
+
+fn count_support(counts: &mut BTreeMap<String, usize>, terms: &Terms, change: isize) {
+    let mut seen = BTreeSet::new();
+    for name in terms.protocol_names().filter(|name| seen.insert(*name)) {
+        match counts.get(name).unwrap_or(&0).saturating_add_signed(change) {
+            0 => counts.remove(name),
+            count => counts.insert(name.to_owned(), count),
+        };
+    }
+}

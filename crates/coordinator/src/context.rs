@@ -1,0 +1,45 @@
+//! What every handler needs besides the group that it works on.
+
+use groupscope_events::{GroupEvent, Millis};
+use groupscope_wire::Response;
+
+use crate::shard::GroupKey;
+use crate::timers::Timers;
+use crate::writes::{PendingWrites, Sequel};
+use crate::{BrokerConfig, Cluster, Effects, Record, Reply, ReplyToken, Write, shape};
+
+pub(crate) struct Context<'a> {
+    pub(crate) now_ms: Millis,
+    pub(crate) config: &'a BrokerConfig,
+    pub(crate) cluster: &'a Cluster,
+    pub(crate) timers: &'a mut Timers,
+    pub(crate) writes: &'a mut PendingWrites,
+    pub(crate) effects: Effects,
+}
+
+/// A request that is owed a reply.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Caller {
+    pub(crate) token: ReplyToken,
+    pub(crate) version: i16,
+}
+
+impl Context<'_> {
+    pub(crate) fn reply(&mut self, caller: Caller, mut body: Response) {
+        shape::fit_to_version(&mut body, caller.version);
+        self.effects.replies.push(Reply { token: caller.token, body });
+    }
+
+    pub(crate) fn emit(&mut self, group: &GroupKey, event: GroupEvent) {
+        self.effects.events.push((group.id.clone(), event));
+    }
+
+    pub(crate) fn write(&mut self, group: &GroupKey, records: Vec<Record>, sequel: Sequel) {
+        let id = self.writes.start(group.clone(), sequel);
+        self.effects.writes.push(Write { id, partition: group.partition, records });
+    }
+
+    pub(crate) fn after_ms(&self, delay_ms: Millis) -> Millis {
+        self.now_ms.saturating_add(delay_ms)
+    }
+}

@@ -1,0 +1,149 @@
+//! Routes each input to the code that handles it.
+
+use groupscope_events::Millis;
+use groupscope_wire::{ErrorCode, Request, RequestFrame};
+
+use crate::classic::{self, Client};
+use crate::context::{Caller, Context};
+use crate::offsets::{self, StableFetches};
+use crate::shard::Shards;
+use crate::timers::{Timer, Timers};
+use crate::writes::{PendingWrites, Sequel};
+use crate::{BrokerConfig, Cluster, Effects, Input, ReplyToken, WriteId, discovery, list_groups};
+
+/// One broker's group coordinator. It coordinates nothing until it is
+/// [`Elected`](Input::Elected) for an offsets partition and that has [`Loaded`](Input::Loaded).
+#[derive(Debug, Clone)]
+pub struct Coordinator {
+    config: BrokerConfig,
+    timers: Timers,
+    writes: PendingWrites,
+    broker: Broker,
+}
+
+/// The part of a coordinator that is not lent to handlers through a [`Context`].
+#[derive(Debug, Clone)]
+struct Broker {
+    node_id: i32,
+    shards: Shards,
+    stable_fetches: StableFetches,
+}
+
+impl Coordinator {
+    pub fn new(node_id: i32, config: BrokerConfig) -> Self {
+        let broker =
+            Broker { node_id, shards: Shards::default(), stable_fetches: StableFetches::default() };
+        Self { config, timers: Timers::default(), writes: PendingWrites::default(), broker }
+    }
+
+    pub fn node_id(&self) -> i32 {
+        self.broker.node_id
+    }
+
+    /// `now_ms` must not go back between calls. Only [`Input::Timer`] fires what is due.
+    pub fn handle(&mut self, now_ms: Millis, cluster: &Cluster, input: Input) -> Effects {
+        let mut cx = Context {
+            now_ms,
+            config: &self.config,
+            cluster,
+            timers: &mut self.timers,
+            writes: &mut self.writes,
+            effects: Effects::default(),
+        };
+        self.broker.handle(&mut cx, input);
+        Effects { next_deadline_ms: cx.timers.next_deadline_ms(), ..cx.effects }
+    }
+}
+
+impl Broker {
+    fn handle(&mut self, cx: &mut Context, input: Input) {
+        match input {
+            Input::Request { token, frame, client_host, entropy } => {
+                self.request(cx, token, frame, client_host, entropy);
+            }
+            Input::Timer => self.fire_timers(cx),
+            Input::Stored(id) => self.finish_write(cx, id, Ok(())),
+            Input::StoreFailed(id, error) => self.finish_write(cx, id, Err(error.code())),
+            Input::Elected { partition } => self.shards.begin_load(partition),
+            Input::Loaded { partition, records } => self.shards.load(cx, partition, records),
+            Input::Resigned { partition } => self.resign(cx, partition),
+        }
+    }
+
+    fn request(
+        &mut self,
+        cx: &mut Context,
+        token: ReplyToken,
+        frame: RequestFrame,
+        client_host: String,
+        entropy: u128,
+    ) {
+        let RequestFrame { version, client_id, body, .. } = frame;
+        let caller = Caller { token, version };
+        let shards = &mut self.shards;
+        match body {
+            Request::ApiVersions(request) => {
+                discovery::api_versions(cx, caller, &request, self.node_id);
+            }
+            Request::Metadata(request) => discovery::metadata(cx, caller, request),
+            Request::FindCoordinator(request) => discovery::find_coordinator(cx, caller, request),
+            Request::JoinGroup(request) => {
+                let client = Client { id: client_id.unwrap_or_default(), host: client_host };
+                classic::join(cx, shards, caller, request, client, entropy);
+            }
+            Request::SyncGroup(request) => classic::sync(cx, shards, caller, request),
+            Request::Heartbeat(request) => classic::heartbeat(cx, shards, caller, &request),
+            Request::LeaveGroup(request) => classic::leave(cx, shards, caller, request),
+            Request::DescribeGroups(request) => classic::describe(cx, shards, caller, request),
+            Request::ListGroups(request) => list_groups::list(cx, shards, caller, &request),
+            Request::OffsetCommit(request) => offsets::commit(cx, shards, caller, request),
+            Request::OffsetFetch(request) => {
+                offsets::fetch(cx, shards, &mut self.stable_fetches, caller, request);
+            }
+            _ => discovery::refuse_unsupported(cx, caller),
+        }
+    }
+
+    fn fire_timers(&mut self, cx: &mut Context) {
+        while let Some(timer) = cx.timers.pop_due(cx.now_ms) {
+            match timer {
+                Timer::Classic(key, timer) => {
+                    if let Some(group) = self.shards.group_mut(&key) {
+                        group.classic.on_timer(cx, timer);
+                    }
+                }
+                Timer::RetentionCheck { partition } => {
+                    if let Ok(shard) = self.shards.active_mut(partition) {
+                        offsets::check_retention(cx, shard);
+                    }
+                }
+            }
+        }
+    }
+
+    fn finish_write(&mut self, cx: &mut Context, id: WriteId, outcome: Result<(), ErrorCode>) {
+        let Some((key, sequel)) = cx.writes.finish(id) else { return };
+        match sequel {
+            Sequel::Nothing => {}
+            Sequel::GroupCreated => {
+                if let (Err(error), Ok(shard)) = (outcome, self.shards.active_mut(key.partition)) {
+                    shard.undo_creation(cx, &key.id, error);
+                }
+            }
+            Sequel::Classic(write) => {
+                let group = self.shards.group_mut(&key).map(|group| &mut group.classic);
+                write.finish(cx, group, outcome);
+            }
+            Sequel::Commit(commit) => commit.finish(cx, &mut self.shards, &key, outcome),
+        }
+        self.stable_fetches.answer_ready(cx, &self.shards);
+    }
+
+    fn resign(&mut self, cx: &mut Context, partition: i32) {
+        self.shards.unload(cx, partition);
+        let unfinished: Vec<_> = cx.writes.of_partition(partition).map(|(id, _)| id).collect();
+        for id in unfinished {
+            self.finish_write(cx, id, Err(ErrorCode::NOT_COORDINATOR));
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What goes into a coordinator and what comes out.
+
+use groupscope_events::{GroupEvent, Millis};
+use groupscope_wire::{ErrorCode, RequestFrame, Response};
+
+use crate::Record;
+
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+#[allow(
+    clippy::large_enum_variant,
+    reason = "nearly every input is a request, so a box saves nothing"
+)]
+pub enum Input {
+    Request {
+        token: ReplyToken,
+        frame: RequestFrame,
+        /// Shown by DescribeGroups as it is given. Kafka writes it as `/127.0.0.1`.
+        client_host: String,
+        /// Random bits for the UUID of a member id, should this request need one.
+        entropy: u128,
+    },
+    /// Fires all that is due. It does no harm when nothing is.
+    Timer,
+    /// The writes of one partition must complete in the order in which they were asked for.
+    Stored(WriteId),
+    StoreFailed(WriteId, StoreError),
+    /// This broker now leads an offsets partition, which is loading until [`Input::Loaded`].
+    Elected {
+        partition: i32,
+    },
+    /// The partition's records: the whole log in order, or the last record of each key.
+    Loaded {
+        partition: i32,
+        records: Vec<Record>,
+    },
+    /// This broker no longer leads the partition. Its unfinished writes need no answer.
+    Resigned {
+        partition: i32,
+    },
+}
+
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Effects {
+    pub replies: Vec<Reply>,
+    pub writes: Vec<Write>,
+    /// Each with its group's id, causes before their effects.
+    pub events: Vec<(String, GroupEvent)>,
+    /// When to send [`Input::Timer`]. It replaces any earlier deadline.
+    pub next_deadline_ms: Option<Millis>,
+}
+
+/// The caller's name for a request. Each gets exactly one [`Reply`], at once or later.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ReplyToken(pub u64);
+
+#[derive(Debug, Clone)]
+pub struct Reply {
+    pub token: ReplyToken,
+    /// It holds only what the request's version can carry.
+    pub body: Response,
+}
+
+/// Records to append to an offsets partition, all or none.
+#[derive(Debug, Clone)]
+pub struct Write {
+    pub id: WriteId,
+    pub partition: i32,
+    pub records: Vec<Record>,
+}
+
+/// Unique among one coordinator's writes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WriteId(pub(crate) u64);
+
+/// Why a write failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// It timed out, or too few replicas were in sync. Clients get COORDINATOR_NOT_AVAILABLE.
+    Unavailable,
+    /// The partition has another leader, or its disk failed. Clients get NOT_COORDINATOR.
+    NotLeader,
+    /// The records are too large for the log. Clients get UNKNOWN_SERVER_ERROR.
+    TooLarge,
+}
+
+impl StoreError {
+    pub(crate) fn code(self) -> ErrorCode {
+        match self {
+            Self::Unavailable => ErrorCode::COORDINATOR_NOT_AVAILABLE,
+            Self::NotLeader => ErrorCode::NOT_COORDINATOR,
+            Self::TooLarge => ErrorCode::UNKNOWN_SERVER_ERROR,
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! What a coordinator stores in an offsets partition, and is rebuilt from.
+
+use groupscope_events::Millis;
+use serde::{Deserialize, Serialize};
+
+/// The latest state of a group or of one of its offsets. A later record with the same key
+/// replaces it, so a store need keep only the last, and may drop that if it is a tombstone.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Record(pub(crate) Entry);
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RecordKey {
+    group_id: String,
+    /// The topic and partition of an offset; none for the group itself.
+    offset_of: Option<(String, i32)>,
+}
+
+impl Record {
+    pub fn key(&self) -> RecordKey {
+        let offset_of = match &self.0 {
+            Entry::Group { .. } => None,
+            Entry::Offset { topic, partition, .. } => Some((topic.clone(), *partition)),
+        };
+        RecordKey { group_id: self.group_id().to_owned(), offset_of }
+    }
+
+    /// Whether the record says that its key is gone.
+    pub fn is_tombstone(&self) -> bool {
+        matches!(self.0, Entry::Group { value: None, .. } | Entry::Offset { value: None, .. })
+    }
+
+    pub(crate) fn group_id(&self) -> &str {
+        let (Entry::Group { group_id, .. } | Entry::Offset { group_id, .. }) = &self.0;
+        group_id
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Entry {
+    Group { group_id: String, value: Option<StoredGroup> },
+    Offset { group_id: String, topic: String, partition: i32, value: Option<StoredOffset> },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct StoredGroup {
+    pub(crate) generation: i32,
+    pub(crate) protocol_type: Option<String>,
+    pub(crate) protocol: Option<String>,
+    pub(crate) leader: Option<String>,
+    pub(crate) state_since_ms: Millis,
+    pub(crate) members: Vec<StoredMember>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct StoredMember {
+    pub(crate) member_id: String,
+    pub(crate) instance_id: Option<String>,
+    pub(crate) client_id: String,
+    pub(crate) client_host: String,
+    pub(crate) session_timeout_ms: Millis,
+    pub(crate) rebalance_timeout_ms: Millis,
+    /// For the group's protocol alone.
+    pub(crate) metadata: Vec<u8>,
+    pub(crate) assignment: Vec<u8>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct StoredOffset {
+    pub(crate) offset: i64,
+    pub(crate) leader_epoch: i32,
+    pub(crate) metadata: String,
+    pub(crate) committed_ms: Millis,
+    /// Set by the versions of OffsetCommit that choose their own retention.
+    pub(crate) expires_ms: Option<Millis>,
+}

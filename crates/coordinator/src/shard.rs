@@ -1,0 +1,160 @@
+//! The offsets partitions that this broker leads, and the groups in each.
+
+use std::collections::BTreeMap;
+
+use groupscope_events::{GroupEvent, Millis};
+use groupscope_wire::ErrorCode;
+
+use crate::classic::ClassicGroup;
+use crate::context::Context;
+use crate::offsets::Offsets;
+use crate::record::Entry;
+use crate::timers::{Timer, TimerSlot};
+use crate::{Cluster, Record};
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Shards {
+    /// By offsets partition. `None` is still loading.
+    led: BTreeMap<i32, Option<Shard>>,
+}
+
+/// The groups of one offsets partition.
+#[derive(Debug, Clone)]
+pub(crate) struct Shard {
+    pub(crate) partition: i32,
+    pub(crate) groups: BTreeMap<String, Group>,
+    loaded_ms: Millis,
+    retention_check: TimerSlot,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Group {
+    pub(crate) classic: ClassicGroup,
+    pub(crate) offsets: Offsets,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct GroupKey {
+    pub(crate) partition: i32,
+    pub(crate) id: String,
+}
+
+impl Shards {
+    pub(crate) fn begin_load(&mut self, partition: i32) {
+        self.led.entry(partition).or_default();
+    }
+
+    pub(crate) fn load(&mut self, cx: &mut Context, partition: i32, records: Vec<Record>) {
+        let Some(loading @ None) = self.led.get_mut(&partition) else { return };
+        let shard = loading.insert(Shard {
+            partition,
+            groups: BTreeMap::new(),
+            loaded_ms: cx.now_ms,
+            retention_check: TimerSlot::default(),
+        });
+        for record in records {
+            shard.replay(record, cx.now_ms);
+        }
+        for group in shard.groups.values_mut() {
+            group.classic.resume(cx);
+        }
+        shard.schedule_retention_check(cx);
+    }
+
+    pub(crate) fn unload(&mut self, cx: &mut Context, partition: i32) {
+        let Some(mut shard) = self.led.remove(&partition).flatten() else { return };
+        cx.timers.cancel(&mut shard.retention_check);
+        for group in shard.groups.into_values() {
+            group.classic.close(cx, ErrorCode::NOT_COORDINATOR, GroupEvent::Unloaded);
+        }
+    }
+
+    /// The group, if it exists, or why this broker cannot say.
+    pub(crate) fn find(&self, cluster: &Cluster, id: &str) -> Result<Option<&Group>, ErrorCode> {
+        let shard = self.led.get(&cluster.offsets_partition(id));
+        let shard = shard.ok_or(ErrorCode::NOT_COORDINATOR)?.as_ref();
+        Ok(shard.ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)?.groups.get(id))
+    }
+
+    pub(crate) fn active_mut(&mut self, partition: i32) -> Result<&mut Shard, ErrorCode> {
+        let shard = self.led.get_mut(&partition).ok_or(ErrorCode::NOT_COORDINATOR)?;
+        shard.as_mut().ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)
+    }
+
+    pub(crate) fn group_mut(&mut self, key: &GroupKey) -> Option<&mut Group> {
+        self.active_mut(key.partition).ok()?.groups.get_mut(&key.id)
+    }
+
+    /// Every group, unless some partition is still loading.
+    pub(crate) fn all_groups(&self) -> Option<impl Iterator<Item = &Group>> {
+        let groups = self.led.values().flatten().flat_map(|shard| shard.groups.values());
+        self.led.values().all(Option::is_some).then_some(groups)
+    }
+}
+
+impl Shard {
+    pub(crate) fn get_or_create(&mut self, cx: &mut Context, id: &str) -> &mut Group {
+        if !self.groups.contains_key(id) {
+            let key = self.entry(id, cx.now_ms).classic.key();
+            cx.emit(key, GroupEvent::Created);
+            self.schedule_retention_check(cx);
+        }
+        self.entry(id, cx.now_ms)
+    }
+
+    /// Forgets a group whose first record could not be stored, unless a later one may have been.
+    pub(crate) fn undo_creation(&mut self, cx: &mut Context, id: &str, error: ErrorCode) {
+        let is_new = |group: &Group| group.classic.generation() == 0 && group.offsets.is_empty();
+        if self.groups.get(id).is_some_and(is_new) {
+            self.delete(cx, id, error);
+        }
+    }
+
+    /// Whoever is parked in the group gets `error`.
+    pub(crate) fn delete(&mut self, cx: &mut Context, id: &str, error: ErrorCode) {
+        if let Some(group) = self.groups.remove(id) {
+            group.classic.close(cx, error, GroupEvent::Deleted);
+        }
+    }
+
+    /// Checks keep to a beat that starts at the load. A partition without groups skips them, so
+    /// that an idle coordinator has no deadline.
+    pub(crate) fn schedule_retention_check(&mut self, cx: &mut Context) {
+        if self.groups.is_empty() || cx.timers.is_running(&self.retention_check) {
+            return;
+        }
+        let interval_ms = cx.config.retention_check_ms;
+        let wait_ms = interval_ms - cx.now_ms.saturating_sub(self.loaded_ms) % interval_ms;
+        if let Some(due_ms) = cx.now_ms.checked_add(wait_ms) {
+            let timer = Timer::RetentionCheck { partition: self.partition };
+            cx.timers.set(&mut self.retention_check, due_ms, timer);
+        }
+    }
+
+    pub(crate) fn replay(&mut self, record: Record, now_ms: Millis) {
+        match record.0 {
+            Entry::Group { group_id, value: Some(stored) } => {
+                self.entry(&group_id, now_ms).classic.restore(stored);
+            }
+            Entry::Group { group_id, value: None } => {
+                self.groups.remove(&group_id);
+            }
+            Entry::Offset { group_id, topic, partition, value: Some(offset) } => {
+                self.entry(&group_id, now_ms).offsets.insert(topic, partition, offset);
+            }
+            Entry::Offset { group_id, topic, partition, value: None } => {
+                if let Some(group) = self.groups.get_mut(&group_id) {
+                    group.offsets.remove(&topic, partition);
+                }
+            }
+        }
+    }
+
+    fn entry(&mut self, id: &str, now_ms: Millis) -> &mut Group {
+        let partition = self.partition;
+        self.groups.entry(id.to_owned()).or_insert_with(|| Group {
+            classic: ClassicGroup::new(GroupKey { partition, id: id.to_owned() }, now_ms),
+            offsets: Offsets::default(),
+        })
+    }
+}
