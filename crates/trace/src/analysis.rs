@@ -1,0 +1,183 @@
+//! One pass over a trace that indexes it for one group.
+
+use std::sync::Arc;
+
+use groupscope_events::{GroupEvent, GroupState, MemberEvent, Phase};
+use groupscope_wire::{ApiKey, Direction};
+
+use crate::rebalance::RebalanceLog;
+use crate::{
+    Change, Consumer, Fate, GroupId, Member, Ownership, Rebalance, Snapshot, Step, Stimulus, Trace,
+};
+
+/// Finding the state at a step replays at most this many.
+const STEPS_PER_CHECKPOINT: usize = 2048;
+
+/// How much a step matters to someone following the group.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    /// Nothing to show: bookkeeping, or another group's business.
+    Silent,
+    /// A heartbeat, commit or handshake that succeeded and changed nothing.
+    Routine,
+    Notable,
+}
+
+#[derive(Debug, Clone)]
+pub struct Analysis {
+    weights: Vec<Weight>,
+    settled_steps: Vec<usize>,
+    log: RebalanceLog,
+    ownership: Ownership,
+    latest: Snapshot,
+    /// The state before each multiple of [`STEPS_PER_CHECKPOINT`].
+    checkpoints: Vec<Arc<Snapshot>>,
+}
+
+impl Analysis {
+    pub fn new(trace: &Trace, group: GroupId) -> Self {
+        let mut analysis = Self {
+            weights: Vec::new(),
+            settled_steps: Vec::new(),
+            log: RebalanceLog::default(),
+            ownership: Ownership::default(),
+            latest: Snapshot::new(group),
+            checkpoints: Vec::new(),
+        };
+        analysis.catch_up(trace);
+        analysis
+    }
+
+    /// Reads the steps that have been appended to the same trace.
+    pub fn catch_up(&mut self, trace: &Trace) {
+        for (index, step) in trace.steps.iter().enumerate().skip(self.weights.len()) {
+            if index % STEPS_PER_CHECKPOINT == 0 {
+                let unchanged = self.checkpoints.last().filter(|last| ***last == self.latest);
+                let checkpoint = unchanged.cloned().unwrap_or_else(|| self.latest.clone().into());
+                self.checkpoints.push(checkpoint);
+            }
+            self.weigh(trace, step);
+            self.read(trace, index, step);
+        }
+    }
+
+    pub fn weights(&self) -> &[Weight] {
+        &self.weights
+    }
+
+    /// The steps at which the group came to rest, with every live member holding its assignment.
+    pub fn settled_steps(&self) -> &[usize] {
+        &self.settled_steps
+    }
+
+    pub fn rebalances(&self) -> &[Rebalance] {
+        &self.log.rebalances
+    }
+
+    pub fn ownership(&self) -> &Ownership {
+        &self.ownership
+    }
+
+    /// The state after the last step.
+    pub fn latest(&self) -> &Snapshot {
+        &self.latest
+    }
+
+    /// The state just before `step`; one past the last step gives the latest.
+    pub fn before(&self, trace: &Trace, step: usize) -> Snapshot {
+        let Some(checkpoint) = self.checkpoints.get(step / STEPS_PER_CHECKPOINT) else {
+            return self.latest.clone();
+        };
+        let mut snapshot = Snapshot::clone(checkpoint);
+        for earlier in trace.steps.iter().take(step).skip(step - step % STEPS_PER_CHECKPOINT) {
+            snapshot.apply(trace, earlier);
+        }
+        snapshot
+    }
+
+    /// The name of the consumer behind a member id, or else the id itself.
+    pub fn name_of<'a>(&self, trace: &'a Trace, member_id: &'a str) -> &'a str {
+        self.latest.client_of(member_id).map_or(member_id, |client| trace.name(client))
+    }
+
+    fn weigh(&mut self, trace: &Trace, step: &Step) {
+        let group = self.latest.group;
+        let client = step.client().and_then(|client| trace.clients.get(client.0));
+        let changed_something = step.changes.iter().any(|change| match change {
+            Change::Group(of, _) => *of == group,
+            Change::Member(_, MemberEvent::PhaseChanged(phase)) => *phase == Phase::Closed,
+            Change::Member(..) => true,
+        });
+        let weight = match &step.stimulus {
+            _ if client.is_some_and(|client| client.group != group) => Weight::Silent,
+            _ if changed_something => Weight::Notable,
+            Stimulus::Happening(..) => Weight::Notable,
+            Stimulus::Message(message) => {
+                let forms_the_group = matches!(
+                    message.api,
+                    ApiKey::JOIN_GROUP | ApiKey::SYNC_GROUP | ApiKey::LEAVE_GROUP
+                );
+                match forms_the_group || message.error.is_error() || message.fate == Fate::Held {
+                    true => Weight::Notable,
+                    false => Weight::Routine,
+                }
+            }
+            Stimulus::Broker(_) | Stimulus::Client(_) => Weight::Silent,
+        };
+        // A reply that matters is hard to follow without its request.
+        let request = step.message().and_then(|message| message.request);
+        if let Some(request) = request.and_then(|request| self.weights.get_mut(request)) {
+            *request = weight.max(*request);
+        }
+        self.weights.push(weight);
+    }
+
+    fn read(&mut self, trace: &Trace, index: usize, step: &Step) {
+        self.log.begin_step(step, &self.latest);
+        self.latest.apply_stimulus(trace, step);
+        let is_happening = matches!(step.stimulus, Stimulus::Happening(..));
+        if is_happening {
+            self.ownership.update_topics(step.at_ms, &self.latest);
+        }
+        let mut may_have_settled = false;
+        for change in &step.changes {
+            self.latest.apply_change(step, change);
+            match change {
+                Change::Group(group, event) if *group == self.latest.group => {
+                    self.log.record(index, step.at_ms, event, &self.latest);
+                    may_have_settled |= matches!(event, GroupEvent::JoinCompleted { .. });
+                }
+                Change::Member(client, MemberEvent::Assigned { generation, partitions })
+                    if self.latest.consumers.contains_key(client) =>
+                {
+                    let moved = self.ownership.assign(step.at_ms, *client, partitions);
+                    if let Some(rebalance) = self.log.of_generation(*generation) {
+                        rebalance.moved += moved;
+                    }
+                    may_have_settled = true;
+                }
+                _ => {}
+            }
+        }
+        self.latest.finish(step);
+        let is_request = step.message().is_some_and(|sent| sent.direction == Direction::Request);
+        if let Some(client) = step.client()
+            && (is_happening || !(is_request || step.changes.is_empty()))
+        {
+            self.ownership.update_client(step.at_ms, client, &self.latest);
+        }
+        if may_have_settled && is_settled(&self.latest) {
+            self.settled_steps.push(index);
+        }
+    }
+}
+
+fn is_settled(now: &Snapshot) -> bool {
+    let is_at_rest = |member: &Member| {
+        let consumer = member.client.and_then(|client| now.consumers.get(&client));
+        let is_live = |c: &&Consumer| c.is_reading() && c.member_id.as_ref() == Some(&member.id);
+        consumer.filter(is_live).is_none_or(|c| c.phase == Phase::Stable && c.rejoining.is_none())
+    };
+    matches!(now.state, Some(GroupState::Stable | GroupState::Empty))
+        && now.members.iter().all(is_at_rest)
+}

@@ -1,0 +1,163 @@
+//! A consumer's own view of itself, which can lag the coordinator's.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use groupscope_events::{LeaveReason, MemberEvent, Millis, Partitions, Phase, RejoinReason};
+use groupscope_wire::ApiKey;
+
+use crate::Happening;
+
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Consumer {
+    pub library: String,
+    pub topics: Vec<String>,
+    pub settings: Arc<BTreeMap<String, String>>,
+    pub process: Process,
+    pub phase: Phase,
+    pub stalled: bool,
+    pub cut_off: bool,
+    /// What it believes it owns.
+    pub owned: Partitions,
+    /// The last id that this process was given.
+    pub member_id: Option<String>,
+    /// The request that the coordinator is holding for it.
+    pub parked: Option<ApiKey>,
+    pub(crate) rejoining: Option<RejoinReason>,
+    pub(crate) leaving: Option<LeaveReason>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Process {
+    Running,
+    Stopped,
+    Killed,
+    Failed,
+}
+
+impl Consumer {
+    pub(crate) fn new(
+        library: &str,
+        topics: &[String],
+        settings: &BTreeMap<String, String>,
+    ) -> Self {
+        Self {
+            library: library.to_owned(),
+            topics: topics.to_vec(),
+            settings: Arc::new(settings.clone()),
+            process: Process::Running,
+            phase: Phase::Discovering,
+            stalled: false,
+            cut_off: false,
+            owned: Partitions::new(),
+            member_id: None,
+            parked: None,
+            rejoining: None,
+            leaving: None,
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.process == Process::Running
+    }
+
+    /// Whether it can make progress on the partitions that it owns.
+    pub fn is_reading(&self) -> bool {
+        self.is_running() && !self.stalled && !self.cut_off
+    }
+
+    pub fn setting_ms(&self, key: &str) -> Option<Millis> {
+        self.settings.get(key)?.parse().ok()
+    }
+
+    /// How long it may go without noticing new partitions.
+    pub fn metadata_refresh_ms(&self) -> Option<Millis> {
+        self.setting_ms("topic.metadata.refresh.interval.ms")
+            .or_else(|| self.setting_ms("metadata.max.age.ms"))
+    }
+
+    pub fn instance_id(&self) -> Option<&str> {
+        self.settings.get("group.instance.id").map(String::as_str).filter(|id| !id.is_empty())
+    }
+
+    /// One or two words for what it is doing.
+    pub fn status(&self) -> &'static str {
+        match (self.process, self.phase) {
+            (Process::Killed, _) => "killed",
+            (Process::Failed, _) => "failed",
+            (Process::Stopped, _) => "stopped",
+            _ if self.cut_off => "cut off",
+            _ if self.stalled => "stalled",
+            (_, Phase::Discovering) => "starting",
+            (_, Phase::Revoking) => "revoking",
+            (_, Phase::Joining) => "joining",
+            (_, Phase::Syncing) => "syncing",
+            (_, Phase::Stable) if self.owned.is_empty() => "idle",
+            (_, Phase::Stable) => "reading",
+            (_, Phase::Closing) => "closing",
+            _ => "outside",
+        }
+    }
+
+    pub(crate) fn undergo(&mut self, happening: &Happening) {
+        match happening {
+            Happening::Killed => self.end(Process::Killed),
+            Happening::Stalled { .. } => self.stalled = true,
+            Happening::PollResumed => self.stalled = false,
+            Happening::CutOff { .. } => self.cut_off = true,
+            Happening::Reconnected => self.cut_off = false,
+            Happening::Subscribed { topics } => self.topics.clone_from(topics),
+            _ => {}
+        }
+    }
+
+    fn end(&mut self, process: Process) {
+        if self.is_running() {
+            self.process = process;
+        }
+        self.owned.clear();
+        self.stalled = false;
+    }
+
+    pub(crate) fn apply(&mut self, event: &MemberEvent) {
+        match event {
+            MemberEvent::PhaseChanged(phase) => {
+                self.phase = *phase;
+                if *phase == Phase::Closed {
+                    self.end(Process::Stopped);
+                }
+            }
+            MemberEvent::Failed { .. } => self.end(Process::Failed),
+            // A reason of its own says more than the error that happened to prompt the join.
+            MemberEvent::Rejoining(reason) if !self.rejoining.is_some_and(is_own_choice) => {
+                self.rejoining = Some(*reason);
+            }
+            MemberEvent::Leaving(reason) => self.leaving = Some(*reason),
+            MemberEvent::Revoked(gone) | MemberEvent::Lost(gone) => {
+                self.owned.retain(|topic, owned| {
+                    if let Some(gone) = gone.get(topic) {
+                        owned.retain(|partition| gone.binary_search(partition).is_err());
+                    }
+                    !owned.is_empty()
+                });
+            }
+            MemberEvent::Assigned { partitions, .. } => {
+                self.rejoining.take_if(|reason| !is_own_choice(*reason));
+                for (topic, added) in partitions.iter().filter(|(_, added)| !added.is_empty()) {
+                    let owned = self.owned.entry(topic.clone()).or_default();
+                    owned.extend(added);
+                    owned.sort_unstable();
+                    owned.dedup();
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_own_choice(reason: RejoinReason) -> bool {
+    use RejoinReason::{PartitionsChanged, RevokedCooperatively, SubscriptionChanged};
+    matches!(reason, SubscriptionChanged | PartitionsChanged | RevokedCooperatively)
+}

@@ -1,0 +1,99 @@
+//! What was done to a consumer or to the cluster from outside.
+
+use super::Teller;
+use crate::{ClientId, Consumer, Happening, words};
+
+impl Teller<'_> {
+    pub(super) fn happening(&mut self, client: Option<ClientId>, happening: &Happening) {
+        let who = client.map_or("", |client| self.trace.name(client));
+        let session = self.aside(client, "session.timeout.ms");
+        let (title, sentence) = match happening {
+            Happening::Began { group, offsets_partition, coordinator, .. } => (
+                "The cluster is up".to_owned(),
+                format!(
+                    "The group id {} hashes to partition {offsets_partition} of \
+                     __consumer_offsets. Broker {coordinator} leads that partition, which makes it \
+                     the group's coordinator. The group itself comes into being at the first join.",
+                    self.trace.groups.get(group.0).map_or("", String::as_str)
+                ),
+            ),
+            Happening::Started { library, topics, .. } => (
+                format!("{who} starts"),
+                format!(
+                    "{who} is a {library} consumer that subscribes to {}. It knows only the \
+                     brokers' addresses, so it must first find its group's coordinator.",
+                    words::list(topics)
+                ),
+            ),
+            Happening::AskedToStop => (
+                format!("{who} is stopped"),
+                format!("The application closes {who} in good order."),
+            ),
+            Happening::Killed => (
+                format!("{who} is killed"),
+                format!(
+                    "{who} dies without a word. A closed connection means nothing to the \
+                     coordinator, so {who}'s partitions go unread until its \
+                     session.timeout.ms{session} runs out."
+                ),
+            ),
+            Happening::Stalled { until_ms } => (
+                format!("{who} stalls for {}", self.span_until(*until_ms)),
+                format!(
+                    "The application stops calling poll(). Heartbeats go on from another thread, \
+                     so the group notices nothing until max.poll.interval.ms{} has passed.",
+                    self.aside(client, "max.poll.interval.ms")
+                ),
+            ),
+            Happening::PollResumed => {
+                (format!("{who} polls again"), "The application is back in poll().".to_owned())
+            }
+            Happening::CutOff { until_ms } => (
+                format!("{who} is cut off for {}", self.span_until(*until_ms)),
+                format!(
+                    "No packet gets to or from {who}, and neither side is told. If this outlasts \
+                     session.timeout.ms{session}, the group carries on without it."
+                ),
+            ),
+            Happening::Reconnected => (
+                format!("{who}'s network heals"),
+                "Whatever was stuck on a connection that is still open now arrives.".to_owned(),
+            ),
+            Happening::Subscribed { topics } => (
+                format!("{who} subscribes to {}", words::list(topics)),
+                "The group hears of a subscription only in a JoinGroup.".to_owned(),
+            ),
+            Happening::Skipped => (
+                format!("{who} has already ended"),
+                "The scenario's next event for it has nothing to act on.".to_owned(),
+            ),
+            Happening::TopicGrew { topic, partitions } => {
+                let leader = self.now.leader().and_then(|leader| self.consumer(leader));
+                let age = leader.and_then(Consumer::metadata_refresh_ms).map(words::span);
+                (
+                    format!("{topic} grows to {partitions} partitions"),
+                    format!(
+                        "The coordinator does not watch topics. The new partitions go unread until \
+                         a consumer refreshes its metadata{} and asks for a rebalance.",
+                        age.map(|age| format!(", which can take {age},")).unwrap_or_default()
+                    ),
+                )
+            }
+            Happening::CoordinatorMoved { broker, .. } if self.now.coordinator == Some(*broker) => {
+                (
+                    format!("The coordinator stays on broker {broker}"),
+                    "It was there already.".to_owned(),
+                )
+            }
+            Happening::CoordinatorMoved { broker, .. } => (
+                format!("The coordinator moves to broker {broker}"),
+                format!(
+                    "Broker {broker} now leads the group's partition of __consumer_offsets, and \
+                     starts to load the group from it. No consumer is told."
+                ),
+            ),
+        };
+        self.headline(title);
+        self.say(sentence);
+    }
+}

@@ -1,0 +1,115 @@
+//! What a consumer did about it.
+
+use groupscope_events::{CoordinatorLoss, LeaveReason, MemberEvent, Phase, RejoinReason};
+
+use super::{Teller, Tone};
+use crate::{ClientId, Consumer, words};
+
+impl Teller<'_> {
+    pub(super) fn member_event(&mut self, client: ClientId, event: &MemberEvent) {
+        let who = self.trace.name(client);
+        let at = Some(client);
+        match event {
+            MemberEvent::PhaseChanged(Phase::Closed)
+                if self.consumer(client).is_some_and(Consumer::is_running) =>
+            {
+                self.headline(format!("{who} has closed"));
+                self.note(at, Tone::Plain, "closed".to_owned());
+                self.say(format!("{who}'s process ends."));
+            }
+            MemberEvent::CoordinatorLost(loss) => {
+                self.headline(format!("{who} gives up on its coordinator"));
+                self.note(at, Tone::Bad, "looks for the coordinator".to_owned());
+                let why = match loss {
+                    CoordinatorLoss::SessionTimedOut => {
+                        "No heartbeat was answered for a whole session"
+                    }
+                    CoordinatorLoss::RequestTimedOut => "A request went unanswered for too long",
+                    CoordinatorLoss::Disconnected => "The connection is gone",
+                    _ => return self.say(format!("{who} looks for the coordinator again.")),
+                };
+                self.say(format!("{why}, so {who} looks for the coordinator again."));
+            }
+            MemberEvent::Rejoining(reason) => self.rejoining(client, *reason),
+            MemberEvent::Leaving(reason) => self.leaving(client, *reason),
+            MemberEvent::Revoked(partitions) if !partitions.is_empty() => {
+                let listed = words::partitions(partitions);
+                let keeps = self.consumer(client).is_some_and(|now| now.owned != *partitions);
+                self.headline(format!("{who} revokes"));
+                self.note(at, Tone::Busy, format!("revokes {listed}"));
+                self.say(match keeps {
+                    true => format!("{who} gives up {listed}, and goes on reading the rest."),
+                    false => format!("{who} gives up all it has, {listed}, and stops reading."),
+                });
+            }
+            MemberEvent::Lost(partitions) if !partitions.is_empty() => {
+                let listed = words::partitions(partitions);
+                self.headline(format!("{who} loses its partitions"));
+                self.note(at, Tone::Bad, format!("loses {listed}"));
+                self.say(format!(
+                    "{who} drops {listed} as lost. It cannot commit them first, so whatever it \
+                     read since its last commit is read again."
+                ));
+            }
+            MemberEvent::Assigned { partitions, .. } => {
+                self.headline(format!("{who} takes its assignment"));
+                if !partitions.is_empty() {
+                    let listed = words::partitions(partitions);
+                    self.note(at, Tone::Good, format!("reads {listed}"));
+                    self.stress(format!("{who} starts reading {listed}."));
+                } else if self.consumer(client).is_some_and(|now| now.owned.is_empty()) {
+                    self.say(format!("{who} has nothing to read in this generation."));
+                } else {
+                    self.say(format!("{who} gains nothing new."));
+                }
+            }
+            MemberEvent::Failed { message, .. } => {
+                self.headline(format!("{who} fails"));
+                self.note(at, Tone::Bad, "fatal error".to_owned());
+                self.stress(format!(
+                    "This is fatal, and {who} ends: {}.",
+                    message.trim_end_matches('.')
+                ));
+            }
+            _ => {}
+        }
+    }
+
+    fn rejoining(&mut self, client: ClientId, reason: RejoinReason) {
+        let who = self.trace.name(client);
+        self.headline(format!("{who} decides to join again"));
+        let why = match reason {
+            RejoinReason::SubscriptionChanged => "Its subscription has changed",
+            RejoinReason::PartitionsChanged => "The number of partitions has changed",
+            RejoinReason::RevokedCooperatively => "What it gives up needs a new owner",
+            RejoinReason::PollResumed => "It is polling again",
+            RejoinReason::SessionTimedOut => "By its own clock its session has expired",
+            RejoinReason::RequestFailed => "Its last attempt got no reply",
+            _ if self.consumer(client).is_some_and(|now| now.stalled) => {
+                return self
+                    .stress(format!("But joining happens inside poll(), and {who} is stalled."));
+            }
+            // The reply that carried the error has said it already.
+            _ => return,
+        };
+        self.say(format!("{why}, so {who} will join again."));
+    }
+
+    fn leaving(&mut self, client: ClientId, reason: LeaveReason) {
+        let who = self.trace.name(client);
+        if reason == LeaveReason::PollIntervalExceeded {
+            let limit = self.aside(Some(client), "max.poll.interval.ms");
+            self.headline(format!("{who} misses its poll interval"));
+            self.note(Some(client), Tone::Bad, "leaves the group".to_owned());
+            self.stress(format!("{who} has not polled for max.poll.interval.ms{limit}."));
+            self.say("Its heartbeat thread takes it out of the group, to free its partitions.");
+        }
+        self.headline(format!("{who} leaves"));
+        if self.consumer(client).is_some_and(|now| now.instance_id().is_some()) {
+            self.say(format!(
+                "As a static member {who} sends no LeaveGroup, so its place is kept until its \
+                 session expires."
+            ));
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! What a step does and why, in plain words, for the page and the terminal alike.
+
+mod group;
+mod happening;
+mod member;
+mod reply;
+mod request;
+
+use groupscope_events::Millis;
+use groupscope_wire::Direction;
+
+use crate::{
+    Change, ClientId, Consumer, Fate, Member, Message, Snapshot, Step, Stimulus, Trace, words,
+};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Narration {
+    /// Such as `JoinGroup request v5`, or `b is killed`.
+    pub title: String,
+    /// A few words on what a message carries, for its arrow. Empty for other steps.
+    pub gist: String,
+    /// What changed, each in a few words.
+    pub notes: Vec<Note>,
+    pub sentences: Vec<Sentence>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Note {
+    pub text: String,
+    pub tone: Tone,
+    /// The consumer that it happened in; `None` for the coordinator.
+    pub client: Option<ClientId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tone {
+    Plain,
+    Busy,
+    Good,
+    Bad,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Sentence {
+    pub text: String,
+    /// Whether it tells of a turning point, and deserves emphasis.
+    pub is_key: bool,
+}
+
+/// Narrates the step at `index`, and moves `snapshot` from just before it to just after it.
+pub fn narrate(trace: &Trace, index: usize, snapshot: &mut Snapshot) -> Narration {
+    let Some(step) = trace.steps.get(index) else { return Narration::default() };
+    let mut teller = Teller { trace, step, now: snapshot, told: Narration::default() };
+    match &step.stimulus {
+        Stimulus::Message(message) => teller.message(message),
+        Stimulus::Happening(client, happening) => teller.happening(*client, happening),
+        Stimulus::Broker(_) | Stimulus::Client(_) => {}
+    }
+    teller.now.apply_stimulus(trace, step);
+    for change in &step.changes {
+        match change {
+            Change::Group(group, event) if *group == teller.now.group => teller.group_event(event),
+            Change::Member(client, event) => teller.member_event(*client, event),
+            Change::Group(..) => {}
+        }
+        teller.now.apply_change(step, change);
+    }
+    teller.now.finish(step);
+    teller.outlook();
+    teller.told
+}
+
+struct Teller<'a> {
+    trace: &'a Trace,
+    step: &'a Step,
+    /// The state just before whatever is being told.
+    now: &'a mut Snapshot,
+    told: Narration,
+}
+
+impl<'a> Teller<'a> {
+    fn message(&mut self, message: &Message) {
+        let Message { api, version, .. } = message;
+        self.told.title = format!("{api} {} v{version}", message.direction.name());
+        match message.direction {
+            Direction::Request => self.request(message),
+            Direction::Response => self.reply(message),
+        }
+        let who = self.trace.name(message.client);
+        let (note, sentence) = match message.fate {
+            Fate::Delivered => return,
+            Fate::Held => (
+                "stuck in the network",
+                format!(
+                    "{who} is cut off, so this does not arrive. TCP delivers it if the network \
+                     heals before {who} gives up on the connection."
+                ),
+            ),
+            Fate::Dropped => {
+                ("nobody is listening", format!("{who} has closed this connection, so it is lost."))
+            }
+        };
+        self.told.sentences.clear();
+        self.note(Some(message.client), Tone::Bad, note.to_owned());
+        self.say(sentence);
+    }
+
+    fn say(&mut self, text: impl Into<String>) {
+        self.told.sentences.push(Sentence { text: text.into(), is_key: false });
+    }
+
+    fn stress(&mut self, text: impl Into<String>) {
+        self.told.sentences.push(Sentence { text: text.into(), is_key: true });
+    }
+
+    fn note(&mut self, client: Option<ClientId>, tone: Tone, text: String) {
+        self.told.notes.push(Note { text, tone, client });
+    }
+
+    /// Names a step that has no message or happening to name it.
+    fn headline(&mut self, title: impl Into<String>) {
+        if self.told.title.is_empty() {
+            self.told.title = title.into();
+        }
+    }
+
+    fn name_of(&self, member_id: &str) -> String {
+        match self.now.client_of(member_id) {
+            // A restarted consumer can be in the group twice until its old session expires.
+            Some(client)
+                if self.consumer(client).is_some_and(|now| is_replaced(now, member_id)) =>
+            {
+                format!("the old {}", self.trace.name(client))
+            }
+            Some(client) => self.trace.name(client).to_owned(),
+            None => words::short_id(member_id),
+        }
+    }
+
+    fn names(&self, members: &[&Member]) -> String {
+        words::list(&members.iter().map(|member| self.name_of(&member.id)).collect::<Vec<_>>())
+    }
+
+    fn consumer(&self, client: ClientId) -> Option<&Consumer> {
+        self.now.consumers.get(&client)
+    }
+
+    /// ` (45 s)` if the setting is known, to follow its name in a sentence.
+    fn aside(&self, client: Option<ClientId>, key: &str) -> String {
+        let consumer = client.and_then(|client| self.consumer(client));
+        let value_ms = consumer.and_then(|consumer| consumer.setting_ms(key));
+        value_ms.map(|ms| format!(" ({})", words::span(ms))).unwrap_or_default()
+    }
+
+    fn span_until(&self, until_ms: Millis) -> String {
+        words::span(until_ms.saturating_sub(self.step.at_ms))
+    }
+
+    fn request_of(&self, reply: &Message) -> Option<&'a Step> {
+        self.trace.steps.get(reply.request?)
+    }
+}
+
+fn is_replaced(consumer: &Consumer, member_id: &str) -> bool {
+    consumer.member_id.as_deref() != Some(member_id)
+}

@@ -1,0 +1,156 @@
+//! What each reply tells its receiver.
+
+use groupscope_wire::messages::JoinGroupResponse;
+use groupscope_wire::{ApiKey, ErrorCode, Response};
+
+use super::Teller;
+use super::request::assigned;
+use crate::{Message, words};
+
+impl Teller<'_> {
+    pub(super) fn reply(&mut self, message: &Message) {
+        let who = self.trace.name(message.client);
+        let broker = message.broker;
+        if message.error.is_error() {
+            self.told.gist = message.error.to_string();
+            return self.refusal(who, message);
+        }
+        self.told.gist = "ok".to_owned();
+        match message.response_body() {
+            Some(Response::ApiVersions(_)) => self.say(format!(
+                "Broker {broker} lists the versions that it speaks. For each request, {who} will \
+                 use the highest that both know."
+            )),
+            Some(Response::Metadata(reply)) => {
+                let topics: Vec<String> = (reply.topics.iter())
+                    .map(|topic| {
+                        let partitions = words::count(topic.partitions.len(), "partition");
+                        format!("{} has {partitions}", topic.name.as_deref().unwrap_or("a topic"))
+                    })
+                    .collect();
+                let brokers = words::count(reply.brokers.len(), "broker");
+                self.say(format!("The cluster has {brokers}."));
+                if !topics.is_empty() {
+                    self.say(format!("{}.", words::list(&topics)));
+                }
+            }
+            Some(Response::FindCoordinator(reply)) => {
+                let node = reply.coordinators.first().map_or(reply.node_id, |found| found.node_id);
+                self.told.gist = format!("broker {node}");
+                self.stress(format!("Broker {node} coordinates this group."));
+                self.say(format!(
+                    "{who} sends it all group requests, on a connection of their own."
+                ));
+            }
+            Some(Response::JoinGroup(reply)) => self.join_reply(who, message, &reply),
+            Some(Response::SyncGroup(reply)) => {
+                let share = words::partitions(&assigned(&reply.assignment));
+                self.say(format!(
+                    "The coordinator hands {who} its share, byte for byte as the leader wrote it: \
+                     {share}."
+                ));
+                self.told.gist = share;
+            }
+            Some(Response::Heartbeat(_)) => {
+                let timeout = self.aside(Some(message.client), "session.timeout.ms");
+                self.say(format!(
+                    "Nothing calls for a new join. {who}'s session is good for another \
+                     session.timeout.ms{timeout}."
+                ));
+            }
+            Some(Response::LeaveGroup(_)) => self.say(format!("{who} is out of the group.")),
+            Some(Response::OffsetCommit(_)) => {
+                self.say("The offsets are stored in __consumer_offsets.");
+            }
+            Some(Response::OffsetFetch(_)) => self.say(format!(
+                "{who} starts reading at these offsets. Where there is none (-1), \
+                 auto.offset.reset decides."
+            )),
+            _ => self.say(format!("Broker {broker} answers {who}.")),
+        }
+    }
+
+    fn join_reply(&mut self, who: &str, message: &Message, reply: &JoinGroupResponse) {
+        let generation = reply.generation_id;
+        let assignor = reply.protocol_name.as_deref().unwrap_or("the chosen assignor");
+        let leads = reply.leader == reply.member_id;
+        self.told.gist =
+            format!("gen {generation} · {}", if leads { "leader" } else { "follower" });
+        let waited_ms =
+            self.request_of(message).map(|sent| self.step.at_ms.saturating_sub(sent.at_ms));
+        self.say(match waited_ms {
+            Some(ms @ 100..) => {
+                format!(
+                    "After {} of waiting, {who} is in generation {generation}.",
+                    words::span(ms)
+                )
+            }
+            _ => format!("{who} is in generation {generation}."),
+        });
+        if reply.skip_assignment {
+            self.stress(format!("{who} still leads, but is told to keep the assignment in force."));
+        } else if leads {
+            self.stress(format!("{who} is the leader, so it alone is sent the list of members."));
+            self.say(format!(
+                "It runs {assignor} on their subscriptions. The broker never computes an assignment \
+                 in this protocol."
+            ));
+        } else {
+            let leader = self.name_of(&reply.leader);
+            self.say(format!(
+                "The leader is {leader}, so the list of members here is empty. {who} asks for its \
+                 partitions with SyncGroup."
+            ));
+        }
+    }
+
+    fn refusal(&mut self, who: &str, message: &Message) {
+        let broker = message.broker;
+        let (point, detail) = match (message.error, message.api) {
+            (ErrorCode::MEMBER_ID_REQUIRED, _) => (
+                "This is not a failure.".to_owned(),
+                format!(
+                    "The reply carries a new member id, and {who} joins again with it. The extra \
+                     round keeps a client that retries its first join from filling the group with \
+                     members that will never answer."
+                ),
+            ),
+            (ErrorCode::REBALANCE_IN_PROGRESS, ApiKey::HEARTBEAT) => (
+                format!("This is how {who} learns of the rebalance."),
+                "Its session is renewed, but it must join again to stay in the group.".to_owned(),
+            ),
+            (ErrorCode::REBALANCE_IN_PROGRESS, ApiKey::SYNC_GROUP) => (
+                "Another rebalance began before this one finished.".to_owned(),
+                format!("{who} gets no assignment from this generation."),
+            ),
+            (ErrorCode::REBALANCE_IN_PROGRESS, ApiKey::OFFSET_COMMIT) => (
+                "The offsets were not stored.".to_owned(),
+                "Commits are refused while the group waits for its new assignment.".to_owned(),
+            ),
+            (ErrorCode::UNKNOWN_MEMBER_ID, _) => (
+                format!("The coordinator has no member with {who}'s id."),
+                "It was removed, and any partitions it had may have gone to others.".to_owned(),
+            ),
+            (ErrorCode::ILLEGAL_GENERATION, _) => (
+                format!("{who}'s generation is not the group's."),
+                "The coordinator refuses it, so that a member which missed a rebalance cannot act \
+                 on an old assignment."
+                    .to_owned(),
+            ),
+            (ErrorCode::NOT_COORDINATOR, _) => (
+                format!("Broker {broker} does not coordinate this group any more."),
+                "The reply does not say who does; that takes another FindCoordinator.".to_owned(),
+            ),
+            (ErrorCode::INCONSISTENT_GROUP_PROTOCOL, ApiKey::JOIN_GROUP) => (
+                format!("{who} offers no assignor that every member also offers."),
+                "Names are compared exactly, and the group is left undisturbed.".to_owned(),
+            ),
+            (code, _) => (
+                format!("Broker {broker} refuses with {code}."),
+                code.meaning().unwrap_or("Kafka 4.4 does not define this code.").to_owned(),
+            ),
+        };
+        self.stress(point);
+        self.say(detail);
+    }
+}

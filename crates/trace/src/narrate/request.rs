@@ -1,0 +1,125 @@
+//! What each request asks for.
+
+use groupscope_events::Partitions;
+use groupscope_wire::Request;
+use groupscope_wire::consumer::Assignment;
+use groupscope_wire::messages::{JoinGroupRequest, OffsetCommitRequest, SyncGroupRequest};
+
+use super::Teller;
+use crate::{ClientId, Message, words};
+
+impl Teller<'_> {
+    pub(super) fn request(&mut self, message: &Message) {
+        let Message { client, broker, .. } = *message;
+        let who = self.trace.name(client);
+        match message.request_body() {
+            Some(Request::ApiVersions(_)) => self.say(format!(
+                "{who} has opened a connection to broker {broker}, and asks which versions of each \
+                 request it speaks."
+            )),
+            Some(Request::Metadata(request)) => {
+                let topics = request.topics.unwrap_or_default();
+                let names: Vec<String> = topics.into_iter().filter_map(|topic| topic.name).collect();
+                self.say(match names.is_empty() {
+                    true => format!("{who} asks broker {broker} for the layout of the cluster."),
+                    false => format!(
+                        "{who} asks broker {broker} for the partitions of {}.",
+                        words::list(&names)
+                    ),
+                });
+            }
+            Some(Request::FindCoordinator(_)) => {
+                self.told.gist = "who coordinates?".to_owned();
+                self.say(format!(
+                    "{who} asks broker {broker} which broker coordinates its group. Any broker can \
+                     tell: the hash of the group id picks a partition of __consumer_offsets, and \
+                     that partition's leader is the coordinator."
+                ));
+            }
+            Some(Request::JoinGroup(request)) => self.join_request(who, &request),
+            Some(Request::SyncGroup(request)) => self.sync_request(who, &request),
+            Some(Request::Heartbeat(request)) => {
+                self.told.gist = format!("gen {}", request.generation_id);
+                let interval = self.aside(Some(client), "heartbeat.interval.ms");
+                self.say(format!(
+                    "{who} tells the coordinator that it is alive, as it does once in each \
+                     heartbeat.interval.ms{interval}. The coordinator never speaks first, so the \
+                     reply is also {who}'s chance to hear of a rebalance."
+                ));
+            }
+            Some(Request::LeaveGroup(_)) => self.say(format!(
+                "{who} says that it is leaving, so the group need not wait for its session to expire."
+            )),
+            Some(Request::OffsetCommit(request)) => self.commit_request(client, &request),
+            Some(Request::OffsetFetch(_)) => self.say(format!(
+                "{who} asks for the committed offsets of its new partitions, to carry on where the \
+                 last owner stopped."
+            )),
+            _ => self.say(format!("{who} sends {} to broker {broker}.", message.api)),
+        }
+    }
+
+    fn join_request(&mut self, who: &str, request: &JoinGroupRequest) {
+        let offers = words::list(&request.protocols.iter().map(|p| &p.name).collect::<Vec<_>>());
+        let id = &request.member_id;
+        self.told.gist =
+            if id.is_empty() { "no member id".to_owned() } else { words::short_id(id) };
+        let is_pending = self.now.pending.iter().any(|pending| pending.id == *id);
+        self.say(match &request.group_instance_id {
+            Some(instance_id) if id.is_empty() => {
+                format!("{who} asks to join as the static member {instance_id}, offering {offers}.")
+            }
+            None if id.is_empty() => {
+                format!("{who} asks to join the group, offering {offers}. It has no member id yet.")
+            }
+            _ if is_pending => format!("{who} joins again, now with the id that it was given."),
+            _ => format!("{who} joins the next generation under the id it has, offering {offers}."),
+        });
+    }
+
+    fn sync_request(&mut self, who: &str, request: &SyncGroupRequest) {
+        if request.assignments.is_empty() {
+            self.told.gist = "what is mine?".to_owned();
+            return self.say(format!("{who} asks for its partitions, and has none to hand out."));
+        }
+        self.told.gist = format!("plan for {}", words::count(request.assignments.len(), "member"));
+        let mut shares: Vec<String> = (request.assignments.iter())
+            .map(|share| {
+                let partitions = words::partitions(&assigned(&share.assignment));
+                format!("{} gets {partitions}", self.name_of(&share.member_id))
+            })
+            .collect();
+        shares.sort_unstable();
+        let assignor = self.now.protocol.clone().unwrap_or_else(|| "chosen".to_owned());
+        self.stress(format!(
+            "As leader, {who} has run the {assignor} assignor and sends the result."
+        ));
+        self.say(format!("{}.", words::list(&shares)));
+        if assignor == "cooperative-sticky" {
+            self.say("A partition that must move goes to nobody until its owner has let it go.");
+        }
+    }
+
+    fn commit_request(&mut self, client: ClientId, request: &OffsetCommitRequest) {
+        let partitions = request.topics.iter().map(|topic| topic.partitions.len()).sum();
+        let generation = request.generation_id_or_member_epoch;
+        self.told.gist = format!("gen {generation}");
+        self.say(format!(
+            "{} stores how far it has read in {}, so that any later owner resumes there. It sends \
+             generation {generation}, which lets the coordinator refuse a member that is out of date.",
+            self.trace.name(client),
+            words::count(partitions, "partition"),
+        ));
+    }
+}
+
+/// The partitions in an encoded assignment; none if it cannot be read.
+pub(super) fn assigned(bytes: &[u8]) -> Partitions {
+    let topics = Assignment::decode(bytes).map(|blob| blob.body.assigned_partitions);
+    let mut partitions = Partitions::new();
+    for mut topic in topics.unwrap_or_default() {
+        topic.partitions.sort_unstable();
+        partitions.insert(topic.topic, topic.partitions);
+    }
+    partitions
+}

@@ -1,0 +1,145 @@
+//! Who read each partition over time, going by what the consumers themselves did.
+
+use std::collections::BTreeMap;
+
+use groupscope_events::{Millis, Partitions};
+
+use crate::{ClientId, Snapshot};
+
+/// A partition's holder from `from_ms` until its next stretch begins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stretch {
+    pub from_ms: Millis,
+    pub holder: Holder,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Holder {
+    Reader(ClientId),
+    /// Its owner is stalled or cut off, so nobody reads it.
+    Stuck(ClientId),
+    Nobody,
+    /// No consumer subscribes to its topic.
+    Unwanted,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Ownership {
+    topics: BTreeMap<String, Topic>,
+    /// What each client held when it was last looked at, and whether it was reading.
+    held: BTreeMap<ClientId, (Partitions, bool)>,
+    first_assignment_ms: Option<Millis>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Topic {
+    wanted: bool,
+    lanes: Vec<Lane>,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Lane {
+    stretches: Vec<Stretch>,
+    /// Oldest first. There are two while an evicted owner has not found out yet.
+    owners: Vec<(ClientId, bool)>,
+    last_owner: Option<ClientId>,
+}
+
+impl Ownership {
+    /// Each partition of each topic, with its stretches in time order.
+    pub fn lanes(&self) -> impl Iterator<Item = (&str, usize, &[Stretch])> {
+        self.topics.iter().flat_map(|(name, topic)| {
+            let lanes = topic.lanes.iter().enumerate();
+            lanes.map(|(partition, lane)| (name.as_str(), partition, lane.stretches.as_slice()))
+        })
+    }
+
+    /// The time that wanted partitions went unread, summed from the first assignment to `until_ms`.
+    pub fn unread_partition_ms(&self, until_ms: Millis) -> Millis {
+        let Some(since_ms) = self.first_assignment_ms else { return 0 };
+        let mut total_ms = 0;
+        for (_, _, stretches) in self.lanes() {
+            let ends = stretches.iter().skip(1).map(|next| next.from_ms).chain([until_ms]);
+            for (stretch, to_ms) in stretches.iter().zip(ends) {
+                if matches!(stretch.holder, Holder::Nobody | Holder::Stuck(_)) {
+                    total_ms += to_ms.min(until_ms).saturating_sub(stretch.from_ms.max(since_ms));
+                }
+            }
+        }
+        total_ms
+    }
+
+    /// Notes an assignment, and returns how many of its partitions changed hands.
+    pub(crate) fn assign(&mut self, at_ms: Millis, client: ClientId, added: &Partitions) -> u64 {
+        self.first_assignment_ms.get_or_insert(at_ms);
+        let mut moved = 0;
+        for_each_lane(&mut self.topics, added, &mut |lane, _| {
+            moved += u64::from(lane.last_owner.replace(client).is_some_and(|last| last != client));
+        });
+        moved
+    }
+
+    pub(crate) fn update_topics(&mut self, at_ms: Millis, now: &Snapshot) {
+        let wanted = now.wanted_topics();
+        for (name, &partitions) in &now.topics {
+            let topic = self.topics.entry(name.clone()).or_default();
+            let shape =
+                (wanted.contains(name.as_str()), topic.lanes.len().max(partitions as usize));
+            if shape != (topic.wanted, topic.lanes.len()) {
+                topic.wanted = shape.0;
+                topic.lanes.resize_with(shape.1, Lane::default);
+                topic.lanes.iter_mut().for_each(|lane| lane.refresh(at_ms, shape.0));
+            }
+        }
+    }
+
+    pub(crate) fn update_client(&mut self, at_ms: Millis, client: ClientId, now: &Snapshot) {
+        let Some(consumer) = now.consumers.get(&client) else { return };
+        let reading = consumer.is_reading();
+        let held = self.held.entry(client).or_default();
+        if held.0 == consumer.owned && held.1 == reading {
+            return;
+        }
+        let (before, _) = std::mem::replace(held, (consumer.owned.clone(), reading));
+        for_each_lane(&mut self.topics, &before, &mut |lane, wanted| {
+            lane.owners.retain(|(owner, _)| *owner != client);
+            lane.refresh(at_ms, wanted);
+        });
+        for_each_lane(&mut self.topics, &consumer.owned, &mut |lane, wanted| {
+            lane.owners.push((client, reading));
+            lane.refresh(at_ms, wanted);
+        });
+    }
+}
+
+impl Lane {
+    fn refresh(&mut self, from_ms: Millis, wanted: bool) {
+        let reader = self.owners.iter().rfind(|(_, reading)| *reading);
+        let holder = match (reader, self.owners.last()) {
+            (Some(&(client, _)), _) => Holder::Reader(client),
+            (None, Some(&(client, _))) => Holder::Stuck(client),
+            (None, None) if wanted => Holder::Nobody,
+            (None, None) => Holder::Unwanted,
+        };
+        self.stretches.pop_if(|last| last.from_ms == from_ms);
+        if self.stretches.last().is_none_or(|last| last.holder != holder) {
+            self.stretches.push(Stretch { from_ms, holder });
+        }
+    }
+}
+
+fn for_each_lane(
+    topics: &mut BTreeMap<String, Topic>,
+    partitions: &Partitions,
+    visit: &mut dyn FnMut(&mut Lane, bool),
+) {
+    for (name, partitions) in partitions {
+        let Some(topic) = topics.get_mut(name) else { continue };
+        for &partition in partitions {
+            if let Some(lane) = topic.lanes.get_mut(partition as usize) {
+                visit(lane, topic.wanted);
+            }
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! One row for each generation: what set it off, and whom it waited for.
+
+use groupscope_events::{GroupEvent, LeaveReason, Millis, RejoinReason, Removal, Trigger};
+use serde::Serialize;
+
+use crate::{Snapshot, Step};
+
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Rebalance {
+    pub generation: i32,
+    pub protocol: Option<String>,
+    pub cause: Cause,
+    /// The id of the member behind the cause.
+    pub trigger: Option<String>,
+    /// The step that started it, unless the trace begins later.
+    pub started_step: Option<usize>,
+    pub started_ms: Option<Millis>,
+    /// When the join phase ended.
+    pub joined_ms: Millis,
+    /// When the group became Stable; `None` if another rebalance began first.
+    pub completed_ms: Option<Millis>,
+    /// The id of the last member that held up the join phase.
+    pub waited_for: Option<String>,
+    pub members: Vec<String>,
+    /// Partitions that went to a new owner in this generation.
+    pub moved: u64,
+}
+
+/// The first trigger of a rebalance, in the user's terms.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cause {
+    MemberJoined,
+    MemberLeft,
+    SessionExpired,
+    PollIntervalExceeded,
+    SubscriptionChanged,
+    PartitionsChanged,
+    CooperativeSecondRound,
+    /// A member joined again for a reason of its own, such as a lost reply.
+    MemberRejoined,
+    SyncTimedOut,
+    GroupFull,
+    StoreFailed,
+    Unknown,
+}
+
+impl Cause {
+    /// A clause such as "b joined", given the name of the member behind it.
+    pub fn describe(self, who: &str) -> String {
+        match self {
+            Self::MemberJoined => format!("{who} joined"),
+            Self::MemberLeft => format!("{who} left"),
+            Self::SessionExpired => format!("{who}'s session expired"),
+            Self::PollIntervalExceeded => format!("{who} missed its poll interval"),
+            Self::SubscriptionChanged => format!("{who} changed its subscription"),
+            Self::PartitionsChanged => format!("{who} saw new partitions"),
+            Self::CooperativeSecondRound => format!("{who} revoked, so a second round"),
+            Self::MemberRejoined => format!("{who} joined again"),
+            Self::SyncTimedOut => format!("{who} sent no SyncGroup"),
+            Self::GroupFull => "the group is over its size limit".to_owned(),
+            Self::StoreFailed => "the assignment could not be stored".to_owned(),
+            Self::Unknown => "the cause is unknown".to_owned(),
+        }
+    }
+
+    /// The broker sees only that a member left or joined again. Why it did is in the member's own
+    /// events or, failing those, in the reason that its request gave.
+    pub(crate) fn of(
+        trigger: Trigger,
+        member_id: Option<&str>,
+        client_reason: Option<&str>,
+        snapshot: &Snapshot,
+    ) -> Self {
+        let client = member_id.and_then(|id| snapshot.client_of(id));
+        let consumer = client.and_then(|client| snapshot.consumers.get(&client));
+        let says = |words| client_reason.is_some_and(|reason| reason.contains(words));
+        match trigger {
+            Trigger::MemberAdded | Trigger::StaticMemberReplaced => Self::MemberJoined,
+            Trigger::MemberRemoved(Removal::Left) => match consumer.and_then(|c| c.leaving) {
+                Some(LeaveReason::PollIntervalExceeded) => Self::PollIntervalExceeded,
+                None if says("poll timeout") => Self::PollIntervalExceeded,
+                _ => Self::MemberLeft,
+            },
+            Trigger::MemberRemoved(Removal::SessionExpired | Removal::FirstJoinExpired) => {
+                Self::SessionExpired
+            }
+            Trigger::MemberRemoved(Removal::MissedSync) => Self::SyncTimedOut,
+            Trigger::MemberRemoved(Removal::GroupFull) | Trigger::OverSizeLimit => Self::GroupFull,
+            Trigger::StoreFailed => Self::StoreFailed,
+            Trigger::LeaderRejoined | Trigger::ProtocolsChanged => {
+                match consumer.and_then(|consumer| consumer.rejoining) {
+                    Some(RejoinReason::SubscriptionChanged) => Self::SubscriptionChanged,
+                    Some(RejoinReason::PartitionsChanged) => Self::PartitionsChanged,
+                    Some(RejoinReason::RevokedCooperatively) => Self::CooperativeSecondRound,
+                    None if says("revoke partitions") => Self::CooperativeSecondRound,
+                    _ => Self::MemberRejoined,
+                }
+            }
+            _ => Self::Unknown,
+        }
+    }
+}
+
+/// Collects rebalances from a group's events.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct RebalanceLog {
+    pub rebalances: Vec<Rebalance>,
+    open: Option<Open>,
+    /// Whom the join phase was waiting for when the current step began.
+    awaited: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+struct Open {
+    step: usize,
+    at_ms: Millis,
+    cause: Cause,
+    trigger: Option<String>,
+}
+
+impl RebalanceLog {
+    pub(crate) fn begin_step(&mut self, step: &Step, before: &Snapshot) {
+        let mut events = step.group_events(before.group);
+        if events.any(|event| matches!(event, GroupEvent::JoinCompleted { .. })) {
+            let waiting = if self.open.is_some() { before.waiting_for() } else { Vec::new() };
+            self.awaited = waiting.last().map(|member| member.id.clone());
+        }
+    }
+
+    pub(crate) fn record(
+        &mut self,
+        step: usize,
+        at_ms: Millis,
+        event: &GroupEvent,
+        now: &Snapshot,
+    ) {
+        match event {
+            GroupEvent::RebalanceStarted { trigger, member_id, client_reason } => {
+                let cause =
+                    Cause::of(*trigger, member_id.as_deref(), client_reason.as_deref(), now);
+                self.open.get_or_insert(Open { step, at_ms, cause, trigger: member_id.clone() });
+            }
+            GroupEvent::JoinCompleted { generation, protocol, members, .. } => {
+                let open = self.open.take();
+                if members.is_empty() {
+                    return;
+                }
+                self.rebalances.push(Rebalance {
+                    generation: *generation,
+                    protocol: protocol.clone(),
+                    cause: open.as_ref().map_or(Cause::Unknown, |open| open.cause),
+                    started_step: open.as_ref().map(|open| open.step),
+                    started_ms: open.as_ref().map(|open| open.at_ms),
+                    trigger: open.and_then(|open| open.trigger),
+                    joined_ms: at_ms,
+                    completed_ms: None,
+                    waited_for: self.awaited.take(),
+                    members: members.clone(),
+                    moved: 0,
+                });
+            }
+            GroupEvent::Stabilized { generation } => {
+                if let Some(rebalance) = self.of_generation(*generation) {
+                    rebalance.completed_ms = Some(at_ms);
+                }
+            }
+            GroupEvent::Unloaded | GroupEvent::Deleted => self.open = None,
+            _ => {}
+        }
+    }
+
+    pub(crate) fn of_generation(&mut self, generation: i32) -> Option<&mut Rebalance> {
+        self.rebalances.iter_mut().rfind(|rebalance| rebalance.generation == generation)
+    }
+}

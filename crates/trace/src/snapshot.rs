@@ -1,0 +1,284 @@
+//! One group and its consumers at one step, rebuilt by replaying the trace.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use groupscope_events::{GroupEvent, GroupState, Millis, Partitions};
+use groupscope_wire::{ApiKey, Direction};
+
+use crate::{Change, ClientId, Consumer, GroupId, Happening, Message, Step, Stimulus, Trace};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Snapshot {
+    pub group: GroupId,
+    /// `None` while no broker is known to hold the group: before it exists, or as it moves.
+    pub state: Option<GroupState>,
+    pub generation: i32,
+    pub protocol: Option<String>,
+    pub coordinator: Option<i32>,
+    /// The coordinator's view, in the order of admission.
+    pub members: Vec<Member>,
+    pub leader_id: Option<String>,
+    /// Ids that were handed out and have not joined yet.
+    pub pending: Vec<Member>,
+    /// When the running join phase ends at the latest.
+    pub join_deadline_ms: Option<Millis>,
+    pub in_initial_delay: bool,
+    /// The consumers' own view, which can lag the coordinator's.
+    pub consumers: BTreeMap<ClientId, Consumer>,
+    pub topics: BTreeMap<String, i32>,
+    /// Outlives membership, since a reload can bring a removed member back.
+    pub(crate) clients_by_id: Arc<BTreeMap<String, ClientId>>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Member {
+    pub id: String,
+    pub client: Option<ClientId>,
+    /// Whether it has joined the running rebalance.
+    pub joined: bool,
+}
+
+impl Snapshot {
+    pub(crate) fn new(group: GroupId) -> Self {
+        Self { group, ..Self::default() }
+    }
+
+    pub fn client_of(&self, member_id: &str) -> Option<ClientId> {
+        self.clients_by_id.get(member_id).copied()
+    }
+
+    pub fn leader(&self) -> Option<ClientId> {
+        self.client_of(self.leader_id.as_deref()?)
+    }
+
+    /// Whether the coordinator counts any of this client's ids as a member.
+    pub fn is_member(&self, client: ClientId) -> bool {
+        self.members.iter().any(|member| member.client == Some(client))
+    }
+
+    /// Those without whom the running phase of a rebalance cannot end early.
+    pub fn waiting_for(&self) -> Vec<&Member> {
+        match self.state {
+            Some(GroupState::PreparingRebalance) if !self.in_initial_delay => {
+                self.members.iter().chain(&self.pending).filter(|member| !member.joined).collect()
+            }
+            Some(GroupState::CompletingRebalance) => {
+                let leader_id = self.leader_id.as_ref();
+                self.members.iter().filter(|member| Some(&member.id) == leader_id).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The topics that the group is meant to read, counting consumers that have ended.
+    pub fn wanted_topics(&self) -> BTreeSet<&str> {
+        self.consumers.values().flat_map(|consumer| &consumer.topics).map(String::as_str).collect()
+    }
+
+    /// The wanted partitions that no consumer is reading.
+    pub fn unread(&self) -> Partitions {
+        let mut unread = Partitions::new();
+        for topic in self.wanted_topics() {
+            let mut is_read = vec![false; self.topics.get(topic).map_or(0, |&n| n as usize)];
+            let readers = self.consumers.values().filter(|consumer| consumer.is_reading());
+            for &partition in readers.filter_map(|reader| reader.owned.get(topic)).flatten() {
+                if let Some(is_read) = is_read.get_mut(partition as usize) {
+                    *is_read = true;
+                }
+            }
+            let partitions: Vec<i32> = (0..).zip(is_read).filter(|p| !p.1).map(|p| p.0).collect();
+            if !partitions.is_empty() {
+                unread.insert(topic.to_owned(), partitions);
+            }
+        }
+        unread
+    }
+
+    /// Moves on by one step, which must be the one after the last that was applied.
+    pub fn apply(&mut self, trace: &Trace, step: &Step) {
+        self.apply_stimulus(trace, step);
+        for change in &step.changes {
+            self.apply_change(step, change);
+        }
+        self.finish(step);
+    }
+
+    /// A reason to join is spent only after the whole step, since it explains any rebalance in it.
+    pub(crate) fn finish(&mut self, step: &Step) {
+        let is_join = |sent: &&Message| {
+            sent.api == ApiKey::JOIN_GROUP && sent.direction == Direction::Request
+        };
+        let sender = step.message().filter(is_join).map(|request| request.client);
+        if let Some(consumer) = sender.and_then(|sender| self.consumers.get_mut(&sender))
+            && !step.changes.is_empty()
+        {
+            consumer.rejoining = None;
+        }
+    }
+
+    pub(crate) fn apply_stimulus(&mut self, trace: &Trace, step: &Step) {
+        match &step.stimulus {
+            Stimulus::Message(reply) if reply.direction == Direction::Response => {
+                if let Some(consumer) = self.consumers.get_mut(&reply.client) {
+                    consumer.parked.take_if(|api| *api == reply.api);
+                }
+            }
+            Stimulus::Happening(None, happening) => self.happen_to_cluster(happening),
+            Stimulus::Happening(Some(client), happening)
+                if trace.clients.get(client.0).is_some_and(|client| client.group == self.group) =>
+            {
+                self.happen_to_client(*client, happening);
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn apply_change(&mut self, step: &Step, change: &Change) {
+        match change {
+            Change::Group(group, event) if *group == self.group => {
+                self.apply_group_event(event, step.message().map(|message| message.client));
+            }
+            Change::Member(client, event) => {
+                if let Some(consumer) = self.consumers.get_mut(client) {
+                    consumer.apply(event);
+                }
+            }
+            Change::Group(..) => {}
+        }
+    }
+
+    fn happen_to_cluster(&mut self, happening: &Happening) {
+        match happening {
+            Happening::Began { topics, group, coordinator, .. } if *group == self.group => {
+                self.topics.clone_from(topics);
+                self.coordinator = Some(*coordinator);
+            }
+            Happening::TopicGrew { topic, partitions } => {
+                self.topics.insert(topic.clone(), *partitions);
+            }
+            Happening::CoordinatorMoved { group, broker } if *group == self.group => {
+                self.coordinator = Some(*broker);
+            }
+            _ => {}
+        }
+    }
+
+    fn happen_to_client(&mut self, client: ClientId, happening: &Happening) {
+        if let Happening::Started { library, topics, settings } = happening {
+            let mut consumer = Consumer::new(library, topics, settings);
+            consumer.cut_off = self.consumers.get(&client).is_some_and(|before| before.cut_off);
+            self.consumers.insert(client, consumer);
+        } else if let Some(consumer) = self.consumers.get_mut(&client) {
+            consumer.undergo(happening);
+        }
+    }
+
+    /// `sender` is the client whose request caused the event, which is how ids get their names.
+    fn apply_group_event(&mut self, event: &GroupEvent, sender: Option<ClientId>) {
+        match event {
+            GroupEvent::Created => self.reset(Some(GroupState::Empty), 0),
+            GroupEvent::Unloaded => self.reset(None, self.generation),
+            GroupEvent::Deleted => self.reset(Some(GroupState::Dead), 0),
+            GroupEvent::MemberIdIssued { member_id } => {
+                let member = self.introduce(member_id, sender);
+                self.pending.push(member);
+            }
+            GroupEvent::PendingIdDropped { member_id } => {
+                self.pending.retain(|pending| pending.id != *member_id);
+            }
+            GroupEvent::MemberAdded { member_id, .. } => {
+                self.pending.retain(|pending| pending.id != *member_id);
+                let member = self.introduce(member_id, sender);
+                self.members.push(member);
+            }
+            GroupEvent::MemberReplaced { old_id, member_id, .. } => {
+                let member = self.introduce(member_id, sender);
+                if let Some(old) = self.members.iter_mut().find(|old| old.id == *old_id) {
+                    *old = member;
+                }
+                if self.leader_id.as_ref() == Some(old_id) {
+                    self.leader_id = Some(member_id.clone());
+                }
+            }
+            GroupEvent::MemberRemoved { member_id, .. } => {
+                self.members.retain(|member| member.id != *member_id);
+                self.leader_id.take_if(|leader_id| leader_id == member_id);
+            }
+            GroupEvent::RebalanceStarted { .. } => {
+                self.state = Some(GroupState::PreparingRebalance);
+            }
+            GroupEvent::JoinDeadlineSet { until_ms, initial_delay } => {
+                self.join_deadline_ms = Some(*until_ms);
+                self.in_initial_delay = *initial_delay;
+            }
+            GroupEvent::JoinParked { member_id } => {
+                if let Some(member) = self.members.iter_mut().find(|m| m.id == *member_id) {
+                    member.joined = true;
+                }
+                self.park(member_id, ApiKey::JOIN_GROUP);
+            }
+            GroupEvent::SyncParked { member_id } => self.park(member_id, ApiKey::SYNC_GROUP),
+            GroupEvent::JoinCompleted { generation, protocol, leader, members, .. } => {
+                let state = match members.is_empty() {
+                    true => GroupState::Empty,
+                    false => GroupState::CompletingRebalance,
+                };
+                let pending = std::mem::take(&mut self.pending);
+                let known = std::mem::take(&mut self.members);
+                self.reset(Some(state), *generation);
+                // A trace that starts part of the way in learns the members here.
+                self.members = match known.len() == members.len() {
+                    true => known.iter().map(|member| self.member(&member.id)).collect(),
+                    false => members.iter().map(|id| self.member(id)).collect(),
+                };
+                self.pending = pending;
+                self.protocol.clone_from(protocol);
+                self.leader_id.clone_from(leader);
+            }
+            GroupEvent::Stabilized { .. } => self.state = Some(GroupState::Stable),
+            GroupEvent::Loaded { state, generation, protocol, leader, members } => {
+                self.reset(Some(*state), *generation);
+                self.members =
+                    members.iter().map(|loaded| self.member(&loaded.member_id)).collect();
+                self.protocol.clone_from(protocol);
+                self.leader_id.clone_from(leader);
+            }
+            _ => {}
+        }
+    }
+
+    fn reset(&mut self, state: Option<GroupState>, generation: i32) {
+        self.state = state;
+        self.generation = generation;
+        self.protocol = None;
+        self.leader_id = None;
+        self.join_deadline_ms = None;
+        self.in_initial_delay = false;
+        self.members.clear();
+        self.pending.clear();
+    }
+
+    fn introduce(&mut self, member_id: &str, sender: Option<ClientId>) -> Member {
+        if let Some(client) = sender {
+            Arc::make_mut(&mut self.clients_by_id).insert(member_id.to_owned(), client);
+            if let Some(consumer) = self.consumers.get_mut(&client) {
+                consumer.member_id = Some(member_id.to_owned());
+                consumer.leaving = None;
+            }
+        }
+        self.member(member_id)
+    }
+
+    fn member(&self, id: &str) -> Member {
+        Member { id: id.to_owned(), client: self.client_of(id), joined: false }
+    }
+
+    fn park(&mut self, member_id: &str, api: ApiKey) {
+        if let Some(consumer) = self.client_of(member_id).and_then(|c| self.consumers.get_mut(&c)) {
+            consumer.parked = Some(api);
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! The log itself: what happened, in order, with nothing derived.
+
+use std::collections::BTreeMap;
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use groupscope_events::{GroupEvent, MemberEvent, Millis};
+use groupscope_wire::inspect::{self, Context, Inspection};
+use groupscope_wire::{
+    ApiKey, Direction, ErrorCode, Request, RequestFrame, Response, ResponseFrame,
+};
+use serde::{Deserialize, Serialize};
+
+/// Any number of groups, their clients, and the steps that they took.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Trace {
+    pub groups: Vec<String>,
+    pub clients: Vec<Client>,
+    /// In time order.
+    pub steps: Vec<Step>,
+    /// How far the trace reaches, which may be past its last step.
+    pub end_ms: Millis,
+}
+
+impl Trace {
+    pub fn name(&self, client: ClientId) -> &str {
+        self.clients.get(client.0).map_or("an unknown client", |client| &client.name)
+    }
+
+    /// The last step at or before `at_ms`.
+    pub fn step_at(&self, at_ms: Millis) -> usize {
+        self.steps.partition_point(|step| step.at_ms <= at_ms).saturating_sub(1)
+    }
+
+    /// Sixteen hex digits that cover every step and byte, and are the same on every platform.
+    pub fn hash(&self) -> String {
+        let mut sink = HashSink(fnv::FnvHasher::default());
+        serde_json::to_writer(&mut sink, self).expect("a trace has only string keys");
+        format!("{:016x}", sink.0.finish())
+    }
+}
+
+/// A position in [`Trace::groups`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GroupId(pub usize);
+
+/// A position in [`Trace::clients`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ClientId(pub usize);
+
+/// A consumer, across all its restarts and member ids.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Client {
+    pub name: String,
+    pub group: GroupId,
+}
+
+/// One stimulus and the changes that it caused.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub at_ms: Millis,
+    pub stimulus: Stimulus,
+    pub changes: Vec<Change>,
+}
+
+impl Step {
+    pub fn message(&self) -> Option<&Message> {
+        match &self.stimulus {
+            Stimulus::Message(message) => Some(message),
+            _ => None,
+        }
+    }
+
+    /// The client that the step is about, if it is about one.
+    pub fn client(&self) -> Option<ClientId> {
+        match &self.stimulus {
+            Stimulus::Message(message) => Some(message.client),
+            Stimulus::Client(client) | Stimulus::Happening(Some(client), _) => Some(*client),
+            Stimulus::Broker(_) | Stimulus::Happening(None, _) => None,
+        }
+    }
+
+    pub(crate) fn group_events(&self, of: GroupId) -> impl Iterator<Item = &GroupEvent> {
+        self.changes.iter().filter_map(move |change| match change {
+            Change::Group(group, event) if *group == of => Some(event),
+            _ => None,
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stimulus {
+    /// A frame, at the moment when its receiver handled it or it went astray.
+    Message(Message),
+    /// A broker acted on its own: a timer fired, or a write or a load finished.
+    Broker(i32),
+    /// A client acted on its own.
+    Client(ClientId),
+    /// Something from outside the protocol happened to a client, or to the cluster.
+    Happening(Option<ClientId>, Box<Happening>),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Change {
+    Group(GroupId, GroupEvent),
+    Member(ClientId, MemberEvent),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub client: ClientId,
+    pub broker: i32,
+    #[serde(with = "DirectionDef")]
+    pub direction: Direction,
+    #[serde(with = "ApiKeyDef")]
+    pub api: ApiKey,
+    pub version: i16,
+    /// A reply's first error.
+    #[serde(with = "ErrorCodeDef")]
+    pub error: ErrorCode,
+    /// For a reply, the step of its request, if the trace has it.
+    pub request: Option<usize>,
+    pub fate: Fate,
+    /// The whole frame. A trace read from a log has none.
+    pub bytes: Option<Arc<[u8]>>,
+}
+
+impl Message {
+    pub fn inspect(&self) -> Option<Inspection> {
+        let bytes = self.bytes.as_deref()?;
+        Some(match self.direction {
+            Direction::Request => inspect::request(bytes, Context::default()),
+            Direction::Response => {
+                inspect::response(bytes, self.api, self.version, Context::default())
+            }
+        })
+    }
+
+    pub(crate) fn request_body(&self) -> Option<Request> {
+        let bytes = self.bytes.as_deref().filter(|_| self.direction == Direction::Request)?;
+        RequestFrame::decode(bytes).ok().map(|frame| frame.body)
+    }
+
+    pub(crate) fn response_body(&self) -> Option<Response> {
+        let bytes = self.bytes.as_deref().filter(|_| self.direction == Direction::Response)?;
+        ResponseFrame::decode(bytes, self.api, self.version).ok().map(|frame| frame.body)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fate {
+    Delivered,
+    /// Stuck behind a cut network. It appears again if it is ever delivered.
+    Held,
+    /// Its connection had closed.
+    Dropped,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Happening {
+    /// What is known of the cluster as the trace begins.
+    Began {
+        topics: BTreeMap<String, i32>,
+        group: GroupId,
+        offsets_partition: i32,
+        coordinator: i32,
+    },
+    /// `settings` holds whatever is known, under Kafka's key names.
+    Started {
+        library: String,
+        topics: Vec<String>,
+        settings: BTreeMap<String, String>,
+    },
+    AskedToStop,
+    Killed,
+    Stalled {
+        until_ms: Millis,
+    },
+    PollResumed,
+    CutOff {
+        until_ms: Millis,
+    },
+    Reconnected,
+    Subscribed {
+        topics: Vec<String>,
+    },
+    /// Something was to be done to a client that had already ended.
+    Skipped,
+    TopicGrew {
+        topic: String,
+        partitions: i32,
+    },
+    CoordinatorMoved {
+        group: GroupId,
+        broker: i32,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Direction", rename_all = "snake_case")]
+enum DirectionDef {
+    Request,
+    Response,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ApiKey")]
+struct ApiKeyDef(i16);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ErrorCode")]
+struct ErrorCodeDef(i16);
+
+struct HashSink(fnv::FnvHasher);
+
+impl std::io::Write for HashSink {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.write(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
