@@ -58,15 +58,14 @@ impl ClassicGroup {
     }
 
     fn description(&self) -> DescribedGroup {
-        let is_stable = self.state == GroupState::Stable;
-        let protocol = self.protocol.as_deref().filter(|_| is_stable);
+        let protocol = self.protocol.as_deref().filter(|_| self.state == GroupState::Stable);
         let members = self.members.iter().map(|(member_id, member)| DescribedMember {
             member_id: member_id.to_owned(),
             group_instance_id: member.instance_id.clone(),
             client_id: member.client.id.clone(),
             client_host: member.client.host.clone(),
             member_metadata: member.metadata(protocol).to_vec(),
-            member_assignment: if is_stable { member.assignment.clone() } else { Vec::new() },
+            member_assignment: member.assignment.clone(),
             ..Default::default()
         });
         DescribedGroup {

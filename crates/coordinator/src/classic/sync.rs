@@ -11,6 +11,9 @@ use crate::context::{Caller, Context};
 use crate::shard::Shards;
 use crate::writes::Sequel;
 
+/// From this version the protocol type and name may not be null, though their fields allow it.
+const PROTOCOL_REQUIRED_SINCE: i16 = 5;
+
 /// Each member's bytes, by member id.
 pub(super) type Shares = BTreeMap<String, Vec<u8>>;
 
@@ -20,6 +23,10 @@ pub(crate) fn sync(
     caller: Caller,
     request: SyncGroupRequest,
 ) {
+    let names_protocol = request.protocol_type.is_some() && request.protocol_name.is_some();
+    if caller.version >= PROTOCOL_REQUIRED_SINCE && !names_protocol {
+        return refuse_sync(cx, caller, ErrorCode::INCONSISTENT_GROUP_PROTOCOL);
+    }
     let group = group_of_member(shards, cx.cluster, &request.group_id);
     if let Err(error) = group.and_then(|group| group.sync(cx, caller, request)) {
         refuse_sync(cx, caller, error);

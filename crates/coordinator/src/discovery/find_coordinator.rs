@@ -20,7 +20,7 @@ pub(crate) fn find_coordinator(cx: &mut Context, caller: Caller, request: FindCo
     } else {
         let FoundCoordinator { node_id, host, port, error_code, .. } = find(request.key);
         // Kafka fills the message even on success, with the word NONE.
-        let error_message = error_code.name().map(str::to_owned);
+        let error_message = message_of(error_code).or_else(|| Some("NONE".to_owned()));
         let blank = FindCoordinatorResponse::default();
         FindCoordinatorResponse { error_code, error_message, node_id, host, port, ..blank }
     };
@@ -34,8 +34,15 @@ fn find(cluster: &Cluster, key_type: i8, key: String) -> FoundCoordinator {
         Ok(BrokerAddress { node_id, host, port }) => {
             FoundCoordinator { node_id, host, port, ..blank }
         }
-        Err(error_code) => FoundCoordinator { error_code, node_id: NO_NODE, port: -1, ..blank },
+        Err(error_code) => {
+            let error_message = message_of(error_code);
+            FoundCoordinator { error_code, error_message, node_id: NO_NODE, port: -1, ..blank }
+        }
     }
+}
+
+fn message_of(code: ErrorCode) -> Option<String> {
+    code.meaning().filter(|_| code.is_error()).map(str::to_owned)
 }
 
 fn coordinator_of<'a>(

@@ -167,7 +167,7 @@ fn stored_offset(
 ) -> StoredOffset {
     StoredOffset {
         offset: committed.committed_offset,
-        leader_epoch: committed.committed_leader_epoch.max(-1),
+        leader_epoch: committed.committed_leader_epoch,
         metadata: committed.committed_metadata.unwrap_or_default(),
         committed_ms: committed.commit_timestamp.try_into().unwrap_or(now_ms),
         expires_ms: (retention_ms != UNSET).then(|| now_ms.saturating_add_signed(retention_ms)),
