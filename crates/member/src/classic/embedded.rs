@@ -1,0 +1,167 @@
+//! The bytes that members pass one another through the coordinator: subscriptions and assignments.
+
+use std::collections::BTreeMap;
+
+use groupscope_assign::{Assignor, Layout, LayoutMember};
+use groupscope_events::Partitions;
+use groupscope_wire::EncodeError;
+use groupscope_wire::consumer::{
+    Assignment, CooperativeUserData, LATEST_VERSION, StickyUserData, Subscription, TopicPartitions,
+    Versioned,
+};
+use groupscope_wire::messages::{JoinGroupMember, JoinGroupProtocol, SyncGroupAssignment};
+
+use super::{Group, Memory, NO_GENERATION};
+use crate::MemberConfig;
+use crate::client::Preset;
+use crate::discovery::PartitionCounts;
+
+/// A member of the group as its leader sees it.
+#[derive(Debug, Clone)]
+pub(super) struct Subscriber {
+    pub(super) layout: LayoutMember,
+    user_data: Option<Vec<u8>>,
+}
+
+/// One subscription for each of the member's assignors, in its order of preference.
+pub(super) fn offer(
+    config: &MemberConfig,
+    group: &Group,
+    owned: &Partitions,
+) -> Result<Vec<JoinGroupProtocol>, EncodeError> {
+    let preset = config.preset();
+    let encoding = &preset.encoding;
+    let offer_one = |&assignor: &Assignor| {
+        let is_sticky = matches!(assignor, Assignor::Sticky | Assignor::CooperativeSticky);
+        let memory = group.memories.iter().find(|it| is_sticky && it.assignor == assignor);
+        let remembered = memory.map_or(NO_GENERATION, |memory| memory.generation);
+        let user_data = match assignor {
+            Assignor::CooperativeSticky if encoding.bare_cooperative_user_data => {
+                Some(CooperativeUserData { generation: remembered }.encode())
+            }
+            _ => memory.map(|memory| sticky_user_data(preset, memory)).transpose()?,
+        };
+        let subscription = Subscription {
+            topics: config.topics.clone(),
+            user_data: user_data.or(encoding.empty_for_absent.then(Vec::new)),
+            owned_partitions: write_partitions(owned, owned.keys().map(String::as_str).collect()),
+            generation_id: if encoding.generation_from_assignor {
+                remembered
+            } else {
+                group.generation
+            },
+            rack_id: config.rack.clone().or(encoding.empty_for_absent.then(String::new)),
+        };
+        let metadata = Versioned::new(LATEST_VERSION, subscription).encode()?;
+        Ok(JoinGroupProtocol { name: assignor.name().to_owned(), metadata, ..Default::default() })
+    };
+    config.assignors.iter().map(offer_one).collect()
+}
+
+pub(super) fn read_subscribers(
+    preset: &Preset,
+    assignor: Assignor,
+    members: Vec<JoinGroupMember>,
+) -> Result<Vec<Subscriber>, String> {
+    let mut subscribers = Vec::new();
+    for member in members {
+        let subscription = match Subscription::decode(&member.metadata) {
+            Ok(versioned) => versioned.body,
+            Err(error) if preset.habits.strict => {
+                let id = member.member_id;
+                return Err(format!("cannot read the subscription of {id:?}: {error}"));
+            }
+            Err(_) => continue,
+        };
+        let (owned, generation) = claim(preset, assignor, &subscription);
+        let mut layout = LayoutMember::new(member.member_id, subscription.topics);
+        layout.instance_id = member.group_instance_id;
+        layout.rack = subscription.rack_id.filter(|rack| !rack.is_empty());
+        layout.owned = owned;
+        layout.generation = Some(generation);
+        subscribers.push(Subscriber { layout, user_data: subscription.user_data });
+    }
+    Ok(subscribers)
+}
+
+pub(super) fn assign(
+    preset: &Preset,
+    assignor: Assignor,
+    counts: PartitionCounts,
+    subscribers: &[Subscriber],
+) -> Result<Vec<SyncGroupAssignment>, EncodeError> {
+    let layout = Layout::new(counts, subscribers.iter().map(|it| it.layout.clone()).collect());
+    let shares = assignor.assign(&layout);
+    let topic_order = match assignor {
+        Assignor::Range => preset.list(layout.topics.keys()),
+        _ => layout.topics.keys().map(String::as_str).collect(),
+    };
+    let by_id: BTreeMap<_, _> = subscribers.iter().map(|it| (it.layout.id.as_str(), it)).collect();
+    let encoding = &preset.encoding;
+    let write_one = |id: &str| {
+        let echoed = by_id[id].user_data.clone().filter(|_| encoding.echoes_user_data);
+        let assignment = Assignment {
+            assigned_partitions: write_partitions(&shares[id], topic_order.clone()),
+            user_data: echoed.or(encoding.empty_for_absent.then(Vec::new)),
+        };
+        let assignment = Versioned::new(encoding.assignment_version, assignment).encode()?;
+        Ok(SyncGroupAssignment { member_id: id.to_owned(), assignment, ..Default::default() })
+    };
+    preset.list(subscribers.iter().map(|it| &it.layout.id)).into_iter().map(write_one).collect()
+}
+
+pub(super) fn read_assignment(preset: &Preset, bytes: &[u8]) -> Result<Partitions, String> {
+    match Assignment::decode(bytes) {
+        Ok(assignment) => Ok(read_partitions(&assignment.body.assigned_partitions)),
+        Err(_) if !preset.habits.strict => Ok(Partitions::new()),
+        Err(_) if bytes.is_empty() => Err("the leader gave it an assignment of no bytes".into()),
+        Err(error) => Err(format!("cannot read its assignment: {error}")),
+    }
+}
+
+/// What a member says it had, and in which generation.
+fn claim(preset: &Preset, assignor: Assignor, subscription: &Subscription) -> (Partitions, i32) {
+    let user_data = subscription.user_data.as_deref().unwrap_or_default();
+    if assignor == Assignor::Sticky {
+        let (data, _) = StickyUserData::decode(user_data).unwrap_or_default();
+        return (read_partitions(&data.previous_assignment), data.generation);
+    }
+    let generation = match user_data.first_chunk() {
+        // Java takes the first four bytes for a generation even when another client wrote them.
+        Some(&bytes)
+            if subscription.generation_id < 0 && preset.encoding.bare_cooperative_user_data =>
+        {
+            i32::from_be_bytes(bytes)
+        }
+        _ => subscription.generation_id,
+    };
+    (read_partitions(&subscription.owned_partitions), generation)
+}
+
+fn sticky_user_data(preset: &Preset, memory: &Memory) -> Result<Vec<u8>, EncodeError> {
+    let previous_assignment =
+        write_partitions(&memory.partitions, preset.list(memory.partitions.keys()));
+    StickyUserData { previous_assignment, generation: memory.generation }.encode(1)
+}
+
+fn write_partitions(partitions: &Partitions, topic_order: Vec<&str>) -> Vec<TopicPartitions> {
+    let listed = topic_order.into_iter().filter_map(|topic| partitions.get_key_value(topic));
+    let write = |(topic, numbers): (&String, &Vec<i32>)| TopicPartitions {
+        topic: topic.clone(),
+        partitions: numbers.clone(),
+    };
+    listed.map(write).collect()
+}
+
+/// Other clients list a topic twice, and numbers in any order.
+fn read_partitions(listed: &[TopicPartitions]) -> Partitions {
+    let mut partitions = Partitions::new();
+    for topic in listed.iter().filter(|topic| !topic.partitions.is_empty()) {
+        partitions.entry(topic.topic.clone()).or_default().extend(&topic.partitions);
+    }
+    for numbers in partitions.values_mut() {
+        numbers.sort_unstable();
+        numbers.dedup();
+    }
+    partitions
+}

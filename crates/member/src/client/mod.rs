@@ -1,0 +1,197 @@
+//! Client libraries as data. The rest of the crate never asks which client it is.
+
+mod java;
+mod librdkafka;
+
+use groupscope_assign::Assignor;
+use groupscope_events::{LeaveReason, Millis, RejoinReason};
+use groupscope_wire::{ApiKey, ErrorCode};
+
+use crate::config::{OffsetReset, Time};
+
+/// A client library whose defaults, API versions and habits a member takes on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Client {
+    /// Apache Kafka's kafka-clients 4.4.
+    Java,
+    /// librdkafka 2.16, as confluent-kafka for Python uses it.
+    Librdkafka,
+}
+
+impl Client {
+    pub const ALL: &'static [Self] = &[Self::Java, Self::Librdkafka];
+
+    pub fn name(self) -> &'static str {
+        self.preset().name
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|client| client.name() == name)
+    }
+
+    pub(crate) fn preset(self) -> &'static Preset {
+        match self {
+            Self::Java => &java::PRESET,
+            Self::Librdkafka => &librdkafka::PRESET,
+        }
+    }
+}
+
+pub(crate) struct Preset {
+    pub(crate) name: &'static str,
+    pub(crate) software_name: &'static str,
+    pub(crate) software_version: &'static str,
+    /// The highest version that it sends of each API that it uses.
+    pub(crate) versions: &'static [(ApiKey, i16)],
+    pub(crate) settings: Settings,
+    pub(crate) encoding: Encoding,
+    pub(crate) habits: Habits,
+    pub(crate) waits: Waits,
+    /// The first row that names the API and the code applies. A row without codes takes the rest.
+    pub(crate) reactions: &'static [(&'static [ApiKey], &'static [i16], Reaction)],
+    /// The `reason` field of JoinGroup and LeaveGroup.
+    pub(crate) reason: fn(&Occasion) -> Option<String>,
+}
+
+pub(crate) struct Settings {
+    /// In the order of [`Time`].
+    pub(crate) times: [TimeSetting; Time::COUNT],
+    pub(crate) default_assignors: &'static [Assignor],
+    pub(crate) assignors: &'static [Assignor],
+    pub(crate) offset_resets: &'static [(&'static str, OffsetReset)],
+    pub(crate) rules: &'static [Rule],
+}
+
+pub(crate) struct TimeSetting {
+    pub(crate) key: &'static str,
+    pub(crate) default_ms: u32,
+    pub(crate) min_ms: u32,
+    pub(crate) max_ms: u32,
+}
+
+const fn time(key: &'static str, default_ms: u32, min_ms: u32, max_ms: u32) -> TimeSetting {
+    TimeSetting { key, default_ms, min_ms, max_ms }
+}
+
+/// Something that a client insists on before it starts.
+#[derive(Clone, Copy)]
+pub(crate) enum Rule {
+    Below(Time, Time),
+    AtLeast(Time, Time),
+    EagerOrCooperative,
+    InstanceIdLikeTopicName,
+    InstanceIdNeedsJoinV5,
+}
+
+/// Choices that show only in the bytes.
+pub(crate) struct Encoding {
+    pub(crate) first_correlation_id: i32,
+    pub(crate) correlates_per_connection: bool,
+    pub(crate) allows_topic_creation: bool,
+    /// Lists topics and members as a Java `HashMap` yields them.
+    pub(crate) hash_order: bool,
+    /// Writes absent user data and rack as empty rather than null.
+    pub(crate) empty_for_absent: bool,
+    pub(crate) assignment_version: i16,
+    /// As leader, copies each member's user data into its assignment.
+    pub(crate) echoes_user_data: bool,
+    /// cooperative-sticky's user data is a generation alone, without the previous assignment.
+    pub(crate) bare_cooperative_user_data: bool,
+    /// A subscription's generation is the sticky assignor's memory, not the member's own.
+    pub(crate) generation_from_assignor: bool,
+}
+
+pub(crate) struct Habits {
+    /// A thread of the library joins, syncs and commits. Only callbacks wait for a poll.
+    pub(crate) works_in_background: bool,
+    /// Commits all it owns before a rebalance, rather than what it revoked after the callback.
+    pub(crate) commits_before_revoking: bool,
+    pub(crate) commits_unchanged_offsets: bool,
+    /// Commit and metadata timers tick from start-up, whatever else happens.
+    pub(crate) fixed_timers: bool,
+    /// Heartbeats start an interval after the JoinGroup reply, not once it has synced.
+    pub(crate) heartbeats_from_join: bool,
+    /// Sends the next heartbeat even if the last is unanswered, and repeats a failed one early.
+    pub(crate) insistent_heartbeats: bool,
+    /// A session that expires on its own clock costs its partitions, not just the coordinator.
+    pub(crate) session_expiry_loses_partitions: bool,
+    /// Each member watches its own topics for new partitions, rather than the leader all of them.
+    pub(crate) every_member_watches_metadata: bool,
+    /// Joins only once a subscribed topic exists, and as leader asks the coordinator for metadata.
+    pub(crate) fresh_metadata_to_join: bool,
+    /// Gives up on a subscription or assignment that it cannot read or a missing offset, and
+    /// declines an assignment with topics that it did not ask for.
+    pub(crate) strict: bool,
+    pub(crate) static_member_leaves_on_unsubscribe: bool,
+}
+
+pub(crate) struct Waits {
+    /// Timeouts that differ from the client's request timeout: a setting, plus a margin.
+    pub(crate) replies: &'static [(ApiKey, Option<Time>, Millis)],
+    /// How long the commit before a rebalance is retried.
+    pub(crate) rebalance_commit: Time,
+    pub(crate) closing_commit: Time,
+    /// The least time between two joins. A refused join doubles it.
+    pub(crate) join_spacing_ms: Millis,
+    /// The least time between two searches for the coordinator.
+    pub(crate) lookup_spacing_ms: Millis,
+}
+
+/// What a client does about an error code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reaction {
+    Ignore,
+    /// Send it again after a backoff.
+    Retry,
+    /// Look for the coordinator, then retry.
+    Rediscover,
+    Rejoin,
+    /// Lose all partitions and join again with the same member id.
+    ResetGeneration,
+    /// Lose all partitions and join again as a new member.
+    ResetMember,
+    Fail,
+}
+
+/// Why a JoinGroup or LeaveGroup is sent.
+#[derive(Debug, Clone)]
+pub(crate) enum Occasion {
+    FirstJoin,
+    MemberIdGiven(String),
+    Refused(ApiKey, ErrorCode),
+    Rejoin(RejoinReason),
+    UnwantedAssignment,
+    AfterLeaving,
+    Leave(LeaveReason),
+}
+
+impl Preset {
+    pub(crate) fn reaction(&self, api: ApiKey, error: ErrorCode) -> Reaction {
+        let row = self.reactions.iter().find(|(apis, codes, _)| {
+            apis.contains(&api) && (codes.is_empty() || codes.contains(&error.0))
+        });
+        row.map_or(Reaction::Ignore, |&(_, _, reaction)| reaction)
+    }
+
+    pub(crate) fn highest_version(&self, api: ApiKey) -> Option<i16> {
+        self.versions.iter().find(|(key, _)| *key == api).map(|&(_, version)| version)
+    }
+
+    /// Puts names that come sorted into the order in which this client lists them.
+    pub(crate) fn list<'a>(&self, names: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
+        let names = names.map(String::as_str);
+        if self.encoding.hash_order {
+            groupscope_jvm::hash_map_order(names, groupscope_jvm::DEFAULT_CAPACITY)
+        } else {
+            names.collect()
+        }
+    }
+}
+
+const FIND: ApiKey = ApiKey::FIND_COORDINATOR;
+const JOIN: ApiKey = ApiKey::JOIN_GROUP;
+const SYNC: ApiKey = ApiKey::SYNC_GROUP;
+const HEARTBEAT: ApiKey = ApiKey::HEARTBEAT;
+const COMMIT: ApiKey = ApiKey::OFFSET_COMMIT;
+const FETCH: ApiKey = ApiKey::OFFSET_FETCH;

@@ -1,0 +1,311 @@
+//! A consumer's settings, under Kafka's own key names.
+
+mod validate;
+
+use std::fmt;
+
+use groupscope_assign::Assignor;
+use groupscope_events::Millis;
+use groupscope_wire::ApiKey;
+
+use crate::Client;
+use crate::backoff::{Backoff, Purpose};
+use crate::client::Preset;
+
+const STRATEGY: &str = "partition.assignment.strategy";
+const INSTANCE_ID: &str = "group.instance.id";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct MemberConfig {
+    client: Client,
+    pub(crate) group_id: String,
+    pub(crate) client_id: String,
+    /// Sorted, without repeats.
+    pub(crate) topics: Vec<String>,
+    pub(crate) instance_id: Option<String>,
+    pub(crate) rack: Option<String>,
+    pub(crate) assignors: Vec<Assignor>,
+    pub(crate) auto_commit: bool,
+    offset_reset: (&'static str, OffsetReset),
+    times_ms: [u32; Time::COUNT],
+    pub(crate) revoke_time_ms: Millis,
+    pinned_versions: Vec<(ApiKey, i16)>,
+}
+
+/// A setting that is wrong: which one, why, and what would do.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SettingError {
+    key: String,
+    message: String,
+}
+
+/// The settings that are times. Each preset gives their keys and defaults.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Time {
+    Session,
+    Heartbeat,
+    MaxPoll,
+    AutoCommit,
+    MetadataRefresh,
+    Request,
+    RetryBackoff,
+    RetryBackoffMax,
+    ReconnectBackoff,
+    ReconnectBackoffMax,
+}
+
+impl Time {
+    pub(crate) const COUNT: usize = Self::ReconnectBackoffMax as usize + 1;
+}
+
+/// Where to start reading a partition that has no committed offset.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OffsetReset {
+    Latest,
+    Earliest,
+    Refuse,
+}
+
+impl MemberConfig {
+    /// Every key that some client takes.
+    pub const KEYS: &'static [&'static str] = &[
+        "client.id",
+        "client.rack",
+        INSTANCE_ID,
+        "group.protocol",
+        STRATEGY,
+        "session.timeout.ms",
+        "heartbeat.interval.ms",
+        "max.poll.interval.ms",
+        "enable.auto.commit",
+        "auto.commit.interval.ms",
+        "auto.offset.reset",
+        "metadata.max.age.ms",
+        "topic.metadata.refresh.interval.ms",
+        "request.timeout.ms",
+        "socket.timeout.ms",
+        "retry.backoff.ms",
+        "retry.backoff.max.ms",
+        "reconnect.backoff.ms",
+        "reconnect.backoff.max.ms",
+    ];
+
+    /// A consumer with that client's defaults.
+    pub fn new(client: Client, group_id: &str, client_id: &str, topics: Vec<String>) -> Self {
+        let settings = &client.preset().settings;
+        Self {
+            client,
+            group_id: group_id.to_owned(),
+            client_id: client_id.to_owned(),
+            topics: tidy_topics(topics),
+            instance_id: None,
+            rack: None,
+            assignors: settings.default_assignors.to_vec(),
+            auto_commit: true,
+            offset_reset: settings.offset_resets[0],
+            times_ms: settings.times.each_ref().map(|time| time.default_ms),
+            revoke_time_ms: 0,
+            pinned_versions: Vec::new(),
+        }
+    }
+
+    /// An empty value unsets `group.instance.id` and `client.rack`.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), SettingError> {
+        self.try_set(key, value.trim()).map_err(|message| SettingError::new(key, message))
+    }
+
+    /// The value in effect, or `None` for a key that is unset or that this client does not take.
+    pub fn get(&self, key: &str) -> Option<String> {
+        match key {
+            "client.id" => Some(self.client_id.clone()),
+            "client.rack" => self.rack.clone(),
+            INSTANCE_ID => self.instance_id.clone(),
+            "group.protocol" => Some("classic".to_owned()),
+            STRATEGY => Some(names(&self.assignors).join(",")),
+            "enable.auto.commit" => Some(self.auto_commit.to_string()),
+            "auto.offset.reset" => Some(self.offset_reset.0.to_owned()),
+            _ => time_index(self.client, key).map(|index| self.times_ms[index].to_string()),
+        }
+    }
+
+    /// How long the application's callback takes when partitions are revoked or lost.
+    pub fn set_revoke_time_ms(&mut self, revoke_time_ms: Millis) {
+        self.revoke_time_ms = revoke_time_ms;
+    }
+
+    /// Sends this version of the API, whatever the client and the broker would agree on.
+    pub fn pin_version(&mut self, api: ApiKey, version: i16) -> Result<(), SettingError> {
+        let refuse = |message| Err(SettingError::new(&api.to_string(), message));
+        match api.versions().filter(|_| self.preset().highest_version(api).is_some()) {
+            None => {
+                let sent = self.preset().versions.iter().filter_map(|(api, _)| api.name());
+                refuse(format!("a consumer does not send {api}; choose {}", choice(sent.collect())))
+            }
+            Some(known) if !known.contains(&version) => {
+                refuse(format!("{api} has versions 0 to {}, not {version}", known.end()))
+            }
+            Some(_) => {
+                self.pinned_versions.retain(|(other, _)| *other != api);
+                self.pinned_versions.push((api, version));
+                Ok(())
+            }
+        }
+    }
+
+    pub(crate) fn preset(&self) -> &'static Preset {
+        self.client.preset()
+    }
+
+    pub(crate) fn ms(&self, time: Time) -> Millis {
+        self.times_ms[time as usize].into()
+    }
+
+    pub(crate) fn offset_reset(&self) -> OffsetReset {
+        self.offset_reset.1
+    }
+
+    pub(crate) fn pinned_version(&self, api: ApiKey) -> Option<i16> {
+        self.pinned_versions.iter().find(|(key, _)| *key == api).map(|&(_, version)| version)
+    }
+
+    /// The member's own list decides this, not the assignor that the group votes for.
+    pub(crate) fn is_cooperative(&self) -> bool {
+        self.assignors.iter().all(|assignor| assignor.supports_cooperative())
+    }
+
+    pub(crate) fn retry_backoff(&self, seed: u64, purpose: Purpose) -> Backoff {
+        Backoff::new(self.ms(Time::RetryBackoff), self.ms(Time::RetryBackoffMax), seed, purpose)
+    }
+
+    fn try_set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let unless_empty = || Some(value.to_owned()).filter(|text| !text.is_empty());
+        match key {
+            "client.id" => self.client_id = value.to_owned(),
+            "client.rack" => self.rack = unless_empty(),
+            INSTANCE_ID => self.instance_id = unless_empty(),
+            "group.protocol" if value.eq_ignore_ascii_case("consumer") => {
+                return Err(
+                    "the `consumer` protocol (KIP-848) is not simulated; use classic".into()
+                );
+            }
+            "group.protocol" => pick(key, value, &[("classic", ())])?.1,
+            STRATEGY => self.assignors = self.parse_assignors(value)?,
+            "enable.auto.commit" => {
+                self.auto_commit = pick(key, value, &[("true", true), ("false", false)])?.1;
+            }
+            "auto.offset.reset" => {
+                self.offset_reset = pick(key, value, self.preset().settings.offset_resets)?;
+            }
+            _ => self.set_time(key, value)?,
+        }
+        Ok(())
+    }
+
+    fn set_time(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let (client, times) = (self.client.name(), &self.preset().settings.times);
+        let Some(index) = time_index(self.client, key) else {
+            return Err(match Client::ALL.iter().find_map(|&other| time_index(other, key)) {
+                Some(index) => format!("for `{key}`, {client} takes `{}`", times[index].key),
+                None => format!("unknown key {}", quote(key)),
+            });
+        };
+        let (min, max) = (times[index].min_ms, times[index].max_ms);
+        let parsed = value.parse().ok().filter(|ms| (min..=max).contains(ms));
+        self.times_ms[index] = parsed.ok_or_else(|| {
+            format!("`{key}` takes whole milliseconds from {min} to {max}, not {}", quote(value))
+        })?;
+        Ok(())
+    }
+
+    fn parse_assignors(&self, list: &str) -> Result<Vec<Assignor>, String> {
+        let known = self.preset().settings.assignors;
+        let choices = choice(names(known));
+        let mut assignors = Vec::new();
+        for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+            let assignor: Assignor = name.parse().map_err(|_| match nearest(name, known) {
+                Some(near) => format!("unknown assignor {}, did you mean `{near}`?", quote(name)),
+                None => format!("unknown assignor {}; choose {choices}", quote(name)),
+            })?;
+            if !known.contains(&assignor) {
+                let client = self.client.name();
+                return Err(format!("{client} has no `{assignor}` assignor; choose {choices}"));
+            }
+            if !assignors.contains(&assignor) {
+                assignors.push(assignor);
+            }
+        }
+        if assignors.is_empty() {
+            return Err(format!("`{STRATEGY}` names no assignor; choose {choices}"));
+        }
+        Ok(assignors)
+    }
+}
+
+impl SettingError {
+    fn new(key: &str, message: String) -> Self {
+        Self { key: key.to_owned(), message }
+    }
+
+    /// The setting at fault: one of Kafka's keys, `topics`, or the name of a pinned API.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+}
+
+impl fmt::Display for SettingError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for SettingError {}
+
+pub(crate) fn tidy_topics(mut topics: Vec<String>) -> Vec<String> {
+    topics.sort_by(|a, b| groupscope_jvm::compare_strings(a, b));
+    topics.dedup();
+    topics
+}
+
+fn time_index(client: Client, key: &str) -> Option<usize> {
+    client.preset().settings.times.iter().position(|time| time.key == key)
+}
+
+fn pick<T: Copy>(
+    key: &str,
+    value: &str,
+    options: &[(&'static str, T)],
+) -> Result<(&'static str, T), String> {
+    options.iter().copied().find(|(name, _)| name.eq_ignore_ascii_case(value)).ok_or_else(|| {
+        let names = options.iter().map(|(name, _)| *name).collect();
+        format!("`{key}` takes {}, not {}", choice(names), quote(value))
+    })
+}
+
+fn nearest(name: &str, known: &[Assignor]) -> Option<Assignor> {
+    let class = name.rsplit('.').next()?;
+    let typed = class.chars().take(40).collect::<String>().to_ascii_lowercase();
+    let typed = typed.strip_suffix("assignor").or(typed.strip_suffix("assigner")).unwrap_or(&typed);
+    let distance = |assignor: &Assignor| {
+        let prefix = typed.len() >= 4 && assignor.name().starts_with(typed);
+        if prefix { 0 } else { strsim::osa_distance(typed, assignor.name()) }
+    };
+    known.iter().copied().min_by_key(distance).filter(|near| distance(near) <= 2)
+}
+
+fn names(assignors: &[Assignor]) -> Vec<&'static str> {
+    assignors.iter().map(|assignor| assignor.name()).collect()
+}
+
+fn choice(names: Vec<&str>) -> String {
+    match names.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// A user's text, short and harmless enough to print.
+fn quote(text: &str) -> String {
+    let shown: String = text.chars().take(80).collect();
+    let more = if shown.len() < text.len() { "…" } else { "" };
+    format!("`{}{more}`", shown.escape_debug())
+}

@@ -1,0 +1,287 @@
+//! The partitions that a member owns, how far it has read them, and its commits.
+
+use std::collections::BTreeMap;
+
+use groupscope_events::{Millis, Partitions};
+use groupscope_wire::messages::{
+    OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic,
+    OffsetFetchRequest, OffsetFetchRequestGroup, OffsetFetchRequestTopic, OffsetFetchResponse,
+    OffsetFetchResponsePartition,
+};
+use groupscope_wire::{ApiKey, Uuid};
+
+use crate::backoff::{Backoff, Purpose};
+use crate::config::{OffsetReset, Time};
+use crate::io::Turn;
+use crate::network::Peer;
+use crate::{Member, MemberConfig};
+
+/// Offsets to commit, by topic.
+pub(crate) type Commit = BTreeMap<String, Vec<OffsetCommitRequestPartition>>;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Offsets {
+    owned: BTreeMap<String, BTreeMap<i32, Progress>>,
+    needs_fetch: bool,
+    /// The commit that was sent last.
+    unconfirmed: Commit,
+    pub(crate) next_auto_commit_ms: Millis,
+    pub(crate) retry: Backoff,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Progress {
+    /// It does not know yet where to start.
+    Unfetched,
+    /// `offset` is where it started, or what it last committed.
+    Reading { since_ms: Millis, offset: i64, leader_epoch: i32 },
+    /// There is no committed offset, and `auto.offset.reset` forbids a guess.
+    Stuck,
+}
+
+impl Offsets {
+    pub(crate) fn new(config: &MemberConfig, now_ms: Millis, seed: u64) -> Self {
+        Self {
+            owned: BTreeMap::new(),
+            needs_fetch: false,
+            unconfirmed: Commit::new(),
+            next_auto_commit_ms: now_ms.saturating_add(config.ms(Time::AutoCommit)),
+            retry: config.retry_backoff(seed, Purpose::Offsets),
+        }
+    }
+
+    pub(crate) fn owned(&self) -> Partitions {
+        self.select(&|_, _, _| true)
+    }
+
+    pub(crate) fn owned_where(&self, wanted: &dyn Fn(&String, i32) -> bool) -> Partitions {
+        self.select(&|topic, number, _| wanted(topic, number))
+    }
+
+    /// Returns those that it did not own before.
+    pub(crate) fn add(&mut self, mut partitions: Partitions) -> Partitions {
+        partitions.retain(|topic, numbers| {
+            let owned = self.owned.entry(topic.clone()).or_default();
+            numbers.retain(|number| !owned.contains_key(number));
+            owned.extend(numbers.iter().map(|&number| (number, Progress::Unfetched)));
+            !numbers.is_empty()
+        });
+        self.needs_fetch |= !partitions.is_empty();
+        partitions
+    }
+
+    pub(crate) fn remove(&mut self, partitions: &Partitions) {
+        self.owned.retain(|topic, owned| {
+            for number in partitions.get(topic).into_iter().flatten() {
+                owned.remove(number);
+            }
+            !owned.is_empty()
+        });
+    }
+
+    pub(crate) fn confirm_commit(&mut self) {
+        self.retry.succeed();
+        for (topic, partitions) in std::mem::take(&mut self.unconfirmed) {
+            for done in partitions {
+                if let Some(Progress::Reading { offset, leader_epoch, .. }) =
+                    self.progress(&topic, done.partition_index)
+                {
+                    (*offset, *leader_epoch) = (done.committed_offset, done.committed_leader_epoch);
+                }
+            }
+        }
+    }
+
+    fn progress(&mut self, topic: &str, number: i32) -> Option<&mut Progress> {
+        self.owned.get_mut(topic)?.get_mut(&number)
+    }
+
+    fn select(&self, wanted: &dyn Fn(&String, i32, Progress) -> bool) -> Partitions {
+        let topics = self.owned.iter().map(|(topic, owned)| {
+            let chosen = owned.iter().filter(|&(&number, &it)| wanted(topic, number, it));
+            (topic.clone(), chosen.map(|(&number, _)| number).collect::<Vec<_>>())
+        });
+        topics.filter(|(_, numbers)| !numbers.is_empty()).collect()
+    }
+}
+
+impl Member {
+    /// Asks where to start reading the partitions that are new to it.
+    pub(crate) fn fetch_offsets(&mut self, turn: &mut Turn) {
+        if !self.offsets.needs_fetch
+            || self.network.awaits(Peer::Coordinator, ApiKey::OFFSET_FETCH)
+            || !turn.reached(self.offsets.retry.until_ms)
+        {
+            return;
+        }
+        let unfetched = self.offsets.select(&|_, _, progress| progress == Progress::Unfetched);
+        self.offsets.needs_fetch = !unfetched.is_empty();
+        if unfetched.is_empty() || !self.can_name(&unfetched) {
+            return;
+        }
+        if self.reach(turn, Peer::Coordinator) {
+            let request = self.fetch_request(&unfetched);
+            self.send(turn, Peer::Coordinator, request.into());
+        }
+    }
+
+    pub(crate) fn on_offsets(&mut self, turn: &mut Turn, reply: OffsetFetchResponse) {
+        let grouped = reply.groups.into_iter().flat_map(|group| group.topics);
+        for topic in reply.topics.into_iter().chain(grouped) {
+            let by_id = self.discovery.topics.iter().find(|(_, known)| known.id == topic.topic_id);
+            let name = match by_id {
+                Some((name, _)) if topic.name.is_empty() => name.clone(),
+                _ => topic.name,
+            };
+            for partition in &topic.partitions {
+                self.start_reading(turn, &name, partition);
+            }
+        }
+        // A reply that leaves a partition out must not be asked for again at once.
+        if self.offsets.select(&|_, _, progress| progress == Progress::Unfetched).is_empty() {
+            self.offsets.retry.succeed();
+        } else {
+            self.offsets.retry.fail(turn.now_ms);
+        }
+    }
+
+    pub(crate) fn auto_commit(&mut self, turn: &mut Turn, is_steady: bool) {
+        let period_ms = self.config.ms(Time::AutoCommit);
+        let fixed_timers = self.preset().habits.fixed_timers;
+        let due_ms = self.offsets.next_auto_commit_ms;
+        if !self.config.auto_commit {
+            return;
+        }
+        let can_send = is_steady && self.reach(turn, Peer::Coordinator);
+        if !(can_send || fixed_timers) || !turn.fires(due_ms) {
+            return;
+        }
+        self.offsets.next_auto_commit_ms =
+            if fixed_timers { turn.next_tick(due_ms, period_ms) } else { turn.after(period_ms) };
+        let commit = self.positions(turn, &self.offsets.owned());
+        if can_send && !commit.is_empty() {
+            self.send_commit(turn, commit);
+        }
+    }
+
+    /// What auto-commit would store for these partitions now.
+    pub(crate) fn positions(&self, turn: &Turn, partitions: &Partitions) -> Commit {
+        let topics =
+            partitions.iter().filter(|_| self.config.auto_commit).map(|(topic, numbers)| {
+                let positions =
+                    numbers.iter().filter_map(|&number| self.position(turn, topic, number));
+                (topic.clone(), positions.collect::<Vec<_>>())
+            });
+        topics.filter(|(_, positions)| !positions.is_empty()).collect()
+    }
+
+    pub(crate) fn send_commit(&mut self, turn: &mut Turn, commit: Commit) {
+        let topics =
+            self.preset().list(commit.keys()).into_iter().map(|name| OffsetCommitRequestTopic {
+                name: name.to_owned(),
+                topic_id: self.topic_id(name),
+                partitions: commit[name].clone(),
+                ..Default::default()
+            });
+        let request = OffsetCommitRequest {
+            group_id: self.config.group_id.clone(),
+            generation_id_or_member_epoch: self.group.generation,
+            member_id: self.group.member_id.clone(),
+            group_instance_id: self.config.instance_id.clone(),
+            topics: topics.collect(),
+            ..Default::default()
+        };
+        self.offsets.unconfirmed = commit;
+        self.send(turn, Peer::Coordinator, request.into());
+    }
+
+    fn position(
+        &self,
+        turn: &Turn,
+        topic: &str,
+        number: i32,
+    ) -> Option<OffsetCommitRequestPartition> {
+        let progress = *self.offsets.owned.get(topic)?.get(&number)?;
+        let Progress::Reading { since_ms, offset, leader_epoch } = progress else { return None };
+        let polled_ms = self.application.last_poll_ms;
+        let end = (polled_ms >= since_ms).then(|| turn.log.end_offset(topic, number, polled_ms));
+        let (committed_offset, committed_leader_epoch) = match end.filter(|&end| end > offset) {
+            Some(end) => {
+                let known = self.discovery.topics.get(topic);
+                (end, known.and_then(|it| it.leader_epochs.get(&number)).copied().unwrap_or(-1))
+            }
+            None if self.preset().habits.commits_unchanged_offsets => (offset, leader_epoch),
+            None => return None,
+        };
+        Some(OffsetCommitRequestPartition {
+            partition_index: number,
+            committed_offset,
+            committed_leader_epoch,
+            committed_metadata: Some(String::new()),
+            ..Default::default()
+        })
+    }
+
+    fn start_reading(
+        &mut self,
+        turn: &mut Turn,
+        topic: &str,
+        found: &OffsetFetchResponsePartition,
+    ) {
+        let (number, since_ms) = (found.partition_index, turn.now_ms);
+        let Some(progress @ Progress::Unfetched) = self.offsets.progress(topic, number) else {
+            return;
+        };
+        let (offset, leader_epoch) = match self.config.offset_reset() {
+            _ if found.committed_offset >= 0 => {
+                (found.committed_offset, found.committed_leader_epoch)
+            }
+            OffsetReset::Latest => (turn.log.end_offset(topic, number, since_ms), -1),
+            OffsetReset::Earliest => (0, -1),
+            OffsetReset::Refuse => {
+                *progress = Progress::Stuck;
+                if self.preset().habits.strict {
+                    let message = format!(
+                        "{topic}-{number} has no committed offset, and auto.offset.reset is none"
+                    );
+                    self.fail(turn, None, message);
+                }
+                return;
+            }
+        };
+        *progress = Progress::Reading { since_ms, offset, leader_epoch };
+    }
+
+    fn fetch_request(&self, partitions: &Partitions) -> OffsetFetchRequest {
+        let topics =
+            self.preset().list(partitions.keys()).into_iter().map(|name| OffsetFetchRequestTopic {
+                name: name.to_owned(),
+                topic_id: self.topic_id(name),
+                partition_indexes: partitions[name].clone(),
+                ..Default::default()
+            });
+        let (group_id, topics) = (self.config.group_id.clone(), Some(topics.collect::<Vec<_>>()));
+        let group = OffsetFetchRequestGroup {
+            group_id: group_id.clone(),
+            topics: topics.clone(),
+            ..Default::default()
+        };
+        OffsetFetchRequest {
+            group_id,
+            topics,
+            groups: vec![group],
+            require_stable: true,
+            ..Default::default()
+        }
+    }
+
+    /// Version 10 names topics by id, so it waits for their metadata.
+    fn can_name(&self, partitions: &Partitions) -> bool {
+        self.config.pinned_version(ApiKey::OFFSET_FETCH) < Some(10)
+            || partitions.keys().all(|topic| self.discovery.topics.contains_key(topic))
+    }
+
+    fn topic_id(&self, name: &str) -> Uuid {
+        self.discovery.topics.get(name).map(|topic| topic.id).unwrap_or_default()
+    }
+}
