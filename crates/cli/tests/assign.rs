@@ -1,0 +1,63 @@
+//! `groupscope assign`. The assignors have their own tests; these are about the command.
+
+mod common;
+
+use common::groupscope;
+use serde_json::{Value, json};
+
+/// The example in the Javadoc of RangeAssignor and RoundRobinAssignor, after c0 has been alone.
+const LAYOUT: &str = r#"{"topics": {"t0": 3, "t1": 3}, "members": [
+  {"id": "c0", "topics": ["t0", "t1"], "generation": 4, "owned": {"t0": [0, 1, 2], "t1": [0, 1, 2]}},
+  {"id": "c1", "topics": ["t0", "t1"]}]}"#;
+
+#[test]
+fn each_layout_gets_one_line_of_json() {
+    let layouts = format!("{}\n", LAYOUT.replace('\n', "")).repeat(2);
+    let outcome = groupscope(&["assign", "-", "--assignor", "range", "--json"], layouts);
+    assert_eq!((outcome.status, outcome.stdout.lines().count()), (0, 2));
+    for line in outcome.stdout.lines() {
+        let answer: Value = serde_json::from_str(line).unwrap();
+        let expected = json!({"c0": {"t0": [0, 1], "t1": [0, 1]}, "c1": {"t0": [2], "t1": [2]}});
+        assert_eq!((&answer["assignment"], &answer["moved"]), (&expected, &json!(2)));
+    }
+}
+
+#[test]
+fn cooperative_sticky_alone_gives_its_first_round() {
+    let arguments = ["assign", "-", "--assignor", "cooperative-sticky"];
+    assert!(groupscope(&arguments, LAYOUT).stdout.contains("\n(nobody)  "));
+    let answer = groupscope(&[&arguments[..], &["--json"]].concat(), LAYOUT).json();
+    assert_eq!((&answer["assignment"]["c1"], &answer["moved"]), (&json!({}), &json!(3)));
+}
+
+#[test]
+fn without_an_assignor_all_four_are_compared() {
+    let comparison = groupscope(&["assign", "-", "--json"], LAYOUT).json();
+    let outcomes = comparison["outcomes"].as_array().unwrap().iter();
+    let rounds: Vec<_> = outcomes.map(|it| [&it["assignor"], &it["rounds"]]).collect();
+    let expected =
+        json!([["range", 1], ["roundrobin", 1], ["sticky", 1], ["cooperative-sticky", 2]]);
+    assert_eq!(json!(rounds), expected);
+
+    let shown = groupscope(&["assign", "-"], LAYOUT).stdout;
+    assert!(shown.contains("member    topic  range   roundrobin  sticky  cooperative-sticky\n"));
+    assert!(shown.contains("\nc1        t0     2*      1*  "), "{shown}");
+    assert!(shown.replace('\n', " ").contains(comparison["why"].as_str().unwrap()));
+}
+
+#[test]
+fn a_wrong_layout_gets_its_place_and_nothing_on_stdout() {
+    let layouts = format!("{LAYOUT}\n{}", LAYOUT.replace("owned", "ownd"));
+    groupscope(&["assign", "-", "--json"], layouts).assert_fails(1, "<stdin>:5:57: unknown key");
+}
+
+#[test]
+fn other_assignors_are_bad_usage() {
+    for (name, message) in [
+        ("uniform", "not supported yet"),
+        ("server-range", "not supported yet"),
+        ("x", "choose range"),
+    ] {
+        groupscope(&["assign", "-", "--assignor", name], LAYOUT).assert_fails(2, message);
+    }
+}

@@ -1,0 +1,88 @@
+//! What every command has in common: input, colour, safe output and exit status.
+
+mod common;
+
+use std::io::Write;
+use std::net::TcpListener;
+
+use common::{command, finish, groupscope};
+
+const FRAME: &str = "0000000a 0012 0000 00000001 ffff\n";
+
+#[test]
+fn bad_usage_is_status_2() {
+    for arguments in [&[][..], &["nonsense"], &["decode"], &["assign", "-", "--nonsense"]] {
+        groupscope(arguments, "").assert_fails(2, "Usage:");
+    }
+    groupscope(&["serve", "--http-port", "70000"], "").assert_fails(2, "--http-port");
+}
+
+#[test]
+fn unreadable_input_is_status_1() {
+    groupscope(&["decode", "missing.hex"], "").assert_fails(1, "cannot read missing.hex");
+    groupscope(&["assign", "crates"], "").assert_fails(1, "cannot read crates");
+    groupscope(&["decode", "-"], "").assert_fails(1, "there are no bytes");
+    groupscope(&["decode", "-"], b"\xd4\xc3\xb2\xa1\x02\0").assert_fails(1, "packet capture");
+    groupscope(&["decode", "-"], vec![b'0'; 9 << 20]).assert_fails(1, "limit of 8 MiB");
+}
+
+/// A binary that was built without the page says so before it listens.
+#[test]
+fn serve_fails_plainly_when_it_cannot_start() {
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port().to_string();
+    let outcome = groupscope(&["serve", "--http-port", &port], "");
+    let is_pageless = outcome.stderr.contains("built without the page");
+    outcome.assert_fails(1, if is_pageless { "cargo xtask serve" } else { "is in use" });
+}
+
+#[test]
+fn powershells_utf16_reads_like_utf8() {
+    let saved: Vec<u8> =
+        format!("\u{feff}{FRAME}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let arguments = ["decode", "-", "--json"];
+    assert_eq!(groupscope(&arguments, saved).json(), groupscope(&arguments, FRAME).json());
+}
+
+#[test]
+fn colour_is_off_when_piped_and_under_no_color() {
+    let is_coloured = |variables: &[&str]| {
+        let variables = variables.iter().map(|name| (name, "1"));
+        finish(command(&["decode", "-"]).envs(variables), FRAME).stdout.contains('\x1b')
+    };
+    assert!(!is_coloured(&[]));
+    assert!(is_coloured(&["CLICOLOR_FORCE"]));
+    assert!(!is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"]));
+}
+
+#[test]
+fn input_cannot_steer_the_terminal() {
+    let name = r"\u001b]0;x\u0007\u009b2J\u202e";
+    let layout =
+        format!(r#"{{"topics":{{"{name}":1}},"members":[{{"id":"{name}","topics":["{name}"]}}]}}"#);
+    for (arguments, input) in [
+        (&["assign", "-"][..], layout.as_str()),
+        (&["assign", "-", "--json"], &layout),
+        (&["assign", "-"], "\x1b]0;x\x07\u{9b}2J\u{202e}"),
+        (&["decode", "-"], "00000012 0012 0000 00000001 0008 1b5d303b7807c29b"),
+    ] {
+        let outcome = finish(command(arguments).env("CLICOLOR_FORCE", "1"), input);
+        let shown = outcome.stdout + &outcome.stderr;
+        assert!(shown.contains("]0;x"), "{shown:?}");
+        assert!(
+            !shown.contains("\x1b]") && !shown.contains(['\x07', '\u{9b}', '\u{202e}']),
+            "{shown:?}"
+        );
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    for arguments in [&["decode", "-"][..], &["decode", "-", "--json"]] {
+        let mut child = command(arguments).spawn().unwrap();
+        drop(child.stdout.take());
+        child.stdin.take().unwrap().write_all(FRAME.repeat(200).as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+    }
+}
