@@ -76,7 +76,9 @@ impl Judge {
                     best = (fit, Vec::new());
                 }
                 if fit == best.0 {
-                    best.1.push(Candidate { reading, lacks_size: sized.is_some() });
+                    let place =
+                        if is_usual_assignment(reading, &inspection) { 0 } else { best.1.len() };
+                    best.1.insert(place, Candidate { reading, lacks_size: sized.is_some() });
                 }
             }
         }
@@ -128,6 +130,10 @@ impl Fit {
         }
         for (_, field) in inspection.leaves() {
             if !is_likely(field, inspection) {
+                if let Some(text_bytes) = text_in_cut_field(field) {
+                    fit.text_bytes += text_bytes;
+                    fit.read_bytes = field.span().end;
+                }
                 return Self { is_whole: false, ..fit };
             }
             fit.read_bytes = field.span().end;
@@ -153,6 +159,26 @@ fn is_likely(field: &Field, inspection: &Inspection) -> bool {
         (Name::Field("extra"), _) => inspection.version > Some(LATEST_VERSION),
         (name, _) => name != Name::Field("unread"),
     }
+}
+
+/// If these unread bytes may be a name or a number that was cut short, how many of them are text.
+fn text_in_cut_field(field: &Field) -> Option<usize> {
+    match &field.value {
+        Value::Bytes(bytes) if bytes.iter().skip(2).all(u8::is_ascii_graphic) => {
+            Some(bytes.len().saturating_sub(2))
+        }
+        Value::Bytes(bytes) if bytes.len() < 4 => Some(0),
+        _ => None,
+    }
+}
+
+/// The same bytes can be a subscription and an assignment. The assignment is the likelier, unless
+/// it lists a topic without partitions.
+fn is_usual_assignment(reading: Reading, inspection: &Inspection) -> bool {
+    let is_empty_list = |field: &Field| field.value == Value::Array(Some(0));
+    reading == Reading::Assignment
+        && inspection.problems.is_empty()
+        && !inspection.fields.iter().any(is_empty_list)
 }
 
 /// Whether `bytes`, which follow any size prefix, open with the header of a request of any API

@@ -106,14 +106,16 @@ fn identify(piece: &Piece<'_>, pending: &Pending, judge: &mut Judge) -> Verdict 
         _ => {}
     }
 
-    let (fit, fitting) = judge.search(bytes, size_cases);
-    if fit.is_whole && (fit.text_bytes > 0 || paired.is_none()) {
-        return (Basis::Shape, fitting);
-    }
     let names_an_api = |it: &Candidate| {
         let versions = i16_at(body(it), 0).and_then(|key| ApiKey(key).versions());
         versions.zip(i16_at(body(it), 2)).is_some_and(|(known, version)| known.contains(&version))
     };
+    let (fit, fitting) = judge.search(bytes, size_cases);
+    // Numbers alone fit some reply too easily to outweigh a request, or the start of one.
+    let has_rival = paired.is_some() || requests().take(1).any(|it| names_an_api(&it));
+    if fit.is_whole && (fit.text_bytes > 0 || !has_rival) {
+        return (Basis::Shape, fitting);
+    }
     let closest = (fit.text_bytes >= MIN_TEXT_BYTES).then_some((Basis::Closest, fitting));
     let unknown = Candidate { reading: Reading::Unknown, lacks_size: false };
     paired
