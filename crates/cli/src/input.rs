@@ -11,7 +11,7 @@ use crate::failure::Failure;
 pub(crate) struct Input {
     /// The path as it was given, or `<stdin>`.
     pub name: String,
-    /// Without a byte order mark, and with LF in place of a CR that ends a line alone.
+    /// Without a byte order mark or a Markdown fence, and with LF where lines ended in CR alone.
     pub text: String,
 }
 
@@ -42,6 +42,7 @@ impl Input {
         if !input.text.contains('\n') {
             input.text = input.text.replace('\r', "\n");
         }
+        remove_fence(&mut input.text);
         Ok(input)
     }
 
@@ -56,5 +57,17 @@ impl Input {
             None => Failure::new(format!("{}: {}", self.name, error.cause)),
         };
         failure.with_help(error.help)
+    }
+}
+
+/// Empties the first and last lines if they are a Markdown fence, so that line numbers hold.
+fn remove_fence(text: &mut String) {
+    let start = text.len() - text.trim_start().len();
+    if let Some(fenced) = text.trim().strip_prefix("```").and_then(|it| it.strip_suffix("```"))
+        && let Some(language_bytes) = fenced.find('\n')
+        && ["", "json", "jsonl", "toml", "text"].contains(&fenced[..language_bytes].trim())
+    {
+        text.truncate(start + 3 + fenced.len());
+        text.replace_range(start..start + 3 + language_bytes, "");
     }
 }

@@ -45,6 +45,14 @@ fn powershells_utf16_reads_like_utf8() {
 }
 
 #[test]
+fn a_markdown_fence_is_dropped_and_line_numbers_hold() {
+    let fenced =
+        |members| format!("\n```json\r\n{{\"topics\": {{}},\n\"members\": {members}}}\n```\n");
+    assert!(groupscope(&["assign", "-", "--json"], fenced("[]")).json()["outcomes"].is_array());
+    groupscope(&["assign", "-"], fenced("7")).assert_fails(1, "<stdin>:4:12: ");
+}
+
+#[test]
 fn colour_is_off_when_piped_and_under_no_color() {
     let is_coloured = |variables: &[&str]| {
         let variables = variables.iter().map(|name| (name, "1"));
