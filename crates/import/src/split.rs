@@ -37,7 +37,7 @@ pub(crate) fn pieces<'a>(
             let line = run.marks.partition_point(|mark| mark.offset <= start) - 1;
             let end = end_of_piece(run, start, &run.marks[line..], follows_bare_line, judge);
             follows_bare_line = run.marks.get(line + 1).is_some_and(|next| next.offset == end)
-                && sized_end(&run.bytes, start) != Some(end);
+                && (follows_bare_line || sized_end(&run.bytes, start) != Some(end));
             places.push((run.marks[line].order, index, start, end));
             start = end;
         }
