@@ -16,8 +16,14 @@ use crate::io::Turn;
 use crate::network::Peer;
 use crate::{Member, MemberConfig};
 
-/// Offsets to commit, by topic.
-pub(crate) type Commit = BTreeMap<String, Vec<OffsetCommitRequestPartition>>;
+/// Positions by topic and partition.
+pub(crate) type Commit = BTreeMap<String, BTreeMap<i32, Position>>;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Position {
+    offset: i64,
+    leader_epoch: i32,
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Offsets {
@@ -33,8 +39,8 @@ pub(crate) struct Offsets {
 enum Progress {
     /// It does not know yet where to start.
     Unfetched,
-    /// `offset` is where it started, or what it last committed.
-    Reading { since_ms: Millis, offset: i64, leader_epoch: i32 },
+    /// `from` is where it started, or what it last committed.
+    Reading { since_ms: Millis, from: Position, has_committed: bool },
     /// There is no committed offset, and `auto.offset.reset` forbids a guess.
     Stuck,
 }
@@ -82,11 +88,11 @@ impl Offsets {
     pub(crate) fn confirm_commit(&mut self) {
         self.retry.succeed();
         for (topic, partitions) in std::mem::take(&mut self.unconfirmed) {
-            for done in partitions {
-                if let Some(Progress::Reading { offset, leader_epoch, .. }) =
-                    self.progress(&topic, done.partition_index)
+            for (number, committed) in partitions {
+                if let Some(Progress::Reading { from, has_committed, .. }) =
+                    self.progress(&topic, number)
                 {
-                    (*offset, *leader_epoch) = (done.committed_offset, done.committed_leader_epoch);
+                    (*from, *has_committed) = (committed, true);
                 }
             }
         }
@@ -120,7 +126,7 @@ impl Member {
             return;
         }
         if self.reach(turn, Peer::Coordinator) {
-            let request = self.fetch_request(&unfetched);
+            let request = self.fetch_request(unfetched);
             self.send(turn, Peer::Coordinator, request.into());
         }
     }
@@ -158,31 +164,38 @@ impl Member {
         }
         self.offsets.next_auto_commit_ms =
             if fixed_timers { turn.next_tick(due_ms, period_ms) } else { turn.after(period_ms) };
-        let commit = self.positions(turn, &self.offsets.owned());
+        let commit = self.positions(turn, &self.offsets.owned(), false);
         if can_send && !commit.is_empty() {
             self.send_commit(turn, commit);
         }
     }
 
-    /// What auto-commit would store for these partitions now.
-    pub(crate) fn positions(&self, turn: &Turn, partitions: &Partitions) -> Commit {
+    /// What auto-commit would store for these partitions now. The last commit before giving
+    /// them up covers all that were read from, even those that have not advanced since.
+    pub(crate) fn positions(&self, turn: &Turn, partitions: &Partitions, is_last: bool) -> Commit {
         let topics =
             partitions.iter().filter(|_| self.config.auto_commit).map(|(topic, numbers)| {
-                let positions =
-                    numbers.iter().filter_map(|&number| self.position(turn, topic, number));
-                (topic.clone(), positions.collect::<Vec<_>>())
+                let at = |&number| Some((number, self.position(turn, topic, number, is_last)?));
+                (topic.clone(), numbers.iter().filter_map(at).collect::<BTreeMap<_, _>>())
             });
         topics.filter(|(_, positions)| !positions.is_empty()).collect()
     }
 
     pub(crate) fn send_commit(&mut self, turn: &mut Turn, commit: Commit) {
-        let topics =
-            self.preset().list(commit.keys()).into_iter().map(|name| OffsetCommitRequestTopic {
-                name: name.to_owned(),
-                topic_id: self.topic_id(name),
-                partitions: commit[name].clone(),
+        let partitions =
+            commit.iter().map(|(topic, it)| (topic.clone(), it.keys().copied().collect()));
+        let listed = self.preset().list_partitions(partitions.collect());
+        let topics = listed.into_iter().map(|(name, numbers)| {
+            let partitions = numbers.into_iter().map(|number| OffsetCommitRequestPartition {
+                partition_index: number,
+                committed_offset: commit[&name][&number].offset,
+                committed_leader_epoch: commit[&name][&number].leader_epoch,
+                committed_metadata: Some(String::new()),
                 ..Default::default()
             });
+            let (topic_id, partitions) = (self.topic_id(&name), partitions.collect());
+            OffsetCommitRequestTopic { name, topic_id, partitions, ..Default::default() }
+        });
         let request = OffsetCommitRequest {
             group_id: self.config.group_id.clone(),
             generation_id_or_member_epoch: self.group.generation,
@@ -195,31 +208,17 @@ impl Member {
         self.send(turn, Peer::Coordinator, request.into());
     }
 
-    fn position(
-        &self,
-        turn: &Turn,
-        topic: &str,
-        number: i32,
-    ) -> Option<OffsetCommitRequestPartition> {
+    fn position(&self, turn: &Turn, topic: &str, number: i32, is_last: bool) -> Option<Position> {
         let progress = *self.offsets.owned.get(topic)?.get(&number)?;
-        let Progress::Reading { since_ms, offset, leader_epoch } = progress else { return None };
+        let Progress::Reading { since_ms, from, has_committed } = progress else { return None };
         let polled_ms = self.application.last_poll_ms;
         let end = (polled_ms >= since_ms).then(|| turn.log.end_offset(topic, number, polled_ms));
-        let (committed_offset, committed_leader_epoch) = match end.filter(|&end| end > offset) {
-            Some(end) => {
-                let known = self.discovery.topics.get(topic);
-                (end, known.and_then(|it| it.leader_epochs.get(&number)).copied().unwrap_or(-1))
-            }
-            None if self.preset().habits.commits_unchanged_offsets => (offset, leader_epoch),
-            None => return None,
+        let Some(offset) = end.filter(|&end| end > from.offset) else {
+            let repeats = self.preset().habits.commits_unchanged_offsets;
+            return (repeats || is_last && has_committed).then_some(from);
         };
-        Some(OffsetCommitRequestPartition {
-            partition_index: number,
-            committed_offset,
-            committed_leader_epoch,
-            committed_metadata: Some(String::new()),
-            ..Default::default()
-        })
+        let epoch = self.discovery.topics.get(topic).and_then(|it| it.leader_epochs.get(&number));
+        Some(Position { offset, leader_epoch: epoch.copied().unwrap_or(-1) })
     }
 
     fn start_reading(
@@ -249,17 +248,19 @@ impl Member {
                 return;
             }
         };
-        *progress = Progress::Reading { since_ms, offset, leader_epoch };
+        *progress = Progress::Reading {
+            since_ms,
+            from: Position { offset, leader_epoch },
+            has_committed: false,
+        };
     }
 
-    fn fetch_request(&self, partitions: &Partitions) -> OffsetFetchRequest {
-        let topics =
-            self.preset().list(partitions.keys()).into_iter().map(|name| OffsetFetchRequestTopic {
-                name: name.to_owned(),
-                topic_id: self.topic_id(name),
-                partition_indexes: partitions[name].clone(),
-                ..Default::default()
-            });
+    fn fetch_request(&self, partitions: Partitions) -> OffsetFetchRequest {
+        let listed = self.preset().list_partitions(partitions);
+        let topics = listed.into_iter().map(|(name, partition_indexes)| {
+            let topic_id = self.topic_id(&name);
+            OffsetFetchRequestTopic { name, topic_id, partition_indexes, ..Default::default() }
+        });
         let (group_id, topics) = (self.config.group_id.clone(), Some(topics.collect::<Vec<_>>()));
         let group = OffsetFetchRequestGroup {
             group_id: group_id.clone(),

@@ -90,7 +90,8 @@ pub(super) fn assign(
     counts: PartitionCounts,
     subscribers: &[Subscriber],
 ) -> Result<Vec<SyncGroupAssignment>, EncodeError> {
-    let layout = Layout::new(counts, subscribers.iter().map(|it| it.layout.clone()).collect());
+    let members = subscribers.iter().map(|it| it.layout.clone()).collect();
+    let layout = Layout::new(counts, members);
     let shares = assignor.assign(&layout);
     let topic_order = match assignor {
         Assignor::Range => preset.list(layout.topics.keys()),
@@ -110,10 +111,13 @@ pub(super) fn assign(
     preset.list(subscribers.iter().map(|it| &it.layout.id)).into_iter().map(write_one).collect()
 }
 
-pub(super) fn read_assignment(preset: &Preset, bytes: &[u8]) -> Result<Partitions, String> {
+pub(super) fn read_assignment(
+    preset: &Preset,
+    bytes: &[u8],
+) -> Result<Vec<TopicPartitions>, String> {
     match Assignment::decode(bytes) {
-        Ok(assignment) => Ok(read_partitions(&assignment.body.assigned_partitions)),
-        Err(_) if !preset.habits.strict => Ok(Partitions::new()),
+        Ok(assignment) => Ok(assignment.body.assigned_partitions),
+        Err(_) if !preset.habits.strict => Ok(Vec::new()),
         Err(_) if bytes.is_empty() => Err("the leader gave it an assignment of no bytes".into()),
         Err(error) => Err(format!("cannot read its assignment: {error}")),
     }
@@ -139,8 +143,12 @@ fn claim(preset: &Preset, assignor: Assignor, subscription: &Subscription) -> (P
 }
 
 fn sticky_user_data(preset: &Preset, memory: &Memory) -> Result<Vec<u8>, EncodeError> {
-    let previous_assignment =
-        write_partitions(&memory.partitions, preset.list(memory.partitions.keys()));
+    let mut previous_assignment = memory.partitions.clone();
+    if preset.encoding.hash_order {
+        let order = preset.list(memory.partitions.iter().map(|it| &it.topic));
+        previous_assignment
+            .sort_by_cached_key(|it| order.iter().position(|name| *name == it.topic));
+    }
     StickyUserData { previous_assignment, generation: memory.generation }.encode(1)
 }
 
@@ -154,7 +162,7 @@ fn write_partitions(partitions: &Partitions, topic_order: Vec<&str>) -> Vec<Topi
 }
 
 /// Other clients list a topic twice, and numbers in any order.
-fn read_partitions(listed: &[TopicPartitions]) -> Partitions {
+pub(super) fn read_partitions(listed: &[TopicPartitions]) -> Partitions {
     let mut partitions = Partitions::new();
     for topic in listed.iter().filter(|topic| !topic.partitions.is_empty()) {
         partitions.entry(topic.topic.clone()).or_default().extend(&topic.partitions);

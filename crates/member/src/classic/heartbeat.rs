@@ -43,14 +43,16 @@ impl Member {
         if !self.sends_heartbeats() || is_searching {
             return;
         }
+        let is_connected = self.reach(turn, Peer::Coordinator);
+        let can_leave = is_connected || habits.works_in_background;
         let poll_due_ms =
             self.application.last_poll_ms.saturating_add(self.config.ms(Time::MaxPoll));
         if turn.fires(self.heartbeats.session_ends_ms) {
             self.on_session_expired(turn);
-        } else if !self.application.is_polling() && turn.fires(poll_due_ms) {
+        } else if can_leave && !self.application.is_polling() && turn.fires(poll_due_ms) {
             self.heartbeats.poll_expired = true;
             self.leave(turn, LeaveReason::PollIntervalExceeded);
-        } else if self.reach(turn, Peer::Coordinator) && turn.fires(self.heartbeats.next_ms) {
+        } else if is_connected && turn.fires(self.heartbeats.next_ms) {
             self.heartbeats.next_ms = turn.after(self.config.ms(Time::Heartbeat));
             if habits.insistent_heartbeats
                 || !self.network.awaits(Peer::Coordinator, ApiKey::HEARTBEAT)

@@ -107,12 +107,13 @@ impl Member {
         if !self.preset().habits.heartbeats_from_join {
             self.renew_session(turn);
         }
-        let is_unwanted = assignment.keys().any(|topic| !self.config.topics.contains(topic));
+        let partitions = embedded::read_partitions(&assignment);
+        let is_unwanted = partitions.keys().any(|topic| !self.config.topics.contains(topic));
         if is_unwanted && self.preset().habits.strict {
             let reason = RejoinReason::SubscriptionChanged;
             return self.request_rejoin(turn, reason, Occasion::UnwantedAssignment);
         }
-        let moved = Scope::Outside(assignment.clone());
+        let moved = Scope::Outside(partitions);
         self.group.chores.extend([Chore::Release(moved), Chore::Accept(assignment)]);
     }
 

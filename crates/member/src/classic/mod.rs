@@ -9,7 +9,8 @@ mod poll_loop;
 use std::collections::{BTreeSet, VecDeque};
 
 use groupscope_assign::Assignor;
-use groupscope_events::{LeaveReason, MemberEvent, Millis, Partitions, RejoinReason};
+use groupscope_events::{LeaveReason, MemberEvent, Millis, RejoinReason};
+use groupscope_wire::consumer::TopicPartitions;
 
 use crate::Member;
 use crate::client::Occasion;
@@ -63,7 +64,8 @@ pub(crate) enum Stage {
 struct Memory {
     assignor: Assignor,
     generation: i32,
-    partitions: Partitions,
+    /// In the order that the leader wrote them.
+    partitions: Vec<TopicPartitions>,
 }
 
 impl Default for Group {

@@ -2,8 +2,10 @@
 
 use groupscope_events::{LeaveReason, MemberEvent, Millis, Partitions, Phase, RejoinReason};
 use groupscope_wire::ApiKey;
+use groupscope_wire::consumer::TopicPartitions;
 use groupscope_wire::messages::{LeaveGroupRequest, LeavingMember};
 
+use super::embedded::read_partitions;
 use super::{Memory, Stage};
 use crate::Member;
 use crate::client::Occasion;
@@ -19,7 +21,7 @@ pub(crate) enum Chore {
     Commit(PendingCommit),
     Release(Scope),
     /// Take on this assignment.
-    Accept(Partitions),
+    Accept(Vec<TopicPartitions>),
     Join,
     /// As leader, share out the partitions.
     Assign,
@@ -169,7 +171,7 @@ impl Member {
     }
 
     fn commit_next(&mut self, turn: &mut Turn, partitions: &Partitions) {
-        let offsets = self.positions(turn, partitions);
+        let offsets = self.positions(turn, partitions, true);
         if self.group.stage == Stage::Stable && !offsets.is_empty() {
             let waits = &self.preset().waits;
             let closing = self.phase == Phase::Closing;
@@ -226,7 +228,7 @@ impl Member {
         true
     }
 
-    fn try_accept(&mut self, turn: &mut Turn, assignment: &Partitions) -> bool {
+    fn try_accept(&mut self, turn: &mut Turn, assignment: &[TopicPartitions]) -> bool {
         if !self.application.is_polling() {
             return false;
         }
@@ -234,12 +236,12 @@ impl Member {
         if let Some(assignor) = self.group.assignor {
             let memories = &mut self.group.memories;
             memories.retain(|memory| memory.assignor != assignor);
-            memories.push(Memory { assignor, generation, partitions: assignment.clone() });
+            memories.push(Memory { assignor, generation, partitions: assignment.to_vec() });
         }
         if !self.preset().habits.fixed_timers {
             self.offsets.next_auto_commit_ms = turn.after(self.config.ms(Time::AutoCommit));
         }
-        let partitions = self.offsets.add(assignment.clone());
+        let partitions = self.offsets.add(read_partitions(assignment));
         turn.report(MemberEvent::Assigned { generation, partitions });
         if self.group.rejoin.is_none() {
             self.set_phase(turn, Phase::Stable);

@@ -2,6 +2,7 @@
 
 mod java;
 mod librdkafka;
+mod order;
 
 use groupscope_assign::Assignor;
 use groupscope_events::{LeaveReason, Millis, RejoinReason};
@@ -176,16 +177,6 @@ impl Preset {
 
     pub(crate) fn highest_version(&self, api: ApiKey) -> Option<i16> {
         self.versions.iter().find(|(key, _)| *key == api).map(|&(_, version)| version)
-    }
-
-    /// Puts names that come sorted into the order in which this client lists them.
-    pub(crate) fn list<'a>(&self, names: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
-        let names = names.map(String::as_str);
-        if self.encoding.hash_order {
-            groupscope_jvm::hash_map_order(names, groupscope_jvm::DEFAULT_CAPACITY)
-        } else {
-            names.collect()
-        }
     }
 }
 
