@@ -155,7 +155,6 @@ impl ClassicGroup {
 
     /// Starts no rebalance: that is the caller's to decide.
     pub(super) fn remove_member(&mut self, cx: &mut Context, member_id: &str, why: Removal) {
-        self.unsynced_ids.remove(member_id);
         if self.take_member(cx, member_id, ErrorCode::UNKNOWN_MEMBER_ID).is_none() {
             return;
         }

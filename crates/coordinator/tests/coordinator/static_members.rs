@@ -103,3 +103,21 @@ fn a_sync_that_the_old_id_owed_causes_a_rebalance_that_removes_nobody() {
     broker.sync(&new, &[]);
     assert_eq!((broker.jump(), broker.heartbeat(&new)), (20_000, 27));
 }
+
+#[test]
+fn a_restarted_members_first_session_has_the_old_length() {
+    let (mut broker, [old]) = Broker::stable([fixed("a")]);
+    broker.pass(40_000);
+    broker.join_now(&Client { session_ms: 6_000, ..old.restarted() });
+    assert_eq!((broker.jump(), broker.state().as_str()), (45_000, "Empty"));
+}
+
+#[test]
+fn a_replacement_that_outwaits_its_session_for_the_store_can_still_expire() {
+    let (mut broker, [old]) = Broker::stable([fixed("a")]);
+    broker.holds_writes = true;
+    broker.join(&old.restarted());
+    broker.pass(50_000);
+    broker.finish_write(Ok(()));
+    assert_eq!((broker.jump(), broker.state().as_str()), (45_000, "Empty"));
+}

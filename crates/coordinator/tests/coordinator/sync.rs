@@ -129,3 +129,13 @@ fn a_parked_sync_is_answered_when_another_takes_its_place_or_its_member_leaves()
     broker.leave(&b);
     assert_eq!(syncs.map(|sync| broker.error(sync)), [Some(27), Some(25)]);
 }
+
+#[test]
+fn a_sync_owed_in_one_generation_is_not_owed_in_the_next() {
+    let (mut broker, [a, b]) = Broker::completing([dynamic("a"), dynamic("b")]);
+    broker.leave(&b);
+    broker.join_now(&a);
+    broker.sync(&a, &[&a]);
+    broker.pass(30_000);
+    assert_eq!(broker.heartbeat(&a), 0);
+}
