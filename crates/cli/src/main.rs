@@ -5,6 +5,7 @@ mod decode;
 mod failure;
 mod input;
 mod output;
+mod run;
 mod serve;
 
 use std::process::ExitCode;
@@ -23,6 +24,8 @@ struct Arguments {
 enum Command {
     /// Serve the playground on 127.0.0.1
     Serve(serve::Arguments),
+    /// Simulate a scenario, and print the exchange and a summary
+    Run(run::Arguments),
     /// Assign a layout's partitions, with one assignor or all side by side
     Assign(assign::Arguments),
     /// Label every byte of Kafka frames given as hex or `tcpdump -X` output
@@ -32,6 +35,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Serve(arguments) => serve::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
         Command::Assign(arguments) => assign::run(&arguments),
         Command::Decode(arguments) => decode::run(&arguments),
     };

@@ -1,1 +1,17 @@
 //! Scenarios and the seeded simulator that runs them.
+//!
+//! A [`Scenario`] is read from text and a [`Simulation`] turns it into a trace, in virtual time.
+//! Its members and coordinators exchange encoded frames, so the bytes shown are the bytes that ran.
+
+mod random;
+mod scenario;
+mod simulation;
+mod world;
+
+pub use scenario::{
+    Action, Draft, Event, MAX_TEXT_BYTES, Problem, Scenario, Settings, Topic, Verb,
+};
+pub use simulation::Simulation;
+
+/// The ids of the simulated cluster's brokers.
+pub const BROKERS: [i32; 3] = [1, 2, 3];

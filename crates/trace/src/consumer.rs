@@ -6,7 +6,7 @@ use std::sync::Arc;
 use groupscope_events::{LeaveReason, MemberEvent, Millis, Partitions, Phase, RejoinReason};
 use groupscope_wire::ApiKey;
 
-use crate::Happening;
+use crate::{Happening, Message};
 
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -24,6 +24,7 @@ pub struct Consumer {
     pub member_id: Option<String>,
     /// The request that the coordinator is holding for it.
     pub parked: Option<ApiKey>,
+    was_asked_to_stop: bool,
     pub(crate) rejoining: Option<RejoinReason>,
     pub(crate) leaving: Option<LeaveReason>,
 }
@@ -54,6 +55,7 @@ impl Consumer {
             owned: Partitions::new(),
             member_id: None,
             parked: None,
+            was_asked_to_stop: false,
             rejoining: None,
             leaving: None,
         }
@@ -61,6 +63,11 @@ impl Consumer {
 
     pub fn is_running(&self) -> bool {
         self.process == Process::Running
+    }
+
+    /// Whether it is running and has not been asked to stop.
+    pub fn takes_orders(&self) -> bool {
+        self.is_running() && !self.was_asked_to_stop
     }
 
     /// Whether it can make progress on the partitions that it owns.
@@ -101,8 +108,17 @@ impl Consumer {
         }
     }
 
+    pub(crate) fn receive(&mut self, reply: &Message) {
+        let was_parked = self.parked.take_if(|api| *api == reply.api).is_some();
+        // A join that was answered on the spot started nothing, and must not be blamed for later.
+        if reply.api == ApiKey::JOIN_GROUP && !was_parked && !reply.error.is_error() {
+            self.rejoining = None;
+        }
+    }
+
     pub(crate) fn undergo(&mut self, happening: &Happening) {
         match happening {
+            Happening::AskedToStop => self.was_asked_to_stop = true,
             Happening::Killed => self.end(Process::Killed),
             Happening::Stalled { .. } => self.stalled = true,
             Happening::PollResumed => self.stalled = false,

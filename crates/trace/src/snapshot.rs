@@ -123,7 +123,7 @@ impl Snapshot {
         match &step.stimulus {
             Stimulus::Message(reply) if reply.direction == Direction::Response => {
                 if let Some(consumer) = self.consumers.get_mut(&reply.client) {
-                    consumer.parked.take_if(|api| *api == reply.api);
+                    consumer.receive(reply);
                 }
             }
             Stimulus::Happening(None, happening) => self.happen_to_cluster(happening),

@@ -6,6 +6,7 @@ mod text;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 
+pub(crate) use groupscope_trace::words::count;
 pub(crate) use table::{Align, Table};
 pub(crate) use text::Text;
 
@@ -27,11 +28,6 @@ pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
 pub(crate) fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;
     writeln!(out)
-}
-
-/// Such as `1 member` or `2 members`.
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// Also escapes the control characters that JSON allows in a string.

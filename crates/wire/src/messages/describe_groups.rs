@@ -47,7 +47,7 @@ records! {
         client_host: String,
         /// Its subscription. It is empty unless the group is Stable.
         member_metadata: Vec<u8> => role(Role::Subscription),
-        /// Its partitions. They are empty unless the group is Stable.
+        /// Its partitions, as the leader last assigned them.
         member_assignment: Vec<u8> => role(Role::Assignment),
     }
 }

@@ -1,0 +1,80 @@
+//! The rebalances, who owns what at the end, and the totals.
+
+use std::io::{self, Write};
+
+use groupscope_trace::{Analysis, RebalanceRow, Summary, Trace, words};
+
+use crate::output::{Align, Table, Text, style};
+
+pub(super) fn write(
+    out: &mut dyn Write,
+    trace: &Trace,
+    analysis: &Analysis,
+    summary: &Summary,
+) -> io::Result<()> {
+    let heading = |text: String| Text::new(style::HEADING, text);
+    let rebalances = words::count(summary.rebalances.len(), "rebalance");
+    writeln!(out, "{}", heading(format!("{rebalances} in group {}", summary.group)))?;
+    if !summary.rebalances.is_empty() {
+        rebalance_table(&summary.rebalances).write(out)?;
+    }
+
+    let end = analysis.latest();
+    let state = end.state.map_or("no group", |state| state.name());
+    writeln!(out, "\n{}", heading(format!("At {}: {state}", words::span(trace.end_ms))))?;
+    let mut table =
+        Table::new([("consumer", Align::Left), ("status", Align::Left), ("owns", Align::Left)]);
+    for (client, consumer) in &end.consumers {
+        table.row([
+            Text::new(style::member(client.0), trace.name(*client)),
+            Text::plain(consumer.status()),
+            Text::plain(words::all_partitions(&consumer.owned)),
+        ]);
+    }
+    if !end.consumers.is_empty() {
+        table.write(out)?;
+    }
+    let unread = end.unread();
+    if !unread.is_empty() {
+        writeln!(
+            out,
+            "{}",
+            Text::new(style::ERROR, format!("Nobody reads {}.", words::all_partitions(&unread)))
+        )?;
+    }
+
+    let moved = words::count(summary.totals.moved as usize, "partition");
+    let unread = words::span(summary.totals.unread_partition_ms);
+    writeln!(out, "\n{moved} moved; {unread} unread, summed over partitions.")
+}
+
+fn rebalance_table(rows: &[RebalanceRow]) -> Table {
+    use Align::{Left, Right};
+    let mut table = Table::new([
+        ("gen", Right),
+        ("started", Right),
+        ("took", Right),
+        ("cause", Left),
+        ("waited for", Left),
+        ("assignor", Left),
+        ("moved", Right),
+        ("members", Left),
+    ]);
+    let or_dash =
+        |text: Option<String>| text.map_or_else(|| Text::new(style::FAINT, "-"), Text::plain);
+    for row in rows {
+        table.row([
+            Text::plain(row.generation),
+            or_dash(row.started_ms.map(words::time)),
+            or_dash(
+                row.completed_ms.zip(row.started_ms).map(|(end, start)| words::span(end - start)),
+            ),
+            Text::plain(row.reason()),
+            or_dash(row.waited_for.clone()),
+            or_dash(row.protocol.clone()),
+            Text::plain(row.moved),
+            Text::plain(words::list(&row.members)),
+        ]);
+    }
+    table
+}

@@ -1,0 +1,187 @@
+//! Changes to a scenario's text that keep its comments and layout.
+
+use groupscope_events::Millis;
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike};
+
+use super::problem::Place;
+use super::syntax::{self, Node, Value};
+use super::{Problem, Verb};
+
+/// Scenario text that is being edited. JSON comes out as TOML.
+///
+/// Nothing is checked here: [`Scenario::parse`](super::Scenario::parse) the result.
+#[derive(Debug, Clone)]
+pub struct Draft(DocumentMut);
+
+impl Draft {
+    pub fn new(text: &str) -> Result<Self, Problem> {
+        let (root, text) = (syntax::parse(text)?, syntax::tidy(text));
+        let mut document = match to_toml(&root) {
+            toml_edit::Value::InlineTable(table) if syntax::is_json(&text) => {
+                table.into_table().into()
+            }
+            _ => text
+                .parse::<DocumentMut>()
+                .map_err(|error| Place::START.problem(error.message()))?,
+        };
+        // One shape to edit: inline tables and lists of them become sections.
+        for (mut key, item) in document.iter_mut().filter(|(_, item)| item.is_value()) {
+            *item = match std::mem::take(item).into_table() {
+                Ok(table) => Item::Table(table),
+                Err(item) => {
+                    item.into_array_of_tables().map_or_else(|item| item, Item::ArrayOfTables)
+                }
+            };
+            if !item.is_value() {
+                key.fmt();
+            }
+        }
+        Ok(Self(document))
+    }
+
+    pub fn set_duration(&mut self, duration_ms: Millis) {
+        set(self.0.as_table_mut(), "duration", time(duration_ms).into());
+    }
+
+    /// Adds a topic, or changes how many partitions it starts with.
+    pub fn set_topic(&mut self, name: &str, partitions: i32) {
+        let topics = self.section("topics");
+        match topics.get_mut(name).and_then(Item::as_table_like_mut) {
+            Some(topic) => set(topic, "partitions", i64::from(partitions).into()),
+            None => set(topics, name, i64::from(partitions).into()),
+        }
+    }
+
+    /// Removes a topic, and its name from every subscription.
+    pub fn remove_topic(&mut self, name: &str) {
+        remove(self.section("topics"), name);
+        if let Some(defaults) = self.0.get_mut("consumer").and_then(Item::as_table_like_mut) {
+            unsubscribe(defaults, name);
+        }
+        self.with_events(|events| events.iter_mut().for_each(|event| unsubscribe(event, name)));
+    }
+
+    /// Sets a key under `[consumer]`, or on the event at `position`.
+    pub fn set(&mut self, position: Option<usize>, key: &str, value: &str) {
+        self.put(position, key, value.parse::<i64>().map_or_else(|_| value.into(), Into::into));
+    }
+
+    /// Sets `topics` under `[consumer]`, or on the event at `position`.
+    pub fn set_topics(&mut self, position: Option<usize>, topics: &[String]) {
+        self.put(position, "topics", topics.iter().collect());
+    }
+
+    /// Sets `for` on the event at `position`.
+    pub fn set_length(&mut self, position: usize, for_ms: Millis) {
+        self.put(Some(position), "for", time(for_ms).into());
+    }
+
+    /// Appends an event and returns its position.
+    pub fn add_event(&mut self, at_ms: Millis, verb: Verb, subject: &str) -> usize {
+        let mut event = Table::new();
+        set(&mut event, "at", time(at_ms).into());
+        let broker = subject.parse::<i64>().ok().filter(|_| verb == Verb::MoveCoordinator);
+        set(&mut event, verb.key(), broker.map_or_else(|| subject.into(), Into::into));
+        self.with_events(|events| {
+            events.push(event);
+            events.len() - 1
+        })
+    }
+
+    /// Removes the events at these positions; the rest move up.
+    pub fn remove_events(&mut self, positions: &[usize]) {
+        let mut position = 0..;
+        self.with_events(|events| {
+            events.retain(|_| position.next().is_some_and(|at| !positions.contains(&at)));
+        });
+    }
+
+    fn put(&mut self, position: Option<usize>, key: &str, value: toml_edit::Value) {
+        match position {
+            None => set(self.section("consumer"), key, value),
+            Some(position) => self.with_events(|events| {
+                if let Some(event) = events.get_mut(position) {
+                    set(event, key, value);
+                }
+            }),
+        }
+    }
+
+    fn section(&mut self, name: &str) -> &mut dyn TableLike {
+        let item = self.0.entry(name).or_insert(Item::None);
+        if !item.is_table_like() {
+            let mut table = Table::new();
+            // Above the events, where a reader looks for it.
+            table.set_position(Some(1));
+            *item = Item::Table(table);
+        }
+        item.as_table_like_mut().expect("it was just made a table")
+    }
+
+    fn with_events<T>(&mut self, change: impl FnOnce(&mut ArrayOfTables) -> T) -> T {
+        let events = self.0.remove("events").and_then(|item| item.into_array_of_tables().ok());
+        let mut events = events.unwrap_or_default();
+        let result = change(&mut events);
+        self.0.insert("events", Item::ArrayOfTables(events));
+        result
+    }
+}
+
+impl std::fmt::Display for Draft {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// `12s`, or `12.003s`.
+fn time(ms: Millis) -> String {
+    let decimal = format!("{}.{:03}", ms / 1000, ms % 1000);
+    format!("{}s", decimal.trim_end_matches('0').trim_end_matches('.'))
+}
+
+fn set(table: &mut dyn TableLike, key: &str, mut value: toml_edit::Value) {
+    if let Some(old) = table.get_mut(key).and_then(Item::as_value_mut) {
+        value.decor_mut().clone_from(old.decor());
+        *old = value;
+    } else {
+        remove(table, key);
+        table.insert(key, Item::Value(value));
+    }
+}
+
+/// Removes a key, whether its dots were quoted or taken for nesting.
+fn remove(table: &mut dyn TableLike, key: &str) {
+    table.remove(key);
+    let Some((outer, inner)) = key.split_once('.') else { return };
+    if let Some(nested) = table.get_mut(outer).and_then(Item::as_table_like_mut) {
+        remove(nested, inner);
+        if nested.is_empty() {
+            table.remove(outer);
+        }
+    }
+}
+
+fn unsubscribe(table: &mut dyn TableLike, topic: &str) {
+    let Some(topics) = table.get_mut("topics") else { return };
+    if topics.as_str() == Some(topic) {
+        *topics = toml_edit::value(toml_edit::Array::new());
+    } else if let Some(list) = topics.as_array_mut() {
+        list.retain(|name| name.as_str() != Some(topic));
+        list.fmt();
+    }
+}
+
+fn to_toml(node: &Node) -> toml_edit::Value {
+    match &node.value {
+        Value::Null => "".into(),
+        Value::Bool(flag) => (*flag).into(),
+        Value::Integer(number) => (*number).into(),
+        Value::Float(number) => (*number).into(),
+        Value::Text(text) => text.into(),
+        Value::List(items) => items.iter().map(to_toml).collect(),
+        Value::Table(entries) => {
+            let pairs = entries.iter().map(|entry| (entry.key.as_str(), to_toml(&entry.node)));
+            pairs.collect::<InlineTable>().into()
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! A scenario: a cluster, its consumers, and what is done to them when.
+
+mod draft;
+mod events;
+mod problem;
+mod read;
+mod settings;
+mod syntax;
+
+use std::collections::BTreeMap;
+
+use groupscope_coordinator::BrokerConfig;
+use groupscope_events::Millis;
+
+pub use draft::Draft;
+pub use events::Verb;
+use problem::Place;
+pub use problem::Problem;
+pub use settings::Settings;
+
+/// The longest scenario text that is read.
+pub const MAX_TEXT_BYTES: usize = 1 << 20;
+
+/// A scenario that has been checked, made by [`Scenario::parse`].
+#[derive(Debug, Clone)]
+pub struct Scenario {
+    pub(crate) seed: u64,
+    pub(crate) duration_ms: Millis,
+    pub(crate) duration_place: Place,
+    pub(crate) group: String,
+    pub(crate) topics: BTreeMap<String, Topic>,
+    pub(crate) broker: BrokerConfig,
+    broker_values: BTreeMap<String, String>,
+    defaults: Settings,
+    /// In time order, and in the text's order within one moment.
+    pub(crate) events: Vec<Event>,
+    warnings: Vec<Problem>,
+}
+
+impl Scenario {
+    /// Reads TOML, or JSON of the same shape.
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        read::scenario(&syntax::parse(text)?)
+    }
+
+    pub fn duration_ms(&self) -> Millis {
+        self.duration_ms
+    }
+
+    pub fn group(&self) -> &str {
+        &self.group
+    }
+
+    /// The topics as they are at the start.
+    pub fn topics(&self) -> &BTreeMap<String, Topic> {
+        &self.topics
+    }
+
+    /// The `[consumer]` table.
+    pub fn defaults(&self) -> &Settings {
+        &self.defaults
+    }
+
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// What is legal but has no effect on the run.
+    pub fn warnings(&self) -> &[Problem] {
+        &self.warnings
+    }
+
+    /// The first moment at which the two runs can differ; `None` if even their set-up does.
+    pub(crate) fn first_difference_ms(&self, other: &Self) -> Option<Millis> {
+        let same_set_up = (self.seed, &self.group, &self.topics, &self.broker_values)
+            == (other.seed, &other.group, &other.topics, &other.broker_values);
+        let shared = (self.events.iter().zip(&other.events))
+            .take_while(|(ours, theirs)| {
+                (ours.at_ms, &ours.action) == (theirs.at_ms, &theirs.action)
+            })
+            .count();
+        let unshared = [self, other].map(|scenario| match scenario.events.get(shared) {
+            Some(event) => event.at_ms.min(scenario.duration_ms + 1),
+            None => scenario.duration_ms + 1,
+        });
+        same_set_up.then_some(unshared[0].min(unshared[1]))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Topic {
+    pub partitions: i32,
+    /// Records a second in each partition.
+    pub rate: f64,
+}
+
+#[derive(Debug, Clone)]
+pub struct Event {
+    pub at_ms: Millis,
+    pub action: Action,
+    /// Its position among the events of the text, for [`Draft`].
+    pub position: usize,
+    pub(crate) place: Place,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Action {
+    Start { consumer: String, settings: Settings },
+    Stop { consumer: String },
+    Kill { consumer: String },
+    Stall { consumer: String, for_ms: Millis },
+    Disconnect { consumer: String, for_ms: Millis },
+    Subscribe { consumer: String, topics: Vec<String> },
+    Grow { topic: String, partitions: i32 },
+    MoveCoordinator { broker: i32 },
+}
+
+impl Action {
+    pub fn consumer(&self) -> Option<&str> {
+        match self {
+            Self::Start { consumer, .. }
+            | Self::Stop { consumer }
+            | Self::Kill { consumer }
+            | Self::Stall { consumer, .. }
+            | Self::Disconnect { consumer, .. }
+            | Self::Subscribe { consumer, .. } => Some(consumer),
+            Self::Grow { .. } | Self::MoveCoordinator { .. } => None,
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! The top level of a scenario, its topics and its broker settings.
+
+use std::collections::BTreeMap;
+
+use groupscope_coordinator::BrokerConfig;
+use groupscope_member::MemberConfig;
+
+use super::problem::{Place, quote};
+use super::settings::Overrides;
+use super::syntax::{Entry, Field, Node, Value};
+use super::{Problem, Scenario, Topic, events};
+
+const FORMAT_VERSION: i64 = 1;
+const KEYS: [&str; 8] =
+    ["version", "seed", "duration", "group", "topics", "broker", "consumer", "events"];
+const DEFAULT_GROUP: &str = "my-group";
+/// How long a run goes on after its last event when it gives no `duration`.
+const DEFAULT_TAIL_MS: u64 = 60_000;
+const MAX_TOPICS: usize = 1000;
+pub(super) const MAX_PARTITIONS: i64 = 100_000;
+
+pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
+    let fields = root.entries("a scenario")?;
+    let get = |key: &str| fields.iter().find(|field| field.key == key);
+    // A newer format may have keys that this one lacks, so its version is the error to report.
+    get("version").map(check_version).transpose()?;
+    if let Some(unknown) = root.fields("a scenario")?.iter().find(|field| !is_top_level(&field.key))
+    {
+        return Err(misplaced(unknown, &fields));
+    }
+    let missing = |what: &str, example: &str| {
+        Place::START
+            .problem(format!("the scenario has no {what}"))
+            .with_help(format!("add {example}"))
+    };
+    get("version").ok_or_else(|| missing("`version`", "`version = 1` as its first line"))?;
+    let topics = get("topics").ok_or_else(|| missing("topics", "`[topics]`, then `orders = 6`"))?;
+
+    let mut warnings = Vec::new();
+    let topics = read_topics(topics)?;
+    let group = get("group").map_or(Ok(DEFAULT_GROUP.to_owned()), Field::name)?;
+    let (broker, broker_values) = read_broker(get("broker"))?;
+    let mut defaults = Overrides::default();
+    if let Some(consumer) = get("consumer") {
+        for field in consumer.node.fields("`consumer`")? {
+            defaults.read(&field, &[], &topics, &mut warnings)?;
+        }
+    }
+    let default_settings = defaults.settle_defaults(&topics)?;
+    let events = events::read(get("events"), &group, &topics, &defaults, &mut warnings)?;
+
+    let last_ms = events.last().map_or(0, |last| last.at_ms);
+    let duration_ms = get("duration").map_or(Ok(last_ms + DEFAULT_TAIL_MS), Field::duration_ms)?;
+    if let Some(late) = events.iter().find(|event| event.at_ms > duration_ms) {
+        let problem = late.place.problem("this event comes after the run has ended");
+        warnings.push(problem.with_help("raise `duration` to see it"));
+    }
+    Ok(Scenario {
+        seed: get("seed").map_or(Ok(0), |seed| seed.integer(0..=i64::MAX))? as u64,
+        duration_ms,
+        duration_place: get("duration").map_or(Place::START, |duration| duration.place),
+        group,
+        topics,
+        broker,
+        broker_values,
+        defaults: default_settings,
+        events,
+        warnings,
+    })
+}
+
+fn check_version(version: &Field<'_>) -> Result<(), Problem> {
+    match version.integer(1..=i64::MAX).map_err(|_| version.expected("1"))? {
+        FORMAT_VERSION => Ok(()),
+        newer => Err((version.node.place)
+            .problem(format!(
+                "this scenario has version {newer}, and this groupscope reads version 1"
+            ))
+            .with_help("open it in a newer groupscope")),
+    }
+}
+
+fn is_top_level(dotted_key: &str) -> bool {
+    let table = dotted_key.split_once('.').map(|(table, _)| table);
+    KEYS.contains(&dotted_key) || matches!(table, Some("topics" | "broker" | "consumer"))
+}
+
+fn misplaced(field: &Field<'_>, top_level: &[Field<'_>]) -> Problem {
+    let key = field.key.as_str();
+    let belongs = |table| field.unknown(&[]).with_help(format!("it belongs under `[{table}]`"));
+    if MemberConfig::KEYS.contains(&key) || key == "client" {
+        belongs("consumer")
+    } else if BrokerConfig::KEYS.contains(&key) {
+        belongs("broker")
+    } else {
+        let table = top_level.iter().find(|top| key.split('.').next() == Some(&top.key));
+        table.filter(|table| !KEYS.contains(&table.key.as_str())).unwrap_or(field).unknown(&KEYS)
+    }
+}
+
+fn read_topics(table: &Field<'_>) -> Result<BTreeMap<String, Topic>, Problem> {
+    let is_topic = |entries: &[Entry]| {
+        let is_setting = |entry: &Entry| matches!(entry.key.as_str(), "partitions" | "rate");
+        entries.is_empty() || entries.iter().any(is_setting)
+    };
+    let mut topics = BTreeMap::new();
+    let mut total = 0;
+    for field in table.node.fields_until("`topics`", is_topic)? {
+        check_topic_name(&field)?;
+        let topic = read_topic(&field)?;
+        total += i64::from(topic.partitions);
+        if topics.len() == MAX_TOPICS || total > MAX_PARTITIONS {
+            return Err(field.place.problem(format!(
+                "a scenario holds at most {MAX_TOPICS} topics and {MAX_PARTITIONS} partitions"
+            )));
+        }
+        topics.insert(field.key, topic);
+    }
+    if topics.is_empty() {
+        return Err(table
+            .place
+            .problem("there are no topics")
+            .with_help("add one, as in `orders = 6`"));
+    }
+    Ok(topics)
+}
+
+fn check_topic_name(field: &Field<'_>) -> Result<(), Problem> {
+    let name = field.key.as_str();
+    let is_legal = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-');
+    if name.chars().all(is_legal) && (1..=249).contains(&name.len()) && name != "." && name != ".."
+    {
+        return Ok(());
+    }
+    Err((field.place.problem(format!("Kafka does not allow the topic name {}", quote(name))))
+        .with_help("use up to 249 letters, digits, dots, underscores and hyphens"))
+}
+
+fn read_topic(field: &Field<'_>) -> Result<Topic, Problem> {
+    let count = |field: &Field<'_>| field.integer(1..=MAX_PARTITIONS).map(|count| count as i32);
+    if !matches!(field.node.value, Value::Table(_)) {
+        return match count(field) {
+            Ok(partitions) => Ok(Topic { partitions, rate: 0.0 }),
+            Err(problem) if KEYS.contains(&field.key.as_str()) => {
+                Err(problem.with_help("it counts as a topic here; move it above `[topics]`"))
+            }
+            Err(problem) => Err(problem),
+        };
+    }
+    let (mut partitions, mut rate) = (None, 0.0);
+    for setting in field.node.fields("a topic")? {
+        match (setting.key.as_str(), &setting.node.value) {
+            ("partitions", _) => partitions = Some(count(&setting)?),
+            ("rate", &Value::Integer(number @ 0..=1_000_000_000)) => rate = number as f64,
+            ("rate", &Value::Float(number @ 0.0..=1e9)) => rate = number,
+            ("rate", _) => return Err(setting.expected("a number of records a second, 0 to 1e9")),
+            _ => return Err(setting.unknown(&["partitions", "rate"])),
+        }
+    }
+    let partitions = partitions.ok_or_else(|| {
+        (field.place.problem(format!("{} has no `partitions`", quote(&field.key))))
+            .with_help("write it like `{ partitions = 3, rate = 50 }`")
+    })?;
+    Ok(Topic { partitions, rate })
+}
+
+fn read_broker(
+    table: Option<&Field<'_>>,
+) -> Result<(BrokerConfig, BTreeMap<String, String>), Problem> {
+    let (mut config, mut values) = (BrokerConfig::default(), BTreeMap::new());
+    let Some(table) = table else { return Ok((config, values)) };
+    let fields = table.node.fields("`broker`")?;
+    for field in &fields {
+        let key = field.key.as_str();
+        if MemberConfig::KEYS.contains(&key) && !BrokerConfig::KEYS.contains(&key) {
+            return Err(field.unknown(&[]).with_help("it belongs under `[consumer]`"));
+        } else if !BrokerConfig::KEYS.contains(&key) {
+            return Err(field.unknown(BrokerConfig::KEYS));
+        }
+        let value = field.scalar()?;
+        config.set(key, &value).map_err(|error| field.node.place.problem(error.to_string()))?;
+        values.insert(field.key.clone(), value);
+    }
+    config.validate().map_err(|error| {
+        let culprit = fields.iter().find(|field| field.key == error.key()).unwrap_or(table);
+        culprit.place.problem(error.to_string())
+    })?;
+    Ok((config, values))
+}

@@ -1,0 +1,206 @@
+//! A consumer's settings: the `[consumer]` table, overridden by the keys of its `start` events.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use groupscope_coordinator::BrokerConfig;
+use groupscope_events::Millis;
+use groupscope_member::{Client, MemberConfig, SettingError};
+use groupscope_wire::ApiKey;
+
+use super::problem::{Place, quote};
+use super::syntax::{Field, Value};
+use super::{Problem, Topic};
+
+const OWN_KEYS: [&str; 5] = ["client", "topics", "revoke_time", "process_time", "api_versions"];
+
+/// Everything that one consumer starts with.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Settings {
+    client: Client,
+    topics: Vec<String>,
+    revoke_time_ms: Millis,
+    pinned_versions: BTreeMap<ApiKey, i16>,
+    /// Under Kafka's key names.
+    values: BTreeMap<String, String>,
+}
+
+impl Settings {
+    pub fn client(&self) -> Client {
+        self.client
+    }
+
+    pub fn topics(&self) -> &[String] {
+        &self.topics
+    }
+
+    /// The value in force for one of Kafka's keys, which may be the client's default.
+    pub fn get(&self, key: &str) -> Option<String> {
+        self.member_config("group", "consumer").ok()?.get(key)
+    }
+
+    pub(crate) fn member_config(
+        &self,
+        group: &str,
+        name: &str,
+    ) -> Result<MemberConfig, SettingError> {
+        let mut config = MemberConfig::new(self.client, group, name, self.topics.clone());
+        config.set_revoke_time_ms(self.revoke_time_ms);
+        for (key, value) in &self.values {
+            config.set(key, value)?;
+        }
+        for (&api, &version) in &self.pinned_versions {
+            config.pin_version(api, version)?;
+        }
+        Ok(config)
+    }
+}
+
+/// The keys that have been given so far, each with its place.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Overrides {
+    client: Option<Client>,
+    topics: Option<Vec<String>>,
+    revoke_time_ms: Millis,
+    pinned_versions: BTreeMap<ApiKey, i16>,
+    values: BTreeMap<String, String>,
+    places: BTreeMap<String, Place>,
+}
+
+impl Overrides {
+    /// `other_keys` are those that the caller would have accepted, for the suggestion.
+    pub(super) fn read(
+        &mut self,
+        field: &Field<'_>,
+        other_keys: &[&str],
+        topics: &BTreeMap<String, Topic>,
+        warnings: &mut Vec<Problem>,
+    ) -> Result<(), Problem> {
+        let key = field.key.as_str();
+        match key {
+            "client" => self.client = Some(read_client(field)?),
+            "topics" => self.topics = Some(read_subscription(field, topics)?),
+            "revoke_time" => self.revoke_time_ms = field.duration_ms()?,
+            "process_time" if field.duration_ms()? == 0 => {}
+            "process_time" => warnings.push(field.place.problem(
+                "`process_time` is not simulated: a consumer that polls keeps up with its partitions",
+            ).with_help("use a `stall` event for a slow batch")),
+            "api_versions" => return Err(field.expected("a table like `{ JoinGroup = 5 }`")),
+            _ if key.starts_with("api_versions.") => self.pin(field)?,
+            // Blank goes back to the client's default, which is how one consumer opts out.
+            _ if MemberConfig::KEYS.contains(&key) => {
+                match field.scalar()? {
+                    value if value.is_empty() => self.values.remove(key),
+                    value => self.values.insert(field.key.clone(), value),
+                };
+            }
+            "group.id" => return Err(field.unknown(&[]).with_help("name the group at the top, with `group`")),
+            _ if BrokerConfig::KEYS.contains(&key) => {
+                return Err(field.unknown(&[]).with_help("it belongs under `[broker]`"));
+            }
+            _ => return Err(field.unknown(&[other_keys, &OWN_KEYS, MemberConfig::KEYS].concat())),
+        }
+        self.places.insert(field.key.clone(), field.node.place);
+        Ok(())
+    }
+
+    /// Checks each default alone. Whether they fit together depends on each consumer's own keys.
+    pub(super) fn settle_defaults(
+        &self,
+        topics: &BTreeMap<String, Topic>,
+    ) -> Result<Settings, Problem> {
+        let settings = self.settings(topics);
+        settings
+            .member_config("group", "consumer")
+            .map_err(|error| self.blame(&error, Place::START))?;
+        Ok(settings)
+    }
+
+    /// The settings of the consumer that the event at `place` starts, if its client accepts them.
+    pub(super) fn settle(
+        &self,
+        group: &str,
+        name: &str,
+        place: Place,
+        topics: &BTreeMap<String, Topic>,
+    ) -> Result<Settings, Problem> {
+        let settings = self.settings(topics);
+        let checked = settings.member_config(group, name).and_then(|config| config.validate());
+        checked.map_err(|error| self.blame(&error, place))?;
+        Ok(settings)
+    }
+
+    fn settings(&self, topics: &BTreeMap<String, Topic>) -> Settings {
+        Settings {
+            client: self.client.unwrap_or(Client::Java),
+            topics: self.topics.clone().unwrap_or_else(|| topics.keys().cloned().collect()),
+            revoke_time_ms: self.revoke_time_ms,
+            pinned_versions: self.pinned_versions.clone(),
+            values: self.values.clone(),
+        }
+    }
+
+    /// Points at the key at fault or, if that one was left at its default, at one it clashes with.
+    fn blame(&self, error: &SettingError, fallback: Place) -> Problem {
+        let message = error.to_string();
+        let mentioned = self.values.keys().find(|key| message.contains(key.as_str()));
+        let place = self.places.get(error.key()).or_else(|| self.places.get(mentioned?));
+        place.unwrap_or(&fallback).problem(message)
+    }
+
+    fn pin(&mut self, field: &Field<'_>) -> Result<(), Problem> {
+        let name = field.key.trim_start_matches("api_versions.");
+        let api = ApiKey::from_name(name);
+        let Some((api, versions)) = api.zip(api.and_then(ApiKey::versions)) else {
+            let names: Vec<&str> = ApiKey::SUPPORTED.iter().filter_map(|api| api.name()).collect();
+            return Err(field
+                .place
+                .problem(format!("unknown API {}", quote(name)))
+                .suggesting(name, &names));
+        };
+        let version = field.integer((*versions.start()).into()..=(*versions.end()).into())? as i16;
+        MemberConfig::new(Client::Java, "group", "consumer", Vec::new())
+            .pin_version(api, version)
+            .map_err(|error| field.place.problem(error.to_string()))?;
+        self.pinned_versions.insert(api, version);
+        Ok(())
+    }
+}
+
+fn read_client(field: &Field<'_>) -> Result<Client, Problem> {
+    let name = field.name()?;
+    Client::from_name(&name).ok_or_else(|| {
+        let names: Vec<&str> = Client::ALL.iter().map(|client| client.name()).collect();
+        let problem =
+            field.node.place.problem(format!("there is no client preset {}", quote(&name)));
+        problem.suggesting(&name, &names)
+    })
+}
+
+pub(super) fn read_subscription(
+    field: &Field<'_>,
+    topics: &BTreeMap<String, Topic>,
+) -> Result<Vec<String>, Problem> {
+    let items = match &field.node.value {
+        Value::List(items) => items.as_slice(),
+        Value::Text(_) => std::slice::from_ref(field.node),
+        _ => return Err(field.expected("a list of names, like `[\"orders\"]`")),
+    };
+    let mut seen = BTreeSet::new();
+    let mut names = (items.iter().map(|item| read_topic_name(&field.with(item), topics)))
+        .collect::<Result<Vec<_>, _>>()?;
+    names.retain(|name| seen.insert(name.clone()));
+    Ok(names)
+}
+
+pub(super) fn read_topic_name(
+    field: &Field<'_>,
+    topics: &BTreeMap<String, Topic>,
+) -> Result<String, Problem> {
+    let name = field.name()?;
+    if topics.contains_key(&name) {
+        return Ok(name);
+    }
+    let known: Vec<&str> = topics.keys().map(String::as_str).collect();
+    let problem = field.node.place.problem(format!("{} is not under `[topics]`", quote(&name)));
+    Err(problem.suggesting(&name, &known))
+}

@@ -1,0 +1,166 @@
+//! Runs a scenario in slices, and goes back by restoring a checkpoint and replaying from it.
+
+use groupscope_events::Millis;
+use groupscope_trace::{Analysis, GroupId, Summary, Trace};
+
+use crate::world::World;
+use crate::{Problem, Scenario};
+
+const MAX_CHECKPOINTS: usize = 16;
+const FIRST_CHECKPOINT_SPACING: usize = 64;
+
+/// A run stops with an error past either limit, so that a scenario cannot exhaust memory.
+const MAX_STEPS: usize = 3_000_000;
+const MAX_FRAME_MEBIBYTES: u64 = 512;
+
+#[derive(Debug, Clone)]
+pub struct Simulation {
+    scenario: Scenario,
+    world: World,
+    trace: Trace,
+    /// The first is the world before anything happened.
+    checkpoints: Vec<Checkpoint>,
+    /// In steps. It doubles whenever the checkpoints are thinned.
+    checkpoint_spacing: usize,
+    is_finished: bool,
+}
+
+#[derive(Debug, Clone)]
+struct Checkpoint {
+    world: World,
+    steps: usize,
+    clients: usize,
+}
+
+impl Simulation {
+    /// The only group in a simulated trace.
+    pub const GROUP: GroupId = GroupId(0);
+
+    /// Sets the cluster up, and runs nothing yet.
+    pub fn new(scenario: Scenario) -> Self {
+        let mut trace = Trace::default();
+        let world = World::new(&scenario, &mut trace);
+        let first = Checkpoint { world: world.clone(), steps: trace.steps.len(), clients: 0 };
+        Self {
+            scenario,
+            world,
+            trace,
+            checkpoints: vec![first],
+            checkpoint_spacing: FIRST_CHECKPOINT_SPACING,
+            is_finished: false,
+        }
+    }
+
+    /// Runs a scenario to its end.
+    pub fn run(scenario: Scenario) -> Result<Self, Problem> {
+        let mut simulation = Self::new(scenario);
+        simulation.advance(usize::MAX)?;
+        Ok(simulation)
+    }
+
+    /// Handles at most `budget` inputs. After an error the trace so far stands, and is final.
+    pub fn advance(&mut self, budget: usize) -> Result<(), Problem> {
+        if self.is_finished {
+            return Ok(());
+        }
+        let until_ms = self.scenario.duration_ms;
+        let reached = self.run_until(until_ms, budget);
+        self.is_finished = reached != Ok(false);
+        reached.map(drop)
+    }
+
+    /// Undoes everything after `to_ms`. Advancing again gives the same steps.
+    pub fn rewind(&mut self, to_ms: Millis) -> Result<(), Problem> {
+        let to_ms = to_ms.min(self.trace.end_ms);
+        self.restore_before(to_ms.saturating_add(1));
+        self.run_until(to_ms, usize::MAX).map(drop)
+    }
+
+    /// Switches to another scenario, keeping the part of the run that the two share.
+    pub fn fork(&mut self, scenario: Scenario) {
+        match self.scenario.first_difference_ms(&scenario) {
+            None => *self = Self::new(scenario),
+            Some(at_ms) => {
+                self.scenario = scenario;
+                self.restore_before(at_ms);
+            }
+        }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.is_finished
+    }
+
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
+    pub fn summary(&self, analysis: &Analysis) -> Summary {
+        let mut summary = Summary::new(&self.trace, analysis);
+        // Records are not followed, so the only case that is known is the one without any.
+        if self.scenario.topics.values().all(|topic| topic.rate == 0.0) {
+            summary.totals.duplicates = Some(0);
+            summary.totals.lost = Some(0);
+        }
+        summary
+    }
+
+    /// Returns whether nothing is left to do up to and including `until_ms`.
+    fn run_until(&mut self, until_ms: Millis, budget: usize) -> Result<bool, Problem> {
+        for _ in 0..budget {
+            if !self.world.step(&self.scenario, until_ms, &mut self.trace)? {
+                self.trace.end_ms = until_ms;
+                return Ok(true);
+            }
+            self.trace.end_ms = self.world.now_ms();
+            self.check_limits()?;
+            self.keep_checkpoint();
+        }
+        Ok(false)
+    }
+
+    fn check_limits(&self) -> Result<(), Problem> {
+        let limit = if self.trace.steps.len() > MAX_STEPS {
+            format!("{MAX_STEPS} steps")
+        } else if self.world.frame_bytes() >> 20 >= MAX_FRAME_MEBIBYTES {
+            format!("{MAX_FRAME_MEBIBYTES} MiB of frames")
+        } else {
+            return Ok(());
+        };
+        let at = groupscope_trace::words::time(self.trace.end_ms);
+        Err(self
+            .scenario
+            .duration_place
+            .problem(format!("the run passes its limit of {limit} at {at}"))
+            .with_help("shorten `duration`, start fewer consumers or heartbeat less often"))
+    }
+
+    fn keep_checkpoint(&mut self) {
+        let steps = self.trace.steps.len();
+        if self.checkpoints.last().is_some_and(|last| steps < last.steps + self.checkpoint_spacing)
+        {
+            return;
+        }
+        let clients = self.trace.clients.len();
+        self.checkpoints.push(Checkpoint { world: self.world.clone(), steps, clients });
+        if self.checkpoints.len() > MAX_CHECKPOINTS {
+            self.checkpoints = self.checkpoints.drain(..).step_by(2).collect();
+            self.checkpoint_spacing *= 2;
+        }
+    }
+
+    fn restore_before(&mut self, at_ms: Millis) {
+        let usable = self.checkpoints.partition_point(|saved| saved.world.now_ms() < at_ms).max(1);
+        self.checkpoints.truncate(usable);
+        let saved = &self.checkpoints[usable - 1];
+        self.world = saved.world.clone();
+        self.trace.steps.truncate(saved.steps);
+        self.trace.clients.truncate(saved.clients);
+        self.trace.end_ms = self.world.now_ms();
+        self.is_finished = false;
+    }
+}

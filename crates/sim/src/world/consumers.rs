@@ -1,0 +1,193 @@
+//! The consumers' processes: starting and ending them, and carrying out what their members do.
+
+use groupscope_events::{MemberEvent, Millis, Phase};
+use groupscope_member::{self as member, Effects, Input, Member, MemberConfig};
+use groupscope_trace::{Change, Client, ClientId, Happening, Stimulus};
+
+use super::Turn;
+use super::agenda::{Due, Slot};
+use super::network::{LinkId, Packet};
+use crate::random::Source;
+use crate::{Action, BROKERS, Event, Problem, Settings, Simulation};
+
+/// One named consumer, which outlives its processes.
+#[derive(Debug, Clone)]
+pub(super) struct Consumer {
+    /// `None` while no process runs.
+    member: Option<Member>,
+    incarnation: u32,
+    random: Source,
+    joins: u32,
+    is_closing: bool,
+    /// A restart waits for the old process to close, and later events wait behind it.
+    deferred_events: Vec<usize>,
+    timer: Option<Slot>,
+    stall: Option<Slot>,
+    pub cut: Option<Slot>,
+    pub held: Vec<Packet>,
+}
+
+impl Consumer {
+    pub(super) fn draw_member_id(&mut self) -> u128 {
+        self.joins += 1;
+        self.random.draw_wide("member id", self.joins)
+    }
+}
+
+impl Turn<'_> {
+    pub(super) fn act_on_consumer(&mut self, index: usize) -> Result<(), Problem> {
+        let event = &self.scenario.events[index];
+        let client = self.client_named(event.action.consumer().unwrap_or_default());
+        let consumer = &mut self.world.consumers[client.0];
+        let is_start = matches!(event.action, Action::Start { .. });
+        if consumer.is_closing && (is_start || !consumer.deferred_events.is_empty()) {
+            consumer.deferred_events.push(index);
+            return Ok(());
+        }
+        match &event.action {
+            Action::Start { consumer, settings } => {
+                return self.start(client, consumer, settings, event);
+            }
+            _ if consumer.member.is_none() => self.happen(Some(client), Happening::Skipped),
+            Action::Stop { .. } => {
+                consumer.is_closing = true;
+                self.happen(Some(client), Happening::AskedToStop);
+                self.drive_member(client, Input::Close);
+            }
+            Action::Kill { .. } => {
+                self.happen(Some(client), Happening::Killed);
+                self.end_process(client);
+            }
+            Action::Stall { for_ms, .. } => self.stall(client, *for_ms),
+            Action::Disconnect { for_ms, .. } => self.cut(client, *for_ms),
+            Action::Subscribe { topics, .. } => {
+                self.happen(Some(client), Happening::Subscribed { topics: topics.clone() });
+                self.drive_member(client, Input::Subscribe(topics.clone()));
+            }
+            Action::Grow { .. } | Action::MoveCoordinator { .. } => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn wake_member(&mut self, client: ClientId) {
+        self.world.consumers[client.0].timer = None;
+        self.begin_step(Stimulus::Client(client));
+        self.drive_member(client, Input::Timer);
+        self.drop_step_if_idle();
+    }
+
+    pub(super) fn resume_polling(&mut self, client: ClientId) {
+        self.world.consumers[client.0].stall = None;
+        self.happen(Some(client), Happening::PollResumed);
+        self.drive_member(client, Input::Timer);
+    }
+
+    pub(super) fn drive_member(&mut self, client: ClientId, input: Input) {
+        let world = &mut *self.world;
+        if let Some(member) = &mut world.consumers[client.0].member {
+            let effects = member.handle(world.now_ms, input, &world.topics);
+            self.carry_out(client, effects);
+        }
+    }
+
+    fn client_named(&mut self, name: &str) -> ClientId {
+        let known = self.trace.clients.iter().position(|client| client.name == name);
+        ClientId(known.unwrap_or_else(|| {
+            self.trace.clients.push(Client { name: name.to_owned(), group: Simulation::GROUP });
+            self.world.consumers.push(Consumer {
+                member: None,
+                incarnation: 0,
+                random: Source::new(self.scenario.seed, name, 0),
+                joins: 0,
+                is_closing: false,
+                deferred_events: Vec::new(),
+                timer: None,
+                stall: None,
+                cut: None,
+                held: Vec::new(),
+            });
+            self.world.consumers.len() - 1
+        }))
+    }
+
+    fn start(
+        &mut self,
+        client: ClientId,
+        name: &str,
+        settings: &Settings,
+        event: &Event,
+    ) -> Result<(), Problem> {
+        let consumer = &mut self.world.consumers[client.0];
+        if consumer.member.is_some() {
+            let problem = event.place.problem(format!("`{name}` is already running"));
+            return Err(problem.with_help("`stop` or `kill` it first, or use another name"));
+        }
+        let config = (settings.member_config(&self.scenario.group, name))
+            .map_err(|error| event.place.problem(error.to_string()))?;
+        let known =
+            MemberConfig::KEYS.iter().filter_map(|key| Some((key.to_string(), config.get(key)?)));
+        let started = Happening::Started {
+            library: settings.client().name().to_owned(),
+            topics: settings.topics().to_vec(),
+            settings: known.collect(),
+        };
+        consumer.incarnation += 1;
+        consumer.joins = 0;
+        consumer.random = Source::new(self.scenario.seed, name, consumer.incarnation);
+        let seed = consumer.random.draw("client", 0);
+        let (member, effects) = Member::start(self.world.now_ms, config, BROKERS.to_vec(), seed);
+        consumer.member = Some(member);
+        self.happen(Some(client), started);
+        self.carry_out(client, effects);
+        Ok(())
+    }
+
+    fn stall(&mut self, client: ClientId, for_ms: Millis) {
+        let stall = &mut self.world.consumers[client.0].stall;
+        let until_ms = (self.world.now_ms + for_ms).max(stall.map_or(0, |slot| slot.at_ms));
+        self.world.agenda.reset(stall, Some(until_ms), Due::PollResumes(client));
+        self.happen(Some(client), Happening::Stalled { until_ms });
+        self.drive_member(client, Input::Stall { until_ms });
+    }
+
+    fn carry_out(&mut self, client: ClientId, effects: Effects) {
+        let consumer = &mut self.world.consumers[client.0];
+        let incarnation = consumer.incarnation;
+        let link = |connection: member::ConnectionId| LinkId {
+            client,
+            incarnation,
+            connection: connection.0,
+        };
+        let deadline_ms = effects.next_deadline_ms.map(|at_ms| at_ms.max(self.world.now_ms + 1));
+        self.world.agenda.reset(&mut consumer.timer, deadline_ms, Due::MemberTimer(client));
+        for action in effects.actions {
+            match action {
+                member::Action::Send { connection, broker, frame } => {
+                    self.send_request(link(connection), broker, frame);
+                }
+                member::Action::Disconnect(connection) => {
+                    self.world.network.links.remove(&link(connection));
+                }
+                member::Action::Event(event) => {
+                    if event == MemberEvent::PhaseChanged(Phase::Closed) {
+                        self.end_process(client);
+                    }
+                    self.note(Change::Member(client, event));
+                }
+            }
+        }
+    }
+
+    fn end_process(&mut self, client: ClientId) {
+        let world = &mut *self.world;
+        let consumer = &mut world.consumers[client.0];
+        consumer.member = None;
+        consumer.is_closing = false;
+        world.agenda.reset(&mut consumer.timer, None, Due::MemberTimer(client));
+        world.agenda.reset(&mut consumer.stall, None, Due::PollResumes(client));
+        world.network.links.retain(|link, _| link.client != client);
+        for index in consumer.deferred_events.drain(..) {
+            world.agenda.add(world.now_ms, Due::Event(index));
+        }
+    }
+}

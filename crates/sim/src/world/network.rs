@@ -1,0 +1,157 @@
+//! Ordered connections that carry encoded frames, and what a cut does to them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use groupscope_events::Millis;
+use groupscope_member::{ConnectionId, Input};
+use groupscope_trace::{ClientId, Fate, Happening, Message, Stimulus};
+use groupscope_wire::{ApiKey, Direction, ErrorCode};
+
+use super::Turn;
+use super::agenda::Due;
+
+/// One way, between any client and any broker.
+const LATENCY_MS: Millis = 1;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Network {
+    pub links: BTreeMap<LinkId, Link>,
+    pub bytes_sent: u64,
+}
+
+/// A connection of one process of one consumer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct LinkId {
+    pub client: ClientId,
+    pub incarnation: u32,
+    pub connection: u32,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Link {
+    /// A broker reads no further request from a connection until it has answered the last.
+    pub is_busy: bool,
+    pub unread: VecDeque<Packet>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Packet {
+    pub link: LinkId,
+    pub message: Message,
+    pub bytes: Arc<[u8]>,
+}
+
+impl Turn<'_> {
+    pub(super) fn send_request(&mut self, link: LinkId, broker: i32, frame: Vec<u8>) {
+        let int16_at =
+            |at: usize| frame.get(at..at + 2).map_or(0, |b| i16::from_be_bytes([b[0], b[1]]));
+        let message = Message {
+            client: link.client,
+            broker,
+            direction: Direction::Request,
+            api: ApiKey(int16_at(4)),
+            version: int16_at(6),
+            error: ErrorCode::NONE,
+            request: None,
+            fate: Fate::Delivered,
+            bytes: None,
+        };
+        self.world.network.links.entry(link).or_default();
+        self.send(Packet { link, message, bytes: frame.into() });
+    }
+
+    pub(super) fn send(&mut self, packet: Packet) {
+        self.world.network.bytes_sent += packet.bytes.len() as u64;
+        self.world.agenda.add(self.world.now_ms + LATENCY_MS, Due::Arrival(packet));
+    }
+
+    pub(super) fn arrive(&mut self, packet: Packet) {
+        let id = packet.link;
+        let consumer = &mut self.world.consumers[id.client.0];
+        let link = self.world.network.links.get_mut(&id);
+        match (packet.message.direction, link) {
+            (_, Some(_)) if consumer.cut.is_some() => {
+                consumer.held.push(packet.clone());
+                self.log(packet, Fate::Held);
+            }
+            (Direction::Request, Some(link)) => {
+                link.unread.push_back(packet);
+                self.serve(id);
+            }
+            // What was written just before the socket closed still gets there.
+            (Direction::Request, None) if consumer.cut.is_none() => self.handle_request(packet),
+            (Direction::Response, Some(_)) => {
+                let input = Input::Frame {
+                    connection: ConnectionId(id.connection),
+                    bytes: packet.bytes.to_vec(),
+                };
+                self.log(packet, Fate::Delivered);
+                self.drive_member(id.client, input);
+            }
+            (_, None) => {
+                self.log(packet, Fate::Dropped);
+            }
+        }
+    }
+
+    /// Lets the broker read the connection's next request, if it is free to.
+    pub(super) fn serve(&mut self, id: LinkId) {
+        let Some(link) = self.world.network.links.get_mut(&id).filter(|link| !link.is_busy) else {
+            return;
+        };
+        if let Some(packet) = link.unread.pop_front() {
+            link.is_busy = true;
+            self.handle_request(packet);
+        }
+    }
+
+    pub(super) fn release(&mut self, id: LinkId) {
+        if let Some(link) = self.world.network.links.get_mut(&id) {
+            link.is_busy = false;
+            if !link.unread.is_empty() {
+                self.world.agenda.add(self.world.now_ms, Due::ReadNext(id));
+            }
+        }
+    }
+
+    /// The broker hangs up, as Kafka does on a frame that it cannot read or write.
+    pub(super) fn hang_up(&mut self, id: LinkId) {
+        self.world.agenda.add(self.world.now_ms + LATENCY_MS, Due::ConnectionLost(id));
+    }
+
+    pub(super) fn lose_connection(&mut self, id: LinkId) {
+        if self.world.network.links.remove(&id).is_some() {
+            self.begin_step(Stimulus::Client(id.client));
+            self.drive_member(id.client, Input::ConnectionLost(ConnectionId(id.connection)));
+        }
+    }
+
+    pub(super) fn cut(&mut self, client: ClientId, for_ms: Millis) {
+        let cut = &mut self.world.consumers[client.0].cut;
+        let until_ms = (self.world.now_ms + for_ms).max(cut.map_or(0, |slot| slot.at_ms));
+        self.world.agenda.reset(cut, Some(until_ms), Due::NetworkHeals(client));
+        self.happen(Some(client), Happening::CutOff { until_ms });
+    }
+
+    pub(super) fn heal(&mut self, client: ClientId) {
+        let consumer = &mut self.world.consumers[client.0];
+        consumer.cut = None;
+        let held = std::mem::take(&mut consumer.held);
+        self.happen(Some(client), Happening::Reconnected);
+        // At once, or a frame that is already on its way could overtake them.
+        for packet in held {
+            if self.world.network.links.contains_key(&packet.link) {
+                self.arrive(packet);
+            }
+        }
+    }
+
+    pub(super) fn log(&mut self, packet: Packet, fate: Fate) -> usize {
+        self.begin_step(Stimulus::Message(Message {
+            fate,
+            bytes: Some(packet.bytes),
+            ..packet.message
+        }))
+    }
+}

@@ -1,0 +1,195 @@
+//! The layout and the joins and leaves that the Compare tab plays.
+
+use std::collections::BTreeMap;
+
+use groupscope_assign::compare::{History, Step};
+use groupscope_assign::{Layout, LayoutMember};
+use groupscope_sim::{Action, Scenario};
+
+use crate::controls::{free_name, free_topic};
+
+/// Consumers that start this soon after the first share its rebalance, by Kafka's initial delay.
+const FIRST_REBALANCE_MS: u64 = 3000;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Plan {
+    pub topics: BTreeMap<String, i32>,
+    /// Everyone who is ever a member. The position decides the colour.
+    pub members: Vec<LayoutMember>,
+    /// How many of `members` are there at the start.
+    pub founders: usize,
+    pub changes: Vec<Change>,
+}
+
+/// By position in [`Plan::members`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Change {
+    Join(usize),
+    Leave(usize),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Edit {
+    AddTopic,
+    /// A count of 0 removes the topic.
+    SetPartitions(String, i32),
+    Subscribe(usize, Vec<String>),
+    /// Each happens after this many changes, in place of the later ones.
+    Join(usize),
+    Leave(usize, usize),
+}
+
+type Example = (&'static str, fn() -> Plan);
+
+pub(super) const EXAMPLES: [Example; 3] = [
+    ("Scale out, then in", || {
+        Plan::example(
+            &[("orders", 6), ("payments", 4)],
+            2,
+            &[Edit::Join(0), Edit::Join(1), Edit::Leave(2, 0)],
+        )
+    }),
+    ("Many small topics", || {
+        Plan::example(
+            &[("audit", 1), ("orders", 2), ("payments", 1), ("refunds", 2)],
+            3,
+            &[Edit::Join(0)],
+        )
+    }),
+    ("Unequal subscriptions", || {
+        let only = |topics: &[&str]| topics.iter().map(|&topic| topic.to_owned()).collect();
+        let edits = [
+            Edit::Subscribe(0, only(&["orders"])),
+            Edit::Subscribe(1, only(&["orders", "payments"])),
+            Edit::Leave(0, 0),
+        ];
+        Plan::example(&[("orders", 2), ("payments", 3), ("refunds", 4)], 3, &edits)
+    }),
+];
+
+impl Plan {
+    /// A scenario's starts, stops and kills, on its topics as they are at the end.
+    pub(super) fn of(scenario: &Scenario) -> Self {
+        let mut plan = Self::default();
+        plan.topics
+            .extend(scenario.topics().iter().map(|(name, topic)| (name.clone(), topic.partitions)));
+        let mut first_ms = None;
+        for event in scenario.events().iter().filter(|event| event.at_ms <= scenario.duration_ms())
+        {
+            let known =
+                plan.members.iter().position(|member| Some(&*member.id) == event.action.consumer());
+            let is_present = |member| plan.present(plan.changes.len()).contains(&member);
+            match (&event.action, known) {
+                (Action::Start { consumer, settings }, None) => {
+                    let mut member = LayoutMember::new(consumer, settings.topics());
+                    member.instance_id =
+                        settings.get("group.instance.id").filter(|id| !id.is_empty());
+                    let is_early =
+                        event.at_ms < *first_ms.get_or_insert(event.at_ms) + FIRST_REBALANCE_MS;
+                    match is_early && plan.changes.is_empty() {
+                        true => plan.founders += 1,
+                        false => plan.changes.push(Change::Join(plan.members.len())),
+                    }
+                    plan.members.push(member);
+                }
+                (Action::Start { .. }, Some(member)) if !is_present(member) => {
+                    plan.changes.push(Change::Join(member))
+                }
+                (Action::Stop { .. } | Action::Kill { .. }, Some(member)) if is_present(member) => {
+                    plan.changes.push(Change::Leave(member));
+                }
+                (Action::Subscribe { topics, .. }, Some(member)) => {
+                    plan.members[member].topics.clone_from(topics)
+                }
+                (Action::Grow { topic, partitions }, _) => {
+                    _ = plan.topics.insert(topic.clone(), *partitions)
+                }
+                _ => {}
+            }
+        }
+        plan
+    }
+
+    pub(super) fn edit(&mut self, edit: Edit) {
+        match edit {
+            Edit::AddTopic => {
+                let topic = free_topic(|name| self.topics.contains_key(name));
+                self.members.iter_mut().for_each(|member| member.topics.push(topic.clone()));
+                self.topics.insert(topic, 3);
+            }
+            Edit::SetPartitions(topic, 0) => {
+                self.topics.remove(&topic);
+                self.members
+                    .iter_mut()
+                    .for_each(|member| member.topics.retain(|name| *name != topic));
+            }
+            Edit::SetPartitions(topic, partitions) => _ = self.topics.insert(topic, partitions),
+            Edit::Subscribe(member, topics) => self.members[member].topics = topics,
+            Edit::Join(after) => {
+                self.truncate(after);
+                self.changes.push(Change::Join(self.members.len()));
+                self.add_member();
+            }
+            Edit::Leave(after, member) => {
+                self.truncate(after);
+                self.changes.push(Change::Leave(member));
+            }
+        }
+    }
+
+    /// The members in the group after this many changes.
+    pub(super) fn present(&self, after: usize) -> Vec<usize> {
+        let mut present: Vec<usize> = (0..self.founders).collect();
+        for change in self.changes.iter().take(after) {
+            match *change {
+                Change::Join(member) => {
+                    present.insert(present.partition_point(|&other| other < member), member)
+                }
+                Change::Leave(member) => present.retain(|other| *other != member),
+            }
+        }
+        present
+    }
+
+    /// What happens at a step, where 0 is the start.
+    pub(super) fn title(&self, step: usize) -> String {
+        match step.checked_sub(1).and_then(|change| self.changes.get(change)) {
+            Some(Change::Join(member)) => format!("{} joins", self.members[*member].id),
+            Some(Change::Leave(member)) => format!("{} leaves", self.members[*member].id),
+            None => "Start".to_owned(),
+        }
+    }
+
+    pub(super) fn history(&self) -> History {
+        let steps = self.changes.iter().map(|change| match *change {
+            Change::Join(member) => Step::Join(self.members[member].clone()),
+            Change::Leave(member) => Step::Leave(self.members[member].id.clone()),
+        });
+        History::new(
+            Layout::new(self.topics.clone(), self.members[..self.founders].to_vec()),
+            steps.collect(),
+        )
+    }
+
+    fn example(topics: &[(&str, i32)], founders: usize, edits: &[Edit]) -> Self {
+        let mut plan = Self { founders, ..Self::default() };
+        plan.topics.extend(topics.iter().map(|&(name, partitions)| (name.to_owned(), partitions)));
+        (0..founders).for_each(|_| plan.add_member());
+        edits.iter().for_each(|edit| plan.edit(edit.clone()));
+        plan
+    }
+
+    fn add_member(&mut self) {
+        let name = free_name(|name| self.members.iter().any(|member| member.id == name));
+        self.members.push(LayoutMember::new(name, self.topics.keys()));
+    }
+
+    fn truncate(&mut self, changes: usize) {
+        self.changes.truncate(changes);
+        let joined = self.changes.iter().filter_map(|change| match change {
+            Change::Join(member) => Some(member + 1),
+            Change::Leave(_) => None,
+        });
+        self.members.truncate(joined.max().unwrap_or(0).max(self.founders));
+    }
+}

@@ -1,0 +1,174 @@
+//! Small pieces that every tab uses.
+
+use groupscope_events::Partitions;
+use groupscope_trace::words;
+use yew::prelude::*;
+
+use crate::dom;
+use crate::icons::Icon;
+
+const COLOURS: [&str; 8] = ["c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7"];
+
+/// More partitions of one topic than this are written as ranges.
+const MAX_CHIPS: usize = 24;
+const MAX_CHIP_TOPICS: usize = 8;
+
+/// The class that gives the consumer at `index` its colour, in every panel.
+pub(crate) fn colour(index: usize) -> &'static str {
+    COLOURS[index % COLOURS.len()]
+}
+
+/// The first of `a`, `b`, … `z`, `c27`, … that is not taken.
+pub(crate) fn free_name(is_taken: impl Fn(&str) -> bool) -> String {
+    let mut names = ('a'..='z').map(String::from).chain((27..).map(|n| format!("c{n}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+pub(crate) fn free_topic(is_taken: impl Fn(&str) -> bool) -> String {
+    let familiar = ["orders", "payments", "shipments", "refunds", "audit"].map(String::from);
+    let mut names = familiar.into_iter().chain((6..).map(|n| format!("topic-{n}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+pub(crate) fn flag(is_on: bool) -> &'static str {
+    if is_on { "true" } else { "false" }
+}
+
+/// A click handler that sends one message.
+pub(crate) fn send<M: Clone + 'static>(to: &Callback<M>, message: M) -> Callback<MouseEvent> {
+    to.reform(move |_| message.clone())
+}
+
+/// A handler that sends a message only for the events that `read` makes one of.
+pub(crate) fn send_if<E: 'static, M: 'static>(
+    to: &Callback<M>,
+    read: impl Fn(E) -> Option<M> + 'static,
+) -> Callback<E> {
+    let to = to.clone();
+    Callback::from(move |event| read(event).into_iter().for_each(|message| to.emit(message)))
+}
+
+pub(crate) fn icon_button(
+    icon: Icon,
+    label: String,
+    onclick: Option<Callback<MouseEvent>>,
+) -> Html {
+    html! {
+        <button class="icon-button" title={label.clone()} aria-label={label}
+            disabled={onclick.is_none()} {onclick}>{icon}</button>
+    }
+}
+
+pub(crate) fn add_button(
+    class: &'static str,
+    label: &'static str,
+    onclick: Callback<MouseEvent>,
+) -> Html {
+    html! { <button {class} {onclick}>{Icon::Plus}{label}</button> }
+}
+
+/// A topic with its partition count between a minus and a plus. A change to 0 removes it.
+pub(crate) fn topic_row(
+    name: &str,
+    partitions: i32,
+    removable: bool,
+    on_count: &Callback<i32>,
+) -> Html {
+    html! {
+        <li class="topic">
+            <span class="name" title={name.to_owned()}>{name}</span>
+            {icon_button(Icon::Minus, format!("Fewer partitions in {name}"),
+                (partitions > 1).then(|| send(on_count, partitions - 1)))}
+            <span class="number">{partitions}</span>
+            {icon_button(Icon::Plus, format!("More partitions in {name}"), Some(send(on_count, partitions + 1)))}
+            if removable {
+                {icon_button(Icon::Close, format!("Remove {name}"), Some(send(on_count, 0)))}
+            }
+        </li>
+    }
+}
+
+/// A checkbox for each topic. A change sends the whole new subscription.
+pub(crate) fn topic_checkboxes(
+    all: &[String],
+    chosen: &[String],
+    on_change: &Callback<Vec<String>>,
+) -> Html {
+    let boxes = all.iter().map(|topic| {
+        let is_on = chosen.contains(topic);
+        let toggled = all.iter().filter(|other| chosen.contains(other) != (*other == topic));
+        let toggled: Vec<String> = toggled.cloned().collect();
+        checkbox(topic, is_on, on_change.reform(move |_| toggled.clone()))
+    });
+    html! { <div class="checks">{for boxes}</div> }
+}
+
+pub(crate) fn checkbox(label: &str, checked: bool, onchange: Callback<Event>) -> Html {
+    html! { <label class="check"><input type="checkbox" {checked} {onchange} />{label}</label> }
+}
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct SelectProps {
+    pub label: AttrValue,
+    /// Shown as it is if it is not among the options.
+    pub value: String,
+    pub options: Vec<String>,
+    pub on_change: Callback<String>,
+}
+
+#[component]
+pub(crate) fn Select(SelectProps { label, value, options, on_change }: &SelectProps) -> Html {
+    let node = use_node_ref();
+    let (select, wanted) = (node.clone(), value.clone());
+    let show_value =
+        move || select.cast::<web_sys::HtmlSelectElement>().map(|it| it.set_value(&wanted));
+    let onchange = {
+        let show_value = show_value.clone();
+        // A refused change renders nothing new, so the choice is put back before it is sent.
+        on_change.reform(move |event: Event| (dom::value_of(&event), show_value()).0)
+    };
+    use_effect(move || _ = show_value());
+    let other = Some(value).filter(|value| !options.contains(value));
+    html! {
+        <label class="setting">
+            <span>{label}</span>
+            <select ref={node} {onchange}>
+                {for other.into_iter().chain(options).map(|option| html! {
+                    <option value={option.clone()}>{option}</option>
+                })}
+            </select>
+        </label>
+    }
+}
+
+/// Partitions as numbered chips. `mark` can single one out, and gives the reason.
+pub(crate) fn chips(
+    partitions: &Partitions,
+    name_topics: bool,
+    mark: &dyn Fn(&str, i32) -> Option<String>,
+) -> Html {
+    let rows = partitions.iter().take(MAX_CHIP_TOPICS).map(|(topic, numbers)| {
+        let chip = |&number: &i32| match mark(topic, number) {
+            None => html! { <span class="chip">{number}</span> },
+            Some(why) => html! { <span class="chip marked" title={why}>{number}</span> },
+        };
+        html! {
+            <div class="chips">
+                if name_topics { <span class="topic-name" title={topic.clone()}>{topic}</span> }
+                if numbers.len() <= MAX_CHIPS {
+                    {for numbers.iter().map(chip)}
+                } else {
+                    <span class="chip" title={words::ranges(numbers)}>{words::count(numbers.len(), "partition")}</span>
+                }
+            </div>
+        }
+    });
+    html! {
+        <>
+            {for rows}
+            if partitions.len() > MAX_CHIP_TOPICS {
+                <p class="muted">{format!("and {}", words::count(partitions.len() - MAX_CHIP_TOPICS, "more topic"))}</p>
+            }
+        </>
+    }
+}

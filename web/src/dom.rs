@@ -1,0 +1,57 @@
+//! The few things that need the DOM itself: reading inputs, scrolling and focus.
+
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement};
+use yew::prelude::*;
+
+/// The value of the input, select or text area that an event came from.
+pub(crate) fn value_of(event: &Event) -> String {
+    (event.target_dyn_into::<HtmlInputElement>().map(|input| input.value()))
+        .or_else(|| event.target_dyn_into::<HtmlSelectElement>().map(|select| select.value()))
+        .or_else(|| event.target_dyn_into::<HtmlTextAreaElement>().map(|area| area.value()))
+        .unwrap_or_default()
+}
+
+/// Scrolls `container`, and never the page around it, until what matches `selector` shows.
+pub(crate) fn reveal(container: &NodeRef, selector: &str) {
+    const MARGIN_PX: f64 = 44.0;
+    let Some(container) = container.cast::<Element>() else { return };
+    let Ok(Some(target)) = container.query_selector(selector) else { return };
+    let (outer, inner) = (container.get_bounding_client_rect(), target.get_bounding_client_rect());
+    let margin = MARGIN_PX.min(outer.height() / 4.0);
+    let above = inner.top() - margin - outer.top();
+    let below = inner.bottom() + margin - outer.bottom();
+    if above < 0.0 {
+        container.scroll_by_with_x_and_y(0.0, above);
+    } else if below > 0.0 {
+        container.scroll_by_with_x_and_y(0.0, below.min(above));
+    }
+}
+
+/// Lets the up and down keys walk a list of sibling buttons, which is then one tab stop.
+pub(crate) fn walk_with_arrows(event: KeyboardEvent) {
+    let next: fn(&Element) -> Option<Element> = match event.key().as_str() {
+        "ArrowDown" => Element::next_element_sibling,
+        "ArrowUp" => Element::previous_element_sibling,
+        _ => return,
+    };
+    event.prevent_default();
+    let mut siblings = std::iter::successors(event.target_dyn_into::<Element>(), next).skip(1);
+    let button = siblings.find(|sibling| sibling.has_attribute("data-walk"));
+    if let Some(button) = button.and_then(|button| button.dyn_into::<HtmlElement>().ok()) {
+        // Focus fails only on a detached element, and then there is nothing to move it to.
+        let _ = button.focus();
+        button.click();
+    }
+}
+
+/// Whether the key belongs to the control that has the focus.
+pub(crate) fn is_typing(event: &KeyboardEvent) -> bool {
+    let is_field = |it: Element| {
+        it.matches("textarea, select, input:not([type=range], [type=checkbox])") == Ok(true)
+    };
+    event.alt_key()
+        || event.ctrl_key()
+        || event.meta_key()
+        || event.target_dyn_into().is_some_and(is_field)
+}

@@ -1,0 +1,64 @@
+//! Line icons on a 16-unit grid. They are decoration: a label always goes with them.
+
+use yew::html::IntoPropValue;
+use yew::prelude::*;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Icon {
+    Logo,
+    Theme,
+    Crown,
+    Plus,
+    Minus,
+    Close,
+    More,
+    Chevron,
+    Restart,
+    Back,
+    Step,
+    ToEnd,
+    Play,
+    Pause,
+}
+
+impl Icon {
+    /// The outline, and the part that is filled.
+    fn paths(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Logo => ("M3 1.5v13M13 1.5v13M3 5h8M9 3l2 2-2 2M13 11H5M7 9l-2 2 2 2", ""),
+            Self::Theme => ("M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2z", "M8 2a6 6 0 0 1 0 12z"),
+            Self::Crown => ("", "M1.5 4.5 5 7.5 8 2.5l3 5 3.5-3L13 13H3z"),
+            Self::Plus => ("M8 3v10M3 8h10", ""),
+            Self::Minus => ("M3 8h10", ""),
+            Self::Close => ("M4 4l8 8M12 4l-8 8", ""),
+            Self::More => (
+                "M2 5h12M2 11h12",
+                "M5.5 3a2 2 0 1 0 0 4 2 2 0 0 0 0-4zm5 6a2 2 0 1 0 0 4 2 2 0 0 0 0-4z",
+            ),
+            Self::Chevron => ("M6 3.5 10.5 8 6 12.5", ""),
+            Self::Restart => ("M2.8 9A5.3 5.3 0 1 0 4 4.5L2.5 6M2.5 2.5V6H6", ""),
+            Self::Back => ("M3.5 3.5v9", "M13 3v10L5.5 8z"),
+            Self::Step => ("M12.5 3.5v9", "M3 3v10l7.5-5z"),
+            Self::ToEnd => ("", "M1.5 3.5v9L8 8zm6.5 0v9L14.5 8z"),
+            Self::Play => ("", "M4 2.5v11L13 8z"),
+            Self::Pause => ("", "M4 3h3v10H4zm5 0h3v10H9z"),
+        }
+    }
+}
+
+impl From<Icon> for Html {
+    fn from(icon: Icon) -> Self {
+        let (outline, filled) = icon.paths();
+        html! {
+            <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+                <path d={outline} /><path class="filled" d={filled} />
+            </svg>
+        }
+    }
+}
+
+impl IntoPropValue<Html> for Icon {
+    fn into_prop_value(self) -> Html {
+        self.into()
+    }
+}

@@ -1,0 +1,234 @@
+//! The Playground tab: it owns the timers, and lays the views out around one [`State`].
+
+mod consumers;
+mod edit;
+mod examples;
+mod playback;
+mod run;
+mod setup;
+mod state;
+#[cfg(test)]
+mod tests;
+mod text;
+mod transport;
+
+use gloo_timers::callback::{Interval, Timeout};
+use groupscope_trace::Weight;
+use yew::prelude::*;
+
+use crate::app::SharedScenario;
+use crate::controls::{add_button, flag, icon_button, send, send_if};
+use crate::dom;
+use crate::icons::Icon;
+use crate::views::{Details, GroupBar, Members, Rebalances, Sequence, Timeline};
+use edit::Edit;
+use setup::Setup;
+use state::{Action, Notice, State};
+use text::ScenarioText;
+
+const FRAME_MS: u32 = 33;
+/// A tab in the background gets few ticks, and must not leap ahead when it returns.
+const MAX_TICK_MS: f64 = 250.0;
+const TYPING_PAUSE_MS: u32 = 350;
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct PlaygroundProps {
+    pub visible: bool,
+    pub on_scenario: Callback<SharedScenario>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Message {
+    Act(Action),
+    Show(Panel),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Panel {
+    Step,
+    Rebalances,
+    Text,
+}
+
+pub(crate) struct Playground {
+    state: State,
+    panel: Panel,
+    root: NodeRef,
+    /// Made once, since a new callback would make every view draw again.
+    act: Callback<Action>,
+    on_edit: Callback<Edit>,
+    on_jump: Callback<usize>,
+    on_select: Callback<usize>,
+    /// Each is cancelled when it is dropped.
+    clock: Option<Interval>,
+    next_slice: Option<Timeout>,
+    typing_pause: Option<Timeout>,
+}
+
+impl Component for Playground {
+    type Message = Message;
+    type Properties = PlaygroundProps;
+
+    fn create(context: &Context<Self>) -> Self {
+        let state = State::new(examples::ALL[0].text).expect("tests run every example");
+        context.props().on_scenario.emit(state.scenario.clone());
+        let act = context.link().callback(Message::Act);
+        let mut playground = Self {
+            state,
+            panel: Panel::Step,
+            root: NodeRef::default(),
+            on_edit: act.reform(Action::Edit),
+            on_jump: act.reform(Action::Jump),
+            on_select: act.reform(Action::Select),
+            act,
+            clock: None,
+            next_slice: None,
+            typing_pause: None,
+        };
+        playground.set_timers();
+        playground
+    }
+
+    fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
+        let action = match message {
+            Message::Act(action) => action,
+            Message::Show(panel) => return std::mem::replace(&mut self.panel, panel) != panel,
+        };
+        match action {
+            Action::Type(_) => {
+                self.typing_pause = Some(self.after(TYPING_PAUSE_MS, Action::ReadText))
+            }
+            Action::Select(_) => self.panel = Panel::Step,
+            _ => {}
+        }
+        let scenario = self.state.scenario.clone();
+        self.state.reduce(action);
+        if scenario != self.state.scenario {
+            context.props().on_scenario.emit(self.state.scenario.clone());
+        }
+        self.set_timers();
+        true
+    }
+
+    fn changed(&mut self, context: &Context<Self>, _: &PlaygroundProps) -> bool {
+        if !context.props().visible {
+            (self.state.playback, self.clock) = (None, None);
+        }
+        true
+    }
+
+    fn view(&self, context: &Context<Self>) -> Html {
+        let Self { state, act, .. } = self;
+        let (moment, at_ms) = (&state.moment, state.cursor.at_ms);
+        let is_at_rest = state.run().next_step(moment.step, Weight::Notable).is_none();
+        let hint =
+            is_at_rest.then_some("Nothing more happens by itself. Add a consumer, or break one.");
+        let onkeydown = send_if(act, |event: KeyboardEvent| {
+            let action = shortcut(&event)?;
+            event.prevent_default();
+            Some(action)
+        });
+        html! {
+            <div class="playground" hidden={!context.props().visible} tabindex="-1" ref={self.root.clone()} {onkeydown}>
+                <Setup moment={moment.clone()} scenario={state.scenario.clone()} on_edit={&self.on_edit} {act}
+                    example={examples::title_of(&state.text)} locked={state.problem.is_some() && state.has_unread_text()} />
+                <div class="stage">
+                    <GroupBar moment={moment.clone()} {at_ms} />
+                    <Members moment={moment.clone()} />
+                    {add_button("primary on-phone", "Add consumer", send(&self.on_edit, Edit::AddConsumer))}
+                    <Sequence moment={moment.clone()} selected={state.selected} min_weight={state.min_weight}
+                        on_select={&self.on_select} {hint} />
+                    {for state.notice.iter().map(|notice| self.notice(notice))}
+                </div>
+                {self.side_panel(context)}
+                {transport::bar(state, act)}
+                <Timeline recording={moment.recording.clone()} {at_ms} duration_ms={state.scenario.0.duration_ms()}
+                    on_seek={act.reform(Action::Seek)} />
+            </div>
+        }
+    }
+}
+
+impl Playground {
+    fn set_timers(&mut self) {
+        let is_simulating = !self.state.run().is_finished();
+        self.next_slice = is_simulating.then(|| self.after(0, Action::Simulate));
+        self.clock =
+            self.state.playback.map(|_| self.clock.take().unwrap_or_else(|| self.start_clock()));
+    }
+
+    fn after(&self, delay_ms: u32, action: Action) -> Timeout {
+        let act = self.act.clone();
+        Timeout::new(delay_ms, move || act.emit(action))
+    }
+
+    fn start_clock(&self) -> Interval {
+        let (act, mut last_ms) = (self.act.clone(), js_sys::Date::now());
+        Interval::new(FRAME_MS, move || {
+            let now_ms = js_sys::Date::now();
+            let passed_ms = now_ms - std::mem::replace(&mut last_ms, now_ms);
+            act.emit(Action::Tick(passed_ms.clamp(0.0, MAX_TICK_MS) as u64));
+        })
+    }
+
+    fn side_panel(&self, context: &Context<Self>) -> Html {
+        let state = &self.state;
+        let show = context.link().callback(Message::Show);
+        let tab = |panel: Panel, label: &'static str| {
+            html! {
+                <button aria-pressed={flag(self.panel == panel)} onclick={send(&show, panel)}>
+                    {label}
+                    if panel == Panel::Text && state.problem.is_some() { <span class="note bad">{"error"}</span> }
+                </button>
+            }
+        };
+        let recording = state.moment.recording.clone();
+        let is_in_the_past =
+            state.selected < state.run().latest_step(state.cursor.step, state.min_weight);
+        html! {
+            <aside class="side" aria-label="Details">
+                <div class="tabs">
+                    {tab(Panel::Step, "This step")}
+                    {tab(Panel::Rebalances, "Rebalances")}
+                    {tab(Panel::Text, "Scenario text")}
+                </div>
+                {match self.panel {
+                    Panel::Step => html! {
+                        <Details {recording} step={state.selected} on_jump={is_in_the_past.then(|| self.on_jump.clone())} />
+                    },
+                    Panel::Rebalances => html! { <Rebalances {recording} step={state.cursor.step} on_jump={&self.on_jump} /> },
+                    Panel::Text => html! {
+                        <ScenarioText text={state.text.clone()} problem={state.problem.clone()}
+                            warnings={state.scenario.0.warnings().to_vec()} is_running={!state.has_unread_text()}
+                            can_undo={state.can_undo()} act={&self.act} />
+                    },
+                }}
+            </aside>
+        }
+    }
+
+    fn notice(&self, notice: &Notice) -> Html {
+        html! {
+            <div class={classes!("notice", notice.is_error.then_some("problem"))} role="status">
+                <span>{&notice.text}</span>
+                if notice.fork.is_some() {
+                    <button class="link" onclick={send(&self.act, Action::KeepLaterEvents)}>{"Keep later events"}</button>
+                }
+                if !notice.is_error {
+                    <button class="link" onclick={send(&self.act, Action::Undo)}>{"Undo"}</button>
+                }
+                {icon_button(Icon::Close, "Dismiss".to_owned(), Some(send(&self.act, Action::Dismiss)))}
+            </div>
+        }
+    }
+}
+
+fn shortcut(event: &KeyboardEvent) -> Option<Action> {
+    match (event.key().as_str(), event.shift_key()) {
+        _ if dom::is_typing(event) => None,
+        ("ArrowRight", true) => Some(Action::RunToStable),
+        ("ArrowRight", false) => Some(Action::Step),
+        ("ArrowLeft", _) => Some(Action::Back),
+        _ => None,
+    }
+}

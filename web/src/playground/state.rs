@@ -1,0 +1,323 @@
+//! The playground's one reducer: a cursor, a selection and the text, over a shared [`Run`].
+
+use std::cell::{Ref, RefCell};
+use std::rc::Rc;
+
+use groupscope_events::Millis;
+use groupscope_sim::{Draft, Problem, Scenario};
+use groupscope_trace::{Weight, words};
+
+use super::edit::{Edit, Editor};
+use super::playback::Playback;
+use super::run::{Cursor, Run, Target};
+use crate::app::SharedScenario;
+use crate::views::{Moment, Recording, Source};
+
+const MAX_UNDOS: usize = 100;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Action {
+    Step,
+    Back,
+    Restart,
+    RunToStable,
+    Seek(Millis),
+    Jump(usize),
+    Select(usize),
+    TogglePlay,
+    SetSpeed(u64),
+    /// This much real time has passed while playing.
+    Tick(Millis),
+    ShowRoutine(bool),
+    Edit(Edit),
+    /// The text changed. It is read once typing pauses.
+    Type(String),
+    ReadText,
+    RevertText,
+    Open(&'static str),
+    Undo,
+    /// Takes the last fork back, and makes the same edit with the later events left in.
+    KeepLaterEvents,
+    Dismiss,
+    /// Runs the next slice of a long simulation.
+    Simulate,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Notice {
+    pub text: String,
+    pub is_error: bool,
+    /// The edit that dropped later events, if one did.
+    pub fork: Option<Edit>,
+}
+
+pub(super) struct State {
+    run: Rc<RefCell<Run>>,
+    revision: u64,
+    pub scenario: SharedScenario,
+    /// What the editor shows. It differs from `running_text` while it is being typed or is wrong.
+    pub text: String,
+    running_text: String,
+    pub problem: Option<Problem>,
+    pub notice: Option<Notice>,
+    undos: Vec<(String, Cursor)>,
+    target: Option<Target>,
+    pub cursor: Cursor,
+    pub moment: Moment,
+    pub selected: usize,
+    pub min_weight: Weight,
+    pub playback: Option<Playback>,
+    pub speed: u64,
+}
+
+impl State {
+    /// Opens at the point where the group first comes to rest.
+    pub(super) fn new(text: &str) -> Result<Self, Problem> {
+        let scenario = Scenario::parse(text)?;
+        let run = Rc::new(RefCell::new(Run::new(scenario.clone())));
+        let mut state = Self {
+            moment: Moment::new(Recording::new(run.clone(), 0), 0),
+            run,
+            revision: 0,
+            scenario: SharedScenario(scenario.into()),
+            text: text.to_owned(),
+            running_text: text.to_owned(),
+            problem: None,
+            notice: None,
+            undos: Vec::new(),
+            target: Some(Target::FirstRest),
+            cursor: Cursor::default(),
+            selected: 0,
+            min_weight: Weight::Notable,
+            playback: None,
+            speed: 1,
+        };
+        state.reduce(Action::Simulate);
+        Ok(state)
+    }
+
+    pub(super) fn run(&self) -> Ref<'_, Run> {
+        self.run.borrow()
+    }
+
+    pub(super) fn can_undo(&self) -> bool {
+        !self.undos.is_empty()
+    }
+
+    /// While the text is wrong the controls are off, since using one would overwrite it.
+    pub(super) fn has_unread_text(&self) -> bool {
+        self.text != self.running_text
+    }
+
+    /// With nothing notable left, a heartbeat is still something to look at.
+    pub(super) fn next_step(&self) -> Option<usize> {
+        let next = |min_weight| self.run().next_step(self.cursor.step, min_weight);
+        next(self.min_weight).or_else(|| next(Weight::Routine))
+    }
+
+    pub(super) fn reduce(&mut self, action: Action) {
+        match action {
+            Action::Step => self.go_to_step(self.next_step()),
+            Action::Back => self.go_to_step(Some(self.previous_step())),
+            Action::Restart => self.go_to_step(Some(0)),
+            Action::RunToStable => {
+                let rest = self.run().next_rest(self.cursor.step);
+                self.go_to_step(rest);
+            }
+            Action::Jump(step) => self.go_to_step(Some(step)),
+            Action::Seek(at_ms) => {
+                self.playback = None;
+                self.target = Some(Target::Time(at_ms));
+                self.follow_target();
+            }
+            Action::Select(step) => (self.selected, self.playback) = (step, None),
+            Action::TogglePlay if self.playback.take().is_some() => {}
+            Action::TogglePlay => {
+                if self.is_at_end() {
+                    self.go_to_step(Some(0));
+                }
+                self.playback = Some(Playback::default());
+            }
+            Action::SetSpeed(speed) => self.speed = speed,
+            Action::Tick(real_ms) => self.play(real_ms),
+            Action::ShowRoutine(true) => self.min_weight = Weight::Routine,
+            Action::ShowRoutine(false) => self.min_weight = Weight::Notable,
+            Action::Edit(edit) => self.edit(edit, false),
+            Action::Type(text) => self.text = text,
+            Action::ReadText => self.read_text(),
+            Action::RevertText => (self.text, self.problem) = (self.running_text.clone(), None),
+            Action::Open(text) => {
+                self.playback = None;
+                self.notice = self.change_to(text.to_owned(), Target::FirstRest).err().map(refusal);
+            }
+            Action::Undo => self.undo(),
+            Action::KeepLaterEvents => {
+                if let Some(edit) = self.notice.take().and_then(|notice| notice.fork) {
+                    self.undo();
+                    self.edit(edit, true);
+                }
+            }
+            Action::Dismiss => self.notice = None,
+            Action::Simulate => {
+                let outcome = self.run.borrow_mut().advance();
+                self.problem = outcome.err().or(self.problem.take());
+                self.trace_changed();
+            }
+        }
+    }
+
+    fn is_at_end(&self) -> bool {
+        self.run().is_finished() && self.cursor.at_ms >= self.run().trace().end_ms
+    }
+
+    /// Undoes what Step would have done.
+    fn previous_step(&self) -> usize {
+        let run = self.run();
+        let Cursor { step, at_ms } = self.cursor;
+        let is_on_step = at_ms == run.at_step(step).at_ms;
+        let is_at_rest = run.next_step(step.saturating_sub(1), self.min_weight).is_none();
+        let min_weight = if is_at_rest && is_on_step { Weight::Routine } else { self.min_weight };
+        run.latest_step(step.saturating_sub(usize::from(is_on_step)), min_weight)
+    }
+
+    fn go_to_step(&mut self, step: Option<usize>) {
+        let Some(step) = step else { return };
+        (self.playback, self.target) = (None, None);
+        let cursor = self.run().at_step(step);
+        self.move_cursor(cursor);
+        self.selected = cursor.step;
+    }
+
+    fn move_cursor(&mut self, cursor: Cursor) {
+        let recording = Recording::new(self.run.clone(), self.revision);
+        if (&recording, cursor.step) != (&self.moment.recording, self.moment.step) {
+            self.moment = Moment::new(recording, cursor.step);
+        }
+        self.cursor = cursor;
+        self.selected = self.run.borrow().latest_step(cursor.step, self.min_weight);
+    }
+
+    fn play(&mut self, real_ms: Millis) {
+        let Some(playback) = &mut self.playback else { return };
+        let cursor = playback.advance(
+            &self.run.borrow(),
+            self.cursor,
+            self.min_weight,
+            real_ms * self.speed,
+        );
+        self.target = None;
+        self.move_cursor(cursor);
+        if self.is_at_end() {
+            self.playback = None;
+        }
+    }
+
+    fn edit(&mut self, edit: Edit, keep_later_events: bool) {
+        self.read_text();
+        if !self.has_unread_text() {
+            self.notice =
+                self.try_edit(edit, keep_later_events).unwrap_or_else(|it| Some(refusal(it)));
+        }
+    }
+
+    fn try_edit(&mut self, edit: Edit, keep_later_events: bool) -> Result<Option<Notice>, Problem> {
+        let (scenario, at_ms) = (self.scenario.0.clone(), self.cursor.at_ms);
+        let draft = Draft::new(&self.running_text)?;
+        let run = self.run();
+        let mut edited =
+            Editor { scenario: &scenario, trace: run.trace(), now: &self.moment.now, at_ms, draft }
+                .apply(&edit);
+        drop(run);
+
+        let is_fork = matches!(edited.target, Target::Happening(_)) && !keep_later_events;
+        let later = scenario.events().iter().filter(|event| is_fork && event.at_ms > at_ms);
+        let dropped: Vec<usize> = later.map(|event| event.position).collect();
+        edited.draft.remove_events(&dropped);
+        self.change_to(edited.draft.to_string(), edited.target)?;
+        Ok(match dropped.len() {
+            0 => edited.remark.map(|text| Notice {
+                text: text.to_owned(),
+                is_error: false,
+                fork: None,
+            }),
+            count => Some(Notice {
+                text: format!(
+                    "The run forks at {}, without {}.",
+                    words::span(at_ms),
+                    words::count(count, "later event")
+                ),
+                is_error: false,
+                fork: Some(edit),
+            }),
+        })
+    }
+
+    fn read_text(&mut self) {
+        if self.has_unread_text() {
+            self.notice = None;
+            self.problem = self.change_to(self.text.clone(), Target::Time(self.cursor.at_ms)).err();
+        } else if self.run().is_finished()
+            && self.run().trace().end_ms == self.scenario.0.duration_ms()
+        {
+            self.problem = None;
+        }
+    }
+
+    fn undo(&mut self) {
+        let Some((text, cursor)) = self.undos.pop() else { return };
+        self.notice = self.run_text(text, Target::Time(cursor.at_ms)).err().map(refusal);
+        if self.target.is_none() {
+            self.move_cursor(Cursor { step: cursor.step.min(self.cursor.step), ..self.cursor });
+        }
+    }
+
+    fn change_to(&mut self, text: String, target: Target) -> Result<(), Problem> {
+        let before = (self.running_text.clone(), self.cursor);
+        self.run_text(text, target)?;
+        if self.undos.len() == MAX_UNDOS {
+            self.undos.remove(0);
+        }
+        self.undos.push(before);
+        Ok(())
+    }
+
+    /// On an error the last good run stays, and so does the cursor.
+    fn run_text(&mut self, text: String, target: Target) -> Result<(), Problem> {
+        let scenario = Scenario::parse(&text)?;
+        let outcome = self.run.borrow_mut().switch_to(scenario.clone());
+        self.target = Some(if outcome.is_ok() { target } else { Target::Time(self.cursor.at_ms) });
+        if outcome.is_ok() {
+            self.scenario = SharedScenario(scenario.into());
+            (self.running_text, self.text, self.problem) = (text.clone(), text, None);
+        }
+        self.trace_changed();
+        outcome
+    }
+
+    fn trace_changed(&mut self) {
+        self.revision += 1;
+        if self.target.is_some() {
+            self.follow_target();
+        } else {
+            let selected = self.selected;
+            self.move_cursor(self.cursor);
+            self.selected = selected;
+        }
+    }
+
+    /// Until the simulation reaches the target, the cursor rides along with it.
+    fn follow_target(&mut self) {
+        let Some(target) = self.target else { return };
+        let (found, furthest) = (self.run().find(target), self.run().at_time(Millis::MAX));
+        self.target = self.target.filter(|_| found.is_none());
+        self.move_cursor(found.unwrap_or(furthest));
+    }
+}
+
+fn refusal(problem: Problem) -> Notice {
+    Notice {
+        text: format!("Nothing was changed: {}.", problem.message.trim_end_matches('.')),
+        is_error: true,
+        fork: None,
+    }
+}

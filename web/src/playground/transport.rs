@@ -1,0 +1,78 @@
+//! The bar that moves the cursor, and the costs of the run up to it.
+
+use groupscope_trace::{Weight, words};
+use yew::prelude::*;
+
+use super::edit::Edit;
+use super::state::{Action, State};
+use crate::controls::{Select, checkbox, flag, send, send_if};
+use crate::icons::Icon;
+use crate::views::Source;
+
+const SPEEDS: [u64; 5] = [1, 2, 5, 20, 100];
+
+pub(super) fn bar(state: &State, act: &Callback<Action>) -> Html {
+    // A button that is really disabled would drop the keyboard's focus.
+    let button = |icon: Icon,
+                  label: &'static str,
+                  keys: Option<&'static str>,
+                  action: Action,
+                  enabled: bool| {
+        html! {
+            <button class={(action == Action::Step).then_some("primary")} aria-disabled={flag(!enabled)}
+                title={keys.map(|keys| format!("{label} ({keys})"))} onclick={send(act, action)}>
+                {icon}<span>{label}</span>
+            </button>
+        }
+    };
+    let run = state.run();
+    let has_moved = state.cursor != run.at_step(0);
+    let (play_icon, play_label) =
+        if state.playback.is_some() { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
+    let shows_routine = state.min_weight == Weight::Routine;
+    let set_speed = send_if(act, |speed: String| {
+        speed.trim_end_matches('×').parse().ok().map(Action::SetSpeed)
+    });
+    html! {
+        <>
+            <div class="transport" role="group" aria-label="Move through the run">
+                {button(Icon::Restart, "Restart", None, Action::Restart, has_moved)}
+                {button(Icon::Back, "Back", Some("←"), Action::Back, has_moved)}
+                {button(Icon::Step, "Step", Some("→"), Action::Step, state.next_step().is_some())}
+                {button(Icon::ToEnd, "Run to stable", Some("Shift →"), Action::RunToStable, run.next_rest(state.cursor.step).is_some())}
+                {button(play_icon, play_label, None, Action::TogglePlay, true)}
+            </div>
+            <div class="readout">
+                <Select label="Speed" value={format!("{}×", state.speed)} on_change={set_speed}
+                    options={SPEEDS.map(|speed| format!("{speed}×")).to_vec()} />
+                <span class="clock" role="timer">{words::time(state.cursor.at_ms)}</span>
+                {checkbox("Every message", shows_routine, act.reform(move |_| Action::ShowRoutine(!shows_routine)))}
+                <span class="totals">
+                    if run.is_finished() { {totals(state)} } else { {format!("simulating, at {}…", words::span(run.trace().end_ms))} }
+                </span>
+                <button class="quiet" title="Make the run a minute longer" onclick={send(act, Action::Edit(Edit::RunLonger))}>
+                    {Icon::Plus}{"1 min"}
+                </button>
+            </div>
+        </>
+    }
+}
+
+fn totals(state: &State) -> Html {
+    let (run, at_ms) = (state.run(), state.cursor.at_ms);
+    let rebalances = run.analysis().rebalances();
+    let begun =
+        rebalances.iter().filter(|rebalance| rebalance.started_step <= Some(state.cursor.step));
+    let done =
+        rebalances.iter().filter(|rebalance| rebalance.completed_ms.is_some_and(|ms| ms <= at_ms));
+    let unread_ms = run.analysis().ownership().unread_partition_ms(at_ms);
+    html! {
+        <>
+            <span>{words::count(begun.count(), "rebalance")}</span>
+            <span>{format!("{} moved", done.map(|rebalance| rebalance.moved).sum::<u64>())}</span>
+            <span title="Time that nobody was reading, summed over the partitions, since the first assignment">
+                <i class="hatch" />{format!("{} unread", words::span(unread_ms))}
+            </span>
+        </>
+    }
+}

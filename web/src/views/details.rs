@@ -1,0 +1,66 @@
+//! The selected step: what it does and why, and its frame if it has one.
+
+use groupscope_trace::{Step, Stimulus, Trace, narrate, words};
+use groupscope_wire::Direction;
+use yew::prelude::*;
+
+use super::{Recording, name_tag};
+use crate::controls::send;
+use crate::inspector::{Frame, Inspector};
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct DetailsProps {
+    pub recording: Recording,
+    pub step: usize,
+    /// Given when the cursor is somewhere else.
+    pub on_jump: Option<Callback<usize>>,
+}
+
+#[component]
+pub(crate) fn Details(DetailsProps { recording, step: index, on_jump }: &DetailsProps) -> Html {
+    let source = recording.read();
+    let trace = source.trace();
+    let Some(step) = trace.steps.get(*index) else { return Html::default() };
+    let narration = narrate(trace, *index, &mut source.analysis().before(trace, *index));
+    let frame =
+        step.message().and_then(|sent| Some(Frame::new(sent.bytes.clone()?, sent.inspect()?)));
+    let sentences = narration.sentences.into_iter().map(|sentence| {
+        html! {
+            <><@{if sentence.is_key { "strong" } else { "span" }}>{sentence.text}</@>{" "}</>
+        }
+    });
+    html! {
+        <>
+            <header class="story" aria-live="polite" tabindex="0">
+                <p class="route">
+                    <span>{route(trace, step)}</span>
+                    <span class="time">{words::time(step.at_ms)}</span>
+                    if let Some(on_jump) = on_jump {
+                        <button class="link" onclick={send(on_jump, *index)}>{"Go back to here"}</button>
+                    }
+                </p>
+                <h2>{narration.title}</h2>
+                <p>{for sentences}</p>
+            </header>
+            if let Some(frame) = frame {
+                <Inspector {frame} />
+            } else {
+                <p class="no-bytes muted">{"No bytes cross the network in this step."}</p>
+            }
+        </>
+    }
+}
+
+fn route(trace: &Trace, step: &Step) -> Html {
+    match (&step.stimulus, step.client()) {
+        (Stimulus::Message(sent), _) if sent.direction == Direction::Request => {
+            html! { <>{name_tag(trace, sent.client)}{format!(" → broker {}", sent.broker)}</> }
+        }
+        (Stimulus::Message(sent), _) => {
+            html! { <>{format!("broker {} → ", sent.broker)}{name_tag(trace, sent.client)}</> }
+        }
+        (Stimulus::Broker(broker), _) => format!("inside broker {broker}").into(),
+        (_, Some(client)) => html! { <>{"inside "}{name_tag(trace, client)}</> },
+        _ => "the cluster".into(),
+    }
+}

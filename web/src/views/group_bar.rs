@@ -1,0 +1,77 @@
+//! The coordinator's state, and whom it waits for.
+
+use groupscope_events::{GroupState, Millis};
+use groupscope_trace::{Snapshot, Trace, words};
+use yew::prelude::*;
+
+use super::{Moment, name_tag};
+use crate::icons::Icon;
+
+const MAX_NAMED: usize = 4;
+const STATES: [(GroupState, &str); 5] = [
+    (GroupState::Empty, "The group has no members, though it may still hold offsets."),
+    (
+        GroupState::PreparingRebalance,
+        "The coordinator is collecting a JoinGroup from every member.",
+    ),
+    (GroupState::CompletingRebalance, "The coordinator is waiting for the leader's assignment."),
+    (GroupState::Stable, "Every member can have its assignment."),
+    (GroupState::Dead, "The group has been deleted."),
+];
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct GroupBarProps {
+    pub moment: Moment,
+    pub at_ms: Millis,
+}
+
+#[component]
+pub(crate) fn GroupBar(GroupBarProps { moment, at_ms }: &GroupBarProps) -> Html {
+    let (source, now) = (moment.recording.read(), &moment.now);
+    let shown =
+        STATES.iter().filter(|(state, _)| *state != GroupState::Dead || now.state == Some(*state));
+    let states = shown.map(|&(state, meaning)| html! {
+        <li class={state.name()} aria-current={(now.state == Some(state)).then_some("step")} title={meaning}>
+            {Icon::Chevron}<span>{state.name()}</span>
+        </li>
+    });
+    html! {
+        <section class="group-bar card" aria-label="Coordinator">
+            <ol class="states">{for states}</ol>
+            <p class="outlook">
+                if now.state.is_some() {
+                    <span>{"generation "}<b>{now.generation}</b></span>
+                }
+                <span>{outlook(source.trace(), now, *at_ms)}</span>
+            </p>
+        </section>
+    }
+}
+
+fn outlook(trace: &Trace, now: &Snapshot, at_ms: Millis) -> Html {
+    let left =
+        now.join_deadline_ms.map(|deadline_ms| words::span(deadline_ms.saturating_sub(at_ms)));
+    let waiting = now.waiting_for();
+    if waiting.is_empty() {
+        return match (now.state, left, &now.protocol) {
+            (None, ..) if now.generation > 0 => "moving to another broker".into(),
+            (None, ..) => "no group yet".into(),
+            (_, Some(left), _) => format!("initial delay, {left} left").into(),
+            (_, _, Some(protocol)) => protocol.into(),
+            _ => "no members".into(),
+        };
+    }
+    let names = waiting.iter().take(MAX_NAMED).enumerate().map(|(position, member)| html! {
+        <>
+            if position > 0 { {", "} }
+            {member.client.map_or_else(|| (&member.id).into(), |client| name_tag(trace, client))}
+        </>
+    });
+    html! {
+        <>
+            {"waiting for "}{for names}
+            if waiting.len() > MAX_NAMED { {format!(" and {} more", waiting.len() - MAX_NAMED)} }
+            {left.map_or_else(|| " to assign".to_owned(), |left| format!(", at most {left}"))}
+        </>
+    }
+}

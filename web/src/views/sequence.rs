@@ -1,0 +1,170 @@
+//! The sequence diagram. Lanes are placed by class, so that it needs no inline styles.
+
+use groupscope_trace::{Fate, Message, Narration, Note, Step, Tone, Trace, Weight, words};
+use groupscope_wire::{Direction, ErrorCode};
+use yew::prelude::*;
+
+use super::sequence_rows::{Bars, Content, Diagram, MAX_LANES, Row, Window};
+use super::{Moment, name_tag};
+use crate::controls::{colour, flag, send};
+use crate::dom;
+use crate::icons::Icon;
+
+const ROWS_PER_PAGE: usize = 60;
+const LANE: [&str; MAX_LANES] = ["i0", "i1", "i2", "i3", "i4", "i5", "i6", "i7"];
+const LANE_COUNT: [&str; MAX_LANES + 1] = ["n1", "n1", "n2", "n3", "n4", "n5", "n6", "n7", "n8"];
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct SequenceProps {
+    pub moment: Moment,
+    pub selected: usize,
+    pub min_weight: Weight,
+    pub on_select: Callback<usize>,
+    /// Shown below the last row.
+    pub hint: Option<&'static str>,
+}
+
+#[component]
+pub(crate) fn Sequence(props: &SequenceProps) -> Html {
+    let SequenceProps { moment, selected, min_weight, .. } = props;
+    let (scroller, max_rows) = (use_node_ref(), use_state(|| ROWS_PER_PAGE));
+    let node = scroller.clone();
+    use_effect_with((moment.clone(), *min_weight), move |_| dom::reveal(&node, ".end"));
+
+    let source = moment.recording.read();
+    let trace = source.trace();
+    let window = Window {
+        last_step: moment.step,
+        selected: *selected,
+        min_weight: *min_weight,
+        max_rows: *max_rows,
+    };
+    let diagram = Diagram::new(trace, source.analysis(), &window);
+    let heads = diagram.lanes.iter().zip(LANE).map(|(&client, lane)| {
+        html! {
+            <span class={classes!("head", lane, colour(client.0))}>
+                {name_tag(trace, client)}
+                if moment.now.leader() == Some(client) { {Icon::Crown} }
+            </span>
+        }
+    });
+    let lane_count = diagram.lanes.len() + usize::from(diagram.has_shared_lane);
+    let show_earlier = move |_| max_rows.set(*max_rows + ROWS_PER_PAGE);
+    html! {
+        <section class={classes!("sequence", "card", LANE_COUNT[lane_count])} aria-label="Sequence diagram">
+            <div class="heads"><div>
+                {for heads}
+                if diagram.has_shared_lane { <span class={classes!("head", LANE[lane_count - 1])}>{"others"}</span> }
+                <span class="head coordinator">
+                    <b>{"coordinator"}</b>
+                    <small>{moment.now.coordinator.map(|broker| format!("broker {broker}"))}</small>
+                </span>
+                <span class="head elsewhere"><small>{"other"}</small><small>{"brokers"}</small></span>
+            </div></div>
+            <div class="lifelines" aria-hidden="true"><div>
+                {for LANE[..lane_count].iter().chain(&["coordinator", "elsewhere"]).map(|&lane| html! { <i class={lane} /> })}
+            </div></div>
+            <div class="rows" ref={scroller} onkeydown={dom::walk_with_arrows}>
+                if diagram.has_earlier_rows { <button class="page" onclick={show_earlier}>{"Show earlier"}</button> }
+                {for diagram.rows.iter().map(|it| row(trace, &diagram, it, props))}
+                <p class="end">if let Some(hint) = props.hint { <span>{hint}</span> }</p>
+            </div>
+        </section>
+    }
+}
+
+fn row(trace: &Trace, diagram: &Diagram, row: &Row, props: &SequenceProps) -> Html {
+    let bars =
+        html! { <>{bars(diagram, &row.before, "above")}{bars(diagram, &row.after, "below")}</> };
+    let (index, narration) = match &row.content {
+        Content::Step(index, narration) => (*index, narration),
+        Content::Fold(text) => {
+            return html! { <div class="row fold"><span class="lanes">{bars}<span class="label">{text}</span></span></div> };
+        }
+    };
+    let step = &trace.steps[index];
+    let is_selected = index == props.selected;
+    let place = step.client().map_or(classes!("coordinator"), |client| {
+        classes!(LANE[diagram.lane_of(client)], colour(client.0))
+    });
+    let is_shared = step.client().is_some_and(|client| !diagram.lanes.contains(&client));
+    html! {
+        <button class="row" data-walk="" aria-pressed={flag(is_selected)} aria-label={spoken(trace, step, narration)}
+            tabindex={if is_selected { "0" } else { "-1" }} onclick={send(&props.on_select, index)}>
+            <span class="time">{words::time(step.at_ms)}</span>
+            <span class={classes!("lanes", place)}>
+                {bars}
+                {match step.message() {
+                    Some(message) => arrow(message, narration, &row.before, is_shared.then(|| trace.name(message.client))),
+                    None => html! { <span class="notes first"><span class="happening">{&narration.title}</span></span> },
+                }}
+                {notes(&narration.notes)}
+            </span>
+        </button>
+    }
+}
+
+fn arrow(message: &Message, narration: &Narration, before: &Bars, sender: Option<&str>) -> Html {
+    let class = classes!(
+        "message",
+        if message.direction == Direction::Request { "request" } else { "reply" },
+        (before.coordinator != Some(message.broker)).then_some("to-elsewhere"),
+        (message.fate != Fate::Delivered).then_some("astray"),
+        match message.error {
+            ErrorCode::NONE => None,
+            ErrorCode::MEMBER_ID_REQUIRED | ErrorCode::REBALANCE_IN_PROGRESS =>
+                Some("expected-error"),
+            _ => Some("error"),
+        },
+    );
+    html! {
+        <span {class}>
+            <span class="label">
+                if let Some(sender) = sender { <b class="who">{sender}</b>{" "} }
+                <b class="api">{message.api.to_string()}</b>{" "}{&narration.gist}
+            </span>
+            <i class="arrow" />
+        </span>
+    }
+}
+
+fn notes(notes: &[Note]) -> Html {
+    const MAX_NOTES: usize = 5;
+    let tag = |note: &Note| {
+        let tone = match note.tone {
+            Tone::Busy => "busy",
+            Tone::Good => "good",
+            Tone::Bad => "bad",
+            _ => "plain",
+        };
+        html! { <span class={classes!("note", tone)}>{&note.text}</span> }
+    };
+    // The last notes are the outcome, which matters more than a long list of removals.
+    let shown = &notes[notes.len().saturating_sub(MAX_NOTES)..];
+    let at_coordinator = shown.iter().any(|note| note.client.is_none()).then_some("at-coordinator");
+    html! {
+        if !shown.is_empty() { <span class={classes!("notes", at_coordinator)}>{for shown.iter().map(tag)}</span> }
+    }
+}
+
+fn bars(diagram: &Diagram, bars: &Bars, half: &'static str) -> Html {
+    let parked = diagram.lanes.iter().zip(LANE).filter(|(client, _)| bars.parked.contains(client));
+    html! {
+        <>
+            {for parked.map(|(client, lane)| html! { <i class={classes!("bar", half, lane, colour(client.0))} /> })}
+            if let Some(state) = bars.state { <i class={classes!("bar", half, "coordinator", state.name())} /> }
+        </>
+    }
+}
+
+/// The row for someone who cannot see which way its arrow points.
+fn spoken(trace: &Trace, step: &Step, narration: &Narration) -> String {
+    let mut parts = vec![words::time(step.at_ms), narration.title.clone()];
+    if let Some(message) = step.message() {
+        let way = if message.direction == Direction::Request { "from" } else { "to" };
+        parts.push(format!("{way} {}", trace.name(message.client)));
+    }
+    parts.extend(Some(narration.gist.clone()).filter(|gist| !gist.is_empty()));
+    parts.extend(narration.notes.iter().map(|note| note.text.clone()));
+    parts.join(", ")
+}

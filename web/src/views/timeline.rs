@@ -1,0 +1,181 @@
+//! Who read each partition over the whole run, with a cursor to drag.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use groupscope_events::Millis;
+use groupscope_trace::{Holder, Stretch, Trace, words};
+use yew::prelude::*;
+
+use super::Recording;
+use crate::controls::{colour, send_if};
+use crate::dom;
+
+/// The drawing's width in its own units. Each lane is one unit high.
+const WIDTH: u64 = 20_000;
+/// With more lanes there is no room for words; with more than the second, only a sample is drawn.
+const MAX_LABELLED_LANES: usize = 12;
+const MAX_DRAWN_LANES: usize = 160;
+const MAX_MARKS: usize = 300;
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct TimelineProps {
+    pub recording: Recording,
+    pub at_ms: Millis,
+    pub duration_ms: Millis,
+    pub on_seek: Callback<Millis>,
+}
+
+#[component]
+pub(crate) fn Timeline(
+    TimelineProps { recording, at_ms, duration_ms, on_seek }: &TimelineProps,
+) -> Html {
+    let scale = Scale((*duration_ms).max(1));
+    let drawing =
+        use_memo((recording.clone(), scale), |(recording, scale)| draw(recording, *scale));
+    let oninput = send_if(on_seek, |event: InputEvent| dom::value_of(&event).parse().ok());
+    let cursor = scale.percent(*at_ms);
+    html! {
+        <section class="timeline" aria-label="Ownership timeline">
+            {(*drawing).clone()}
+            <svg class="cursor" aria-hidden="true">
+                <rect x={cursor.clone()} width={scale.percent(duration_ms.saturating_sub(*at_ms))} height="100%" />
+                <line x1={cursor.clone()} x2={cursor.clone()} y2="100%" />
+                <circle cx={cursor} r="4.5" />
+            </svg>
+            <input type="range" aria-label="Time" aria-valuetext={words::time(*at_ms)}
+                min="0" max={duration_ms.to_string()} value={at_ms.to_string()} {oninput} />
+        </section>
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Scale(Millis);
+
+impl Scale {
+    fn x(self, at_ms: Millis) -> u64 {
+        at_ms.min(self.0) * WIDTH / self.0
+    }
+
+    fn percent(self, at_ms: Millis) -> String {
+        percent(at_ms.min(self.0), self.0)
+    }
+}
+
+fn percent(part: u64, whole: u64) -> String {
+    let hundredths = part * 10_000 / whole.max(1);
+    format!("{}.{:02}%", hundredths / 100, hundredths % 100)
+}
+
+type Lane<'a> = (&'a str, usize, &'a [Stretch]);
+
+fn draw(recording: &Recording, scale: Scale) -> Html {
+    let source = recording.read();
+    let all: Vec<Lane<'_>> = source.analysis().ownership().lanes().collect();
+    let lanes: Vec<Lane<'_>> =
+        all.iter().copied().step_by(all.len().div_ceil(MAX_DRAWN_LANES).max(1)).collect();
+    let is_labelled = lanes.len() <= MAX_LABELLED_LANES;
+    let rebalances = source.analysis().rebalances();
+    let marks = rebalances.iter().step_by(rebalances.len().div_ceil(MAX_MARKS).max(1)).map(|rebalance| {
+        let from_ms = rebalance.started_ms.unwrap_or(rebalance.joined_ms);
+        let length_ms = rebalance.completed_ms.unwrap_or(rebalance.joined_ms) - from_ms;
+        html! { <rect x={scale.percent(from_ms)} width={scale.percent(length_ms.max(scale.0 / 400))} height="100%" /> }
+    });
+    let names: Html = match is_labelled {
+        true => lanes.iter().map(|(topic, partition, _)| html! {
+            <span title={format!("{topic}-{partition}")}><span class="name">{*topic}</span>{format!("-{partition}")}</span>
+        }).collect(),
+        false => html! {
+            <p>{format!("{} partitions", all.len())}
+                if lanes.len() < all.len() { {format!(", {} drawn", lanes.len())} }</p>
+        },
+    };
+    html! {
+        <>
+            <span class="band-name">{"rebalancing"}</span>
+            <svg class="band" aria-hidden="true">{for marks}</svg>
+            <div class="lane-names">{names}</div>
+            <div class={classes!("plot", (!is_labelled).then_some("dense"))}>
+                <svg viewBox={format!("0 0 {WIDTH} {}", lanes.len().max(1))} preserveAspectRatio="none" aria-hidden="true">
+                    {for stretch_paths(source.trace(), &lanes, scale).into_iter().map(|(class, d)| html! { <path {class} {d} /> })}
+                    if is_labelled {
+                        <path class="gaps" d={(0..=lanes.len()).map(|y| format!("M0 {y}h{WIDTH}")).collect::<String>()} />
+                    }
+                </svg>
+                if is_labelled { <svg class="owners" aria-hidden="true">{owner_labels(source.trace(), &lanes, scale)}</svg> }
+            </div>
+            <svg class="axis" aria-hidden="true">{ticks(scale)}</svg>
+        </>
+    }
+}
+
+/// Each stretch with its start and end. Time before a partition exists or past the trace is blank.
+fn spans<'a>(
+    trace: &Trace,
+    stretches: &'a [Stretch],
+    scale: Scale,
+) -> impl Iterator<Item = (Holder, Millis, Millis)> + 'a {
+    let ends = stretches.iter().skip(1).map(|next| next.from_ms).chain([trace.end_ms]);
+    let born_ms = stretches.first().map_or(trace.end_ms, |first| first.from_ms);
+    let held =
+        stretches.iter().zip(ends).map(|(stretch, to_ms)| (stretch.holder, stretch.from_ms, to_ms));
+    held.chain([(Holder::Unwanted, 0, born_ms), (Holder::Unwanted, trace.end_ms, scale.0)])
+}
+
+/// One path for each look, however many stretches have it. Unread time shows the hatching beneath.
+fn stretch_paths(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> BTreeMap<String, String> {
+    let mut paths = BTreeMap::<String, String>::new();
+    for (y, (_, _, stretches)) in lanes.iter().enumerate() {
+        for (holder, from_ms, to_ms) in spans(trace, stretches, scale) {
+            let class = match holder {
+                Holder::Nobody => continue,
+                Holder::Reader(client) => colour(client.0).to_owned(),
+                Holder::Stuck(client) => format!("stuck {}", colour(client.0)),
+                _ => "unwanted".to_owned(),
+            };
+            let (from, to) = (scale.x(from_ms), scale.x(to_ms));
+            if from < to {
+                // Writing to a string cannot fail.
+                let _ = write!(paths.entry(class).or_default(), "M{from} {y}H{to}v1H{from}z");
+            }
+        }
+    }
+    paths
+}
+
+/// Names on the bars that have room, so that colour is not the only signal.
+fn owner_labels(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> Html {
+    let mut labels = Vec::new();
+    for (y, (_, _, stretches)) in (0..).zip(lanes) {
+        let mut last_named = None;
+        for (holder, from_ms, to_ms) in spans(trace, stretches, scale) {
+            let Holder::Reader(client) = holder else { continue };
+            let length_ms = to_ms.saturating_sub(from_ms);
+            if length_ms >= scale.0 / 40 && last_named.replace(client) != Some(client) {
+                // A nested drawing clips a name that is longer than its bar.
+                labels.push(html! {
+                    <svg x={scale.percent(from_ms)} width={scale.percent(length_ms)}>
+                        <text x="4" y={percent(2 * y + 1, 2 * lanes.len() as u64)}>{trace.name(client)}</text>
+                    </svg>
+                });
+            }
+        }
+    }
+    labels.into_iter().collect()
+}
+
+fn ticks(scale: Scale) -> Html {
+    const STEPS_S: [u64; 13] = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600, 14_400];
+    let step_ms = 1000 * STEPS_S.into_iter().find(|step| step * 7000 > scale.0).unwrap_or(28_800);
+    let times = (0..).map(|tick| tick * step_ms).take_while(|at_ms| at_ms * 100 < scale.0 * 92);
+    times
+        .map(|at_ms| {
+            html! {
+                <>
+                    <line x1={scale.percent(at_ms)} x2={scale.percent(at_ms)} y2="12" />
+                    <text x={scale.percent(at_ms)} dx="4" y="12">{words::span(at_ms)}</text>
+                </>
+            }
+        })
+        .collect()
+}
