@@ -1,1 +1,118 @@
+//! Components in a real browser, and the simulator as wasm.
 
+use gloo_timers::future::TimeoutFuture;
+use groupscope_sim::{Scenario, Simulation};
+use groupscope_wire::inspect;
+use wasm_bindgen::JsCast;
+use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
+use web_sys::{Element, HtmlElement};
+use yew::prelude::*;
+
+use crate::compare::{Compare, CompareProps};
+use crate::inspector::{Frame, Inspector, InspectorProps};
+use crate::playground::{Playground, PlaygroundProps};
+
+wasm_bindgen_test_configure!(run_in_browser);
+
+#[wasm_bindgen_test]
+fn the_trace_hash_is_the_native_one_also_after_a_rewind() {
+    let scenario = Scenario::parse(include_str!("../../tests/scenarios/every-event.toml")).unwrap();
+    let native = include_str!("../../tests/scenarios/every-event.hash").trim();
+    let mut simulation = Simulation::run(scenario).unwrap();
+    assert_eq!(simulation.trace().hash(), native);
+    simulation.rewind(45_000).unwrap();
+    assert_ne!(simulation.trace().hash(), native);
+    simulation.advance(usize::MAX).unwrap();
+    assert_eq!(simulation.trace().hash(), native);
+}
+
+#[wasm_bindgen_test]
+async fn a_field_marks_its_bytes_and_a_byte_opens_its_field() {
+    let view = inspector(&first_join()).await;
+    view.click("[data-path=session_timeout_ms]").await;
+    assert_eq!(view.texts(".octets mark"), ["00", "00", "af", "c8"]);
+
+    assert!(view.texts("[data-path='protocols[0].metadata.topics[0]']").is_empty());
+    view.click(".octets [data-offset='96']").await;
+    assert_eq!(view.texts(".field[aria-pressed=true] .value"), ["\"test-topic\""]);
+    assert_eq!(view.texts(".explanation code"), ["protocols[0].metadata.topics[0]"]);
+}
+
+#[wasm_bindgen_test]
+async fn a_cut_frame_shows_what_was_read_and_what_is_missing() {
+    let view = inspector(&first_join()[..56]).await;
+    assert_eq!(view.texts("[data-path=group_id] .value"), ["\"my-consumer-group\""]);
+    assert!(view.texts(".problem").concat().contains("rebalance_timeout_ms"));
+    assert_eq!(view.texts(".octets .wrong"), ["00", "04"]);
+}
+
+#[wasm_bindgen_test]
+async fn two_playgrounds_keep_their_own_state() {
+    let props = || PlaygroundProps { visible: true, on_scenario: Callback::noop() };
+    let (one, other) =
+        (View::<Playground>::mount(props()).await, View::<Playground>::mount(props()).await);
+    one.click(".setup .primary").await;
+    one.click(".transport [title^='Run to stable']").await;
+    assert_eq!(one.texts(".member .name"), ["a", "b", "c"]);
+    assert_eq!(one.texts("[aria-label='Member c'] .chip"), ["4", "5"]);
+    assert_eq!(other.texts(".member .name"), ["a", "b"]);
+}
+
+#[wasm_bindgen_test]
+async fn compare_marks_what_each_assignor_moves() {
+    let text = "version = 1\ntopics.orders = 6\nevents = [{at=0, start='a'}, {at=0, start='b'}, {at='9s', start='c'}]";
+    let scenario = Some(crate::app::SharedScenario(Scenario::parse(text).unwrap().into()));
+    let view = View::<Compare>::mount(CompareProps { visible: true, scenario }).await;
+    assert_eq!(view.texts("[aria-label=range] .marked"), ["2", "4", "5"]);
+    assert_eq!(view.texts("[aria-label=sticky] .marked").len(), 2);
+    view.click(".steps button").await;
+    assert!(view.texts(".outcome .marked").is_empty());
+}
+
+fn first_join() -> Vec<u8> {
+    let text = include_str!("../../tests/fixtures/join-capture/frames.hex");
+    groupscope_import::read_paste(text, None).unwrap().frames.remove(0).bytes
+}
+
+async fn inspector(bytes: &[u8]) -> View<Inspector> {
+    let frame = Frame::new(bytes.into(), inspect::request(bytes, inspect::Context::default()));
+    View::mount(InspectorProps { frame }).await
+}
+
+/// A component in an element of its own, since mounting in the body would erase the test runner.
+struct View<C: BaseComponent> {
+    root: Element,
+    _app: AppHandle<C>,
+}
+
+impl<C: BaseComponent> View<C> {
+    async fn mount(props: C::Properties) -> Self {
+        let document = web_sys::window().unwrap().document().unwrap();
+        let root = document.create_element("div").unwrap();
+        document.body().unwrap().append_child(&root).unwrap();
+        let app = yew::Renderer::<C>::with_root_and_props(root.clone(), props).render();
+        TimeoutFuture::new(0).await;
+        Self { root, _app: app }
+    }
+
+    async fn click(&self, selector: &str) {
+        self.root
+            .query_selector(selector)
+            .unwrap()
+            .expect(selector)
+            .unchecked_into::<HtmlElement>()
+            .click();
+        TimeoutFuture::new(0).await;
+    }
+
+    fn texts(&self, selector: &str) -> Vec<String> {
+        let nodes = self.root.query_selector_all(selector).unwrap();
+        (0..nodes.length()).filter_map(|index| nodes.item(index)?.text_content()).collect()
+    }
+}
+
+impl<C: BaseComponent> Drop for View<C> {
+    fn drop(&mut self) {
+        self.root.remove();
+    }
+}

@@ -126,6 +126,8 @@ pub struct Message {
     /// For a reply, the step of its request, if the trace has it.
     pub request: Option<usize>,
     pub fate: Fate,
+    /// Earlier than its step, by however long it travelled and queued.
+    pub sent_ms: Millis,
     /// The whole frame. A trace read from a log has none.
     pub bytes: Option<Arc<[u8]>>,
 }

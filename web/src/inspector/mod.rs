@@ -148,13 +148,17 @@ impl Inspector {
 }
 
 fn explanation(path: &str, field: &Field) -> Html {
-    let place =
-        format!("{} · {} at {}", field.encoding, words::count(field.length, "byte"), field.offset);
+    let place = format!(
+        "{} · {} from offset {}",
+        field.encoding,
+        words::count(field.length, "byte"),
+        field.offset
+    );
     let detail = match &field.value {
         Value::Error(code) if code.is_error() => {
             code.meaning().map(|meaning| format!("{code}: {meaning}"))
         }
-        Value::Text(_) | Value::Bytes(_) if field.length > 20 => {
+        Value::Text(_) | Value::Bytes(_) if field.length > 44 => {
             Some(fields::preview(&field.value, 400))
         }
         _ => None,

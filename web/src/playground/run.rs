@@ -9,6 +9,9 @@ use crate::views::Source;
 /// Few enough that the page stays responsive, and enough for most scenarios to finish in one.
 const INPUTS_PER_SLICE: usize = 20_000;
 
+/// A scenario opens this long after its group has formed, so that the timeline shows some reading.
+const SETTLED_FOR_MS: Millis = 3000;
+
 pub(super) struct Run {
     simulation: Simulation,
     analysis: Analysis,
@@ -75,7 +78,17 @@ impl Run {
     pub(super) fn find(&self, target: Target) -> Option<Cursor> {
         match target {
             Target::FirstRest => match self.analysis.settled_steps().first() {
-                Some(&step) => Some(self.at_step(step)),
+                Some(&step) => {
+                    let next =
+                        self.next_step(step, Weight::Notable).map(|next| self.at_step(next).at_ms);
+                    let rest_ms = self.at_step(step).at_ms;
+                    let at_ms = (rest_ms + SETTLED_FOR_MS).next_multiple_of(1000);
+                    Some(self.at_time(if next.is_some_and(|next_ms| next_ms <= at_ms) {
+                        rest_ms
+                    } else {
+                        at_ms
+                    }))
+                }
                 None => self.is_finished().then(|| self.at_step(0)),
             },
             Target::Time(at_ms) | Target::Happening(at_ms)

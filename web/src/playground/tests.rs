@@ -1,1 +1,201 @@
+//! The reducer, which needs no browser.
 
+use groupscope_events::GroupState;
+use groupscope_sim::Verb;
+use groupscope_trace::{Cause, words};
+
+use super::edit::Edit;
+use super::examples;
+use super::state::{Action, State};
+use crate::views::Source;
+
+fn after(actions: impl IntoIterator<Item = Action>) -> State {
+    let mut state = State::new(examples::ALL[0].text).unwrap();
+    actions.into_iter().for_each(|action| act(&mut state, action));
+    state
+}
+
+fn act(state: &mut State, action: Action) {
+    state.reduce(action);
+    while !state.run().is_finished() {
+        state.reduce(Action::Simulate);
+    }
+}
+
+fn to(verb: Verb, name: &str) -> Action {
+    Action::Edit(Edit::Consumer(verb, name.to_owned()))
+}
+
+fn partitions(count: i32) -> Action {
+    Action::Edit(Edit::SetPartitions("orders".to_owned(), count))
+}
+
+const ADD: Action = Action::Edit(Edit::AddConsumer);
+
+fn owners(state: &State) -> String {
+    let running = state.moment.now.consumers.iter().filter(|(_, consumer)| consumer.is_running());
+    let owners = running.map(|(client, it)| {
+        format!("{}: {}", state.moment.name(*client), words::all_partitions(&it.owned))
+    });
+    owners.collect::<Vec<_>>().join(" | ")
+}
+
+fn causes(state: &State) -> Vec<Cause> {
+    state.run().analysis().rebalances().iter().skip(1).map(|rebalance| rebalance.cause).collect()
+}
+
+#[test]
+fn every_example_opens_on_a_stable_group_and_does_what_its_comment_says() {
+    use Cause::*;
+    let expected: [&[Cause]; 7] = [
+        &[],
+        &[MemberLeft, SessionExpired],
+        &[MemberJoined, CooperativeSecondRound, MemberLeft],
+        &[],
+        &[MemberJoined, MemberJoined],
+        &[],
+        &[],
+    ];
+    assert_eq!(examples::ALL.len(), expected.len());
+    for (example, expected) in examples::ALL.iter().zip(expected) {
+        let state = after([Action::Open(example.text)]);
+        assert_eq!((state.moment.now.state, &state.notice), (Some(GroupState::Stable), &None));
+        assert_eq!(
+            (causes(&state).as_slice(), state.scenario.0.warnings()),
+            (expected, &[][..]),
+            "{}",
+            example.title
+        );
+    }
+}
+
+#[test]
+fn adding_a_consumer_leaves_the_past_alone_and_runs_to_three_owners() {
+    let (before, added) = (after([]), after([ADD]));
+    let past = ..=before.cursor.step;
+    assert_eq!(before.run().trace().steps[past], added.run().trace().steps[past]);
+    assert_eq!(owners(&added), "a: orders 0–2 | b: orders 3–5 | c: nothing");
+    assert_eq!(
+        owners(&after([ADD, Action::RunToStable])),
+        "a: orders 0, 1 | b: orders 2, 3 | c: orders 4, 5"
+    );
+}
+
+#[test]
+fn back_retraces_each_step_even_into_the_heartbeats() {
+    let mut state = after([ADD]);
+    let mut visited = Vec::new();
+    for _ in 0..45 {
+        visited.push(state.cursor);
+        act(&mut state, Action::Step);
+    }
+    assert_eq!(state.run().next_rest(state.cursor.step), None);
+    for cursor in visited.into_iter().rev() {
+        act(&mut state, Action::Back);
+        assert_eq!(state.cursor, cursor);
+    }
+}
+
+#[test]
+fn run_to_stable_passes_the_first_cooperative_round() {
+    let cooperative =
+        Edit::Set(None, "partition.assignment.strategy", "cooperative-sticky".to_owned());
+    let state = after([Action::Edit(cooperative), ADD, Action::RunToStable]);
+    assert_eq!((state.moment.now.generation, state.moment.now.unread().len()), (3, 0));
+}
+
+#[test]
+fn each_fault_runs_long_enough_to_show_its_timeout() {
+    assert_eq!(causes(&after([to(Verb::Stop, "b")])), [Cause::MemberLeft]);
+    assert_eq!(causes(&after([to(Verb::Kill, "b")])), [Cause::SessionExpired]);
+    assert_eq!(
+        causes(&after([to(Verb::Stall, "b")])),
+        [Cause::PollIntervalExceeded, Cause::MemberJoined]
+    );
+    assert_eq!(
+        causes(&after([to(Verb::Disconnect, "b")])),
+        [Cause::SessionExpired, Cause::MemberJoined]
+    );
+    assert_eq!(causes(&after([partitions(7)])), [Cause::PartitionsChanged]);
+}
+
+#[test]
+fn acting_in_the_past_forks_and_can_be_undone_or_merged() {
+    let story =
+        [ADD, Action::RunToStable, to(Verb::Kill, "a"), Action::Seek(8000), to(Verb::Stop, "b")];
+    let forked = after(story.clone());
+    assert_eq!(causes(&forked), [Cause::MemberLeft]);
+    assert_eq!(forked.notice.unwrap().text, "The run forks at 8 s, without 2 later events.");
+
+    let undone = after(story.clone().into_iter().chain([Action::Undo]));
+    assert_eq!((&undone.text, undone.cursor.at_ms), (&after(story[..3].to_vec()).text, 8000));
+
+    let merged = after(story.into_iter().chain([Action::KeepLaterEvents]));
+    assert!(
+        ["start = \"c\"", "kill = \"a\"", "stop = \"b\""]
+            .iter()
+            .all(|event| merged.text.contains(event))
+    );
+}
+
+#[test]
+fn growing_is_one_event_and_shrinking_takes_it_back() {
+    assert_eq!(after([partitions(7), partitions(8)]).text.matches("grow = ").count(), 1);
+    let shrunk = after([partitions(7), partitions(6), partitions(5)]);
+    assert!(!shrunk.text.contains("grow") && shrunk.text.contains("orders = 5"), "{}", shrunk.text);
+}
+
+#[test]
+fn a_new_topic_is_subscribed_to_by_everyone_and_can_be_removed() {
+    let story = [Action::Edit(Edit::AddTopic), Action::RunToStable, ADD, Action::RunToStable];
+    assert_eq!(
+        owners(&after(story.clone())),
+        "a: orders 0, 1; payments 0 | b: orders 2, 3; payments 1 | c: orders 4, 5; payments 2"
+    );
+    let removed = after(
+        story.into_iter().chain([Action::Edit(Edit::SetPartitions("payments".to_owned(), 0))]),
+    );
+    assert!(!removed.text.contains("payments"), "{}", removed.text);
+}
+
+#[test]
+fn wrong_text_stays_beside_the_last_good_run() {
+    let good = after([ADD, Action::RunToStable]);
+    let twice = format!("{}\n[[events]]\nat = \"15s\"\nstart = \"a\"\n", good.text);
+    for wrong in [good.text.replace("session", "sesion"), twice] {
+        let state =
+            after([ADD, Action::RunToStable, Action::Type(wrong.clone()), Action::ReadText, ADD]);
+        assert!(state.problem.is_some() && state.text == wrong);
+        assert_eq!((state.run().trace(), state.cursor), (good.run().trace(), good.cursor));
+    }
+}
+
+#[test]
+fn a_setting_that_the_client_refuses_changes_nothing() {
+    let set = |key, value: &str| Action::Edit(Edit::Set(None, key, value.to_owned()));
+    let state =
+        after([set("client", "librdkafka"), set("partition.assignment.strategy", "sticky")]);
+    assert!(state.notice.as_ref().unwrap().text.contains("librdkafka has no `sticky`"));
+    assert!(state.text.contains("\"range\"") && state.text.contains("librdkafka"));
+}
+
+#[test]
+fn play_lingers_on_messages_and_stops_at_the_end() {
+    let mut state = after([ADD, Action::TogglePlay]);
+    let start = state.cursor;
+    act(&mut state, Action::Tick(400));
+    assert_eq!(Some(state.cursor.step), state.run().next_step(start.step, state.min_weight));
+    act(&mut state, Action::SetSpeed(100));
+    act(&mut state, Action::Tick(1000));
+    assert!(state.playback.is_none() && state.cursor.at_ms == state.scenario.0.duration_ms());
+}
+
+#[test]
+fn a_long_run_is_simulated_in_slices_and_can_be_sought_meanwhile() {
+    let mut state = after([]);
+    state.reduce(Action::Type(state.text.replace("\"30s\"", "\"3h\"")));
+    state.reduce(Action::ReadText);
+    assert!(!state.run().is_finished());
+    act(&mut state, Action::Seek(10_000_000));
+    assert_eq!(state.cursor.at_ms, 10_000_000);
+}

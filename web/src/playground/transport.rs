@@ -47,6 +47,8 @@ pub(super) fn bar(state: &State, act: &Callback<Action>) -> Html {
                     options={SPEEDS.map(|speed| format!("{speed}×")).to_vec()} />
                 <span class="clock" role="timer">{words::time(state.cursor.at_ms)}</span>
                 {checkbox("Every message", shows_routine, act.reform(move |_| Action::ShowRoutine(!shows_routine)))}
+            </div>
+            <div class="costs-so-far">
                 <span class="totals">
                     if run.is_finished() { {totals(state)} } else { {format!("simulating, at {}…", words::span(run.trace().end_ms))} }
                 </span>

@@ -25,9 +25,10 @@ pub(crate) fn Details(DetailsProps { recording, step: index, on_jump }: &Details
     let frame =
         step.message().and_then(|sent| Some(Frame::new(sent.bytes.clone()?, sent.inspect()?)));
     let sentences = narration.sentences.into_iter().map(|sentence| {
-        html! {
-            <><@{if sentence.is_key { "strong" } else { "span" }}>{sentence.text}</@>{" "}</>
-        }
+        let pieces = sentence.pieces.into_iter().map(|(text, client)| {
+            client.map_or_else(|| text.into(), |client| name_tag(trace, client))
+        });
+        html! { <><@{if sentence.is_key { "strong" } else { "span" }}>{for pieces}</@>{" "}</> }
     });
     html! {
         <>

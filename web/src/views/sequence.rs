@@ -121,7 +121,7 @@ fn arrow(message: &Message, narration: &Narration, before: &Bars, sender: Option
         <span {class}>
             <span class="label">
                 if let Some(sender) = sender { <b class="who">{sender}</b>{" "} }
-                <b class="api">{message.api.to_string()}</b>{" "}{&narration.gist}
+                <b class="api">{message.api.to_string()}</b>{" "}<span class="gist">{&narration.gist}</span>
             </span>
             <i class="arrow" />
         </span>

@@ -37,9 +37,7 @@ pub(super) fn write(
         let indent = " ".repeat(lead.width());
         writeln!(out, "{}", describe(lead, step, &narration))?;
         if explain {
-            let sentences: Vec<&str> =
-                narration.sentences.iter().map(|it| it.text.as_str()).collect();
-            for line in textwrap::wrap(&sentences.join(" "), EXPLANATION_WIDTH) {
+            for line in textwrap::wrap(&narration.paragraph(), EXPLANATION_WIDTH) {
                 writeln!(out, "{indent}{}", Text::new(style::FAINT, line))?;
             }
         }

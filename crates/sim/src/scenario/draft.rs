@@ -46,7 +46,7 @@ impl Draft {
     /// Adds a topic, or changes how many partitions it starts with.
     pub fn set_topic(&mut self, name: &str, partitions: i32) {
         let topics = self.section("topics");
-        match topics.get_mut(name).and_then(Item::as_table_like_mut) {
+        match find(topics, name).and_then(Item::as_table_like_mut) {
             Some(topic) => set(topic, "partitions", i64::from(partitions).into()),
             None => set(topics, name, i64::from(partitions).into()),
         }
@@ -63,7 +63,8 @@ impl Draft {
 
     /// Sets a key under `[consumer]`, or on the event at `position`.
     pub fn set(&mut self, position: Option<usize>, key: &str, value: &str) {
-        self.put(position, key, value.parse::<i64>().map_or_else(|_| value.into(), Into::into));
+        let number = value.parse::<i64>().ok().filter(|number| number.to_string() == value);
+        self.put(position, key, number.map_or_else(|| value.into(), Into::into));
     }
 
     /// Sets `topics` under `[consumer]`, or on the event at `position`.
@@ -140,12 +141,19 @@ fn time(ms: Millis) -> String {
 }
 
 fn set(table: &mut dyn TableLike, key: &str, mut value: toml_edit::Value) {
-    if let Some(old) = table.get_mut(key).and_then(Item::as_value_mut) {
+    if let Some(old) = find(table, key).and_then(Item::as_value_mut) {
         value.decor_mut().clone_from(old.decor());
         *old = value;
     } else {
-        remove(table, key);
         table.insert(key, Item::Value(value));
+    }
+}
+
+/// Finds a key, whether its dots were quoted or taken for nesting.
+fn find<'a>(table: &'a mut dyn TableLike, key: &str) -> Option<&'a mut Item> {
+    match key.split_once('.').filter(|_| !table.contains_key(key)) {
+        Some((outer, inner)) => find(table.get_mut(outer)?.as_table_like_mut()?, inner),
+        None => table.get_mut(key),
     }
 }
 

@@ -200,7 +200,7 @@ impl Story<'_> {
                 place.problem(format!("a scenario holds at most {MAX_CONSUMERS} consumers"))
             );
         }
-        let mut overrides = earlier.map_or_else(|| self.defaults.clone(), |life| life.overrides);
+        let mut overrides = earlier.map_or_else(|| self.defaults.inherit(), |life| life.overrides);
         for field in &event.rest {
             overrides.read(field, &["at"], &self.topics, self.warnings)?;
         }

@@ -8,7 +8,7 @@ use groupscope_member::MemberConfig;
 use super::problem::{Place, quote};
 use super::settings::Overrides;
 use super::syntax::{Entry, Field, Node, Value};
-use super::{Problem, Scenario, Topic, events};
+use super::{Action, Problem, Scenario, Topic, events};
 
 const FORMAT_VERSION: i64 = 1;
 const KEYS: [&str; 8] =
@@ -48,6 +48,12 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     }
     let default_settings = defaults.settle_defaults(&topics)?;
     let events = events::read(get("events"), &group, &topics, &defaults, &mut warnings)?;
+
+    let clients = events.iter().filter_map(|event| match &event.action {
+        Action::Start { settings, .. } => Some(settings.client()),
+        _ => None,
+    });
+    warnings.extend(defaults.unused_by(&clients.collect::<Vec<_>>()));
 
     let last_ms = events.last().map_or(0, |last| last.at_ms);
     let duration_ms = get("duration").map_or(Ok(last_ms + DEFAULT_TAIL_MS), Field::duration_ms)?;

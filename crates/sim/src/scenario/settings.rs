@@ -64,6 +64,8 @@ pub(super) struct Overrides {
     pinned_versions: BTreeMap<ApiKey, i16>,
     values: BTreeMap<String, String>,
     places: BTreeMap<String, Place>,
+    /// The places of the keys that came from `[consumer]`.
+    inherited: BTreeMap<String, Place>,
 }
 
 impl Overrides {
@@ -103,16 +105,36 @@ impl Overrides {
         Ok(())
     }
 
+    /// For a consumer's first start.
+    pub(super) fn inherit(&self) -> Self {
+        Self { inherited: self.places.clone(), ..self.clone() }
+    }
+
+    /// A warning for each default that none of these clients takes.
+    pub(super) fn unused_by(&self, clients: &[Client]) -> Vec<Problem> {
+        let unused = self.values.iter().filter_map(|(key, value)| {
+            let client = clients.first().filter(|_| !clients.iter().any(|&it| takes(it, key)))?;
+            let refusal = blank_config(*client).set(key, value).err()?;
+            let problem = self.places.get(key)?.problem(format!("`{key}` has no effect here"));
+            Some(problem.with_help(refusal.to_string()))
+        });
+        unused.collect()
+    }
+
     /// Checks each default alone. Whether they fit together depends on each consumer's own keys.
     pub(super) fn settle_defaults(
         &self,
         topics: &BTreeMap<String, Topic>,
     ) -> Result<Settings, Problem> {
-        let settings = self.settings(topics);
-        settings
-            .member_config("group", "consumer")
-            .map_err(|error| self.blame(&error, Place::START))?;
-        Ok(settings)
+        for (key, value) in &self.values {
+            let clients = self.client.iter().chain(Client::ALL.iter());
+            let client =
+                clients.copied().find(|&client| takes(client, key)).unwrap_or(Client::Java);
+            blank_config(client)
+                .set(key, value)
+                .map_err(|error| self.blame(&error, Place::START))?;
+        }
+        Ok(self.inherit().settings(topics))
     }
 
     /// The settings of the consumer that the event at `place` starts, if its client accepts them.
@@ -130,12 +152,17 @@ impl Overrides {
     }
 
     fn settings(&self, topics: &BTreeMap<String, Topic>) -> Settings {
+        let client = self.client.unwrap_or(Client::Java);
+        let mut values = self.values.clone();
+        // A mixed group shares one `[consumer]` table, so a default may be for the other client.
+        values
+            .retain(|key, _| takes(client, key) || self.inherited.get(key) != self.places.get(key));
         Settings {
-            client: self.client.unwrap_or(Client::Java),
+            client,
             topics: self.topics.clone().unwrap_or_else(|| topics.keys().cloned().collect()),
             revoke_time_ms: self.revoke_time_ms,
             pinned_versions: self.pinned_versions.clone(),
-            values: self.values.clone(),
+            values,
         }
     }
 
@@ -158,12 +185,22 @@ impl Overrides {
                 .suggesting(name, &names));
         };
         let version = field.integer((*versions.start()).into()..=(*versions.end()).into())? as i16;
-        MemberConfig::new(Client::Java, "group", "consumer", Vec::new())
+        blank_config(Client::Java)
             .pin_version(api, version)
             .map_err(|error| field.place.problem(error.to_string()))?;
         self.pinned_versions.insert(api, version);
         Ok(())
     }
+}
+
+fn blank_config(client: Client) -> MemberConfig {
+    MemberConfig::new(client, "group", "consumer", Vec::new())
+}
+
+/// False for a key that has a default in another client and none in this one.
+fn takes(client: Client, key: &str) -> bool {
+    let has_default = |&client: &Client| blank_config(client).get(key).is_some();
+    has_default(&client) || !Client::ALL.iter().any(has_default)
 }
 
 fn read_client(field: &Field<'_>) -> Result<Client, Problem> {

@@ -75,9 +75,14 @@ fn parse_toml(text: &str) -> Result<Node, Problem> {
     let document = toml_edit::Document::parse(text).map_err(|error| {
         let place = places.at(error.span().map_or(0, |span| span.start));
         let problem = place.problem(format!("not valid TOML: {}", error.message().trim()));
-        match error.message().contains("quoted") {
-            true => problem.with_help("names and times go in quotes, as in `at = \"10s\"`"),
-            false => problem,
+        match error.message() {
+            said if said.contains("quoted") => {
+                problem.with_help("names and times go in quotes, as in `at = \"10s\"`")
+            }
+            said if said.contains("dotted key") => {
+                problem.with_help("put the whole key in quotes, as in `\"client.id\"`")
+            }
+            _ => problem,
         }
     })?;
     Ok(Node { place: Place::START, value: toml_table(document.as_table(), Place::START, &places) })

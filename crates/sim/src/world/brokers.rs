@@ -142,6 +142,7 @@ impl Turn<'_> {
             direction: Direction::Response,
             error,
             request: Some(token.0 as usize),
+            sent_ms: self.world.now_ms,
             ..request
         };
         self.send(Packet { link, message, bytes: frame.into() });

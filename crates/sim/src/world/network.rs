@@ -55,6 +55,7 @@ impl Turn<'_> {
             error: ErrorCode::NONE,
             request: None,
             fate: Fate::Delivered,
+            sent_ms: self.world.now_ms,
             bytes: None,
         };
         self.world.network.links.entry(link).or_default();

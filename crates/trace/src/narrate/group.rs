@@ -167,6 +167,9 @@ impl Teller<'_> {
             Cause::CooperativeSecondRound => {
                 format!("This starts the second round, to place what {who} gave up.")
             }
+            Cause::MemberJoined => {
+                "A new member changes the group, so this starts a rebalance.".to_owned()
+            }
             _ => format!("This starts a rebalance, because {}.", cause.describe(&who)),
         });
         match trigger {

@@ -1,11 +1,12 @@
 //! What was done to a consumer or to the cluster from outside.
 
 use super::Teller;
+use super::mention::mention;
 use crate::{ClientId, Consumer, Happening, words};
 
 impl Teller<'_> {
     pub(super) fn happening(&mut self, client: Option<ClientId>, happening: &Happening) {
-        let who = client.map_or("", |client| self.trace.name(client));
+        let who = client.map(mention).unwrap_or_default();
         let session = self.aside(client, "session.timeout.ms");
         let (title, sentence) = match happening {
             Happening::Began { group, offsets_partition, coordinator, .. } => (

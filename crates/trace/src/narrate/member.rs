@@ -2,12 +2,13 @@
 
 use groupscope_events::{CoordinatorLoss, LeaveReason, MemberEvent, Phase, RejoinReason};
 
+use super::mention::mention;
 use super::{Teller, Tone};
 use crate::{ClientId, Consumer, words};
 
 impl Teller<'_> {
     pub(super) fn member_event(&mut self, client: ClientId, event: &MemberEvent) {
-        let who = self.trace.name(client);
+        let who = &mention(client);
         let at = Some(client);
         match event {
             MemberEvent::PhaseChanged(Phase::Closed)
@@ -52,7 +53,7 @@ impl Teller<'_> {
                 ));
             }
             MemberEvent::Assigned { partitions, .. } => {
-                self.headline(format!("{who} takes its assignment"));
+                self.headline(format!("{who}'s callback returns"));
                 if !partitions.is_empty() {
                     let listed = words::partitions(partitions);
                     self.note(at, Tone::Good, format!("reads {listed}"));
@@ -76,7 +77,7 @@ impl Teller<'_> {
     }
 
     fn rejoining(&mut self, client: ClientId, reason: RejoinReason) {
-        let who = self.trace.name(client);
+        let who = &mention(client);
         self.headline(format!("{who} decides to join again"));
         let why = match reason {
             RejoinReason::SubscriptionChanged => "Its subscription has changed",
@@ -92,11 +93,14 @@ impl Teller<'_> {
             // The reply that carried the error has said it already.
             _ => return,
         };
+        if reason == RejoinReason::PartitionsChanged {
+            self.note(Some(client), Tone::Busy, "sees new partitions".to_owned());
+        }
         self.say(format!("{why}, so {who} will join again."));
     }
 
     fn leaving(&mut self, client: ClientId, reason: LeaveReason) {
-        let who = self.trace.name(client);
+        let who = &mention(client);
         if reason == LeaveReason::PollIntervalExceeded {
             let limit = self.aside(Some(client), "max.poll.interval.ms");
             self.headline(format!("{who} misses its poll interval"));
@@ -104,7 +108,10 @@ impl Teller<'_> {
             self.stress(format!("{who} has not polled for max.poll.interval.ms{limit}."));
             self.say("Its heartbeat thread takes it out of the group, to free its partitions.");
         }
-        self.headline(format!("{who} leaves"));
+        if self.told.title.is_empty() {
+            self.headline(format!("{who} leaves"));
+            self.say(format!("{who} has let go of its partitions, and now leaves the group."));
+        }
         if self.consumer(client).is_some_and(|now| now.instance_id().is_some()) {
             self.say(format!(
                 "As a static member {who} sends no LeaveGroup, so its place is kept until its \

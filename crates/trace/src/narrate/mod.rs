@@ -3,15 +3,20 @@
 mod group;
 mod happening;
 mod member;
+mod mention;
 mod reply;
 mod request;
 
 use groupscope_events::Millis;
 use groupscope_wire::Direction;
+use mention::{mention, plain, spell_out};
 
 use crate::{
     Change, ClientId, Consumer, Fate, Member, Message, Snapshot, Step, Stimulus, Trace, words,
 };
+
+/// A shorter wait is not worth a remark.
+const NOTICEABLE_MS: Millis = 100;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
@@ -46,9 +51,19 @@ pub enum Tone {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Sentence {
-    pub text: String,
+    /// Runs of words, and between them the names of consumers.
+    pub pieces: Vec<(String, Option<ClientId>)>,
     /// Whether it tells of a turning point, and deserves emphasis.
     pub is_key: bool,
+}
+
+impl Narration {
+    /// The sentences as one paragraph.
+    pub fn paragraph(&self) -> String {
+        let text =
+            |sentence: &Sentence| sentence.pieces.iter().map(|(text, _)| text.as_str()).collect();
+        self.sentences.iter().map(text).collect::<Vec<String>>().join(" ")
+    }
 }
 
 /// Narrates the step at `index`, and moves `snapshot` from just before it to just after it.
@@ -90,9 +105,18 @@ impl<'a> Teller<'a> {
             Direction::Request => self.request(message),
             Direction::Response => self.reply(message),
         }
-        let who = self.trace.name(message.client);
+        let who = &mention(message.client);
         let (note, sentence) = match message.fate {
-            Fate::Delivered => return,
+            Fate::Delivered => {
+                if let late_ms @ NOTICEABLE_MS.. = self.step.at_ms.saturating_sub(message.sent_ms) {
+                    self.say(format!(
+                        "It was sent {} ago. A connection keeps its order, so it waited for the \
+                         network or for an earlier request to be answered.",
+                        words::span(late_ms)
+                    ));
+                }
+                return;
+            }
             Fate::Held => (
                 "stuck in the network",
                 format!(
@@ -110,21 +134,25 @@ impl<'a> Teller<'a> {
     }
 
     fn say(&mut self, text: impl Into<String>) {
-        self.told.sentences.push(Sentence { text: text.into(), is_key: false });
+        self.told
+            .sentences
+            .push(Sentence { pieces: spell_out(self.trace, &text.into()), is_key: false });
     }
 
     fn stress(&mut self, text: impl Into<String>) {
-        self.told.sentences.push(Sentence { text: text.into(), is_key: true });
+        self.told
+            .sentences
+            .push(Sentence { pieces: spell_out(self.trace, &text.into()), is_key: true });
     }
 
     fn note(&mut self, client: Option<ClientId>, tone: Tone, text: String) {
-        self.told.notes.push(Note { text, tone, client });
+        self.told.notes.push(Note { text: plain(self.trace, &text), tone, client });
     }
 
     /// Names a step that has no message or happening to name it.
     fn headline(&mut self, title: impl Into<String>) {
         if self.told.title.is_empty() {
-            self.told.title = title.into();
+            self.told.title = plain(self.trace, &title.into());
         }
     }
 
@@ -134,9 +162,9 @@ impl<'a> Teller<'a> {
             Some(client)
                 if self.consumer(client).is_some_and(|now| is_replaced(now, member_id)) =>
             {
-                format!("the old {}", self.trace.name(client))
+                format!("the old {}", mention(client))
             }
-            Some(client) => self.trace.name(client).to_owned(),
+            Some(client) => mention(client),
             None => words::short_id(member_id),
         }
     }

@@ -3,13 +3,14 @@
 use groupscope_wire::messages::JoinGroupResponse;
 use groupscope_wire::{ApiKey, ErrorCode, Response};
 
-use super::Teller;
+use super::mention::mention;
 use super::request::assigned;
+use super::{NOTICEABLE_MS, Teller};
 use crate::{Message, words};
 
 impl Teller<'_> {
     pub(super) fn reply(&mut self, message: &Message) {
-        let who = self.trace.name(message.client);
+        let who = &mention(message.client);
         let broker = message.broker;
         if message.error.is_error() {
             self.told.gist = message.error.to_string();
@@ -79,7 +80,7 @@ impl Teller<'_> {
         let waited_ms =
             self.request_of(message).map(|sent| self.step.at_ms.saturating_sub(sent.at_ms));
         self.say(match waited_ms {
-            Some(ms @ 100..) => {
+            Some(ms @ NOTICEABLE_MS..) => {
                 format!(
                     "After {} of waiting, {who} is in generation {generation}.",
                     words::span(ms)

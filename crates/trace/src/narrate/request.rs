@@ -6,12 +6,13 @@ use groupscope_wire::consumer::Assignment;
 use groupscope_wire::messages::{JoinGroupRequest, OffsetCommitRequest, SyncGroupRequest};
 
 use super::Teller;
+use super::mention::mention;
 use crate::{ClientId, Message, words};
 
 impl Teller<'_> {
     pub(super) fn request(&mut self, message: &Message) {
         let Message { client, broker, .. } = *message;
-        let who = self.trace.name(client);
+        let who = &mention(client);
         match message.request_body() {
             Some(Request::ApiVersions(_)) => self.say(format!(
                 "{who} has opened a connection to broker {broker}, and asks which versions of each \
@@ -107,7 +108,7 @@ impl Teller<'_> {
         self.say(format!(
             "{} stores how far it has read in {}, so that any later owner resumes there. It sends \
              generation {generation}, which lets the coordinator refuse a member that is out of date.",
-            self.trace.name(client),
+            mention(client),
             words::count(partitions, "partition"),
         ));
     }

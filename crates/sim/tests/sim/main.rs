@@ -1,0 +1,10 @@
+//! The simulator, driven through scenario text as its users drive it.
+
+mod determinism;
+mod drafts;
+mod faults;
+mod narration;
+mod outcomes;
+mod reading;
+mod recorded;
+mod support;

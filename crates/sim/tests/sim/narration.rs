@@ -1,0 +1,49 @@
+//! The sentences say what the trace holds.
+
+use groupscope_trace::narrate;
+
+use crate::support::{Run, two_consumers};
+
+/// The paragraphs of the steps with this title, from `from_ms` on.
+fn told(run: &Run, title: &str, from_ms: u64) -> String {
+    let trace = run.simulation.trace();
+    let mut now = run.analysis.before(trace, 0);
+    let all = (0..trace.steps.len())
+        .map(|index| (trace.steps[index].at_ms, narrate(trace, index, &mut now)));
+    let matching = all.filter(|(at_ms, told)| *at_ms >= from_ms && told.title == title);
+    matching.map(|(_, told)| told.paragraph() + "\n").collect()
+}
+
+#[track_caller]
+fn assert_says(text: &str, phrase: &str) {
+    assert!(text.contains(phrase), "no {phrase:?} in:\n{text}");
+}
+
+#[test]
+fn a_join_says_whom_it_waits_for_and_for_how_long() {
+    let run = two_consumers("20s", "", &["at = '10s', start = 'c'"]);
+    let joins = told(&run, "JoinGroup request v9", 10_000);
+    assert_says(&joins, "until a and b have joined too, for at most 15 s");
+    assert_says(&joins, "until b has joined too");
+    assert_says(&joins, "generation 2 begins with 3 members");
+    assert_says(&told(&run, "SyncGroup request v5", 10_000), "a gets orders 0, 1");
+}
+
+#[test]
+fn a_split_vote_gives_its_tally() {
+    let strategy = "partition.assignment.strategy = 'roundrobin,range'";
+    let run = two_consumers(
+        "20s",
+        strategy,
+        &["at = '2s', start = 'c', partition.assignment.strategy = 'range,roundrobin'"],
+    );
+    let ending = told(&run, "The join phase ends", 0);
+    assert_says(&ending, "2 for roundrobin");
+    assert_says(&ending, "so roundrobin wins");
+}
+
+#[test]
+fn a_restarted_consumer_is_told_apart_from_its_dead_predecessor() {
+    let run = two_consumers("40s", "", &["at = '10s', kill = 'b'", "at = '11s', start = 'b'"]);
+    assert_says(&told(&run, "JoinGroup request v9", 11_000), "until the old b has joined too");
+}
