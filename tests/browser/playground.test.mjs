@@ -42,7 +42,7 @@ async function firstMinute(page) {
   assert.equal(await groupState(page), "Stable");
   assert.deepEqual(await partitionsOf(page, "c"), ["4", "5"]);
 
-  await page.getByRole("button", { name: /JoinGroup request v9, from c, c-/ }).click();
+  await page.getByRole("button", { name: /request from c: JoinGroup c-/ }).click();
   await page.getByText("so this starts a rebalance").waitFor();
   await field(page, "member_id").click();
   const memberId = JSON.parse(await field(page, "member_id").locator(".value").innerText());
@@ -136,7 +136,7 @@ pageTest("Play runs to the end by itself", async (page) => {
   await press(page, "Stop a");
   await choose(page, "Speed", "100×");
   await press(page, "Play");
-  await page.getByRole("timer").getByText("30.000 s").waitFor();
+  await page.getByRole("timer").getByText("40.000 s").waitFor();
   await button(page, "Play").waitFor();
   assert.equal((await partitionsOf(page, "b")).length, 6);
 });

@@ -72,8 +72,8 @@ fn totals(state: &State) -> Html {
         <>
             <span>{words::count(begun.count(), "rebalance")}</span>
             <span>{format!("{} moved", done.map(|rebalance| rebalance.moved).sum::<u64>())}</span>
-            <span title="Time that nobody was reading, summed over the partitions, since the first assignment">
-                <i class="hatch" />{format!("{} unread", words::span(unread_ms))}
+            <span title="Time that nobody was reading, summed over the partitions">
+                <i class="hatch" />{format!("{} unread since the first assignment", words::span(unread_ms))}
             </span>
         </>
     }

@@ -50,7 +50,7 @@ fn card(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) ->
     let is_evicted = now.state.is_some() && !now.is_member(client) && !consumer.owned.is_empty();
     let remark = match (consumer.is_running(), is_evicted) {
         (false, _) => Some("The coordinator still counts it."),
-        (true, true) => Some("Removed, but still holds these."),
+        (true, true) => Some("Removed, and has not let go."),
         (true, false) => consumer.owned.is_empty().then_some("owns nothing"),
     };
     let class =

@@ -1,6 +1,6 @@
 //! The sequence diagram. Lanes are placed by class, so that it needs no inline styles.
 
-use groupscope_trace::{Fate, Message, Narration, Note, Step, Tone, Trace, Weight, words};
+use groupscope_trace::{Fate, Message, Narration, Note, Tone, Trace, Weight, words};
 use groupscope_wire::{Direction, ErrorCode};
 use yew::prelude::*;
 
@@ -89,11 +89,12 @@ fn row(trace: &Trace, diagram: &Diagram, row: &Row, props: &SequenceProps) -> Ht
     });
     let is_shared = step.client().is_some_and(|client| !diagram.lanes.contains(&client));
     html! {
-        <button class="row" data-walk="" aria-pressed={flag(is_selected)} aria-label={spoken(trace, step, narration)}
+        <button class="row" data-walk="" aria-pressed={flag(is_selected)}
             tabindex={if is_selected { "0" } else { "-1" }} onclick={send(&props.on_select, index)}>
             <span class="time">{words::time(step.at_ms)}</span>
             <span class={classes!("lanes", place)}>
                 {bars}
+                {step.message().map(|message| spoken_route(trace, message))}
                 {match step.message() {
                     Some(message) => arrow(message, narration, &row.before, is_shared.then(|| trace.name(message.client))),
                     None => html! { <span class="notes first"><span class="happening">{&narration.title}</span></span> },
@@ -157,14 +158,8 @@ fn bars(diagram: &Diagram, bars: &Bars, half: &'static str) -> Html {
     }
 }
 
-/// The row for someone who cannot see which way its arrow points.
-fn spoken(trace: &Trace, step: &Step, narration: &Narration) -> String {
-    let mut parts = vec![words::time(step.at_ms), narration.title.clone()];
-    if let Some(message) = step.message() {
-        let way = if message.direction == Direction::Request { "from" } else { "to" };
-        parts.push(format!("{way} {}", trace.name(message.client)));
-    }
-    parts.extend(Some(narration.gist.clone()).filter(|gist| !gist.is_empty()));
-    parts.extend(narration.notes.iter().map(|note| note.text.clone()));
-    parts.join(", ")
+/// For someone who cannot see which way the arrow points.
+fn spoken_route(trace: &Trace, message: &Message) -> Html {
+    let way = if message.direction == Direction::Request { "request from" } else { "reply to" };
+    html! { <span class="unseen">{format!("{way} {}: ", trace.name(message.client))}</span> }
 }

@@ -9,6 +9,9 @@ use groupscope_wire::{ApiKey, Direction};
 /// Any further consumers share one lane.
 pub(super) const MAX_LANES: usize = 8;
 
+/// Routine requests inside a quicker exchange are left out without a line that says so.
+const MIN_FOLD_MS: u64 = 100;
+
 pub(super) struct Diagram {
     pub rows: Vec<Row>,
     pub lanes: Vec<ClientId>,
@@ -59,9 +62,11 @@ impl Diagram {
         let first = backwards.by_ref().take(window.max_rows).last().unwrap_or(0);
         let mut now = analysis.before(trace, first);
         let (mut rows, mut folded, mut active) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
+        let mut shown_ms = 0;
         for (index, step) in trace.steps.iter().enumerate().take(window.last_step + 1).skip(first) {
             if is_shown(&index) {
-                rows.extend(fold(&mut folded, &now));
+                let gap_ms = step.at_ms - std::mem::replace(&mut shown_ms, step.at_ms);
+                rows.extend(fold(&mut folded, &now).filter(|_| gap_ms >= MIN_FOLD_MS));
                 let before = Bars::of(&now);
                 let content = Content::Step(index, narrate(trace, index, &mut now));
                 rows.push(Row { content, before, after: Bars::of(&now) });
