@@ -1,4 +1,4 @@
-//! Says why the assignors differ: at most one sentence on evenness, and one on what was disturbed.
+//! Says why the assignors differ: evenness, then moves, then pauses. A sentence states one fact.
 
 use super::Outcome;
 
@@ -28,12 +28,7 @@ pub(super) fn explain(outcomes: &[Outcome]) -> String {
     };
     let moves = rivals.moves();
     let evenness = evenness.or_else(|| moves.is_none().then(|| rivals.order_of_dealing()));
-    let disturbance = match (moves, rivals.pauses()) {
-        (Some(moves), Some(pauses)) => Some(format!("{moves}; {pauses}.")),
-        (Some(clause), None) | (None, Some(clause)) => Some(format!("{clause}.")),
-        (None, None) => None,
-    };
-    [evenness, disturbance].into_iter().flatten().collect::<Vec<_>>().join(" ")
+    [evenness, moves, rivals.pauses()].into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 impl Rivals<'_> {
@@ -48,9 +43,9 @@ impl Rivals<'_> {
             return None;
         }
         let habit = if worst.assignor == self.range.assignor {
-            "splits each topic on its own, whatever else its subscribers get"
+            "splits each topic on its own"
         } else if worst.assignor == self.round_robin.assignor {
-            "skips members that do not subscribe and never makes it up to them"
+            "skips members that do not subscribe"
         } else {
             "stops once no single move would even out two members"
         };
@@ -65,10 +60,7 @@ impl Rivals<'_> {
                 format!("gives {}", better.spread),
             ),
         };
-        Some(format!(
-            "{} {habit}, so it {effect} where {} {contrast}.",
-            worst.assignor, best.assignor
-        ))
+        Some(format!("{} {habit}. It {effect}. {} {contrast}.", worst.assignor, best.assignor))
     }
 
     /// Even totals can hide a topic that sits on a few members.
@@ -78,24 +70,24 @@ impl Rivals<'_> {
         let under_range = self.range.measures.spread_by_topic.get(topic)?;
         (spread.gap() > 1).then(|| {
             format!(
-                "sticky evens out only the totals, so it gives each subscriber {spread} partitions \
-                 of {topic:?} where range gives {under_range}."
+                "sticky evens out only the totals. It gives each subscriber {spread} partitions of \
+                 {topic:?}. range gives {under_range}."
             )
         })
     }
 
     fn order_of_dealing(&self) -> String {
         let reason = if self.range.assignment != self.round_robin.assignment {
-            "range hands out each topic in blocks and roundrobin deals one partition at a time"
+            "range hands out each topic in blocks. roundrobin deals one partition at a time."
         } else if self.range.assignment == self.sticky.assignment {
-            "cooperative-sticky decides afresh in each round, from what its members own by then"
+            "cooperative-sticky decides afresh in each round."
         } else if self.sticky.paused > 0 {
-            "range and roundrobin go by the sorted member list and sticky by who owned what"
+            "range and roundrobin go by the sorted member list. sticky goes by who owned what."
         } else {
-            "range and roundrobin follow the sorted member list, static members first, and sticky \
-             serves the least loaded member by id"
+            "range and roundrobin go by the sorted member list, static members first. sticky \
+             serves the least loaded member first."
         };
-        format!("They differ in who gets what: {reason}.")
+        format!("They differ in who gets what. {reason}")
     }
 
     fn moves(&self) -> Option<String> {
@@ -104,33 +96,27 @@ impl Rivals<'_> {
         if range == sticky && round_robin == sticky {
             return None;
         }
-        let others = if range == round_robin {
-            format!("{range} each")
+        let aim = if sticky <= range.min(round_robin) {
+            "keeps what it can"
         } else {
-            format!("{range} and {round_robin}")
+            "evens out the totals"
         };
-        let moved = counted(sticky, "partition");
-        Some(if sticky <= range.min(round_robin) {
-            format!(
-                "sticky keeps what it can and moves {moved}, while range and roundrobin deal \
-                 again from the sorted member list and move {others}"
-            )
+        let others = if range == round_robin {
+            format!("range and roundrobin each move {}.", number_or_none(range))
         } else {
-            format!(
-                "sticky moves {moved} to even out the totals from where it stood, while dealing \
-                 again from the sorted member list makes range and roundrobin move {others}"
-            )
-        })
+            let (range, round_robin) = (number_or_none(range), number_or_none(round_robin));
+            format!("range moves {range}. roundrobin moves {round_robin}.")
+        };
+        Some(format!("sticky {aim}, so it moves {}. {others}", counted(sticky, "partition")))
     }
 
     fn pauses(&self) -> Option<String> {
         let (eager, cooperative) = (self.sticky.paused, self.cooperative.paused);
         (cooperative < eager).then(|| {
             format!(
-                "cooperative-sticky pauses {} of the {} that the others pause, and takes {}",
-                number_or_none(cooperative),
-                counted(eager, "partition"),
+                "cooperative-sticky takes {}. It pauses {}. The others pause {eager}.",
                 counted(self.cooperative.rounds, "round"),
+                counted(cooperative, "partition"),
             )
         })
     }

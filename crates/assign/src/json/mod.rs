@@ -1,8 +1,6 @@
-//! Reads layouts from JSON: one object, or several in a row, usually one a line.
+//! Reads layouts from JSON: one object or an array of them, or several of either in a row.
 
 mod node;
-
-use std::collections::BTreeMap;
 
 use self::node::{Fault, Node};
 use crate::layout::Checker;
@@ -46,7 +44,10 @@ fn layouts(text: &str) -> Result<Vec<Layout>, Fault<'_>> {
     let mut layouts = Vec::new();
     let mut rest = text;
     while let Some(node) = Node::take_first(&mut rest)? {
-        layouts.push(layout(node)?);
+        let listed = if node.is_list() { node.items("the layouts")? } else { vec![node] };
+        for node in listed {
+            layouts.push(layout(node)?);
+        }
     }
     if layouts.is_empty() {
         let example = r#"{"topics": {"t0": 3}, "members": [{"id": "c0", "topics": ["t0"]}]}"#;
@@ -96,7 +97,7 @@ fn member(node: Node<'_>) -> Result<LayoutMember, Fault<'_>> {
 }
 
 fn partitions(node: Node<'_>) -> Result<Partitions, Fault<'_>> {
-    let mut partitions = BTreeMap::new();
+    let mut partitions = Partitions::new();
     for (topic, _, value) in node.entries("the owned partitions of each topic")? {
         let numbers = value.items("a topic's owned partitions")?.into_iter();
         let numbers = numbers.map(|it| it.at_least(0, "a partition number"));

@@ -1,6 +1,6 @@
 //! JSON values that stay slices of the input, so that any fault can point at its place.
 
-use std::collections::BTreeSet;
+use groupscope_jvm::SortedSet;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
@@ -50,7 +50,7 @@ impl<'a> Node<'a> {
     /// An object's names, each with its key and its value. A repeated name is refused.
     pub(super) fn entries(self, what: &str) -> Result<Vec<(String, Self, Self)>, Fault<'a>> {
         let Entries(entries) = self.parse("an object", what)?;
-        let mut names = BTreeSet::new();
+        let mut names = SortedSet::new();
         let named = entries.into_iter().map(|(key, value)| {
             let name = key.string("a key")?;
             if !names.insert(name.clone()) {
@@ -59,6 +59,10 @@ impl<'a> Node<'a> {
             Ok((name, key, value))
         });
         named.collect()
+    }
+
+    pub(super) fn is_list(self) -> bool {
+        self.0.starts_with('[')
     }
 
     pub(super) fn items(self, what: &str) -> Result<Vec<Self>, Fault<'a>> {
@@ -70,8 +74,10 @@ impl<'a> Node<'a> {
         self.parse("a string", what)
     }
 
+    /// Also reads `3.0`, which is how many programs write 3.
     pub(super) fn integer(self, what: &str) -> Result<i32, Fault<'a>> {
-        self.parse("a 32-bit whole number", what)
+        let whole = self.0.trim_end_matches('0').strip_suffix('.').unwrap_or(self.0);
+        whole.parse().map_err(|_| self.mismatch("a 32-bit whole number", what))
     }
 
     pub(super) fn at_least(self, least: i32, what: &str) -> Result<i32, Fault<'a>> {
@@ -86,14 +92,16 @@ impl<'a> Node<'a> {
     }
 
     fn parse<T: Deserialize<'a>>(self, shape: &str, what: &str) -> Result<T, Fault<'a>> {
-        serde_json::from_str(self.0).map_err(|_| {
-            let found = match self.0.as_bytes().first() {
-                Some(b'{') => "an object".into(),
-                Some(b'[') => "a list".into(),
-                _ => self.quote(),
-            };
-            self.fault(format!("expected {shape} for {what}, found {found}"))
-        })
+        serde_json::from_str(self.0).map_err(|_| self.mismatch(shape, what))
+    }
+
+    fn mismatch(self, shape: &str, what: &str) -> Fault<'a> {
+        let found = match self.0.as_bytes().first() {
+            Some(b'{') => "an object".into(),
+            Some(b'[') => "a list".into(),
+            _ => self.quote(),
+        };
+        self.fault(format!("expected {shape} for {what}, found {found}"))
     }
 
     /// The value as it was written, cut short and safe to print.

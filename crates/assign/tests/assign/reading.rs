@@ -42,6 +42,24 @@ fn saved_and_joined_files_read_like_clean_ones() {
 }
 
 #[test]
+fn an_array_of_layouts_reads_like_a_row_of_them() {
+    let row = read_layouts(&[FULL; 3].join("\n")).unwrap();
+    assert_eq!(read_layouts(&format!("[{FULL},\n{FULL}]\n[{FULL}]")), Ok(row));
+    refuses(&format!("[{FULL},\n ^{{}}]"), r#"has no "topics""#);
+}
+
+#[test]
+fn whole_numbers_may_end_in_a_zero_fraction() {
+    let as_floats = FULL.replace('3', "3.0").replace('4', "4.00").replace("[0,", "[0.0,");
+    assert_eq!(read_layouts(&as_floats), Ok(read_layouts(FULL).unwrap()));
+    let read = read_layouts(r#"{"members": [], "topics": {"x": 100.0, "y": 100}}"#);
+    assert_eq!(read, Ok(vec![layout(&[("x", 100), ("y", 100)], vec![])]));
+    for count in ["3.50", "3.00000000000000000001", "2147483648.0"] {
+        refuses(&format!(r#"{{"members": [], "topics": {{"x": ^{count}}}}}"#), "whole number");
+    }
+}
+
+#[test]
 fn unknown_keys_get_a_suggestion() {
     refuses(r#"{^"topcs": {}}"#, r#"unknown key "topcs" in a layout; did you mean "topics"?"#);
     refuses_members(r#"{"id": "é", ^"instanceId": "p"}"#, r#"did you mean "instance_id"?"#);
@@ -51,7 +69,8 @@ fn unknown_keys_get_a_suggestion() {
 #[test]
 fn missing_and_mistyped_values_are_named() {
     refuses("^ \n", "the input is empty");
-    refuses("^[]", "expected an object for a layout, found a list");
+    refuses("^[]", "the input is empty");
+    refuses("[^[]]", "expected an object for a layout, found a list");
     refuses(r#"^{"topics": {}}"#, r#"has no "members""#);
     refuses(r#"{"members": [], "topics": {"x": ^"3"}}"#, r#"for a partition count, found "3""#);
     refuses(r#"{"members": [], "topics": {"x": ^99999999999}}"#, "32-bit whole number");
