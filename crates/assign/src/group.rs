@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use groupscope_jvm::{JavaHashMap, compare_strings};
+use groupscope_jvm::{JavaHashMap, compare_strings, sort_by};
 
 use crate::{Assignment, Layout, LayoutMember};
 
@@ -54,7 +54,7 @@ impl<'a> Group<'a> {
     /// Each member's turn under range and roundrobin: static members come first, by instance id.
     pub(crate) fn turns(&self) -> Vec<usize> {
         let mut queue = self.hash_order.clone();
-        queue.sort_by(|&a, &b| {
+        sort_by(&mut queue, |&a, &b| {
             match (&self.members[a].instance_id, &self.members[b].instance_id) {
                 (Some(a), Some(b)) => compare_strings(a, b),
                 (Some(_), None) => Ordering::Less,
@@ -90,7 +90,7 @@ impl Topic<'_> {
 
     pub(crate) fn subscribers_in_turn(&self, turns: &[usize]) -> Vec<Member> {
         let mut subscribers = self.subscribers.clone();
-        subscribers.sort_by_key(|&member| turns[member]);
+        sort_by(&mut subscribers, |&a, &b| turns[a].cmp(&turns[b]));
         subscribers
     }
 
@@ -106,7 +106,7 @@ fn number_members(listed: &[LayoutMember]) -> (Vec<&LayoutMember>, Vec<Member>) 
     }
     let hashed: Vec<&LayoutMember> = by_id.values().copied().collect();
     let mut sorted: Vec<usize> = (0..hashed.len()).collect();
-    sorted.sort_by(|&a, &b| compare_strings(&hashed[a].id, &hashed[b].id));
+    sort_by(&mut sorted, |&a, &b| compare_strings(&hashed[a].id, &hashed[b].id));
     (sorted.iter().map(|&place| hashed[place]).collect(), positions(&sorted))
 }
 
@@ -114,7 +114,7 @@ fn number_partitions<'a>(layout: &'a Layout, members: &[&LayoutMember]) -> Vec<T
     let mut counts: Vec<(&str, usize)> = (layout.topics.iter())
         .map(|(name, &count)| (name.as_str(), usize::try_from(count).unwrap_or(0)))
         .collect();
-    counts.sort_by(|a, b| compare_strings(a.0, b.0));
+    sort_by(&mut counts, |a, b| compare_strings(a.0, b.0));
     let indexes: HashMap<&str, usize> = counts.iter().map(|&(name, _)| name).zip(0..).collect();
 
     let mut subscribers = vec![Vec::new(); counts.len()];

@@ -1,4 +1,6 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use groupscope_jvm::SortedSet;
 
 /// The most members that [`Layout::check`] accepts.
 pub const MAX_MEMBERS: usize = 10_000;
@@ -84,8 +86,8 @@ impl LayoutMember {
 #[derive(Default)]
 pub(crate) struct Checker {
     partitions: usize,
-    ids: BTreeSet<String>,
-    instance_ids: BTreeSet<String>,
+    ids: SortedSet<String>,
+    instance_ids: SortedSet<String>,
 }
 
 impl Checker {

@@ -2,6 +2,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use groupscope_jvm::{SortedMap, sort};
+
 use crate::group::Group;
 use crate::layout::each_partition;
 use crate::{Assignment, Layout, LayoutMember, Partitions};
@@ -123,7 +125,7 @@ fn moves(former_members: &[LayoutMember], owners: &OwnerIndex) -> Vec<Move> {
             }
         }
     }
-    losses.sort_unstable();
+    sort(&mut losses);
     losses.dedup_by_key(|&mut (topic, number, ..)| (topic, number));
     let describe = |(topic, partition, _, from): (&str, i32, _, &String)| Move {
         topic: topic.to_owned(),
@@ -135,18 +137,18 @@ fn moves(former_members: &[LayoutMember], owners: &OwnerIndex) -> Vec<Move> {
 }
 
 /// An assignment turned round: for each topic, its partition numbers in order with their owners.
-struct OwnerIndex<'a>(BTreeMap<&'a str, Vec<(i32, &'a str)>>);
+struct OwnerIndex<'a>(SortedMap<&'a str, Vec<(i32, &'a str)>>);
 
 impl<'a> OwnerIndex<'a> {
     fn new(assignment: &'a Assignment) -> Self {
-        let mut topics = BTreeMap::<&str, Vec<_>>::new();
+        let mut topics = SortedMap::<&str, Vec<_>>::new();
         for (member, share) in assignment {
             for (topic, numbers) in share {
                 let entries = numbers.iter().map(|&number| (number, member.as_str()));
                 topics.entry(topic).or_default().extend(entries);
             }
         }
-        topics.values_mut().for_each(|entries| entries.sort_unstable());
+        topics.values_mut().for_each(|entries| sort(entries));
         Self(topics)
     }
 

@@ -1,8 +1,6 @@
 //! What all brokers agree on.
 
-use std::collections::BTreeMap;
-
-use groupscope_jvm::string_hash;
+use groupscope_jvm::{SortedMap, string_hash};
 use groupscope_wire::Uuid;
 
 use crate::BrokerConfig;
@@ -21,8 +19,8 @@ pub struct BrokerAddress {
 #[derive(Debug, Clone)]
 pub struct Cluster {
     brokers: Vec<BrokerAddress>,
-    topics: BTreeMap<String, Topic>,
-    topic_names: BTreeMap<Uuid, String>,
+    topics: SortedMap<String, Topic>,
+    topic_names: SortedMap<Uuid, String>,
     offsets_leaders: Vec<i32>,
 }
 
@@ -37,8 +35,8 @@ impl Cluster {
     pub fn new(brokers: Vec<BrokerAddress>, config: &BrokerConfig) -> Self {
         let mut cluster = Self {
             brokers,
-            topics: BTreeMap::new(),
-            topic_names: BTreeMap::new(),
+            topics: SortedMap::new(),
+            topic_names: SortedMap::new(),
             offsets_leaders: Vec::new(),
         };
         let partitions = 0..config.offsets_partitions as i32;

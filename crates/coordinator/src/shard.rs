@@ -1,8 +1,7 @@
 //! The offsets partitions that this broker leads, and the groups in each.
 
-use std::collections::BTreeMap;
-
 use groupscope_events::{GroupEvent, Millis};
+use groupscope_jvm::SortedMap;
 use groupscope_wire::ErrorCode;
 
 use crate::classic::ClassicGroup;
@@ -15,14 +14,14 @@ use crate::{Cluster, Record};
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Shards {
     /// By offsets partition. `None` is still loading.
-    led: BTreeMap<i32, Option<Shard>>,
+    led: SortedMap<i32, Option<Shard>>,
 }
 
 /// The groups of one offsets partition.
 #[derive(Debug, Clone)]
 pub(crate) struct Shard {
     pub(crate) partition: i32,
-    pub(crate) groups: BTreeMap<String, Group>,
+    pub(crate) groups: SortedMap<String, Group>,
     loaded_ms: Millis,
     retention_check: TimerSlot,
 }
@@ -48,7 +47,7 @@ impl Shards {
         let Some(loading @ None) = self.led.get_mut(&partition) else { return };
         let shard = loading.insert(Shard {
             partition,
-            groups: BTreeMap::new(),
+            groups: SortedMap::new(),
             loaded_ms: cx.now_ms,
             retention_check: TimerSlot::default(),
         });

@@ -1,8 +1,7 @@
 //! Every deadline of one coordinator, in order.
 
-use std::collections::BTreeMap;
-
 use groupscope_events::Millis;
+use groupscope_jvm::SortedMap;
 
 use crate::classic::ClassicTimer;
 use crate::shard::GroupKey;
@@ -23,7 +22,7 @@ pub(crate) struct TimerSlot(Option<(Millis, u64)>);
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Timers {
     /// By deadline, then in the order in which they were set.
-    queue: BTreeMap<(Millis, u64), Timer>,
+    queue: SortedMap<(Millis, u64), Timer>,
     set_count: u64,
 }
 

@@ -1,6 +1,6 @@
 //! Writes that the store has not answered yet, and what follows from each.
 
-use std::collections::BTreeMap;
+use groupscope_jvm::SortedMap;
 
 use crate::WriteId;
 use crate::classic::ClassicWrite;
@@ -19,7 +19,7 @@ pub(crate) enum Sequel {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct PendingWrites {
-    pending: BTreeMap<WriteId, (GroupKey, Sequel)>,
+    pending: SortedMap<WriteId, (GroupKey, Sequel)>,
     started_count: u64,
 }
 

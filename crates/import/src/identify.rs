@@ -1,7 +1,6 @@
 //! Decides what each piece is: by its header, by the request that it answers, or by its shape.
 
-use std::collections::BTreeMap;
-
+use groupscope_jvm::SortedMap;
 use groupscope_wire::ApiKey;
 use groupscope_wire::consumer::Subscription;
 use groupscope_wire::inspect::{Name, Value};
@@ -19,7 +18,7 @@ type Side = Option<(usize, bool)>;
 
 /// The requests that have no reply yet, by sender and correlation id: each one's index and the
 /// reading of its reply.
-type Pending = BTreeMap<(Side, i32), (usize, Reading)>;
+type Pending = SortedMap<(Side, i32), (usize, Reading)>;
 
 /// The basis, and the candidates that are equally good on it.
 type Verdict = (Basis, Vec<Candidate>);
@@ -47,7 +46,7 @@ pub(crate) fn frames(pieces: &[Piece<'_>], judge: &mut Judge) -> Vec<PastedFrame
         verdicts.push((basis, candidates));
     }
 
-    let mut protocols = BTreeMap::new();
+    let mut protocols = SortedMap::new();
     let settle = |(piece, (basis, mut candidates)): (&Piece<'_>, Verdict)| {
         let best = candidates.iter().position(|it| shown.contains(&it.reading));
         let candidate = candidates.remove(best.unwrap_or(0));

@@ -1,7 +1,5 @@
-use std::collections::BTreeMap;
-
-use crate::DEFAULT_CAPACITY;
 use crate::table::{bucket_index, buckets_after_put};
+use crate::{DEFAULT_CAPACITY, SortedMap};
 
 /// Java's `new HashSet<>()` for items of any type, given their `hashCode`. It has the same
 /// exception for crowded buckets as [`JavaHashMap`](crate::JavaHashMap).
@@ -9,7 +7,7 @@ use crate::table::{bucket_index, buckets_after_put};
 pub struct JavaHashSet<T> {
     /// Hash codes and items by bucket and arrival. With no empty buckets to store or skip, a
     /// small set stays small and a drained one stays quick.
-    entries: BTreeMap<(usize, u64), (i32, T)>,
+    entries: SortedMap<(usize, u64), (i32, T)>,
     bucket_count: usize,
     arrivals: u64,
 }
@@ -56,6 +54,6 @@ impl<T: Copy + PartialEq> JavaHashSet<T> {
 
 impl<T> Default for JavaHashSet<T> {
     fn default() -> Self {
-        Self { entries: BTreeMap::new(), bucket_count: DEFAULT_CAPACITY, arrivals: 0 }
+        Self { entries: SortedMap::new(), bucket_count: DEFAULT_CAPACITY, arrivals: 0 }
     }
 }

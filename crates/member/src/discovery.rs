@@ -1,8 +1,7 @@
 //! What a member learns from any broker: topic metadata, and where its coordinator is.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use groupscope_events::{MemberEvent, Millis};
+use groupscope_jvm::{SortedMap, SortedSet};
 use groupscope_wire::messages::{
     FindCoordinatorRequest, FindCoordinatorResponse, MetadataRequest, MetadataRequestTopic,
     MetadataResponse,
@@ -15,11 +14,11 @@ use crate::io::Turn;
 use crate::network::Peer;
 use crate::{Member, MemberConfig};
 
-pub(crate) type PartitionCounts = BTreeMap<String, i32>;
+pub(crate) type PartitionCounts = std::collections::BTreeMap<String, i32>;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Discovery {
-    pub(crate) topics: BTreeMap<String, Topic>,
+    pub(crate) topics: SortedMap<String, Topic>,
     metadata_wanted: bool,
     next_refresh_ms: Millis,
     metadata_retry: Backoff,
@@ -30,13 +29,13 @@ pub(crate) struct Discovery {
 pub(crate) struct Topic {
     pub(crate) id: Uuid,
     /// By partition number.
-    pub(crate) leader_epochs: BTreeMap<i32, i32>,
+    pub(crate) leader_epochs: SortedMap<i32, i32>,
 }
 
 impl Discovery {
     pub(crate) fn new(config: &MemberConfig, now_ms: Millis, seed: u64) -> Self {
         Self {
-            topics: BTreeMap::new(),
+            topics: SortedMap::new(),
             metadata_wanted: true,
             next_refresh_ms: now_ms.saturating_add(config.ms(Time::MetadataRefresh)),
             metadata_retry: config.retry_backoff(seed, Purpose::Metadata),
@@ -85,7 +84,7 @@ impl Member {
         !self.discovery.metadata_wanted && !self.network.awaits(Peer::AnyBroker, ApiKey::METADATA)
     }
 
-    pub(crate) fn metadata_request(&self, topics: BTreeSet<String>) -> Request {
+    pub(crate) fn metadata_request(&self, topics: SortedSet<String>) -> Request {
         let topics = self
             .preset()
             .list(topics.iter())

@@ -1,8 +1,7 @@
 //! The partitions that a member owns, how far it has read them, and its commits.
 
-use std::collections::BTreeMap;
-
 use groupscope_events::{Millis, Partitions};
+use groupscope_jvm::SortedMap;
 use groupscope_wire::messages::{
     OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic,
     OffsetFetchRequest, OffsetFetchRequestGroup, OffsetFetchRequestTopic, OffsetFetchResponse,
@@ -17,7 +16,7 @@ use crate::network::Peer;
 use crate::{Member, MemberConfig};
 
 /// Positions by topic and partition.
-pub(crate) type Commit = BTreeMap<String, BTreeMap<i32, Position>>;
+pub(crate) type Commit = SortedMap<String, SortedMap<i32, Position>>;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Position {
@@ -27,7 +26,7 @@ pub(crate) struct Position {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Offsets {
-    owned: BTreeMap<String, BTreeMap<i32, Progress>>,
+    owned: SortedMap<String, SortedMap<i32, Progress>>,
     needs_fetch: bool,
     /// The commit that was sent last.
     unconfirmed: Commit,
@@ -48,7 +47,7 @@ enum Progress {
 impl Offsets {
     pub(crate) fn new(config: &MemberConfig, now_ms: Millis, seed: u64) -> Self {
         Self {
-            owned: BTreeMap::new(),
+            owned: SortedMap::new(),
             needs_fetch: false,
             unconfirmed: Commit::new(),
             next_auto_commit_ms: now_ms.saturating_add(config.ms(Time::AutoCommit)),
@@ -176,7 +175,7 @@ impl Member {
         let topics =
             partitions.iter().filter(|_| self.config.auto_commit).map(|(topic, numbers)| {
                 let at = |&number| Some((number, self.position(turn, topic, number, is_last)?));
-                (topic.clone(), numbers.iter().filter_map(at).collect::<BTreeMap<_, _>>())
+                (topic.clone(), numbers.iter().filter_map(at).collect::<SortedMap<_, _>>())
             });
         topics.filter(|(_, positions)| !positions.is_empty()).collect()
     }

@@ -2,7 +2,7 @@
 
 mod why;
 
-use std::collections::{BTreeMap, BTreeSet};
+use groupscope_jvm::{SortedMap, SortedSet};
 
 use crate::layout::each_partition;
 use crate::{Assignment, Assignor, Layout, LayoutError, LayoutMember, Measures};
@@ -38,7 +38,7 @@ pub enum Step {
 pub struct Comparison {
     /// In the order of [`Assignor::ALL`].
     pub outcomes: Vec<Outcome>,
-    /// One or two sentences on why the outcomes differ.
+    /// A few short sentences on why the outcomes differ.
     pub why: String,
 }
 
@@ -136,9 +136,9 @@ fn apply(change: Option<&Step>, step: usize, group: &mut Layout) -> Result<(), H
 
 /// Runs rounds until nobody has to re-join, and leaves the result in `group` as what is owned.
 fn rebalance(assignor: Assignor, former_members: &[LayoutMember], group: &mut Layout) -> Outcome {
-    let mut read_throughout: BTreeMap<&str, BTreeSet<(&str, i32)>> =
+    let mut read_throughout: SortedMap<&str, SortedSet<(&str, i32)>> =
         former_members.iter().map(|it| (&*it.id, each_partition(&it.owned).collect())).collect();
-    let mut paused = BTreeSet::new();
+    let mut paused = SortedSet::new();
     let mut rounds = 0;
     loop {
         let assignment = assignor.assign(group);

@@ -7,7 +7,7 @@ mod loads;
 mod quota;
 mod routes;
 
-use std::collections::BTreeSet;
+use groupscope_jvm::SortedSet;
 
 use self::claims::Claims;
 use crate::group::{Group, NOBODY, Owners};
@@ -37,8 +37,8 @@ fn subscribe_alike(group: &Group) -> bool {
     let subscriptions = group.hash_order.iter().map(|&member| &group.members[member].topics);
     let mut subscriptions = subscriptions.skip_while(|topics| topics.is_empty());
     let Some(model) = subscriptions.next() else { return true };
-    let model_set = BTreeSet::from_iter(model);
-    subscriptions.all(|topics| topics == model || BTreeSet::from_iter(topics) == model_set)
+    let model_set = SortedSet::from_iter(model);
+    subscriptions.all(|topics| topics == model || SortedSet::from_iter(topics) == model_set)
 }
 
 fn withhold_from_all_but_holders(mut owners: Owners, claims: &Claims) -> Owners {

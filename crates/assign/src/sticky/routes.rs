@@ -1,6 +1,4 @@
-use std::collections::BTreeMap;
-
-use groupscope_jvm::{JavaHashSet, string_hash};
+use groupscope_jvm::{JavaHashSet, SortedMap, string_hash};
 
 use crate::group::{Member, NOBODY, Partition, Topic};
 
@@ -11,12 +9,12 @@ type Route = (Partition, Member, Member);
 pub(super) struct Routes {
     /// Where each partition started, or nobody for one that is still there.
     origins: Vec<Member>,
-    travelled: BTreeMap<Route, JavaHashSet<Partition>>,
+    travelled: SortedMap<Route, JavaHashSet<Partition>>,
 }
 
 impl Routes {
     pub(super) fn new(partition_count: usize) -> Self {
-        Self { origins: vec![NOBODY; partition_count], travelled: BTreeMap::new() }
+        Self { origins: vec![NOBODY; partition_count], travelled: SortedMap::new() }
     }
 
     /// A partition that went from `to` to where `partition` started, and can go home instead.

@@ -1,8 +1,7 @@
 //! A classic group's state, and the small steps that several requests share.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use groupscope_events::{GroupEvent, GroupState, Millis, Removal};
+use groupscope_jvm::{SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 use groupscope_wire::consumer::{self, Subscription};
 
@@ -27,9 +26,9 @@ pub(crate) struct ClassicGroup {
     pub(super) leader: Option<String>,
     pub(super) members: Members,
     /// Ids that went out with MEMBER_ID_REQUIRED and have not come back.
-    pub(super) pending_ids: BTreeMap<String, TimerSlot>,
+    pub(super) pending_ids: SortedMap<String, TimerSlot>,
     /// Who has sent no SyncGroup in this generation.
-    pub(super) unsynced_ids: BTreeSet<String>,
+    pub(super) unsynced_ids: SortedSet<String>,
     /// The deadline of the join phase, or of the sync phase after it.
     pub(super) phase_timer: TimerSlot,
     /// Present throughout a join phase that began in Empty.
@@ -57,8 +56,8 @@ impl ClassicGroup {
             protocol: None,
             leader: None,
             members: Members::default(),
-            pending_ids: BTreeMap::new(),
-            unsynced_ids: BTreeSet::new(),
+            pending_ids: SortedMap::new(),
+            unsynced_ids: SortedSet::new(),
             phase_timer: TimerSlot::default(),
             initial_delay: None,
             has_newcomer: false,
@@ -108,7 +107,7 @@ impl ClassicGroup {
     /// Which of the group's offsets may expire, and from when their age counts.
     pub(crate) fn retention(&self) -> Retention {
         match (self.protocol_type.as_deref(), self.state) {
-            (None, _) => Retention::SinceCommit { in_use: BTreeSet::new() },
+            (None, _) => Retention::SinceCommit { in_use: SortedSet::new() },
             (_, GroupState::Empty) => Retention::SinceEmpty { empty_ms: self.state_since_ms },
             (Some(consumer::PROTOCOL_TYPE), GroupState::Stable) => self
                 .subscribed_topics()
@@ -192,8 +191,8 @@ impl ClassicGroup {
     }
 
     /// None if some member's subscription cannot be read.
-    fn subscribed_topics(&self) -> Option<BTreeSet<String>> {
-        let mut topics = BTreeSet::new();
+    fn subscribed_topics(&self) -> Option<SortedSet<String>> {
+        let mut topics = SortedSet::new();
         for (_, member) in self.members.iter() {
             let subscription = Subscription::decode(member.metadata(self.protocol.as_deref()));
             for topic in subscription.ok()?.body.topics {

@@ -1,9 +1,7 @@
 //! One member, and the set of them with the counts that spare a scan on each request.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use groupscope_events::Millis;
-use groupscope_jvm::JavaHashMap;
+use groupscope_jvm::{JavaHashMap, SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 
 use crate::context::Caller;
@@ -75,8 +73,8 @@ impl Terms {
 pub(super) struct Members {
     /// Kafka's order of members decides who leads next, and shows in replies.
     by_id: JavaHashMap<Member>,
-    ids_by_instance: BTreeMap<String, String>,
-    supporter_counts: BTreeMap<String, usize>,
+    ids_by_instance: SortedMap<String, String>,
+    supporter_counts: SortedMap<String, usize>,
     parked_join_count: usize,
 }
 
@@ -182,8 +180,8 @@ impl Members {
     }
 }
 
-fn count_support(counts: &mut BTreeMap<String, usize>, terms: &Terms, change: isize) {
-    let mut seen = BTreeSet::new();
+fn count_support(counts: &mut SortedMap<String, usize>, terms: &Terms, change: isize) {
+    let mut seen = SortedSet::new();
     for name in terms.protocol_names().filter(|name| seen.insert(*name)) {
         match counts.get(name).unwrap_or(&0).saturating_add_signed(change) {
             0 => counts.remove(name),

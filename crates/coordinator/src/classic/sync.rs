@@ -1,8 +1,7 @@
 //! SyncGroup: the leader's assignment is stored, then handed out.
 
-use std::collections::BTreeMap;
-
 use groupscope_events::{GroupEvent, GroupState, Removal, Trigger};
+use groupscope_jvm::SortedMap;
 use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{SyncGroupRequest, SyncGroupResponse};
 
@@ -15,7 +14,7 @@ use crate::writes::Sequel;
 const PROTOCOL_REQUIRED_SINCE: i16 = 5;
 
 /// Each member's bytes, by member id.
-pub(super) type Shares = BTreeMap<String, Vec<u8>>;
+pub(super) type Shares = SortedMap<String, Vec<u8>>;
 
 pub(crate) fn sync(
     cx: &mut Context,

@@ -1,7 +1,6 @@
 //! Metadata.
 
-use std::collections::BTreeSet;
-
+use groupscope_jvm::SortedSet;
 use groupscope_wire::messages::{
     MetadataBroker, MetadataPartition, MetadataRequest, MetadataRequestTopic, MetadataResponse,
     MetadataTopic,
@@ -55,7 +54,7 @@ fn all_topics(cluster: &Cluster) -> Vec<MetadataTopic> {
 }
 
 fn listed_topics(cluster: &Cluster, topics: &[MetadataRequestTopic]) -> Vec<MetadataTopic> {
-    let mut seen = BTreeSet::new();
+    let mut seen = SortedSet::new();
     let distinct = topics.iter().filter(|topic| seen.insert((topic.topic_id, &topic.name)));
     let describe = |topic: &MetadataRequestTopic| match &topic.name {
         Some(name) if topic.topic_id == Uuid::default() => by_name(cluster, name),

@@ -1,8 +1,7 @@
 //! OffsetCommit.
 
-use std::collections::BTreeMap;
-
 use groupscope_events::Millis;
+use groupscope_jvm::SortedMap;
 use groupscope_wire::messages::{
     OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic,
     OffsetCommitResponse, OffsetCommitResponsePartition, OffsetCommitResponseTopic,
@@ -137,7 +136,7 @@ impl PendingCommit {
             self.known.iter_mut().flat_map(|(_, codes)| codes).for_each(|code| code.1 = error);
         }
         let mut topics: Vec<OffsetCommitResponseTopic> = Vec::new();
-        let mut places = BTreeMap::new();
+        let mut places = SortedMap::new();
         for (topic, codes) in self.unknown.into_iter().chain(self.known) {
             let place = *places.entry(topic).or_insert_with_key(|(name, id)| {
                 let blank = OffsetCommitResponseTopic::default();

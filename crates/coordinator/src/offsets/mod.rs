@@ -4,18 +4,18 @@ mod commit;
 mod fetch;
 mod retention;
 
-use std::collections::BTreeMap;
-
 pub(crate) use commit::{PendingCommit, commit};
 pub(crate) use fetch::{StableFetches, fetch};
 pub(crate) use retention::{Retention, check_retention};
+
+use groupscope_jvm::SortedMap;
 
 use crate::record::StoredOffset;
 
 /// One group's offsets. A commit shows here only once it is stored.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Offsets {
-    by_topic: BTreeMap<String, BTreeMap<i32, StoredOffset>>,
+    by_topic: SortedMap<String, SortedMap<i32, StoredOffset>>,
 }
 
 impl Offsets {

@@ -1,8 +1,7 @@
 //! The periodic check that expires offsets, and deletes groups that have nothing left.
 
-use std::collections::BTreeSet;
-
 use groupscope_events::Millis;
+use groupscope_jvm::SortedSet;
 use groupscope_wire::ErrorCode;
 
 use crate::Record;
@@ -19,13 +18,13 @@ pub(crate) enum Retention {
     },
     /// The offsets of topics in use never expire.
     SinceCommit {
-        in_use: BTreeSet<String>,
+        in_use: SortedSet<String>,
     },
 }
 
 pub(crate) fn check_retention(cx: &mut Context, shard: &mut Shard) {
     // A commit that is still being stored may renew what looks expired.
-    let mut busy_ids = BTreeSet::new();
+    let mut busy_ids = SortedSet::new();
     busy_ids.extend(cx.writes.of_partition(shard.partition).map(|(_, id)| id.to_owned()));
     let mut dead_ids = Vec::new();
     for (id, group) in shard.groups.iter_mut().filter(|(id, _)| !busy_ids.contains(*id)) {

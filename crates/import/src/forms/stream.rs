@@ -1,6 +1,6 @@
 //! Puts TCP segments back into the streams that they were cut from.
 
-use std::collections::BTreeMap;
+use groupscope_jvm::{SortedMap, sort};
 
 use super::packet::Segment;
 use super::{Flow, Mark, Run};
@@ -11,7 +11,7 @@ type Named<'a> = (Segment<'a>, Option<(&'a str, &'a str)>);
 /// Repeated bytes are dropped, and a gap starts a new run.
 pub(super) fn reassemble(segments: &[Named<'_>]) -> Vec<Run> {
     // For each connection, its number and the first sequence number seen in each direction.
-    let mut connections = BTreeMap::new();
+    let mut connections = SortedMap::new();
     let mut places = Vec::new();
     for (order, (segment, _)) in segments.iter().enumerate() {
         if segment.payload.is_empty() {
@@ -24,7 +24,7 @@ pub(super) fn reassemble(segments: &[Named<'_>]) -> Vec<Run> {
         let position = i64::from(segment.sequence.wrapping_sub(origin) as i32);
         places.push((*connection, is_forward, position, order));
     }
-    places.sort_unstable();
+    sort(&mut places);
 
     let mut runs = Vec::<Run>::new();
     let mut previous_flow = None;

@@ -1,9 +1,8 @@
 //! The bytes that members pass one another through the coordinator: subscriptions and assignments.
 
-use std::collections::BTreeMap;
-
 use groupscope_assign::{Assignor, Layout, LayoutMember};
 use groupscope_events::Partitions;
+use groupscope_jvm::{SortedMap, sort, sort_by};
 use groupscope_wire::EncodeError;
 use groupscope_wire::consumer::{
     Assignment, CooperativeUserData, LATEST_VERSION, StickyUserData, Subscription, TopicPartitions,
@@ -97,7 +96,7 @@ pub(super) fn assign(
         Assignor::Range => preset.list(layout.topics.keys()),
         _ => layout.topics.keys().map(String::as_str).collect(),
     };
-    let by_id: BTreeMap<_, _> = subscribers.iter().map(|it| (it.layout.id.as_str(), it)).collect();
+    let by_id: SortedMap<_, _> = subscribers.iter().map(|it| (it.layout.id.as_str(), it)).collect();
     let encoding = &preset.encoding;
     let write_one = |id: &str| {
         let echoed = by_id[id].user_data.clone().filter(|_| encoding.echoes_user_data);
@@ -146,8 +145,12 @@ fn sticky_user_data(preset: &Preset, memory: &Memory) -> Result<Vec<u8>, EncodeE
     let mut previous_assignment = memory.partitions.clone();
     if preset.encoding.hash_order {
         let order = preset.list(memory.partitions.iter().map(|it| &it.topic));
-        previous_assignment
-            .sort_by_cached_key(|it| order.iter().position(|name| *name == it.topic));
+        let mut places = SortedMap::new();
+        for (place, topic) in order.into_iter().enumerate() {
+            places.entry(topic).or_insert(place);
+        }
+        let place = |it: &TopicPartitions| places.get(it.topic.as_str());
+        sort_by(&mut previous_assignment, |a, b| place(a).cmp(&place(b)));
     }
     StickyUserData { previous_assignment, generation: memory.generation }.encode(1)
 }
@@ -168,7 +171,7 @@ pub(super) fn read_partitions(listed: &[TopicPartitions]) -> Partitions {
         partitions.entry(topic.topic.clone()).or_default().extend(&topic.partitions);
     }
     for numbers in partitions.values_mut() {
-        numbers.sort_unstable();
+        sort(numbers);
         numbers.dedup();
     }
     partitions

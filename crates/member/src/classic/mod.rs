@@ -6,10 +6,11 @@ mod heartbeat;
 mod join;
 mod poll_loop;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use groupscope_assign::Assignor;
 use groupscope_events::{LeaveReason, MemberEvent, Millis, RejoinReason};
+use groupscope_jvm::SortedSet;
 use groupscope_wire::consumer::TopicPartitions;
 
 use crate::Member;
@@ -34,7 +35,7 @@ pub(crate) struct Group {
     pub(crate) chores: VecDeque<Chore>,
     pub(crate) departure: Option<LeaveReason>,
     /// As leader, all topics that the members want.
-    pub(crate) led_topics: BTreeSet<String>,
+    pub(crate) led_topics: SortedSet<String>,
     rejoin: Option<RejoinReason>,
     occasion: Occasion,
     joined_topics: Vec<String>,
@@ -77,7 +78,7 @@ impl Default for Group {
             round: 0,
             chores: VecDeque::new(),
             departure: None,
-            led_topics: BTreeSet::new(),
+            led_topics: SortedSet::new(),
             rejoin: None,
             occasion: Occasion::FirstJoin,
             joined_topics: Vec::new(),
