@@ -57,20 +57,24 @@ pub(crate) enum Role {
     UserData,
 }
 
+// The codec asks constant rules, so the inlined queries fold to one comparison or none.
 impl Rules {
     pub(crate) const ALWAYS: Self =
         Self { since: 0, until: i16::MAX, nullable_since: i16::MAX, tag: None, role: Role::Plain };
 
     /// Whether `version` has the field in its fixed place, as opposed to among the tags.
+    #[inline(always)]
     pub const fn is_inline(self, version: i16) -> bool {
         self.tag.is_none() && self.since <= version && version <= self.until
     }
 
+    #[inline(always)]
     pub const fn is_nullable(self, version: i16) -> bool {
         self.nullable_since <= version
     }
 
     /// The field's tag, if `version` carries it as a tagged field.
+    #[inline(always)]
     pub const fn tag_in(self, version: i16) -> Option<u32> {
         if self.since <= version && version <= self.until { self.tag } else { None }
     }
