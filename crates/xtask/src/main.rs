@@ -3,6 +3,7 @@
 mod binary;
 mod process;
 mod setup;
+mod shrink;
 mod site;
 mod stamp;
 mod suites;

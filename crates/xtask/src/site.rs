@@ -10,10 +10,10 @@ use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::GzEncoder};
 use walkdir::WalkDir;
 
-use crate::process::{self, Run};
+use crate::process::Run;
 use crate::setup::{self, WASM_TARGET, WasmToolchain};
-use crate::stamp;
 use crate::workspace::Workspace;
+use crate::{shrink, stamp};
 
 const BUDGET_BYTES: usize = 500_000;
 
@@ -118,6 +118,7 @@ pub(crate) fn bindings(workspace: &Workspace, build: &Build) -> Result<PathBuf> 
         .at_root(WasmToolchain::set_up()?.command("cargo")?)
         .args(["build", "--package", "groupscope-web", "--lib"])
         .args(["--target", WASM_TARGET, "--profile", profile])
+        .args(matches!(build, Build::Release(_)).then(hide_own_directories))
         .run()?;
     let module =
         workspace.target_dir.join(WASM_TARGET).join(profile_dir).join("groupscope_web.wasm");
@@ -134,19 +135,20 @@ pub(crate) fn bindings(workspace: &Workspace, build: &Build) -> Result<PathBuf> 
     stamp::ensure_shared(&dir, &inputs.finish().to_string(), || {
         let bindgen = ["run", "--package", "xtask", "--features", "bindgen", "--bin", "bindgen"];
         workspace.cargo().args(bindgen).arg("--").arg(&module).arg(&dir).run()?;
-        wasm_opt.map_or(Ok(()), |wasm_opt| shrink(wasm_opt, &dir.join("groupscope_web_bg.wasm")))
+        wasm_opt
+            .map_or(Ok(()), |wasm_opt| shrink::run(wasm_opt, &dir.join("groupscope_web_bg.wasm")))
     })?;
     Ok(dir)
 }
 
-fn shrink(wasm_opt: &Path, module: &Path) -> Result<()> {
-    eprintln!("running wasm-opt");
-    process::command(wasm_opt)
-        .args(["-Oz", "--strip-debug"])
-        .arg(module)
-        .arg("-o")
-        .arg(module)
-        .run()
+/// Panic messages name their source files, and those of dependencies by absolute path.
+fn hide_own_directories() -> String {
+    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let flags: Vec<_> = [(env::home_dir(), "~"), (cargo_home, "~/.cargo")]
+        .into_iter()
+        .filter_map(|(dir, alias)| Some(format!("--remap-path-prefix={}={alias}", dir?.display())))
+        .collect();
+    format!("--config=target.{WASM_TARGET}.rustflags={}", serde_json::json!(flags))
 }
 
 /// Every file under `dir`, but for hidden ones, which editors and file managers leave.
