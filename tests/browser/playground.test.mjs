@@ -132,11 +132,31 @@ pageTest("scrubbing the timeline jumps anywhere, and acting there forks", async 
   assert.deepEqual(await partitionsOf(page, "c"), ["3", "4", "5"]);
 });
 
+pageTest(
+  "a control shows what is in force, whether its change is taken or refused",
+  async (page) => {
+    const timeout = page.getByRole("textbox", { name: "session.timeout.ms" });
+    for (const [typed, shown] of [
+      ["1000", "10000"],
+      ["12000", "12000"],
+    ]) {
+      await timeout.fill(typed);
+      await timeout.press("Enter");
+      assert.equal(await timeout.inputValue(), shown);
+    }
+    await press(page, "Settings of a");
+    await page.getByRole("checkbox", { name: "Static member" }).check();
+    await page.getByText("java · static").waitFor();
+  },
+);
+
 pageTest("Play runs to the end by itself", async (page) => {
   await press(page, "Stop a");
   await choose(page, "Speed", "100×");
   await press(page, "Play");
-  await page.getByRole("timer").getByText("40.000 s").waitFor();
+  const endMs = await page.getByRole("slider", { name: "Time" }).getAttribute("max");
+  const end = `${(endMs / 1000).toFixed(3)} s`;
+  await page.getByRole("timer").getByText(end).waitFor();
   await button(page, "Play").waitFor();
   assert.equal((await partitionsOf(page, "b")).length, 6);
 });

@@ -104,7 +104,27 @@ pub(crate) fn topic_checkboxes(
 }
 
 pub(crate) fn checkbox(label: &str, checked: bool, onchange: Callback<Event>) -> Html {
+    // A refused change renders nothing new, so the tick is put back before it is sent.
+    let onchange = onchange.reform(move |event: Event| {
+        event.target_unchecked_into::<web_sys::HtmlInputElement>().set_checked(checked);
+        event
+    });
     html! { <label class="check"><input type="checkbox" {checked} {onchange} />{label}</label> }
+}
+
+/// A setting that is typed. It shows `value` again unless the change is taken.
+pub(crate) fn number_input(
+    label: &'static str,
+    value: String,
+    on_change: Callback<String>,
+) -> Html {
+    let shown = value.clone();
+    let onchange = on_change.reform(move |event: Event| {
+        let typed = dom::value_of(&event).trim().to_owned();
+        event.target_unchecked_into::<web_sys::HtmlInputElement>().set_value(&shown);
+        typed
+    });
+    html! { <label class="setting"><span>{label}</span><input type="text" inputmode="numeric" {value} {onchange} /></label> }
 }
 
 #[derive(Properties, PartialEq)]

@@ -9,9 +9,10 @@ use crate::{Problem, Scenario};
 const MAX_CHECKPOINTS: usize = 16;
 const FIRST_CHECKPOINT_SPACING: usize = 64;
 
-/// A run stops with an error past either limit, so that a scenario cannot exhaust memory.
+/// A run stops with an error past any of these, so that it can neither hang nor exhaust memory.
 const MAX_STEPS: usize = 3_000_000;
-const MAX_FRAME_MEBIBYTES: u64 = 512;
+const MAX_INPUTS: u64 = 10_000_000;
+const MAX_MEBIBYTES: u64 = 512;
 
 #[derive(Debug, Clone)]
 pub struct Simulation {
@@ -58,7 +59,8 @@ impl Simulation {
         Ok(simulation)
     }
 
-    /// Handles at most `budget` inputs. After an error the trace so far stands, and is final.
+    /// Does about `budget` units of work: one for each input, and one for each 256 bytes kept.
+    /// After an error the trace so far stands, and is final.
     pub fn advance(&mut self, budget: usize) -> Result<(), Problem> {
         if self.is_finished {
             return Ok(());
@@ -111,7 +113,9 @@ impl Simulation {
 
     /// Returns whether nothing is left to do up to and including `until_ms`.
     fn run_until(&mut self, until_ms: Millis, budget: usize) -> Result<bool, Problem> {
-        for _ in 0..budget {
+        let work = |world: &World| world.spent().inputs + world.spent().bytes / 256;
+        let start = work(&self.world);
+        while work(&self.world) - start < budget as u64 {
             if !self.world.step(&self.scenario, until_ms, &mut self.trace)? {
                 self.trace.end_ms = until_ms;
                 return Ok(true);
@@ -126,8 +130,10 @@ impl Simulation {
     fn check_limits(&self) -> Result<(), Problem> {
         let limit = if self.trace.steps.len() > MAX_STEPS {
             format!("{MAX_STEPS} steps")
-        } else if self.world.frame_bytes() >> 20 >= MAX_FRAME_MEBIBYTES {
-            format!("{MAX_FRAME_MEBIBYTES} MiB of frames")
+        } else if self.world.spent().inputs > MAX_INPUTS {
+            format!("{MAX_INPUTS} frames and timers")
+        } else if self.world.spent().bytes >> 20 >= MAX_MEBIBYTES {
+            format!("{MAX_MEBIBYTES} MiB of frames and history")
         } else {
             return Ok(());
         };
@@ -136,7 +142,9 @@ impl Simulation {
             .scenario
             .duration_place
             .problem(format!("the run passes its limit of {limit} at {at}"))
-            .with_help("shorten `duration`, start fewer consumers or heartbeat less often"))
+            .with_help(
+                "shorten `duration`, use fewer consumers or partitions, or lengthen intervals",
+            ))
     }
 
     fn keep_checkpoint(&mut self) {

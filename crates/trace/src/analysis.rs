@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use groupscope_events::{GroupEvent, GroupState, MemberEvent, Phase};
-use groupscope_wire::{ApiKey, Direction};
+use groupscope_wire::{ApiKey, Direction, ErrorCode};
 
 use crate::rebalance::RebalanceLog;
 use crate::{
-    Change, Consumer, Fate, GroupId, Member, Ownership, Rebalance, Snapshot, Step, Stimulus, Trace,
+    Change, Consumer, Fate, GroupId, Member, Ownership, Rebalance, Snapshot, Start, Step, Stimulus,
+    Trace,
 };
 
 /// Finding the state at a step replays at most this many.
@@ -48,7 +49,7 @@ impl Analysis {
         analysis
     }
 
-    /// Reads the steps that have been appended to the same trace.
+    /// Reads the steps that have been appended. A trace that was cut back needs a new analysis.
     pub fn catch_up(&mut self, trace: &Trace) {
         for (index, step) in trace.steps.iter().enumerate().skip(self.weights.len()) {
             if index % STEPS_PER_CHECKPOINT == 0 {
@@ -72,6 +73,11 @@ impl Analysis {
 
     pub fn rebalances(&self) -> &[Rebalance] {
         &self.log.rebalances
+    }
+
+    /// The rebalance whose join phase is still running as the trace ends.
+    pub fn open_rebalance(&self) -> Option<&Start> {
+        self.log.open.as_ref()
     }
 
     pub fn ownership(&self) -> &Ownership {
@@ -109,7 +115,7 @@ impl Analysis {
             Change::Member(..) => true,
         });
         let weight = match &step.stimulus {
-            _ if client.is_some_and(|client| client.group != group) => Weight::Silent,
+            _ if client.is_some_and(|client| client.group != Some(group)) => Weight::Silent,
             _ if changed_something => Weight::Notable,
             Stimulus::Happening(..) => Weight::Notable,
             Stimulus::Message(message) => {
@@ -117,7 +123,11 @@ impl Analysis {
                     message.api,
                     ApiKey::JOIN_GROUP | ApiKey::SYNC_GROUP | ApiKey::LEAVE_GROUP
                 );
-                match forms_the_group || message.error.is_error() || message.fate == Fate::Held {
+                // A member that has already heard of the rebalance is told again at each heartbeat.
+                let is_reminder = (message.api, message.error)
+                    == (ApiKey::HEARTBEAT, ErrorCode::REBALANCE_IN_PROGRESS);
+                let is_refusal = message.error.is_error() && !is_reminder;
+                match forms_the_group || is_refusal || message.fate == Fate::Held {
                     true => Weight::Notable,
                     false => Weight::Routine,
                 }
@@ -136,9 +146,6 @@ impl Analysis {
         self.log.begin_step(step, &self.latest);
         self.latest.apply_stimulus(trace, step);
         let is_happening = matches!(step.stimulus, Stimulus::Happening(..));
-        if is_happening {
-            self.ownership.update_topics(step.at_ms, &self.latest);
-        }
         let mut may_have_settled = false;
         for change in &step.changes {
             self.latest.apply_change(step, change);
@@ -151,7 +158,11 @@ impl Analysis {
                     if self.latest.consumers.contains_key(client) =>
                 {
                     let moved = self.ownership.assign(step.at_ms, *client, partitions);
-                    if let Some(rebalance) = self.log.of_generation(*generation) {
+                    let member_id = self.latest.consumers[client].member_id.as_ref();
+                    // A static member that takes over later gets its partitions without a rebalance.
+                    if let Some(rebalance) = self.log.of_generation(*generation)
+                        && member_id.is_some_and(|id| rebalance.members.contains(id))
+                    {
                         rebalance.moved += moved;
                     }
                     may_have_settled = true;
@@ -160,6 +171,9 @@ impl Analysis {
             }
         }
         self.latest.finish(step);
+        if step.may_change_wanted_topics() {
+            self.ownership.update_topics(step.at_ms, &self.latest);
+        }
         let is_request = step.message().is_some_and(|sent| sent.direction == Direction::Request);
         if let Some(client) = step.client()
             && (is_happening || !(is_request || step.changes.is_empty()))

@@ -17,9 +17,9 @@ pub use analysis::{Analysis, Weight};
 pub use consumer::{Consumer, Process};
 pub use narrate::{Narration, Note, Sentence, Tone, narrate};
 pub use ownership::{Holder, Ownership, Stretch};
-pub use rebalance::{Cause, Rebalance};
+pub use rebalance::{Cause, Rebalance, Start};
 pub use snapshot::{Member, Snapshot};
-pub use summary::{ErrorRow, RebalanceRow, Summary, Totals};
+pub use summary::{ErrorRow, InProgress, RebalanceRow, Summary, Totals};
 pub use trace::{
     Change, Client, ClientId, Fate, GroupId, Happening, Message, Step, Stimulus, Trace,
 };

@@ -8,6 +8,7 @@ use crate::{ClientId, Snapshot};
 
 /// A partition's holder from `from_ms` until its next stretch begins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Stretch {
     pub from_ms: Millis,
     pub holder: Holder,
@@ -30,6 +31,8 @@ pub struct Ownership {
     /// What each client held when it was last looked at, and whether it was reading.
     held: BTreeMap<ClientId, (Partitions, bool)>,
     first_assignment_ms: Option<Millis>,
+    /// The running total of moved partitions, each time it rose.
+    moved: Vec<(Millis, u64)>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -70,6 +73,12 @@ impl Ownership {
         total_ms
     }
 
+    /// How many partitions had gone to a new owner by `until_ms`.
+    pub fn moved(&self, until_ms: Millis) -> u64 {
+        let reached = self.moved.partition_point(|(at_ms, _)| *at_ms <= until_ms);
+        self.moved[..reached].last().map_or(0, |(_, total)| *total)
+    }
+
     /// Notes an assignment, and returns how many of its partitions changed hands.
     pub(crate) fn assign(&mut self, at_ms: Millis, client: ClientId, added: &Partitions) -> u64 {
         self.first_assignment_ms.get_or_insert(at_ms);
@@ -77,15 +86,17 @@ impl Ownership {
         for_each_lane(&mut self.topics, added, &mut |lane, _| {
             moved += u64::from(lane.last_owner.replace(client).is_some_and(|last| last != client));
         });
+        if moved > 0 {
+            self.moved.push((at_ms, self.moved(at_ms) + moved));
+        }
         moved
     }
 
     pub(crate) fn update_topics(&mut self, at_ms: Millis, now: &Snapshot) {
-        let wanted = now.wanted_topics();
         for (name, &partitions) in &now.topics {
             let topic = self.topics.entry(name.clone()).or_default();
             let shape =
-                (wanted.contains(name.as_str()), topic.lanes.len().max(partitions as usize));
+                (now.wanted_topics.contains(name), topic.lanes.len().max(partitions as usize));
             if shape != (topic.wanted, topic.lanes.len()) {
                 topic.wanted = shape.0;
                 topic.lanes.resize_with(shape.1, Lane::default);

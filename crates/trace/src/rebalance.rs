@@ -10,12 +10,8 @@ use crate::{Snapshot, Step};
 pub struct Rebalance {
     pub generation: i32,
     pub protocol: Option<String>,
-    pub cause: Cause,
-    /// The id of the member behind the cause.
-    pub trigger: Option<String>,
-    /// The step that started it, unless the trace begins later.
-    pub started_step: Option<usize>,
-    pub started_ms: Option<Millis>,
+    /// `None` if the trace begins later.
+    pub start: Option<Start>,
     /// When the join phase ended.
     pub joined_ms: Millis,
     /// When the group became Stable; `None` if another rebalance began first.
@@ -25,6 +21,17 @@ pub struct Rebalance {
     pub members: Vec<String>,
     /// Partitions that went to a new owner in this generation.
     pub moved: u64,
+}
+
+/// How a rebalance began.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Start {
+    pub step: usize,
+    pub at_ms: Millis,
+    pub cause: Cause,
+    /// The id of the member behind the cause.
+    pub trigger: Option<String>,
 }
 
 /// The first trigger of a rebalance, in the user's terms.
@@ -108,17 +115,9 @@ impl Cause {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct RebalanceLog {
     pub rebalances: Vec<Rebalance>,
-    open: Option<Open>,
+    pub open: Option<Start>,
     /// Whom the join phase was waiting for when the current step began.
     awaited: Option<String>,
-}
-
-#[derive(Debug, Clone)]
-struct Open {
-    step: usize,
-    at_ms: Millis,
-    cause: Cause,
-    trigger: Option<String>,
 }
 
 impl RebalanceLog {
@@ -141,20 +140,17 @@ impl RebalanceLog {
             GroupEvent::RebalanceStarted { trigger, member_id, client_reason } => {
                 let cause =
                     Cause::of(*trigger, member_id.as_deref(), client_reason.as_deref(), now);
-                self.open.get_or_insert(Open { step, at_ms, cause, trigger: member_id.clone() });
+                self.open.get_or_insert(Start { step, at_ms, cause, trigger: member_id.clone() });
             }
             GroupEvent::JoinCompleted { generation, protocol, members, .. } => {
-                let open = self.open.take();
+                let start = self.open.take();
                 if members.is_empty() {
                     return;
                 }
                 self.rebalances.push(Rebalance {
                     generation: *generation,
                     protocol: protocol.clone(),
-                    cause: open.as_ref().map_or(Cause::Unknown, |open| open.cause),
-                    started_step: open.as_ref().map(|open| open.step),
-                    started_ms: open.as_ref().map(|open| open.at_ms),
-                    trigger: open.and_then(|open| open.trigger),
+                    start,
                     joined_ms: at_ms,
                     completed_ms: None,
                     waited_for: self.awaited.take(),

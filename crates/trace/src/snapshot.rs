@@ -28,6 +28,10 @@ pub struct Snapshot {
     /// The consumers' own view, which can lag the coordinator's.
     pub consumers: BTreeMap<ClientId, Consumer>,
     pub topics: BTreeMap<String, i32>,
+    /// What running consumers and the group's members subscribe to, or what the last of them did.
+    pub(crate) wanted_topics: BTreeSet<String>,
+    /// When the running rebalance began.
+    pub(crate) rebalance_started_ms: Option<Millis>,
     /// Outlives membership, since a reload can bring a removed member back.
     pub(crate) clients_by_id: Arc<BTreeMap<String, ClientId>>,
 }
@@ -73,15 +77,10 @@ impl Snapshot {
         }
     }
 
-    /// The topics that the group is meant to read, counting consumers that have ended.
-    pub fn wanted_topics(&self) -> BTreeSet<&str> {
-        self.consumers.values().flat_map(|consumer| &consumer.topics).map(String::as_str).collect()
-    }
-
     /// The wanted partitions that no consumer is reading.
     pub fn unread(&self) -> Partitions {
         let mut unread = Partitions::new();
-        for topic in self.wanted_topics() {
+        for topic in &self.wanted_topics {
             let mut is_read = vec![false; self.topics.get(topic).map_or(0, |&n| n as usize)];
             let readers = self.consumers.values().filter(|consumer| consumer.is_reading());
             for &partition in readers.filter_map(|reader| reader.owned.get(topic)).flatten() {
@@ -108,6 +107,9 @@ impl Snapshot {
 
     /// A reason to join is spent only after the whole step, since it explains any rebalance in it.
     pub(crate) fn finish(&mut self, step: &Step) {
+        if step.may_change_wanted_topics() {
+            self.refresh_wanted_topics();
+        }
         let is_join = |sent: &&Message| {
             sent.api == ApiKey::JOIN_GROUP && sent.direction == Direction::Request
         };
@@ -128,7 +130,10 @@ impl Snapshot {
             }
             Stimulus::Happening(None, happening) => self.happen_to_cluster(happening),
             Stimulus::Happening(Some(client), happening)
-                if trace.clients.get(client.0).is_some_and(|client| client.group == self.group) =>
+                if trace
+                    .clients
+                    .get(client.0)
+                    .is_some_and(|client| client.group == Some(self.group)) =>
             {
                 self.happen_to_client(*client, happening);
             }
@@ -139,7 +144,7 @@ impl Snapshot {
     pub(crate) fn apply_change(&mut self, step: &Step, change: &Change) {
         match change {
             Change::Group(group, event) if *group == self.group => {
-                self.apply_group_event(event, step.message().map(|message| message.client));
+                self.apply_group_event(event, step);
             }
             Change::Member(client, event) => {
                 if let Some(consumer) = self.consumers.get_mut(client) {
@@ -148,6 +153,22 @@ impl Snapshot {
             }
             Change::Group(..) => {}
         }
+    }
+
+    fn refresh_wanted_topics(&mut self) {
+        let consumers = self.consumers.iter();
+        let mut present =
+            consumers.filter(|(client, it)| it.is_running() || self.is_member(**client)).peekable();
+        if present.peek().is_none() {
+            return;
+        }
+        let mut wanted = BTreeSet::new();
+        for topic in present.flat_map(|(_, consumer)| &consumer.topics) {
+            if !wanted.contains(topic) {
+                wanted.insert(topic.clone());
+            }
+        }
+        self.wanted_topics = wanted;
     }
 
     fn happen_to_cluster(&mut self, happening: &Happening) {
@@ -176,8 +197,9 @@ impl Snapshot {
         }
     }
 
-    /// `sender` is the client whose request caused the event, which is how ids get their names.
-    fn apply_group_event(&mut self, event: &GroupEvent, sender: Option<ClientId>) {
+    fn apply_group_event(&mut self, event: &GroupEvent, step: &Step) {
+        // A new id is the sender's, which is how ids get their names.
+        let sender = step.message().map(|message| message.client);
         match event {
             GroupEvent::Created => self.reset(Some(GroupState::Empty), 0),
             GroupEvent::Unloaded => self.reset(None, self.generation),
@@ -209,6 +231,7 @@ impl Snapshot {
             }
             GroupEvent::RebalanceStarted { .. } => {
                 self.state = Some(GroupState::PreparingRebalance);
+                self.rebalance_started_ms = Some(step.at_ms);
             }
             GroupEvent::JoinDeadlineSet { until_ms, initial_delay } => {
                 self.join_deadline_ms = Some(*until_ms);
@@ -256,6 +279,7 @@ impl Snapshot {
         self.protocol = None;
         self.leader_id = None;
         self.join_deadline_ms = None;
+        self.rebalance_started_ms = None;
         self.in_initial_delay = false;
         self.members.clear();
         self.pending.clear();

@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use groupscope_events::{Millis, Partitions};
 use serde::Serialize;
 
-use crate::{Analysis, Cause, Fate, Rebalance, Trace};
+use crate::{Analysis, Cause, Fate, Rebalance, Trace, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
     pub group: String,
     pub rebalances: Vec<RebalanceRow>,
+    /// A rebalance whose join phase has not ended, and which so has no generation yet.
+    pub in_progress: Option<InProgress>,
     pub errors: Vec<ErrorRow>,
     /// What each running consumer owns at the end.
     pub assignment: BTreeMap<String, Partitions>,
@@ -25,13 +27,22 @@ pub struct RebalanceRow {
     pub generation: i32,
     pub protocol: Option<String>,
     pub started_ms: Option<Millis>,
-    pub joined_ms: Millis,
+    pub joined_ms: Option<Millis>,
     pub completed_ms: Option<Millis>,
     pub cause: Cause,
     pub trigger: Option<String>,
     pub waited_for: Option<String>,
     pub members: Vec<String>,
-    pub moved: u64,
+    pub moved: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct InProgress {
+    pub started_ms: Millis,
+    pub cause: Cause,
+    pub trigger: Option<String>,
+    pub waiting_for: Vec<String>,
 }
 
 /// A reply with an error code that reached its consumer.
@@ -45,12 +56,12 @@ pub struct ErrorRow {
     pub name: Option<&'static str>,
 }
 
+/// `None` stands for what the trace does not show. It never follows records.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Totals {
-    pub moved: u64,
-    pub unread_partition_ms: Millis,
-    /// `None` when it is not known. A trace does not follow records.
+    pub moved: Option<u64>,
+    pub unread_partition_ms: Option<Millis>,
     pub duplicates: Option<u64>,
     pub lost: Option<u64>,
 }
@@ -58,19 +69,21 @@ pub struct Totals {
 impl Summary {
     pub fn new(trace: &Trace, analysis: &Analysis) -> Self {
         let end = analysis.latest();
+        let ownership = Some(analysis.ownership()).filter(|_| shows_ownership(analysis));
         let running = end.consumers.iter().filter(|(_, consumer)| consumer.is_running());
         Self {
             group: trace.groups.get(end.group.0).cloned().unwrap_or_default(),
             rebalances: (analysis.rebalances().iter())
                 .map(|rebalance| RebalanceRow::new(trace, analysis, rebalance))
                 .collect(),
+            in_progress: InProgress::of(trace, analysis),
             errors: errors(trace, analysis),
             assignment: running
                 .map(|(client, consumer)| (trace.name(*client).to_owned(), consumer.owned.clone()))
                 .collect(),
             totals: Totals {
-                moved: analysis.rebalances().iter().map(|rebalance| rebalance.moved).sum(),
-                unread_partition_ms: analysis.ownership().unread_partition_ms(trace.end_ms),
+                moved: ownership.map(|it| it.moved(trace.end_ms)),
+                unread_partition_ms: ownership.map(|it| it.unread_partition_ms(trace.end_ms)),
                 duplicates: None,
                 lost: None,
             },
@@ -83,17 +96,18 @@ impl RebalanceRow {
         let name = |id: &String| analysis.name_of(trace, id).to_owned();
         let mut members: Vec<String> = rebalance.members.iter().map(name).collect();
         members.sort_unstable();
+        let start = rebalance.start.as_ref();
         Self {
             generation: rebalance.generation,
             protocol: rebalance.protocol.clone(),
-            started_ms: rebalance.started_ms,
-            joined_ms: rebalance.joined_ms,
+            started_ms: start.map(|start| start.at_ms),
+            joined_ms: Some(rebalance.joined_ms),
             completed_ms: rebalance.completed_ms,
-            cause: rebalance.cause,
-            trigger: rebalance.trigger.as_ref().map(name),
+            cause: start.map_or(Cause::Unknown, |start| start.cause),
+            trigger: start.and_then(|start| start.trigger.as_ref()).map(name),
             waited_for: rebalance.waited_for.as_ref().map(name),
             members,
-            moved: rebalance.moved,
+            moved: shows_ownership(analysis).then_some(rebalance.moved),
         }
     }
 
@@ -103,11 +117,49 @@ impl RebalanceRow {
     }
 }
 
+impl InProgress {
+    pub fn of(trace: &Trace, analysis: &Analysis) -> Option<Self> {
+        let start = analysis.open_rebalance()?;
+        let name = |id: &String| analysis.name_of(trace, id).to_owned();
+        Some(Self {
+            started_ms: start.at_ms,
+            cause: start.cause,
+            trigger: start.trigger.as_ref().map(name),
+            waiting_for: analysis
+                .latest()
+                .waiting_for()
+                .iter()
+                .map(|member| name(&member.id))
+                .collect(),
+        })
+    }
+
+    /// The cause as a clause, such as "b joined".
+    pub fn reason(&self) -> String {
+        self.cause.describe(self.trigger.as_deref().unwrap_or("a member"))
+    }
+
+    /// Such as "still waiting for b".
+    pub fn outlook(&self) -> String {
+        match self.waiting_for.as_slice() {
+            [] => "still in its initial delay".to_owned(),
+            names => format!("still waiting for {}", words::list(names)),
+        }
+    }
+}
+
+/// Ownership comes from the consumers' own events, which a broker's view of a group lacks.
+fn shows_ownership(analysis: &Analysis) -> bool {
+    let end = analysis.latest();
+    !end.consumers.is_empty() || end.state.is_none()
+}
+
 fn errors(trace: &Trace, analysis: &Analysis) -> Vec<ErrorRow> {
     let group = analysis.latest().group;
     let rows = trace.steps.iter().filter_map(|step| {
         let reply = step.message().filter(|m| m.error.is_error() && m.fate == Fate::Delivered)?;
-        let client = trace.clients.get(reply.client.0).filter(|client| client.group == group)?;
+        let client =
+            trace.clients.get(reply.client.0).filter(|client| client.group == Some(group))?;
         Some(ErrorRow {
             at_ms: step.at_ms,
             consumer: client.name.clone(),

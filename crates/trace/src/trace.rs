@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::hash::Hasher;
 use std::sync::Arc;
 
-use groupscope_events::{GroupEvent, MemberEvent, Millis};
+use groupscope_events::{GroupEvent, MemberEvent, Millis, Phase};
 use groupscope_wire::inspect::{self, Context, Inspection};
 use groupscope_wire::{
     ApiKey, Direction, ErrorCode, Request, RequestFrame, Response, ResponseFrame,
 };
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 /// Any number of groups, their clients, and the steps that they took.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Trace {
     pub groups: Vec<String>,
@@ -42,22 +42,31 @@ impl Trace {
 }
 
 /// A position in [`Trace::groups`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct GroupId(pub usize);
 
 /// A position in [`Trace::clients`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct ClientId(pub usize);
 
 /// A consumer, across all its restarts and member ids.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Client {
     pub name: String,
-    pub group: GroupId,
+    /// `None` for a client that never names a group, such as an admin tool.
+    pub group: Option<GroupId>,
+}
+
+impl Client {
+    pub fn new(name: impl Into<String>, group: Option<GroupId>) -> Self {
+        Self { name: name.into(), group }
+    }
 }
 
 /// One stimulus and the changes that it caused.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Step {
     pub at_ms: Millis,
     pub stimulus: Stimulus,
@@ -65,6 +74,10 @@ pub struct Step {
 }
 
 impl Step {
+    pub fn new(at_ms: Millis, stimulus: Stimulus) -> Self {
+        Self { at_ms, stimulus, changes: Vec::new() }
+    }
+
     pub fn message(&self) -> Option<&Message> {
         match &self.stimulus {
             Stimulus::Message(message) => Some(message),
@@ -81,6 +94,17 @@ impl Step {
         }
     }
 
+    pub(crate) fn may_change_wanted_topics(&self) -> bool {
+        matches!(self.stimulus, Stimulus::Happening(..))
+            || self.changes.iter().any(|change| {
+                matches!(
+                    change,
+                    Change::Group(_, GroupEvent::MemberRemoved { .. } | GroupEvent::Loaded { .. })
+                        | Change::Member(_, MemberEvent::PhaseChanged(Phase::Closed))
+                )
+            })
+    }
+
     pub(crate) fn group_events(&self, of: GroupId) -> impl Iterator<Item = &GroupEvent> {
         self.changes.iter().filter_map(move |change| match change {
             Change::Group(group, event) if *group == of => Some(event),
@@ -89,7 +113,7 @@ impl Step {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stimulus {
@@ -103,7 +127,7 @@ pub enum Stimulus {
     Happening(Option<ClientId>, Box<Happening>),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Change {
@@ -111,7 +135,8 @@ pub enum Change {
     Member(ClientId, MemberEvent),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Message {
     pub client: ClientId,
     pub broker: i32,
@@ -133,6 +158,28 @@ pub struct Message {
 }
 
 impl Message {
+    /// A request that was delivered, without its bytes.
+    pub fn new(client: ClientId, broker: i32, api: ApiKey, version: i16, sent_ms: Millis) -> Self {
+        Self {
+            client,
+            broker,
+            direction: Direction::Request,
+            api,
+            version,
+            error: ErrorCode::NONE,
+            request: None,
+            fate: Fate::Delivered,
+            sent_ms,
+            bytes: None,
+        }
+    }
+
+    /// The reply to this request, which is the trace's step `step`.
+    pub fn reply(&self, step: usize, error: ErrorCode, sent_ms: Millis) -> Self {
+        let blank = Self::new(self.client, self.broker, self.api, self.version, sent_ms);
+        Self { direction: Direction::Response, error, request: Some(step), ..blank }
+    }
+
     pub fn inspect(&self) -> Option<Inspection> {
         let bytes = self.bytes.as_deref()?;
         Some(match self.direction {
@@ -154,8 +201,9 @@ impl Message {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Fate {
     Delivered,
     /// Stuck behind a cut network. It appears again if it is ever delivered.
@@ -164,7 +212,7 @@ pub enum Fate {
     Dropped,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Happening {
@@ -206,18 +254,18 @@ pub enum Happening {
     },
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(remote = "Direction", rename_all = "snake_case")]
 enum DirectionDef {
     Request,
     Response,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(remote = "ApiKey")]
 struct ApiKeyDef(i16);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 #[serde(remote = "ErrorCode")]
 struct ErrorCodeDef(i16);
 

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use groupscope_assign::compare::{History, Step};
 use groupscope_assign::{Layout, LayoutMember};
-use groupscope_sim::{Action, Scenario};
+use groupscope_sim::{Action, Scenario, Settings};
 
 use crate::controls::{free_name, free_topic};
 
-/// Consumers that start this soon after the first share its rebalance, by Kafka's initial delay.
-const FIRST_REBALANCE_MS: u64 = 3000;
+/// The first consumers are there from the start while they follow each other this closely.
+const INITIAL_DELAY_MS: u64 = 3000;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Plan {
@@ -73,7 +73,7 @@ impl Plan {
         let mut plan = Self::default();
         plan.topics
             .extend(scenario.topics().iter().map(|(name, topic)| (name.clone(), topic.partitions)));
-        let mut first_ms = None;
+        let mut last_start_ms = None;
         for event in scenario.events().iter().filter(|event| event.at_ms <= scenario.duration_ms())
         {
             let known =
@@ -81,19 +81,18 @@ impl Plan {
             let is_present = |member| plan.present(plan.changes.len()).contains(&member);
             match (&event.action, known) {
                 (Action::Start { consumer, settings }, None) => {
-                    let mut member = LayoutMember::new(consumer, settings.topics());
-                    member.instance_id =
-                        settings.get("group.instance.id").filter(|id| !id.is_empty());
-                    let is_early =
-                        event.at_ms < *first_ms.get_or_insert(event.at_ms) + FIRST_REBALANCE_MS;
+                    let is_early = last_start_ms
+                        .replace(event.at_ms)
+                        .is_none_or(|ms| event.at_ms < ms + INITIAL_DELAY_MS);
                     match is_early && plan.changes.is_empty() {
                         true => plan.founders += 1,
                         false => plan.changes.push(Change::Join(plan.members.len())),
                     }
-                    plan.members.push(member);
+                    plan.members.push(layout_member(consumer, settings));
                 }
-                (Action::Start { .. }, Some(member)) if !is_present(member) => {
-                    plan.changes.push(Change::Join(member))
+                (Action::Start { consumer, settings }, Some(member)) if !is_present(member) => {
+                    plan.members[member] = layout_member(consumer, settings);
+                    plan.changes.push(Change::Join(member));
                 }
                 (Action::Stop { .. } | Action::Kill { .. }, Some(member)) if is_present(member) => {
                     plan.changes.push(Change::Leave(member));
@@ -192,4 +191,10 @@ impl Plan {
         });
         self.members.truncate(joined.max().unwrap_or(0).max(self.founders));
     }
+}
+
+fn layout_member(name: &str, settings: &Settings) -> LayoutMember {
+    let mut member = LayoutMember::new(name, settings.topics());
+    member.instance_id = settings.get("group.instance.id");
+    member
 }

@@ -1,7 +1,7 @@
 //! What each control does to the scenario's text, which is the only source of truth.
 
 use groupscope_events::Millis;
-use groupscope_sim::{Action, Draft, Event, Scenario, Settings, Verb};
+use groupscope_sim::{Action, Draft, Event, Scenario, Verb};
 use groupscope_trace::{Consumer, Snapshot, Trace};
 
 use super::run::Target;
@@ -56,7 +56,7 @@ impl<'a> Editor<'a> {
             }
             Edit::Set(name, key, value) => {
                 let start = name.as_ref().and_then(|name| self.last_start(name));
-                self.draft.set(start.map(|(event, _)| event.position), key, value);
+                self.draft.set(start.map(|event| event.position), key, value);
                 (
                     Target::Time(self.at_ms),
                     Some("Settings apply from a consumer's start, so the run was replayed."),
@@ -95,13 +95,6 @@ impl<'a> Editor<'a> {
         let (position, target) = self.add_event(verb, name, for_ms.unwrap_or(session_ms));
         if let Some(for_ms) = for_ms {
             self.draft.set_length(position, for_ms);
-        }
-        // A restart keeps the subscription that the consumer had changed to.
-        let started_with = self.last_start(name).map(|(_, settings)| settings.topics());
-        if let Some(consumer) =
-            consumer.filter(|it| verb == Verb::Start && Some(&*it.topics) != started_with)
-        {
-            self.draft.set_topics(Some(position), &consumer.topics);
         }
         target
     }
@@ -189,13 +182,10 @@ impl<'a> Editor<'a> {
             .map(|(_, consumer)| consumer)
     }
 
-    fn last_start(&self, name: &str) -> Option<(&'a Event, &'a Settings)> {
-        let past = self.scenario.events().iter().rev().filter(|event| event.at_ms <= self.at_ms);
-        past.filter(|event| event.action.consumer() == Some(name)).find_map(|event| {
-            match &event.action {
-                Action::Start { settings, .. } => Some((event, settings)),
-                _ => None,
-            }
-        })
+    fn last_start(&self, name: &str) -> Option<&'a Event> {
+        let mut past = self.scenario.events().iter().filter(|event| event.at_ms <= self.at_ms);
+        past.rfind(
+            |event| matches!(&event.action, Action::Start { consumer, .. } if consumer == name),
+        )
     }
 }

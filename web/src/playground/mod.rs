@@ -211,7 +211,7 @@ impl Playground {
         html! {
             <div class={classes!("notice", notice.is_error.then_some("problem"))} role="status">
                 <span>{&notice.text}</span>
-                if notice.fork.is_some() {
+                if notice.is_fork() {
                     <button class="link" onclick={send(&self.act, Action::KeepLaterEvents)}>{"Keep later events"}</button>
                 }
                 if !notice.is_error {

@@ -6,8 +6,8 @@ use groupscope_trace::{Analysis, Stimulus, Trace, Weight};
 
 use crate::views::Source;
 
-/// Few enough that the page stays responsive, and enough for most scenarios to finish in one.
-const INPUTS_PER_SLICE: usize = 20_000;
+/// Little enough that the page stays responsive, and enough for most scenarios to finish in one.
+const WORK_PER_SLICE: usize = 20_000;
 
 /// A scenario opens this long after its group has formed, so that the timeline shows some reading.
 const SETTLED_FOR_MS: Millis = 3000;
@@ -26,7 +26,7 @@ pub(super) struct Cursor {
 
 /// Where the cursor is to go once the simulation has got there.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Target {
+pub(crate) enum Target {
     Time(Millis),
     /// The event that was just added at this time.
     Happening(Millis),
@@ -48,7 +48,7 @@ impl Run {
     }
 
     pub(super) fn advance(&mut self) -> Result<(), Problem> {
-        let outcome = self.simulation.advance(INPUTS_PER_SLICE);
+        let outcome = self.simulation.advance(WORK_PER_SLICE);
         self.analysis.catch_up(self.simulation.trace());
         outcome
     }
@@ -57,7 +57,7 @@ impl Run {
     pub(super) fn switch_to(&mut self, scenario: Scenario) -> Result<(), Problem> {
         let before = self.scenario().clone();
         self.simulation.fork(scenario);
-        let outcome = self.simulation.advance(INPUTS_PER_SLICE);
+        let outcome = self.simulation.advance(WORK_PER_SLICE);
         if outcome.is_err() {
             self.simulation.fork(before);
         }

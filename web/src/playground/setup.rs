@@ -10,8 +10,7 @@ use super::edit::Edit;
 use super::examples;
 use super::state::Action;
 use crate::app::SharedScenario;
-use crate::controls::{Select, add_button, send, send_if, topic_row};
-use crate::dom;
+use crate::controls::{Select, add_button, number_input, send, send_if, topic_row};
 use crate::views::Moment;
 
 const MAX_TOPIC_ROWS: usize = 20;
@@ -43,13 +42,11 @@ pub(super) fn Setup(
         )
     });
     let timeout = |key: &'static str| {
-        html! {
-            <label class="setting">
-                <span>{key}</span>
-                <input type="text" inputmode="numeric" value={defaults.get(key)}
-                    onchange={on_edit.reform(move |event| Edit::Set(None, key, dom::value_of(&event).trim().to_owned()))} />
-            </label>
-        }
+        number_input(
+            key,
+            defaults.get(key).unwrap_or_default(),
+            on_edit.reform(move |value| Edit::Set(None, key, value)),
+        )
     };
     let open = send_if(act, |title: String| {
         Some(Action::Open(examples::ALL.iter().find(|it| it.title == title)?.text))

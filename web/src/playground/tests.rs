@@ -41,7 +41,7 @@ fn owners(state: &State) -> String {
 }
 
 fn causes(state: &State) -> Vec<Cause> {
-    state.run().analysis().rebalances().iter().skip(1).map(|rebalance| rebalance.cause).collect()
+    state.run().analysis().rebalances().iter().skip(1).map(|it| it.start.as_ref().unwrap().cause).collect()
 }
 
 #[test]
@@ -198,4 +198,32 @@ fn a_long_run_is_simulated_in_slices_and_can_be_sought_meanwhile() {
     assert!(!state.run().is_finished());
     act(&mut state, Action::Seek(10_000_000));
     assert_eq!(state.cursor.at_ms, 10_000_000);
+}
+
+#[test]
+fn a_run_that_fails_after_its_first_slice_gives_way_to_the_last_good_one() {
+    let good = after([]);
+    let wrong =
+        good.text.replace("\"30s\"", "\"3h\"") + "[[events]]\nat = \"170m\"\nstart = \"a\"\n";
+    let state = after([Action::Type(wrong.clone()), Action::ReadText]);
+    assert_eq!(
+        (&state.text, state.problem.as_ref().unwrap().message.as_str()),
+        (&wrong, "`a` is already running")
+    );
+    assert_eq!(state.run().trace(), good.run().trace());
+}
+
+#[test]
+fn later_events_are_kept_without_moving_the_edit_in_a_long_run() {
+    let long =
+        after([]).text.replace("\"30s\"", "\"6h\"") + "[[events]]\nat = \"350m\"\nstop = \"a\"\n";
+    let state = after([
+        Action::Type(long),
+        Action::ReadText,
+        Action::Seek(20_000_000),
+        to(Verb::Kill, "b"),
+        Action::KeepLaterEvents,
+    ]);
+    assert!(state.text.contains("\"20000.001s\"") && state.text.contains("350m"), "{}", state.text);
+    assert_eq!(state.cursor.at_ms, 20_000_001);
 }

@@ -62,16 +62,16 @@ pub(super) fn bar(state: &State, act: &Callback<Action>) -> Html {
 
 fn totals(state: &State) -> Html {
     let (run, at_ms) = (state.run(), state.cursor.at_ms);
-    let rebalances = run.analysis().rebalances();
-    let begun =
-        rebalances.iter().filter(|rebalance| rebalance.started_step <= Some(state.cursor.step));
-    let done =
-        rebalances.iter().filter(|rebalance| rebalance.completed_ms.is_some_and(|ms| ms <= at_ms));
+    let starts =
+        run.analysis().rebalances().iter().filter_map(|rebalance| rebalance.start.as_ref());
+    let begun = starts
+        .chain(run.analysis().open_rebalance())
+        .filter(|start| start.step <= state.cursor.step);
     let unread_ms = run.analysis().ownership().unread_partition_ms(at_ms);
     html! {
         <>
             <span>{words::count(begun.count(), "rebalance")}</span>
-            <span>{format!("{} moved", done.map(|rebalance| rebalance.moved).sum::<u64>())}</span>
+            <span>{format!("{} moved", run.analysis().ownership().moved(at_ms))}</span>
             <span title="Time that nobody was reading, summed over the partitions">
                 <i class="hatch" />{format!("{} unread since the first assignment", words::span(unread_ms))}
             </span>

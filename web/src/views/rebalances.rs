@@ -1,6 +1,6 @@
 //! One row for each rebalance, which jumps to its start.
 
-use groupscope_trace::{Rebalance, RebalanceRow, words};
+use groupscope_trace::{InProgress, Rebalance, RebalanceRow, Start, words};
 use yew::prelude::*;
 
 use super::Recording;
@@ -19,36 +19,53 @@ pub(crate) struct RebalancesProps {
 #[component]
 pub(crate) fn Rebalances(RebalancesProps { recording, step, on_jump }: &RebalancesProps) -> Html {
     let source = recording.read();
-    let all = source.analysis().rebalances();
-    let row = |rebalance: &Rebalance| {
-        let row = RebalanceRow::new(source.trace(), source.analysis(), rebalance);
-        let start = rebalance.started_step.unwrap_or(0);
-        let mut facts = vec![match row.completed_ms.zip(row.started_ms) {
-            Some((completed_ms, started_ms)) => {
-                format!("took {}", words::span(completed_ms - started_ms))
-            }
-            None => "never completed".to_owned(),
-        }];
-        facts.extend(row.waited_for.as_ref().map(|name| format!("waited for {name}")));
-        facts.push(format!("{} moved", row.moved));
+    let (trace, analysis) = (source.trace(), source.analysis());
+    let item = |start: Option<&Start>, generation: String, reason: String, facts: String| {
+        let start_step = start.map_or(0, |start| start.step);
         html! {
-            <li class={(start > *step).then_some("to-come")}>
-                <button onclick={send(on_jump, start)} title="Go to the start of this rebalance">
-                    <span class="generation">{format!("gen {}", row.generation)}</span>
-                    <b>{row.reason()}</b>
-                    <span class="muted">{format!("at {}", words::span(row.started_ms.unwrap_or(row.joined_ms)))}</span>
-                    <span class="muted facts">{facts.join(" · ")}</span>
+            <li class={(start_step > *step).then_some("to-come")}>
+                <button onclick={send(on_jump, start_step)} title="Go to the start of this rebalance">
+                    <span class="generation">{generation}</span>
+                    <b>{reason}</b>
+                    <span class="muted">{start.map(|start| format!("at {}", words::span(start.at_ms)))}</span>
+                    <span class="muted facts">{facts}</span>
                 </button>
             </li>
         }
     };
+    let finished = |rebalance: &Rebalance| {
+        let row = RebalanceRow::new(trace, analysis, rebalance);
+        item(rebalance.start.as_ref(), format!("gen {}", row.generation), row.reason(), facts(&row))
+    };
+    let open = InProgress::of(trace, analysis).map(|open| {
+        item(
+            analysis.open_rebalance(),
+            "open".to_owned(),
+            open.reason(),
+            format!("{} as the run ends", open.outlook()),
+        )
+    });
     // A long run shows the rows around the cursor.
-    let reached = all.partition_point(|rebalance| rebalance.started_step <= Some(*step));
+    let all = analysis.rebalances();
+    let reached =
+        all.partition_point(|it| it.start.as_ref().is_none_or(|start| start.step <= *step));
     let first = reached.saturating_sub(MAX_ROWS / 2).min(all.len().saturating_sub(MAX_ROWS));
     html! {
         <ol class="rebalances" aria-label="Rebalances">
-            {for all.iter().skip(first).take(MAX_ROWS).map(row)}
-            if all.is_empty() { <li class="muted">{"No join phase ends in this run."}</li> }
+            if all.is_empty() && open.is_none() { <li class="muted">{"This run has no rebalance."}</li> }
+            {for all.iter().skip(first).take(MAX_ROWS).map(finished).chain(open)}
         </ol>
     }
+}
+
+fn facts(row: &RebalanceRow) -> String {
+    let mut facts = vec![match row.completed_ms.zip(row.started_ms) {
+        Some((completed_ms, started_ms)) => {
+            format!("took {}", words::span(completed_ms - started_ms))
+        }
+        None => "never completed".to_owned(),
+    }];
+    facts.extend(row.waited_for.as_ref().map(|name| format!("waited for {name}")));
+    facts.extend(row.moved.map(|moved| format!("{moved} moved")));
+    facts.join(" · ")
 }

@@ -15,7 +15,7 @@ use crate::dom;
 const WIDTH: u64 = 20_000;
 /// With more lanes there is no room for words; with more than the second, only a sample is drawn.
 const MAX_LABELLED_LANES: usize = 12;
-const MAX_DRAWN_LANES: usize = 160;
+const MAX_DRAWN_LANES: usize = 104;
 const MAX_MARKS: usize = 300;
 
 #[derive(Properties, PartialEq)]
@@ -72,14 +72,20 @@ type Lane<'a> = (&'a str, usize, &'a [Stretch]);
 fn draw(recording: &Recording, scale: Scale) -> Html {
     let source = recording.read();
     let all: Vec<Lane<'_>> = source.analysis().ownership().lanes().collect();
-    let lanes: Vec<Lane<'_>> =
-        all.iter().copied().step_by(all.len().div_ceil(MAX_DRAWN_LANES).max(1)).collect();
-    let is_labelled = lanes.len() <= MAX_LABELLED_LANES;
+    let is_labelled = all.len() <= MAX_LABELLED_LANES;
+    let lanes = if is_labelled { all.clone() } else { sample_by_first_reader(&all) };
     let rebalances = source.analysis().rebalances();
-    let marks = rebalances.iter().step_by(rebalances.len().div_ceil(MAX_MARKS).max(1)).map(|rebalance| {
-        let from_ms = rebalance.started_ms.unwrap_or(rebalance.joined_ms);
-        let length_ms = rebalance.completed_ms.unwrap_or(rebalance.joined_ms) - from_ms;
-        html! { <rect x={scale.percent(from_ms)} width={scale.percent(length_ms.max(scale.0 / 400))} height="100%" /> }
+    let drawn = rebalances.iter().step_by(rebalances.len().div_ceil(MAX_MARKS).max(1));
+    let periods = drawn.map(|it| {
+        (
+            it.start.as_ref().map_or(it.joined_ms, |start| start.at_ms),
+            it.completed_ms.unwrap_or(it.joined_ms),
+        )
+    });
+    let open = source.analysis().open_rebalance().map(|start| (start.at_ms, source.trace().end_ms));
+    let marks = periods.chain(open).map(|(from_ms, to_ms)| {
+        let width = scale.percent((to_ms - from_ms).max(scale.0 / 400));
+        html! { <rect x={scale.percent(from_ms)} {width} height="100%" /> }
     });
     let names: Html = match is_labelled {
         true => lanes.iter().map(|(topic, partition, _)| html! {
@@ -87,7 +93,7 @@ fn draw(recording: &Recording, scale: Scale) -> Html {
         }).collect(),
         false => html! {
             <p>{format!("{} partitions", all.len())}
-                if lanes.len() < all.len() { {format!(", {} drawn", lanes.len())} }</p>
+                if lanes.len() < all.len() { {format!(", {} drawn", lanes.len())} }{", by first owner"}</p>
         },
     };
     html! {
@@ -107,6 +113,22 @@ fn draw(recording: &Recording, scale: Scale) -> Html {
             <svg class="axis" aria-hidden="true">{ticks(scale)}</svg>
         </>
     }
+}
+
+/// Thin lanes in partition order would blur every consumer's colour into one.
+fn sample_by_first_reader<'a>(all: &[Lane<'a>]) -> Vec<Lane<'a>> {
+    let first_reader = |(_, _, stretches): &Lane<'_>| {
+        stretches.iter().find_map(|stretch| match stretch.holder {
+            Holder::Reader(client) => Some(client),
+            _ => None,
+        })
+    };
+    let mut sample = Vec::new();
+    for lane in all.iter().step_by(all.len().div_ceil(MAX_DRAWN_LANES).max(1)) {
+        let position = sample.partition_point(|other| first_reader(other) <= first_reader(lane));
+        sample.insert(position, *lane);
+    }
+    sample
 }
 
 /// Each stretch with its start and end. Time before a partition exists or past the trace is blank.

@@ -19,6 +19,16 @@ pub(super) fn write(
         rebalance_table(&summary.rebalances).write(out)?;
     }
 
+    if let Some(open) = &summary.in_progress {
+        let since = words::time(open.started_ms);
+        let line = format!(
+            "A rebalance that began at {since}, when {}, is {}.",
+            open.reason(),
+            open.outlook()
+        );
+        writeln!(out, "{}", Text::new(style::NOTICE, line))?;
+    }
+
     let end = analysis.latest();
     let state = end.state.map_or("no group", |state| state.name());
     writeln!(out, "\n{}", heading(format!("At {}: {state}", words::span(trace.end_ms))))?;
@@ -43,9 +53,11 @@ pub(super) fn write(
         )?;
     }
 
-    let moved = words::count(summary.totals.moved as usize, "partition");
-    let unread = words::span(summary.totals.unread_partition_ms);
-    writeln!(out, "\n{moved} moved; {unread} unread, summed over partitions.")
+    if let Some((moved, unread_ms)) = summary.totals.moved.zip(summary.totals.unread_partition_ms) {
+        let (moved, unread) = (words::count(moved as usize, "partition"), words::span(unread_ms));
+        writeln!(out, "\n{moved} moved; {unread} unread, summed over partitions.")?;
+    }
+    Ok(())
 }
 
 fn rebalance_table(rows: &[RebalanceRow]) -> Table {
@@ -72,7 +84,7 @@ fn rebalance_table(rows: &[RebalanceRow]) -> Table {
             Text::plain(row.reason()),
             or_dash(row.waited_for.clone()),
             or_dash(row.protocol.clone()),
-            Text::plain(row.moved),
+            or_dash(row.moved.map(|moved| moved.to_string())),
             Text::plain(words::list(&row.members)),
         ]);
     }

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use groupscope_events::Millis;
 use groupscope_trace::words;
 
+use super::field::Field;
 use super::problem::quote;
 use super::read::MAX_PARTITIONS;
 use super::settings::{Overrides, read_subscription, read_topic_name};
-use super::syntax::{Field, Node, Value};
+use super::syntax::{Node, Value};
 use super::{Action, Event, Problem, Topic};
 use crate::BROKERS;
 
@@ -158,7 +159,7 @@ struct Story<'a> {
 }
 
 struct Life {
-    /// A restart keeps the keys of earlier starts, as a redeployed process keeps its configuration.
+    /// A restart keeps its settings and subscription, as a redeployed process would.
     overrides: Overrides,
     ended_ms: Option<Millis>,
 }
@@ -182,10 +183,14 @@ impl Story<'_> {
                 consumer: self.running(event)?,
                 for_ms: argument.duration_ms()?,
             },
-            Verb::Subscribe => Action::Subscribe {
-                consumer: self.running(event)?,
-                topics: read_subscription(argument, &self.topics)?,
-            },
+            Verb::Subscribe => {
+                let (consumer, topics) =
+                    (self.running(event)?, read_subscription(argument, &self.topics)?);
+                if let Some(life) = self.consumers.get_mut(&consumer) {
+                    life.overrides.subscribe(&topics);
+                }
+                Action::Subscribe { consumer, topics }
+            }
             Verb::Kill => Action::Kill { consumer: self.running(event)? },
             Verb::Stop | Verb::Start => Action::Stop { consumer: self.running(event)? },
         })
@@ -200,11 +205,12 @@ impl Story<'_> {
                 place.problem(format!("a scenario holds at most {MAX_CONSUMERS} consumers"))
             );
         }
-        let mut overrides = earlier.map_or_else(|| self.defaults.inherit(), |life| life.overrides);
+        let mut overrides =
+            earlier.as_ref().map_or(self.defaults, |life| &life.overrides).inherit();
         for field in &event.rest {
             overrides.read(field, &["at"], &self.topics, self.warnings)?;
         }
-        let settings = overrides.settle(self.group, &consumer, place, &self.topics)?;
+        let settings = overrides.settle(self.group, &consumer, place)?;
         self.consumers.insert(consumer.clone(), Life { overrides, ended_ms: None });
         Ok(Action::Start { consumer, settings })
     }

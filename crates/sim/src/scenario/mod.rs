@@ -2,6 +2,7 @@
 
 mod draft;
 mod events;
+mod field;
 mod problem;
 mod read;
 mod settings;

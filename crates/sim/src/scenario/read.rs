@@ -1,13 +1,14 @@
 //! The top level of a scenario, its topics and its broker settings.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use groupscope_coordinator::BrokerConfig;
 use groupscope_member::MemberConfig;
 
+use super::field::Field;
 use super::problem::{Place, quote};
 use super::settings::Overrides;
-use super::syntax::{Entry, Field, Node, Value};
+use super::syntax::{Entry, Node, Value};
 use super::{Action, Problem, Scenario, Topic, events};
 
 const FORMAT_VERSION: i64 = 1;
@@ -41,19 +42,23 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     let group = get("group").map_or(Ok(DEFAULT_GROUP.to_owned()), Field::name)?;
     let (broker, broker_values) = read_broker(get("broker"))?;
     let mut defaults = Overrides::default();
+    defaults.subscribe(&topics.keys().cloned().collect::<Vec<_>>());
     if let Some(consumer) = get("consumer") {
         for field in consumer.node.fields("`consumer`")? {
             defaults.read(&field, &[], &topics, &mut warnings)?;
         }
     }
-    let default_settings = defaults.settle_defaults(&topics)?;
+    let default_settings = defaults.settle_defaults()?;
     let events = events::read(get("events"), &group, &topics, &defaults, &mut warnings)?;
 
+    let mut seen = BTreeSet::new();
     let clients = events.iter().filter_map(|event| match &event.action {
-        Action::Start { settings, .. } => Some(settings.client()),
+        Action::Start { consumer, settings } => {
+            seen.insert((consumer, settings.client().name())).then(|| settings.client())
+        }
         _ => None,
     });
-    warnings.extend(defaults.unused_by(&clients.collect::<Vec<_>>()));
+    warnings.extend(defaults.review(&clients.collect::<Vec<_>>()));
 
     let last_ms = events.last().map_or(0, |last| last.at_ms);
     let duration_ms = get("duration").map_or(Ok(last_ms + DEFAULT_TAIL_MS), Field::duration_ms)?;

@@ -1,14 +1,16 @@
 //! A consumer's settings: the `[consumer]` table, overridden by the keys of its `start` events.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use groupscope_coordinator::BrokerConfig;
 use groupscope_events::Millis;
 use groupscope_member::{Client, MemberConfig, SettingError};
 use groupscope_wire::ApiKey;
 
+use super::field::Field;
 use super::problem::{Place, quote};
-use super::syntax::{Field, Value};
+use super::syntax::Value;
 use super::{Problem, Topic};
 
 const OWN_KEYS: [&str; 5] = ["client", "topics", "revoke_time", "process_time", "api_versions"];
@@ -17,7 +19,8 @@ const OWN_KEYS: [&str; 5] = ["client", "topics", "revoke_time", "process_time", 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Settings {
     client: Client,
-    topics: Vec<String>,
+    /// Shared, since every start of every consumer may have the same thousand names.
+    topics: Arc<[String]>,
     revoke_time_ms: Millis,
     pinned_versions: BTreeMap<ApiKey, i16>,
     /// Under Kafka's key names.
@@ -43,7 +46,7 @@ impl Settings {
         group: &str,
         name: &str,
     ) -> Result<MemberConfig, SettingError> {
-        let mut config = MemberConfig::new(self.client, group, name, self.topics.clone());
+        let mut config = MemberConfig::new(self.client, group, name, self.topics.to_vec());
         config.set_revoke_time_ms(self.revoke_time_ms);
         for (key, value) in &self.values {
             config.set(key, value)?;
@@ -59,12 +62,12 @@ impl Settings {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Overrides {
     client: Option<Client>,
-    topics: Option<Vec<String>>,
+    topics: Arc<[String]>,
     revoke_time_ms: Millis,
     pinned_versions: BTreeMap<ApiKey, i16>,
     values: BTreeMap<String, String>,
     places: BTreeMap<String, Place>,
-    /// The places of the keys that came from `[consumer]`.
+    /// The places of the keys that came from `[consumer]` or from an earlier start.
     inherited: BTreeMap<String, Place>,
 }
 
@@ -80,7 +83,7 @@ impl Overrides {
         let key = field.key.as_str();
         match key {
             "client" => self.client = Some(read_client(field)?),
-            "topics" => self.topics = Some(read_subscription(field, topics)?),
+            "topics" => self.subscribe(&read_subscription(field, topics)?),
             "revoke_time" => self.revoke_time_ms = field.duration_ms()?,
             "process_time" if field.duration_ms()? == 0 => {}
             "process_time" => warnings.push(field.place.problem(
@@ -95,6 +98,10 @@ impl Overrides {
                     value => self.values.insert(field.key.clone(), value),
                 };
             }
+            _ if is_unsimulated(key) => {
+                let message = format!("{} is not simulated, and has no effect", quote(key));
+                warnings.push(field.place.problem(message));
+            }
             "group.id" => return Err(field.unknown(&[]).with_help("name the group at the top, with `group`")),
             _ if BrokerConfig::KEYS.contains(&key) => {
                 return Err(field.unknown(&[]).with_help("it belongs under `[broker]`"));
@@ -105,27 +112,33 @@ impl Overrides {
         Ok(())
     }
 
-    /// For a consumer's first start.
+    pub(super) fn subscribe(&mut self, topics: &[String]) {
+        self.topics = topics.into();
+    }
+
+    /// What a `start` event begins with.
     pub(super) fn inherit(&self) -> Self {
         Self { inherited: self.places.clone(), ..self.clone() }
     }
 
-    /// A warning for each default that none of these clients takes.
-    pub(super) fn unused_by(&self, clients: &[Client]) -> Vec<Problem> {
+    /// Warnings about the defaults, given the client of each consumer that starts.
+    pub(super) fn review(&self, clients: &[Client]) -> Vec<Problem> {
         let unused = self.values.iter().filter_map(|(key, value)| {
             let client = clients.first().filter(|_| !clients.iter().any(|&it| takes(it, key)))?;
             let refusal = blank_config(*client).set(key, value).err()?;
             let problem = self.places.get(key)?.problem(format!("`{key}` has no effect here"));
             Some(problem.with_help(refusal.to_string()))
         });
-        unused.collect()
+        let shared_id = self.places.get("group.instance.id").filter(|_| clients.len() > 1);
+        let fencing = shared_id.map(|place| {
+            (place.problem("consumers with the same `group.instance.id` fence each other"))
+                .with_help("give each its own, on its `start` event")
+        });
+        unused.chain(fencing).collect()
     }
 
     /// Checks each default alone. Whether they fit together depends on each consumer's own keys.
-    pub(super) fn settle_defaults(
-        &self,
-        topics: &BTreeMap<String, Topic>,
-    ) -> Result<Settings, Problem> {
+    pub(super) fn settle_defaults(&self) -> Result<Settings, Problem> {
         for (key, value) in &self.values {
             let clients = self.client.iter().chain(Client::ALL.iter());
             let client =
@@ -134,7 +147,7 @@ impl Overrides {
                 .set(key, value)
                 .map_err(|error| self.blame(&error, Place::START))?;
         }
-        Ok(self.inherit().settings(topics))
+        Ok(self.inherit().settings())
     }
 
     /// The settings of the consumer that the event at `place` starts, if its client accepts them.
@@ -143,15 +156,14 @@ impl Overrides {
         group: &str,
         name: &str,
         place: Place,
-        topics: &BTreeMap<String, Topic>,
     ) -> Result<Settings, Problem> {
-        let settings = self.settings(topics);
+        let settings = self.settings();
         let checked = settings.member_config(group, name).and_then(|config| config.validate());
         checked.map_err(|error| self.blame(&error, place))?;
         Ok(settings)
     }
 
-    fn settings(&self, topics: &BTreeMap<String, Topic>) -> Settings {
+    fn settings(&self) -> Settings {
         let client = self.client.unwrap_or(Client::Java);
         let mut values = self.values.clone();
         // A mixed group shares one `[consumer]` table, so a default may be for the other client.
@@ -159,7 +171,7 @@ impl Overrides {
             .retain(|key, _| takes(client, key) || self.inherited.get(key) != self.places.get(key));
         Settings {
             client,
-            topics: self.topics.clone().unwrap_or_else(|| topics.keys().cloned().collect()),
+            topics: self.topics.clone(),
             revoke_time_ms: self.revoke_time_ms,
             pinned_versions: self.pinned_versions.clone(),
             values,
@@ -191,6 +203,17 @@ impl Overrides {
         self.pinned_versions.insert(api, version);
         Ok(())
     }
+}
+
+/// Real consumer settings that do not bear on the group, so that a pasted configuration runs.
+fn is_unsimulated(key: &str) -> bool {
+    const KEYS: &str = "allow.auto.create.topics bootstrap.servers check.crcs client.dns.lookup \
+        connections.max.idle.ms default.api.timeout.ms enable.auto.offset.store \
+        enable.partition.eof exclude.internal.topics interceptor.classes isolation.level \
+        key.deserializer max.partition.fetch.bytes max.poll.records receive.buffer.bytes \
+        security.protocol send.buffer.bytes value.deserializer";
+    const FAMILIES: [&str; 6] = ["fetch.", "metric.", "metrics.", "queued.", "sasl.", "ssl."];
+    KEYS.split(' ').any(|known| known == key) || FAMILIES.iter().any(|it| key.starts_with(it))
 }
 
 fn blank_config(client: Client) -> MemberConfig {

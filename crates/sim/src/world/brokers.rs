@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use groupscope_coordinator::{BrokerConfig, Cluster, Coordinator, Input, Reply, ReplyToken};
 use groupscope_events::Millis;
 use groupscope_trace::{Change, Fate, Happening, Message, Stimulus};
-use groupscope_wire::{ApiKey, Direction, RequestFrame, ResponseFrame};
+use groupscope_wire::{ApiKey, RequestFrame, ResponseFrame};
 
 use super::Turn;
 use super::agenda::{Due, Slot};
@@ -138,13 +138,7 @@ impl Turn<'_> {
         let Ok(frame) = ResponseFrame::new(request.version, correlation_id, body).encode() else {
             return self.hang_up(link);
         };
-        let message = Message {
-            direction: Direction::Response,
-            error,
-            request: Some(token.0 as usize),
-            sent_ms: self.world.now_ms,
-            ..request
-        };
+        let message = request.reply(token.0 as usize, error, self.world.now_ms);
         self.send(Packet { link, message, bytes: frame.into() });
         self.release(link);
     }

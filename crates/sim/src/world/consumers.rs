@@ -1,12 +1,12 @@
 //! The consumers' processes: starting and ending them, and carrying out what their members do.
 
-use groupscope_events::{MemberEvent, Millis, Phase};
+use groupscope_events::{MemberEvent, Millis, Partitions, Phase};
 use groupscope_member::{self as member, Effects, Input, Member, MemberConfig};
 use groupscope_trace::{Change, Client, ClientId, Happening, Stimulus};
 
-use super::Turn;
 use super::agenda::{Due, Slot};
 use super::network::{LinkId, Packet};
+use super::{ENTRY_BYTES, Turn};
 use crate::random::Source;
 use crate::{Action, BROKERS, Event, Problem, Settings, Simulation};
 
@@ -18,6 +18,8 @@ pub(super) struct Consumer {
     incarnation: u32,
     random: Source,
     joins: u32,
+    /// How many partitions it holds.
+    pub assigned: u64,
     is_closing: bool,
     /// A restart waits for the old process to close, and later events wait behind it.
     deferred_events: Vec<usize>,
@@ -93,12 +95,13 @@ impl Turn<'_> {
     fn client_named(&mut self, name: &str) -> ClientId {
         let known = self.trace.clients.iter().position(|client| client.name == name);
         ClientId(known.unwrap_or_else(|| {
-            self.trace.clients.push(Client { name: name.to_owned(), group: Simulation::GROUP });
+            self.trace.clients.push(Client::new(name, Some(Simulation::GROUP)));
             self.world.consumers.push(Consumer {
                 member: None,
                 incarnation: 0,
                 random: Source::new(self.scenario.seed, name, 0),
                 joins: 0,
+                assigned: 0,
                 is_closing: false,
                 deferred_events: Vec::new(),
                 timer: None,
@@ -166,9 +169,10 @@ impl Turn<'_> {
                     self.send_request(link(connection), broker, frame);
                 }
                 member::Action::Disconnect(connection) => {
-                    self.world.network.links.remove(&link(connection));
+                    self.world.links.remove(&link(connection));
                 }
                 member::Action::Event(event) => {
+                    self.count_partitions(client, &event);
                     if event == MemberEvent::PhaseChanged(Phase::Closed) {
                         self.end_process(client);
                     }
@@ -178,14 +182,32 @@ impl Turn<'_> {
         }
     }
 
+    fn count_partitions(&mut self, client: ClientId, event: &MemberEvent) {
+        let count = |of: &Partitions| of.values().map(|numbers| numbers.len() as u64).sum::<u64>();
+        let assigned = &mut self.world.consumers[client.0].assigned;
+        let changed = match event {
+            MemberEvent::Assigned { partitions, .. } => {
+                *assigned += count(partitions);
+                count(partitions)
+            }
+            MemberEvent::Revoked(partitions) | MemberEvent::Lost(partitions) => {
+                *assigned = assigned.saturating_sub(count(partitions));
+                count(partitions)
+            }
+            _ => 0,
+        };
+        self.world.spent.bytes += changed * ENTRY_BYTES;
+    }
+
     fn end_process(&mut self, client: ClientId) {
         let world = &mut *self.world;
         let consumer = &mut world.consumers[client.0];
         consumer.member = None;
         consumer.is_closing = false;
+        consumer.assigned = 0;
         world.agenda.reset(&mut consumer.timer, None, Due::MemberTimer(client));
         world.agenda.reset(&mut consumer.stall, None, Due::PollResumes(client));
-        world.network.links.retain(|link, _| link.client != client);
+        world.links.retain(|link, _| link.client != client);
         for index in consumer.deferred_events.drain(..) {
             world.agenda.add(world.now_ms, Due::Event(index));
         }

@@ -16,8 +16,11 @@ use crate::{Action, BROKERS, Problem, Scenario, Simulation};
 use agenda::{Agenda, Due};
 use brokers::Broker;
 use consumers::Consumer;
-use network::Network;
+use network::{Link, LinkId};
 use topics::Topics;
+
+/// About what one name or one stretch of ownership takes in memory.
+const ENTRY_BYTES: u64 = 48;
 
 #[derive(Debug, Clone)]
 pub(crate) struct World {
@@ -33,7 +36,16 @@ pub(crate) struct World {
     stored: BTreeMap<RecordKey, Record>,
     /// By [`ClientId`].
     consumers: Vec<Consumer>,
-    network: Network,
+    links: BTreeMap<LinkId, Link>,
+    spent: Spent,
+}
+
+/// What a run has cost so far, for slicing it and for its limits.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Spent {
+    pub inputs: u64,
+    /// Frames, and an estimate of what else the trace and its analysis hold in bulk.
+    pub bytes: u64,
 }
 
 /// The world while it handles one input, with what it reads from and writes to.
@@ -75,7 +87,8 @@ impl World {
             offsets_partition,
             stored: BTreeMap::new(),
             consumers: Vec::new(),
-            network: Network::default(),
+            links: BTreeMap::new(),
+            spent: Spent::default(),
         };
         trace.groups.push(scenario.group.clone());
         Turn { world: &mut world, scenario, trace }.happen(None, began);
@@ -86,8 +99,8 @@ impl World {
         self.now_ms
     }
 
-    pub(crate) fn frame_bytes(&self) -> u64 {
-        self.network.bytes_sent
+    pub(crate) fn spent(&self) -> Spent {
+        self.spent
     }
 
     /// Handles the next input, and returns false if there is none by `until_ms`.
@@ -110,6 +123,7 @@ impl World {
             },
         };
         self.now_ms = at_ms;
+        self.spent.inputs += 1;
         Turn { world: self, scenario, trace }.handle(due).map(|()| true)
     }
 }
@@ -148,11 +162,18 @@ impl Turn<'_> {
     }
 
     fn happen(&mut self, client: Option<ClientId>, happening: Happening) {
+        if let Happening::Started { topics, .. } = &happening {
+            self.world.spent.bytes +=
+                topics.iter().map(|topic| topic.len() as u64 + ENTRY_BYTES).sum::<u64>();
+        }
+        // A fault starts a new stretch in the history of each partition that the consumer holds.
+        let held = client.map_or(0, |client| self.world.consumers[client.0].assigned);
+        self.world.spent.bytes += held * ENTRY_BYTES;
         self.begin_step(Stimulus::Happening(client, Box::new(happening)));
     }
 
     fn begin_step(&mut self, stimulus: Stimulus) -> usize {
-        self.trace.steps.push(Step { at_ms: self.world.now_ms, stimulus, changes: Vec::new() });
+        self.trace.steps.push(Step::new(self.world.now_ms, stimulus));
         self.trace.steps.len() - 1
     }
 

@@ -1,24 +1,18 @@
 //! Ordered connections that carry encoded frames, and what a cut does to them.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use groupscope_events::Millis;
 use groupscope_member::{ConnectionId, Input};
 use groupscope_trace::{ClientId, Fate, Happening, Message, Stimulus};
-use groupscope_wire::{ApiKey, Direction, ErrorCode};
+use groupscope_wire::{ApiKey, Direction};
 
 use super::Turn;
 use super::agenda::Due;
 
 /// One way, between any client and any broker.
 const LATENCY_MS: Millis = 1;
-
-#[derive(Debug, Clone, Default)]
-pub(super) struct Network {
-    pub links: BTreeMap<LinkId, Link>,
-    pub bytes_sent: u64,
-}
 
 /// A connection of one process of one consumer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,31 +40,21 @@ impl Turn<'_> {
     pub(super) fn send_request(&mut self, link: LinkId, broker: i32, frame: Vec<u8>) {
         let int16_at =
             |at: usize| frame.get(at..at + 2).map_or(0, |b| i16::from_be_bytes([b[0], b[1]]));
-        let message = Message {
-            client: link.client,
-            broker,
-            direction: Direction::Request,
-            api: ApiKey(int16_at(4)),
-            version: int16_at(6),
-            error: ErrorCode::NONE,
-            request: None,
-            fate: Fate::Delivered,
-            sent_ms: self.world.now_ms,
-            bytes: None,
-        };
-        self.world.network.links.entry(link).or_default();
+        let message =
+            Message::new(link.client, broker, ApiKey(int16_at(4)), int16_at(6), self.world.now_ms);
+        self.world.links.entry(link).or_default();
         self.send(Packet { link, message, bytes: frame.into() });
     }
 
     pub(super) fn send(&mut self, packet: Packet) {
-        self.world.network.bytes_sent += packet.bytes.len() as u64;
+        self.world.spent.bytes += packet.bytes.len() as u64;
         self.world.agenda.add(self.world.now_ms + LATENCY_MS, Due::Arrival(packet));
     }
 
     pub(super) fn arrive(&mut self, packet: Packet) {
         let id = packet.link;
         let consumer = &mut self.world.consumers[id.client.0];
-        let link = self.world.network.links.get_mut(&id);
+        let link = self.world.links.get_mut(&id);
         match (packet.message.direction, link) {
             (_, Some(_)) if consumer.cut.is_some() => {
                 consumer.held.push(packet.clone());
@@ -98,7 +82,7 @@ impl Turn<'_> {
 
     /// Lets the broker read the connection's next request, if it is free to.
     pub(super) fn serve(&mut self, id: LinkId) {
-        let Some(link) = self.world.network.links.get_mut(&id).filter(|link| !link.is_busy) else {
+        let Some(link) = self.world.links.get_mut(&id).filter(|link| !link.is_busy) else {
             return;
         };
         if let Some(packet) = link.unread.pop_front() {
@@ -108,7 +92,7 @@ impl Turn<'_> {
     }
 
     pub(super) fn release(&mut self, id: LinkId) {
-        if let Some(link) = self.world.network.links.get_mut(&id) {
+        if let Some(link) = self.world.links.get_mut(&id) {
             link.is_busy = false;
             if !link.unread.is_empty() {
                 self.world.agenda.add(self.world.now_ms, Due::ReadNext(id));
@@ -122,7 +106,7 @@ impl Turn<'_> {
     }
 
     pub(super) fn lose_connection(&mut self, id: LinkId) {
-        if self.world.network.links.remove(&id).is_some() {
+        if self.world.links.remove(&id).is_some() {
             self.begin_step(Stimulus::Client(id.client));
             self.drive_member(id.client, Input::ConnectionLost(ConnectionId(id.connection)));
         }
@@ -142,17 +126,14 @@ impl Turn<'_> {
         self.happen(Some(client), Happening::Reconnected);
         // At once, or a frame that is already on its way could overtake them.
         for packet in held {
-            if self.world.network.links.contains_key(&packet.link) {
+            if self.world.links.contains_key(&packet.link) {
                 self.arrive(packet);
             }
         }
     }
 
-    pub(super) fn log(&mut self, packet: Packet, fate: Fate) -> usize {
-        self.begin_step(Stimulus::Message(Message {
-            fate,
-            bytes: Some(packet.bytes),
-            ..packet.message
-        }))
+    pub(super) fn log(&mut self, Packet { mut message, bytes, .. }: Packet, fate: Fate) -> usize {
+        (message.fate, message.bytes) = (fate, Some(bytes));
+        self.begin_step(Stimulus::Message(message))
     }
 }

@@ -1,7 +1,7 @@
 //! One scenario gives one trace, however it is reached.
 
 use groupscope_sim::{Scenario, Simulation};
-use groupscope_trace::{Analysis, Trace};
+use groupscope_trace::Analysis;
 use proptest::prelude::*;
 
 use crate::support::{run, scenario, seeded, stories};
@@ -41,15 +41,6 @@ fn slices_give_the_same_trace_and_analysis_as_one_go() {
     assert_eq!(sliced.trace(), whole.simulation.trace());
     assert_eq!(sliced.summary(&analysis), whole.summary);
     assert_eq!(analysis.weights(), whole.analysis.weights());
-}
-
-#[test]
-fn a_trace_survives_serialising() {
-    let trace = run(EVERY_EVENT).simulation.trace().clone();
-    assert_eq!(
-        serde_json::from_str::<Trace>(&serde_json::to_string(&trace).unwrap()).unwrap(),
-        trace
-    );
 }
 
 #[test]

@@ -17,7 +17,7 @@ proptest! {
         prop_assert!(end.consumers.values().all(|consumer| consumer.process != Process::Failed), "{text}");
         prop_assert_eq!(end.members.len(), run.summary.assignment.len(), "{}", text);
         if !run.summary.assignment.is_empty() {
-            let mut owned: Vec<i32> = run.summary.assignment.values().flat_map(|owned| owned.values()).flatten().copied().collect();
+            let mut owned: Vec<i32> = run.summary.assignment.values().filter_map(|owned| owned.get("orders")).flatten().copied().collect();
             owned.sort_unstable();
             prop_assert_eq!(end.state, Some(GroupState::Stable), "{}", text);
             prop_assert_eq!(owned, (0..end.topics["orders"]).collect::<Vec<_>>(), "{}", text);

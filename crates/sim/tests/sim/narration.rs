@@ -47,3 +47,38 @@ fn a_restarted_consumer_is_told_apart_from_its_dead_predecessor() {
     let run = two_consumers("40s", "", &["at = '10s', kill = 'b'", "at = '11s', start = 'b'"]);
     assert_says(&told(&run, "JoinGroup request v9", 11_000), "until the old b has joined too");
 }
+
+#[test]
+fn the_rebalance_timeout_is_the_groups_and_not_the_absent_members() {
+    let events = ["at = '9s', stall = 'b', for = '1m'", "at = '10s', start = 'c'"];
+    let run = two_consumers("40s", "api_versions.JoinGroup = 0", &events);
+    // Version 0 has no rebalance timeout, so the session's 10 s applies, not the poll limit's 15 s.
+    let ending = told(&run, "The rebalance timeout runs out", 0);
+    assert_says(&ending, "timeout in the group (10 s)");
+    assert_says(&ending, "Everyone who is left has joined");
+}
+
+#[test]
+fn a_static_member_that_misses_its_poll_is_not_said_to_leave() {
+    let run = two_consumers(
+        "50s",
+        "",
+        &[
+            "at = '2s', start = 'c', group.instance.id = 'pod'",
+            "at = '10s', stall = 'c', for = '30s'",
+        ],
+    );
+    let missed = told(&run, "c misses its poll interval", 0);
+    assert_says(&missed, "sends no LeaveGroup");
+    assert!(!missed.contains("free its partitions"), "{missed}");
+}
+
+#[test]
+fn a_commit_without_a_generation_is_not_said_to_have_one() {
+    let commits = told(
+        &two_consumers("20s", "api_versions.OffsetCommit = 0", &[]),
+        "OffsetCommit request v0",
+        0,
+    );
+    assert!(!commits.is_empty() && !commits.contains("generation"), "{commits}");
+}

@@ -2,7 +2,7 @@
 
 use groupscope_sim::{Scenario, Simulation};
 use groupscope_trace::Cause::*;
-use groupscope_trace::Fate;
+use groupscope_trace::{Fate, Weight};
 use groupscope_wire::{ApiKey, Direction, Request, RequestFrame};
 
 use crate::support::{run, scenario, two_consumers};
@@ -13,14 +13,17 @@ const COOPERATIVE: &str = "partition.assignment.strategy = 'cooperative-sticky'"
 fn joins_at_0_and_1_seconds_form_one_generation_at_6() {
     let run = two_consumers("20s", "", &[]);
     let [first] = run.summary.rebalances.as_slice() else { panic!("{:?}", run.summary) };
-    assert_eq!(first.joined_ms - first.started_ms.unwrap(), 6000);
+    assert_eq!(first.joined_ms.unwrap() - first.started_ms.unwrap(), 6000);
     assert_eq!(
         (first.cause, first.trigger.as_deref(), &first.waited_for),
         (MemberJoined, Some("a"), &None)
     );
     assert_eq!(run.owners(), "a: orders 0–2 | b: orders 3–5");
     assert_eq!(run.error_codes("a"), [79]);
-    assert_eq!((run.summary.totals.moved, run.summary.totals.unread_partition_ms), (0, 0));
+    assert_eq!(
+        (run.summary.totals.moved, run.summary.totals.unread_partition_ms),
+        (Some(0), Some(0))
+    );
 }
 
 #[test]
@@ -30,9 +33,12 @@ fn a_killed_consumers_partitions_are_unread_until_its_session_expires() {
     assert_eq!(run.owners(), "a: orders 0–5");
     // Its last heartbeat was at 12 s, and a hears of the expiry at its heartbeat at 24 s.
     let rebalance = &run.summary.rebalances[1];
-    assert_eq!((rebalance.started_ms.unwrap() / 100, rebalance.joined_ms / 100), (220, 240));
-    assert_eq!(run.summary.totals.unread_partition_ms / 1000, 3 * (24 - 13));
-    assert_eq!(run.summary.totals.moved, 3);
+    assert_eq!(
+        (rebalance.started_ms.unwrap() / 100, rebalance.joined_ms.unwrap() / 100),
+        (220, 240)
+    );
+    assert_eq!(run.summary.totals.unread_partition_ms.unwrap() / 1000, 3 * (24 - 13));
+    assert_eq!(run.summary.totals.moved, Some(3));
 }
 
 #[test]
@@ -43,7 +49,10 @@ fn a_stalled_member_holds_up_a_rebalance_and_is_named_for_it() {
         &["at = '10s', stall = 'a', for = '12s'", "at = '11s', start = 'c'"],
     );
     let rebalance = &run.summary.rebalances[1];
-    assert_eq!((rebalance.waited_for.as_deref(), rebalance.joined_ms / 100), (Some("a"), 220));
+    assert_eq!(
+        (rebalance.waited_for.as_deref(), rebalance.joined_ms.unwrap() / 100),
+        (Some("a"), 220)
+    );
 }
 
 #[test]
@@ -65,13 +74,15 @@ fn a_missed_poll_is_told_from_a_clean_stop_even_without_a_reason_on_the_wire() {
 fn a_cooperative_move_takes_two_rounds_and_counts_once() {
     let run = two_consumers("30s", COOPERATIVE, &["at = '10s', start = 'c'"]);
     assert_eq!(run.causes(), [(MemberJoined, "c"), (CooperativeSecondRound, "a")]);
-    assert_eq!(run.summary.totals.moved, 2);
+    assert_eq!(run.summary.totals.moved, Some(2));
 }
 
 #[test]
 fn a_revoke_callback_delays_the_join_by_its_length() {
     let joined_ms = |time| {
-        two_consumers("30s", time, &["at = '10s', start = 'c'"]).summary.rebalances[1].joined_ms
+        two_consumers("30s", time, &["at = '10s', start = 'c'"]).summary.rebalances[1]
+            .joined_ms
+            .unwrap()
     };
     assert_eq!(joined_ms("revoke_time = '2s'") - joined_ms(""), 2000);
 }
@@ -111,7 +122,7 @@ fn a_moved_coordinator_is_found_again_without_a_rebalance() {
     assert_eq!(run.causes(), []);
     assert_eq!(run.error_codes("b"), [79, 16]);
     let last = run.simulation.trace().steps.iter().rev().find_map(|step| step.message()).unwrap();
-    assert_eq!((last.broker, run.summary.totals.unread_partition_ms), (3, 0));
+    assert_eq!((last.broker, run.summary.totals.unread_partition_ms), (3, Some(0)));
 }
 
 #[test]
@@ -160,7 +171,7 @@ fn a_generation_without_members_gets_no_row() {
     let events = ["at = '0s', start = 'a'", "at = '10s', stop = 'a'", "at = '20s', start = 'a'"];
     let run = run(&scenario("30s", "", &events));
     assert_eq!(run.summary.rebalances.iter().map(|row| row.generation).collect::<Vec<_>>(), [1, 3]);
-    assert_eq!(run.summary.totals.moved, 0);
+    assert_eq!(run.summary.totals.moved, Some(0));
 }
 
 #[test]
@@ -220,4 +231,73 @@ fn starting_a_running_consumer_is_refused_at_its_line() {
     let text = scenario("20s", "", &["at = '0s', start = 'a'", "at = '5s', start = 'a'"]);
     let problem = Simulation::run(Scenario::parse(&text).unwrap()).unwrap_err();
     assert_eq!((problem.line, problem.message.as_str()), (6, "`a` is already running"));
+}
+
+#[test]
+fn a_topic_that_the_group_has_moved_off_is_not_unread() {
+    let events = [
+        "at = '0s', start = 'a'",
+        "at = '1s', start = 'b'",
+        "at = '10s', stop = 'b'",
+        "at = '20s', subscribe = 'a', topics = ['audit']",
+        "at = '30s', kill = 'a'",
+        "at = '31s', start = 'a'",
+    ];
+    let text = scenario("10m", "topics = ['orders']", &events);
+    let run = run(&text.replace("orders = 6", "orders = 6\naudit = 1"));
+    // The restart keeps the subscription.
+    assert_eq!(run.owners(), "a: audit 0");
+    assert!(run.analysis.latest().unread().is_empty());
+    assert!(run.summary.totals.unread_partition_ms < Some(30_000), "{:?}", run.summary.totals);
+}
+
+#[test]
+fn a_rebalance_that_outlasts_the_run_is_reported_and_its_reminders_fold() {
+    let run = two_consumers(
+        "24s",
+        "",
+        &["at = '10s', stall = 'a', for = '1m'", "at = '11s', start = 'c'"],
+    );
+    let open = run.summary.in_progress.as_ref().unwrap();
+    assert_eq!(
+        (open.reason().as_str(), open.outlook().as_str()),
+        ("c joined", "still waiting for a")
+    );
+    let steps = run.simulation.trace().steps.iter().zip(run.analysis.weights());
+    let told = steps
+        .filter(|(step, _)| step.message().is_some_and(|it| it.client.0 == 0 && it.error.0 == 27));
+    let weights: Vec<Weight> = told.map(|(_, weight)| *weight).collect();
+    assert_eq!(weights, [Weight::Notable, Weight::Routine, Weight::Routine, Weight::Routine]);
+}
+
+#[test]
+fn a_static_takeover_moves_partitions_outside_any_rebalance() {
+    let run = run(&scenario(
+        "30s",
+        "group.instance.id = 'same'",
+        &["at = '0s', start = 'a'", "at = '10s', start = 'b'"],
+    ));
+    assert_eq!((run.summary.rebalances[0].moved, run.summary.totals.moved), (Some(0), Some(6)));
+    assert_eq!(run.analysis.ownership().moved(9000), 0);
+}
+
+#[test]
+fn a_restart_may_switch_to_a_client_that_lacks_an_earlier_key() {
+    let events = [
+        "at = '0s', start = 'a', request.timeout.ms = 20000",
+        "at = '9s', stop = 'a'",
+        "at = '10s', start = 'a', client = 'librdkafka'",
+    ];
+    assert_eq!(run(&scenario("30s", "", &events)).owners(), "a: orders 0–5");
+}
+
+#[test]
+fn history_counts_towards_the_limit_of_a_run() {
+    let stalls =
+        (0..400).map(|nth| format!("at = '{}ms', stall = 'a', for = '1ms'", 3100 + 2 * nth));
+    let events: Vec<String> =
+        ["at = '0s', start = 'a'".to_owned()].into_iter().chain(stalls).collect();
+    let text = scenario("4s", "", &events).replace("orders = 6", "orders = 20000");
+    let problem = Simulation::run(Scenario::parse(&text).unwrap()).map(drop).unwrap_err();
+    assert!(problem.message.contains("512 MiB"), "{problem}");
 }

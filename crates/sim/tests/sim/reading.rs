@@ -41,6 +41,7 @@ fn a_scenario_reads_the_same_however_it_was_saved_or_pasted() {
     let class_names = "org.apache.kafka.clients.consumer.RoundRobinAssignor, range";
     for variant in [
         AS_JSON.to_owned(),
+        format!("# From the wiki\n{}", AS_JSON.replace(": 6", ": 6.0").replace("\"a\"", "\" a \"")),
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
         CLEAN.replace('\n', "\r"),
         CLEAN.replace(" = ", "\u{a0}=\t"),
@@ -185,6 +186,12 @@ fn what_has_no_effect_is_warned_about() {
         scenario.warnings().iter().map(ToString::to_string).collect::<String>()
     };
     assert_eq!(warnings("", ""), "");
+    assert!(
+        warnings("[consumer]", "[consumer]\nmax.poll.records = 5").contains("is not simulated")
+    );
+    assert!(
+        warnings("[consumer]", "[consumer]\ngroup.instance.id = 'x'").contains("fence each other")
+    );
     assert!(
         warnings("\"20s\"", "\"1s\"")
             .starts_with("line 21: this event comes after the run has ended")

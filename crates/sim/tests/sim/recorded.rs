@@ -56,7 +56,7 @@ fn check([scenario, log, zero]: [&str; 3]) -> Run {
         assert!(end.contains(&formed), "we have {formed}, but Kafka logged {end}");
         let recorded_ms = time_of_day_ms(&end[1..]) - time_of_day_ms(zero);
         assert!(
-            ours.joined_ms.abs_diff(recorded_ms) <= HEARTBEAT_INTERVAL_MS,
+            ours.joined_ms.unwrap().abs_diff(recorded_ms) <= HEARTBEAT_INTERVAL_MS,
             "{ours:?} against {end}"
         );
         let who = ours.trigger.as_deref().unwrap();

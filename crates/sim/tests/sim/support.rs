@@ -86,7 +86,11 @@ pub(crate) fn stories() -> impl Strategy<Value = (String, Vec<String>)> {
                         running[who] = false;
                         format!("{} = '{name}'", ["stop", "kill"][usize::from(verb)])
                     }
-                    2 | 3 => format!("stall = '{name}', for = '{for_ms}ms'"),
+                    2 => format!(
+                        "subscribe = '{name}', topics = {}",
+                        ["['orders']", "['orders', 'audit']"][for_ms as usize % 2]
+                    ),
+                    3 => format!("stall = '{name}', for = '{for_ms}ms'"),
                     4 | 5 => format!("disconnect = '{name}', for = '{for_ms}ms'"),
                     6 => format!("move_coordinator = {}", for_ms % 3 + 1),
                     _ => {
@@ -98,7 +102,9 @@ pub(crate) fn stories() -> impl Strategy<Value = (String, Vec<String>)> {
             });
             let consumer = format!(
                 "partition.assignment.strategy = '{strategy}'\nrevoke_time = '{revoke_ms}ms'\n\
-             metadata.max.age.ms = 20000\ntopic.metadata.refresh.interval.ms = 20000"
+             metadata.max.age.ms = 20000\ntopic.metadata.refresh.interval.ms = 20000\n\
+             api_versions.JoinGroup = {}\n[topics.audit]\npartitions = 2",
+                revoke_ms % 5 + 5
             );
             (consumer, events.collect())
         },

@@ -111,7 +111,7 @@ impl Teller<'_> {
         };
         let left = self.span_until(deadline_ms);
         let waiting = self.now.waiting_for();
-        if self.now.in_initial_delay {
+        if self.now.in_initial_delay && deadline_ms > self.step.at_ms {
             self.say(format!(
                 "A group that was empty sits out group.initial.rebalance.delay.ms, so that \
                  consumers which start together need one rebalance. Replies are held for {left} more."
@@ -128,7 +128,10 @@ impl Teller<'_> {
     fn removal(&mut self, member_id: &str, why: Removal) {
         let who = self.name_of(member_id);
         let client = self.now.client_of(member_id);
-        let rebalance_timeout = self.aside(client, "max.poll.interval.ms");
+        let waited = self
+            .now
+            .rebalance_started_ms
+            .map(|ms| format!(" ({})", words::span(self.step.at_ms - ms)));
         let (title, reason) = match why {
             Removal::Left => return,
             Removal::SessionExpired => (
@@ -141,12 +144,13 @@ impl Teller<'_> {
             Removal::MissedJoin => (
                 "The rebalance timeout runs out".to_owned(),
                 format!(
-                    "{who} has not joined again within the rebalance timeout{rebalance_timeout}"
+                    "{who} has not joined again within the longest rebalance timeout in the group{}",
+                    waited.unwrap_or_default()
                 ),
             ),
             Removal::MissedSync => (
                 format!("{who} never synced"),
-                format!("{who} sent no SyncGroup within the rebalance timeout{rebalance_timeout}"),
+                format!("{who} sent no SyncGroup within the group's rebalance timeout"),
             ),
             Removal::FirstJoinExpired => (
                 format!("{who}'s first join expires"),
@@ -188,10 +192,16 @@ impl Teller<'_> {
         self.headline("The join phase ends");
         self.note(None, Tone::Busy, format!("CompletingRebalance · gen {generation}"));
         let absent: Vec<_> = self.now.members.iter().filter(|member| !member.joined).collect();
+        let has_removed = (self.step.group_events(self.now.group))
+            .any(|event| matches!(event, GroupEvent::MemberRemoved { .. }));
         let why = match (self.now.in_initial_delay, absent.is_empty()) {
-            (true, _) => "The initial delay is over".to_owned(),
-            (false, true) => "Every member has joined".to_owned(),
-            (false, false) => format!(
+            (true, _) if self.now.rebalance_started_ms == Some(self.step.at_ms) => {
+                "There is no initial delay".to_owned()
+            }
+            (true, _) if !has_removed => "The initial delay is over".to_owned(),
+            (_, true) if has_removed => "Everyone who is left has joined".to_owned(),
+            (_, true) => "Every member has joined".to_owned(),
+            (_, false) => format!(
                 "Time is up. Static members keep their place even when absent, as {} does",
                 self.names(&absent)
             ),

@@ -26,6 +26,14 @@ impl Teller<'_> {
                     words::list(topics)
                 ),
             ),
+            Happening::AskedToStop
+                if client.and_then(|it| self.consumer(it)).is_some_and(|it| it.stalled) =>
+            {
+                (
+                    format!("{who} is told to stop"),
+                    "The application is stalled, so it closes only once the stall ends.".to_owned(),
+                )
+            }
             Happening::AskedToStop => (
                 format!("{who} is stopped"),
                 format!("The application closes {who} in good order."),
@@ -34,15 +42,16 @@ impl Teller<'_> {
                 format!("{who} is killed"),
                 format!(
                     "{who} dies without a word. A closed connection means nothing to the \
-                     coordinator, so {who}'s partitions go unread until its \
-                     session.timeout.ms{session} runs out."
+                     coordinator, which goes on counting {who} for as long as \
+                     session.timeout.ms{session}. Meanwhile nobody reads its partitions."
                 ),
             ),
             Happening::Stalled { until_ms } => (
                 format!("{who} stalls for {}", self.span_until(*until_ms)),
                 format!(
                     "The application stops calling poll(). Heartbeats go on from another thread, \
-                     so the group notices nothing until max.poll.interval.ms{} has passed.",
+                     so {who} stays a member until max.poll.interval.ms{} has passed, and a \
+                     rebalance may have to wait for it.",
                     self.aside(client, "max.poll.interval.ms")
                 ),
             ),

@@ -101,22 +101,25 @@ impl Teller<'_> {
 
     fn leaving(&mut self, client: ClientId, reason: LeaveReason) {
         let who = &mention(client);
+        let is_static = self.consumer(client).is_some_and(|now| now.instance_id().is_some());
         if reason == LeaveReason::PollIntervalExceeded {
             let limit = self.aside(Some(client), "max.poll.interval.ms");
+            let note = if is_static { "stops heartbeating" } else { "leaves the group" };
             self.headline(format!("{who} misses its poll interval"));
-            self.note(Some(client), Tone::Bad, "leaves the group".to_owned());
+            self.note(Some(client), Tone::Bad, note.to_owned());
             self.stress(format!("{who} has not polled for max.poll.interval.ms{limit}."));
-            self.say("Its heartbeat thread takes it out of the group, to free its partitions.");
         }
-        if self.told.title.is_empty() {
-            self.headline(format!("{who} leaves"));
-            self.say(format!("{who} has let go of its partitions, and now leaves the group."));
-        }
-        if self.consumer(client).is_some_and(|now| now.instance_id().is_some()) {
+        let is_own_step = self.told.title.is_empty();
+        self.headline(format!("{who} leaves"));
+        if is_static {
             self.say(format!(
-                "As a static member {who} sends no LeaveGroup, so its place is kept until its \
-                 session expires."
+                "As a static member {who} sends no LeaveGroup. It only stops heartbeating, and its \
+                 place is kept until its session expires."
             ));
+        } else if reason == LeaveReason::PollIntervalExceeded {
+            self.say("Its background thread takes it out of the group, to free its partitions.");
+        } else if is_own_step {
+            self.say(format!("{who} has let go of its partitions, and now leaves the group."));
         }
     }
 }

@@ -20,7 +20,7 @@ impl Teller<'_> {
         match message.response_body() {
             Some(Response::ApiVersions(_)) => self.say(format!(
                 "Broker {broker} lists the versions that it speaks. For each request, {who} will \
-                 use the highest that both know."
+                 use the highest that both know, unless a version is pinned."
             )),
             Some(Response::Metadata(reply)) => {
                 let topics: Vec<String> = (reply.topics.iter())
@@ -116,6 +116,10 @@ impl Teller<'_> {
                      members that will never answer."
                 ),
             ),
+            (ErrorCode::REBALANCE_IN_PROGRESS, ApiKey::HEARTBEAT) if self.step.changes.is_empty() => (
+                "The group is still rebalancing.".to_owned(),
+                format!("That is no news to {who}, and only renews its session."),
+            ),
             (ErrorCode::REBALANCE_IN_PROGRESS, ApiKey::HEARTBEAT) => (
                 format!("This is how {who} learns of the rebalance."),
                 "Its session is renewed, but it must join again to stay in the group.".to_owned(),
@@ -130,7 +134,8 @@ impl Teller<'_> {
             ),
             (ErrorCode::UNKNOWN_MEMBER_ID, _) => (
                 format!("The coordinator has no member with {who}'s id."),
-                "It was removed, and any partitions it had may have gone to others.".to_owned(),
+                "Either it was removed, or the id was never stored. Any partitions that it had may have \
+                 gone to others.".to_owned(),
             ),
             (ErrorCode::ILLEGAL_GENERATION, _) => (
                 format!("{who}'s generation is not the group's."),

@@ -103,14 +103,18 @@ impl Teller<'_> {
 
     fn commit_request(&mut self, client: ClientId, request: &OffsetCommitRequest) {
         let partitions = request.topics.iter().map(|topic| topic.partitions.len()).sum();
-        let generation = request.generation_id_or_member_epoch;
-        self.told.gist = format!("gen {generation}");
         self.say(format!(
-            "{} stores how far it has read in {}, so that any later owner resumes there. It sends \
-             generation {generation}, which lets the coordinator refuse a member that is out of date.",
+            "{} stores how far it has read in {}, so that any later owner resumes there.",
             mention(client),
             words::count(partitions, "partition"),
         ));
+        if let generation @ 0.. = request.generation_id_or_member_epoch {
+            self.told.gist = format!("gen {generation}");
+            self.say(format!(
+                "It sends generation {generation}, which lets the coordinator refuse a member that is \
+                 out of date."
+            ));
+        }
     }
 }
 

@@ -1,19 +1,21 @@
 //! The playground's one reducer: a cursor, a selection and the text, over a shared [`Run`].
 
+mod revisions;
+
 use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
 use groupscope_events::Millis;
-use groupscope_sim::{Draft, Problem, Scenario};
-use groupscope_trace::{Weight, words};
+use groupscope_sim::{Problem, Scenario};
+use groupscope_trace::Weight;
 
-use super::edit::{Edit, Editor};
+use super::edit::Edit;
 use super::playback::Playback;
 use super::run::{Cursor, Run, Target};
 use crate::app::SharedScenario;
 use crate::views::{Moment, Recording, Source};
 
-const MAX_UNDOS: usize = 100;
+pub(crate) use revisions::Notice;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Action {
@@ -36,19 +38,11 @@ pub(crate) enum Action {
     RevertText,
     Open(&'static str),
     Undo,
-    /// Takes the last fork back, and makes the same edit with the later events left in.
+    /// Puts back the events that the last fork dropped.
     KeepLaterEvents,
     Dismiss,
     /// Runs the next slice of a long simulation.
     Simulate,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Notice {
-    pub text: String,
-    pub is_error: bool,
-    /// The edit that dropped later events, if one did.
-    pub fork: Option<Edit>,
 }
 
 pub(super) struct State {
@@ -142,27 +136,15 @@ impl State {
             Action::Tick(real_ms) => self.play(real_ms),
             Action::ShowRoutine(true) => self.min_weight = Weight::Routine,
             Action::ShowRoutine(false) => self.min_weight = Weight::Notable,
-            Action::Edit(edit) => self.edit(edit, false),
+            Action::Edit(edit) => self.edit(&edit),
             Action::Type(text) => self.text = text,
             Action::ReadText => self.read_text(),
             Action::RevertText => (self.text, self.problem) = (self.running_text.clone(), None),
-            Action::Open(text) => {
-                self.playback = None;
-                self.notice = self.change_to(text.to_owned(), Target::FirstRest).err().map(refusal);
-            }
+            Action::Open(text) => self.open(text),
             Action::Undo => self.undo(),
-            Action::KeepLaterEvents => {
-                if let Some(edit) = self.notice.take().and_then(|notice| notice.fork) {
-                    self.undo();
-                    self.edit(edit, true);
-                }
-            }
+            Action::KeepLaterEvents => self.keep_later_events(),
             Action::Dismiss => self.notice = None,
-            Action::Simulate => {
-                let outcome = self.run.borrow_mut().advance();
-                self.problem = outcome.err().or(self.problem.take());
-                self.trace_changed();
-            }
+            Action::Simulate => self.simulate(),
         }
     }
 
@@ -212,88 +194,6 @@ impl State {
         }
     }
 
-    fn edit(&mut self, edit: Edit, keep_later_events: bool) {
-        self.read_text();
-        if !self.has_unread_text() {
-            self.notice =
-                self.try_edit(edit, keep_later_events).unwrap_or_else(|it| Some(refusal(it)));
-        }
-    }
-
-    fn try_edit(&mut self, edit: Edit, keep_later_events: bool) -> Result<Option<Notice>, Problem> {
-        let (scenario, at_ms) = (self.scenario.0.clone(), self.cursor.at_ms);
-        let draft = Draft::new(&self.running_text)?;
-        let run = self.run();
-        let mut edited =
-            Editor { scenario: &scenario, trace: run.trace(), now: &self.moment.now, at_ms, draft }
-                .apply(&edit);
-        drop(run);
-
-        let is_fork = matches!(edited.target, Target::Happening(_)) && !keep_later_events;
-        let later = scenario.events().iter().filter(|event| is_fork && event.at_ms > at_ms);
-        let dropped: Vec<usize> = later.map(|event| event.position).collect();
-        edited.draft.remove_events(&dropped);
-        self.change_to(edited.draft.to_string(), edited.target)?;
-        Ok(match dropped.len() {
-            0 => edited.remark.map(|text| Notice {
-                text: text.to_owned(),
-                is_error: false,
-                fork: None,
-            }),
-            count => Some(Notice {
-                text: format!(
-                    "The run forks at {}, without {}.",
-                    words::span(at_ms),
-                    words::count(count, "later event")
-                ),
-                is_error: false,
-                fork: Some(edit),
-            }),
-        })
-    }
-
-    fn read_text(&mut self) {
-        if self.has_unread_text() {
-            self.notice = None;
-            self.problem = self.change_to(self.text.clone(), Target::Time(self.cursor.at_ms)).err();
-        } else if self.run().is_finished()
-            && self.run().trace().end_ms == self.scenario.0.duration_ms()
-        {
-            self.problem = None;
-        }
-    }
-
-    fn undo(&mut self) {
-        let Some((text, cursor)) = self.undos.pop() else { return };
-        self.notice = self.run_text(text, Target::Time(cursor.at_ms)).err().map(refusal);
-        if self.target.is_none() {
-            self.move_cursor(Cursor { step: cursor.step.min(self.cursor.step), ..self.cursor });
-        }
-    }
-
-    fn change_to(&mut self, text: String, target: Target) -> Result<(), Problem> {
-        let before = (self.running_text.clone(), self.cursor);
-        self.run_text(text, target)?;
-        if self.undos.len() == MAX_UNDOS {
-            self.undos.remove(0);
-        }
-        self.undos.push(before);
-        Ok(())
-    }
-
-    /// On an error the last good run stays, and so does the cursor.
-    fn run_text(&mut self, text: String, target: Target) -> Result<(), Problem> {
-        let scenario = Scenario::parse(&text)?;
-        let outcome = self.run.borrow_mut().switch_to(scenario.clone());
-        self.target = Some(if outcome.is_ok() { target } else { Target::Time(self.cursor.at_ms) });
-        if outcome.is_ok() {
-            self.scenario = SharedScenario(scenario.into());
-            (self.running_text, self.text, self.problem) = (text.clone(), text, None);
-        }
-        self.trace_changed();
-        outcome
-    }
-
     fn trace_changed(&mut self) {
         self.revision += 1;
         if self.target.is_some() {
@@ -311,13 +211,5 @@ impl State {
         let (found, furthest) = (self.run().find(target), self.run().at_time(Millis::MAX));
         self.target = self.target.filter(|_| found.is_none());
         self.move_cursor(found.unwrap_or(furthest));
-    }
-}
-
-fn refusal(problem: Problem) -> Notice {
-    Notice {
-        text: format!("Nothing was changed: {}.", problem.message.trim_end_matches('.')),
-        is_error: true,
-        fork: None,
     }
 }

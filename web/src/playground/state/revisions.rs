@@ -1,0 +1,130 @@
+//! Changing the scenario: edits, typed text, forks and undo.
+
+use groupscope_sim::{Draft, Problem, Scenario};
+use groupscope_trace::words;
+
+use super::State;
+use crate::app::SharedScenario;
+use crate::playground::edit::{Edit, Editor};
+use crate::playground::run::{Cursor, Target};
+use crate::views::Source;
+
+const MAX_UNDOS: usize = 100;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Notice {
+    pub text: String,
+    pub is_error: bool,
+    /// After a fork, the text as it would be with the later events left in.
+    unforked: Option<(String, Target)>,
+}
+
+impl Notice {
+    pub(crate) fn is_fork(&self) -> bool {
+        self.unforked.is_some()
+    }
+
+    fn remark(text: String) -> Self {
+        Self { text, is_error: false, unforked: None }
+    }
+
+    fn refusal(problem: Problem) -> Self {
+        let text = format!("Nothing was changed: {}.", problem.message.trim_end_matches('.'));
+        Self { text, is_error: true, unforked: None }
+    }
+}
+
+impl State {
+    pub(super) fn open(&mut self, text: &str) {
+        self.playback = None;
+        self.notice = self.change_to(text.to_owned(), Target::FirstRest).err().map(Notice::refusal);
+    }
+
+    pub(super) fn edit(&mut self, edit: &Edit) {
+        self.read_text();
+        if !self.has_unread_text() {
+            self.notice = self.try_edit(edit).unwrap_or_else(|it| Some(Notice::refusal(it)));
+        }
+    }
+
+    pub(super) fn keep_later_events(&mut self) {
+        if let Some((text, target)) = self.notice.take().and_then(|notice| notice.unforked) {
+            self.notice = self.run_text(text, target).err().map(Notice::refusal);
+        }
+    }
+
+    pub(super) fn read_text(&mut self) {
+        self.problem = None;
+        if self.has_unread_text() {
+            self.notice = None;
+            self.problem = self.change_to(self.text.clone(), Target::Time(self.cursor.at_ms)).err();
+        }
+    }
+
+    pub(super) fn undo(&mut self) {
+        let Some((text, cursor)) = self.undos.pop() else { return };
+        self.notice = self.run_text(text, Target::Time(cursor.at_ms)).err().map(Notice::refusal);
+        if self.target.is_none() {
+            self.move_cursor(Cursor { step: cursor.step.min(self.cursor.step), ..self.cursor });
+        }
+    }
+
+    /// A long run can fail after it was accepted, and then the one before it comes back.
+    pub(super) fn simulate(&mut self) {
+        let outcome = self.run.borrow_mut().advance();
+        self.trace_changed();
+        if let Err(problem) = outcome {
+            let (text, earlier_problem) = (self.text.clone(), self.problem.take());
+            self.undo();
+            (self.text, self.problem) = (text, earlier_problem.or(Some(problem)));
+        }
+    }
+
+    fn try_edit(&mut self, edit: &Edit) -> Result<Option<Notice>, Problem> {
+        let (scenario, at_ms) = (self.scenario.0.clone(), self.cursor.at_ms);
+        let draft = Draft::new(&self.running_text)?;
+        let run = self.run();
+        let editor =
+            Editor { scenario: &scenario, trace: run.trace(), now: &self.moment.now, at_ms, draft };
+        let mut edited = editor.apply(edit);
+        drop(run);
+
+        let is_fork = matches!(edited.target, Target::Happening(_));
+        let later = scenario.events().iter().filter(|event| is_fork && event.at_ms > at_ms);
+        let dropped: Vec<usize> = later.map(|event| event.position).collect();
+        let unforked = Some((edited.draft.to_string(), edited.target));
+        edited.draft.remove_events(&dropped);
+        self.change_to(edited.draft.to_string(), edited.target)?;
+        if dropped.is_empty() {
+            return Ok(edited.remark.map(|text| Notice::remark(text.to_owned())));
+        }
+        let (at, lost) = (words::span(at_ms), words::count(dropped.len(), "later event"));
+        Ok(Some(Notice {
+            unforked,
+            ..Notice::remark(format!("The run forks at {at}, without {lost}."))
+        }))
+    }
+
+    fn change_to(&mut self, text: String, target: Target) -> Result<(), Problem> {
+        let before = (self.running_text.clone(), self.cursor);
+        self.run_text(text, target)?;
+        if self.undos.len() == MAX_UNDOS {
+            self.undos.remove(0);
+        }
+        self.undos.push(before);
+        Ok(())
+    }
+
+    /// On an error the last good run stays, and so does the cursor.
+    fn run_text(&mut self, text: String, target: Target) -> Result<(), Problem> {
+        let scenario = Scenario::parse(&text)?;
+        let outcome = self.run.borrow_mut().switch_to(scenario.clone());
+        self.target = Some(if outcome.is_ok() { target } else { Target::Time(self.cursor.at_ms) });
+        if outcome.is_ok() {
+            self.scenario = SharedScenario(scenario.into());
+            (self.running_text, self.text, self.problem) = (text.clone(), text, None);
+        }
+        self.trace_changed();
+        outcome
+    }
+}
