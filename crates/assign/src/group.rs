@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use groupscope_jvm::{JavaHashMap, compare_strings, sort_by};
+use groupscope_jvm::{JavaHashMap, compare_strings};
+use groupscope_sorted::sort_by;
 
 use crate::{Assignment, Layout, LayoutMember};
 

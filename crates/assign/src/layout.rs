@@ -1,6 +1,4 @@
-use std::collections::BTreeMap;
-
-use groupscope_jvm::SortedSet;
+use groupscope_sorted::{SortedMap, SortedSet};
 
 /// The most members that [`Layout::check`] accepts.
 pub const MAX_MEMBERS: usize = 10_000;
@@ -8,18 +6,18 @@ pub const MAX_MEMBERS: usize = 10_000;
 pub const MAX_PARTITIONS: usize = 2_000_000;
 
 /// Partition numbers by topic.
-pub type Partitions = BTreeMap<String, Vec<i32>>;
+pub type Partitions = SortedMap<String, Vec<i32>>;
 
 /// Partitions by member id. In an assignor's answer every member has an entry, a topic is listed
 /// only if the member gets some of it, and numbers ascend.
-pub type Assignment = BTreeMap<String, Partitions>;
+pub type Assignment = SortedMap<String, Partitions>;
 
 /// What the leader knows when it assigns.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Layout {
     /// Partition counts. A topic that is missing here or has no partitions is skipped.
-    pub topics: BTreeMap<String, i32>,
+    pub topics: SortedMap<String, i32>,
     /// In the order of the leader's JoinGroup reply, which can settle a tie for sticky.
     pub members: Vec<LayoutMember>,
 }
@@ -57,7 +55,7 @@ pub enum LayoutError {
 }
 
 impl Layout {
-    pub fn new(topics: BTreeMap<String, i32>, members: Vec<LayoutMember>) -> Self {
+    pub fn new(topics: SortedMap<String, i32>, members: Vec<LayoutMember>) -> Self {
         Self { topics, members }
     }
 

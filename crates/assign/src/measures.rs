@@ -1,8 +1,7 @@
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::fmt;
 
-use groupscope_jvm::{SortedMap, sort};
+use groupscope_sorted::{SortedMap, sort};
 
 use crate::group::Group;
 use crate::layout::each_partition;
@@ -16,7 +15,7 @@ pub struct Measures {
     /// Of the members' totals.
     pub spread: Spread,
     /// Of each assignable topic, among its subscribers.
-    pub spread_by_topic: BTreeMap<String, Spread>,
+    pub spread_by_topic: SortedMap<String, Spread>,
     /// The ids of the members that get nothing, in order.
     pub idle: Vec<String>,
     /// One for each partition that a member owned and no longer does, by topic and number.

@@ -1,6 +1,7 @@
 //! What all brokers agree on.
 
-use groupscope_jvm::{SortedMap, string_hash};
+use groupscope_jvm::string_hash;
+use groupscope_sorted::SortedMap;
 use groupscope_wire::Uuid;
 
 use crate::BrokerConfig;

@@ -56,6 +56,7 @@ pub struct Effects {
 pub struct ReplyToken(pub u64);
 
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Reply {
     pub token: ReplyToken,
     /// It holds only what the request's version can carry.
@@ -64,6 +65,7 @@ pub struct Reply {
 
 /// Records to append to an offsets partition, all or none.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Write {
     pub id: WriteId,
     pub partition: i32,

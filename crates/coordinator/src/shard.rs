@@ -1,7 +1,7 @@
 //! The offsets partitions that this broker leads, and the groups in each.
 
 use groupscope_events::{GroupEvent, Millis};
-use groupscope_jvm::SortedMap;
+use groupscope_sorted::SortedMap;
 use groupscope_wire::ErrorCode;
 
 use crate::classic::ClassicGroup;

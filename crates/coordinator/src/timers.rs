@@ -1,7 +1,7 @@
 //! Every deadline of one coordinator, in order.
 
 use groupscope_events::Millis;
-use groupscope_jvm::SortedMap;
+use groupscope_sorted::SortedMap;
 
 use crate::classic::ClassicTimer;
 use crate::shard::GroupKey;

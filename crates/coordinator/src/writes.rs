@@ -1,6 +1,6 @@
 //! Writes that the store has not answered yet, and what follows from each.
 
-use groupscope_jvm::SortedMap;
+use groupscope_sorted::SortedMap;
 
 use crate::WriteId;
 use crate::classic::ClassicWrite;

@@ -13,4 +13,4 @@ pub use member::{CoordinatorLoss, LeaveReason, MemberEvent, Phase, RejoinReason}
 pub type Millis = u64;
 
 /// Partition numbers by topic, ascending. A topic with none is left out.
-pub type Partitions = std::collections::BTreeMap<String, Vec<i32>>;
+pub type Partitions = groupscope_sorted::SortedMap<String, Vec<i32>>;

@@ -1,6 +1,6 @@
 //! Decides what each piece is: by its header, by the request that it answers, or by its shape.
 
-use groupscope_jvm::SortedMap;
+use groupscope_sorted::SortedMap;
 use groupscope_wire::ApiKey;
 use groupscope_wire::consumer::Subscription;
 use groupscope_wire::inspect::{Name, Value};

@@ -42,7 +42,7 @@ pub(crate) fn pieces<'a>(
             start = end;
         }
     }
-    groupscope_jvm::sort(&mut places);
+    groupscope_sorted::sort(&mut places);
     let piece = |(_, index, start, end): (usize, usize, usize, usize)| Piece {
         bytes: &runs[index].bytes[start..end],
         flow: runs[index].flow.as_ref(),

@@ -1,5 +1,6 @@
+use crate::DEFAULT_CAPACITY;
 use crate::table::{bucket_index, buckets_after_put};
-use crate::{DEFAULT_CAPACITY, SortedMap};
+use groupscope_sorted::SortedMap;
 
 /// Java's `new HashSet<>()` for items of any type, given their `hashCode`. It has the same
 /// exception for crowded buckets as [`JavaHashMap`](crate::JavaHashMap).

@@ -1,7 +1,7 @@
 //! What a member learns from any broker: topic metadata, and where its coordinator is.
 
 use groupscope_events::{MemberEvent, Millis};
-use groupscope_jvm::{SortedMap, SortedSet};
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::messages::{
     FindCoordinatorRequest, FindCoordinatorResponse, MetadataRequest, MetadataRequestTopic,
     MetadataResponse,
@@ -14,7 +14,7 @@ use crate::io::Turn;
 use crate::network::Peer;
 use crate::{Member, MemberConfig};
 
-pub(crate) type PartitionCounts = std::collections::BTreeMap<String, i32>;
+pub(crate) type PartitionCounts = SortedMap<String, i32>;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Discovery {

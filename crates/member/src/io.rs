@@ -28,6 +28,7 @@ pub enum Input {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Effects {
     /// In causal order.
     pub actions: Vec<Action>,
@@ -36,6 +37,7 @@ pub struct Effects {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Action {
     /// The first frame on a connection opens it.
     Send {

@@ -1,7 +1,7 @@
 //! The partitions that a member owns, how far it has read them, and its commits.
 
 use groupscope_events::{Millis, Partitions};
-use groupscope_jvm::SortedMap;
+use groupscope_sorted::SortedMap;
 use groupscope_wire::messages::{
     OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic,
     OffsetFetchRequest, OffsetFetchRequestGroup, OffsetFetchRequestTopic, OffsetFetchResponse,

@@ -1,9 +1,9 @@
 //! A consumer's own view of itself, which can lag the coordinator's.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use groupscope_events::{LeaveReason, MemberEvent, Millis, Partitions, Phase, RejoinReason};
+use groupscope_sorted::SortedMap;
 use groupscope_wire::ApiKey;
 
 use crate::{Happening, Message};
@@ -13,7 +13,7 @@ use crate::{Happening, Message};
 pub struct Consumer {
     pub library: String,
     pub topics: Vec<String>,
-    pub settings: Arc<BTreeMap<String, String>>,
+    pub settings: Arc<SortedMap<String, String>>,
     pub process: Process,
     pub phase: Phase,
     pub stalled: bool,
@@ -42,7 +42,7 @@ impl Consumer {
     pub(crate) fn new(
         library: &str,
         topics: &[String],
-        settings: &BTreeMap<String, String>,
+        settings: &SortedMap<String, String>,
     ) -> Self {
         Self {
             library: library.to_owned(),
@@ -164,7 +164,7 @@ impl Consumer {
                 for (topic, added) in partitions.iter().filter(|(_, added)| !added.is_empty()) {
                     let owned = self.owned.entry(topic.clone()).or_default();
                     owned.extend(added);
-                    owned.sort_unstable();
+                    groupscope_sorted::sort(owned);
                     owned.dedup();
                 }
             }

@@ -1,8 +1,7 @@
 //! Who read each partition over time, going by what the consumers themselves did.
 
-use std::collections::BTreeMap;
-
 use groupscope_events::{Millis, Partitions};
+use groupscope_sorted::SortedMap;
 
 use crate::{ClientId, Snapshot};
 
@@ -27,9 +26,9 @@ pub enum Holder {
 
 #[derive(Debug, Clone, Default)]
 pub struct Ownership {
-    topics: BTreeMap<String, Topic>,
+    topics: SortedMap<String, Topic>,
     /// What each client held when it was last looked at, and whether it was reading.
-    held: BTreeMap<ClientId, (Partitions, bool)>,
+    held: SortedMap<ClientId, (Partitions, bool)>,
     first_assignment_ms: Option<Millis>,
     /// The running total of moved partitions, each time it rose.
     moved: Vec<(Millis, u64)>,
@@ -141,7 +140,7 @@ impl Lane {
 }
 
 fn for_each_lane(
-    topics: &mut BTreeMap<String, Topic>,
+    topics: &mut SortedMap<String, Topic>,
     partitions: &Partitions,
     visit: &mut dyn FnMut(&mut Lane, bool),
 ) {

@@ -1,9 +1,9 @@
 //! One group and its consumers at one step, rebuilt by replaying the trace.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use groupscope_events::{GroupEvent, GroupState, Millis, Partitions};
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::{ApiKey, Direction};
 
 use crate::{Change, ClientId, Consumer, GroupId, Happening, Message, Step, Stimulus, Trace};
@@ -26,14 +26,14 @@ pub struct Snapshot {
     pub join_deadline_ms: Option<Millis>,
     pub in_initial_delay: bool,
     /// The consumers' own view, which can lag the coordinator's.
-    pub consumers: BTreeMap<ClientId, Consumer>,
-    pub topics: BTreeMap<String, i32>,
+    pub consumers: SortedMap<ClientId, Consumer>,
+    pub topics: SortedMap<String, i32>,
     /// What running consumers and the group's members subscribe to, or what the last of them did.
-    pub(crate) wanted_topics: BTreeSet<String>,
+    pub(crate) wanted_topics: SortedSet<String>,
     /// When the running rebalance began.
     pub(crate) rebalance_started_ms: Option<Millis>,
     /// Outlives membership, since a reload can bring a removed member back.
-    pub(crate) clients_by_id: Arc<BTreeMap<String, ClientId>>,
+    pub(crate) clients_by_id: Arc<SortedMap<String, ClientId>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -162,7 +162,7 @@ impl Snapshot {
         if present.peek().is_none() {
             return;
         }
-        let mut wanted = BTreeSet::new();
+        let mut wanted = SortedSet::new();
         for topic in present.flat_map(|(_, consumer)| &consumer.topics) {
             if !wanted.contains(topic) {
                 wanted.insert(topic.clone());

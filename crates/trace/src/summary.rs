@@ -1,8 +1,7 @@
 //! The outcome of a whole trace, in the shape that `--json` prints.
 
-use std::collections::BTreeMap;
-
 use groupscope_events::{Millis, Partitions};
+use groupscope_sorted::SortedMap;
 use serde::Serialize;
 
 use crate::{Analysis, Cause, Fate, Rebalance, Trace, words};
@@ -16,7 +15,7 @@ pub struct Summary {
     pub in_progress: Option<InProgress>,
     pub errors: Vec<ErrorRow>,
     /// What each running consumer owns at the end.
-    pub assignment: BTreeMap<String, Partitions>,
+    pub assignment: SortedMap<String, Partitions>,
     pub totals: Totals,
 }
 
@@ -95,7 +94,7 @@ impl RebalanceRow {
     pub fn new(trace: &Trace, analysis: &Analysis, rebalance: &Rebalance) -> Self {
         let name = |id: &String| analysis.name_of(trace, id).to_owned();
         let mut members: Vec<String> = rebalance.members.iter().map(name).collect();
-        members.sort_unstable();
+        groupscope_sorted::sort(&mut members);
         let start = rebalance.start.as_ref();
         Self {
             generation: rebalance.generation,

@@ -1,10 +1,10 @@
 //! The log itself: what happened, in order, with nothing derived.
 
-use std::collections::BTreeMap;
 use std::hash::Hasher;
 use std::sync::Arc;
 
 use groupscope_events::{GroupEvent, MemberEvent, Millis, Phase};
+use groupscope_sorted::SortedMap;
 use groupscope_wire::inspect::{self, Context, Inspection};
 use groupscope_wire::{
     ApiKey, Direction, ErrorCode, Request, RequestFrame, Response, ResponseFrame,
@@ -218,7 +218,7 @@ pub enum Fate {
 pub enum Happening {
     /// What is known of the cluster as the trace begins.
     Began {
-        topics: BTreeMap<String, i32>,
+        topics: SortedMap<String, i32>,
         group: GroupId,
         offsets_partition: i32,
         coordinator: i32,
@@ -227,7 +227,7 @@ pub enum Happening {
     Started {
         library: String,
         topics: Vec<String>,
-        settings: BTreeMap<String, String>,
+        settings: SortedMap<String, String>,
     },
     AskedToStop,
     Killed,

@@ -1,8 +1,7 @@
 //! What each assignor made of one step, and what each cost over all of them.
 
-use std::collections::BTreeMap;
-
 use groupscope_assign::compare::{Comparison, Outcome};
+use groupscope_sorted::SortedMap;
 use groupscope_trace::words;
 use yew::prelude::*;
 
@@ -28,7 +27,7 @@ pub(super) fn all(plan: &Plan, results: &[Comparison], step: usize) -> Html {
 
 fn card(plan: &Plan, step: usize, outcome: &Outcome) -> Html {
     let measures = &outcome.measures;
-    let came_from: BTreeMap<(&str, i32), &str> = measures
+    let came_from: SortedMap<(&str, i32), &str> = measures
         .moves
         .iter()
         .map(|moved| ((&*moved.topic, moved.partition), &*moved.from))

@@ -1,10 +1,9 @@
 //! The layout and the joins and leaves that the Compare tab plays.
 
-use std::collections::BTreeMap;
-
 use groupscope_assign::compare::{History, Step};
 use groupscope_assign::{Layout, LayoutMember};
 use groupscope_sim::{Action, Scenario, Settings};
+use groupscope_sorted::SortedMap;
 
 use crate::controls::{free_name, free_topic};
 
@@ -13,7 +12,7 @@ const INITIAL_DELAY_MS: u64 = 3000;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Plan {
-    pub topics: BTreeMap<String, i32>,
+    pub topics: SortedMap<String, i32>,
     /// Everyone who is ever a member. The position decides the colour.
     pub members: Vec<LayoutMember>,
     /// How many of `members` are there at the start.

@@ -3,10 +3,10 @@
 mod fields;
 mod hex;
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use groupscope_sorted::SortedMap;
 use groupscope_trace::words;
 use groupscope_wire::inspect::{Field, Inspection, Value};
 use yew::prelude::*;
@@ -52,7 +52,7 @@ pub(crate) struct Inspector {
     /// Outlives the frame, so that a field stays selected while stepping through messages.
     selected_path: Option<String>,
     /// Containers that the user opened or closed.
-    opened: BTreeMap<usize, bool>,
+    opened: SortedMap<usize, bool>,
     first_field: usize,
     first_byte: usize,
     must_reveal: bool,

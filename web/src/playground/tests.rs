@@ -41,7 +41,14 @@ fn owners(state: &State) -> String {
 }
 
 fn causes(state: &State) -> Vec<Cause> {
-    state.run().analysis().rebalances().iter().skip(1).map(|it| it.start.as_ref().unwrap().cause).collect()
+    state
+        .run()
+        .analysis()
+        .rebalances()
+        .iter()
+        .skip(1)
+        .map(|it| it.start.as_ref().unwrap().cause)
+        .collect()
 }
 
 #[test]

@@ -1,8 +1,7 @@
 //! Which steps the sequence diagram shows, and in which lanes.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use groupscope_events::GroupState;
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_trace::{Analysis, ClientId, Narration, Snapshot, Trace, Weight, narrate, words};
 use groupscope_wire::{ApiKey, Direction};
 
@@ -61,7 +60,7 @@ impl Diagram {
         let mut backwards = (0..=window.last_step).rev().filter(is_shown);
         let first = backwards.by_ref().take(window.max_rows).last().unwrap_or(0);
         let mut now = analysis.before(trace, first);
-        let (mut rows, mut folded, mut active) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
+        let (mut rows, mut folded, mut active) = (Vec::new(), SortedMap::new(), SortedSet::new());
         let mut shown_ms = 0;
         for (index, step) in trace.steps.iter().enumerate().take(window.last_step + 1).skip(first) {
             if is_shown(&index) {
@@ -83,7 +82,7 @@ impl Diagram {
         rows.extend(fold(&mut folded, &now));
 
         let running = now.consumers.iter().filter(|(_, consumer)| consumer.is_running());
-        let everyone: BTreeSet<ClientId> =
+        let everyone: SortedSet<ClientId> =
             running.map(|(client, _)| *client).chain(active.clone()).collect();
         let has_shared_lane = everyone.len() > MAX_LANES;
         let lanes = if has_shared_lane { latest_speakers(trace, &rows) } else { everyone };
@@ -111,7 +110,7 @@ impl Bars {
     }
 }
 
-fn fold(folded: &mut BTreeMap<ApiKey, usize>, now: &Snapshot) -> Option<Row> {
+fn fold(folded: &mut SortedMap<ApiKey, usize>, now: &Snapshot) -> Option<Row> {
     let parts = std::mem::take(folded).into_iter().rev().map(|(api, count)| match (api, count) {
         (ApiKey::HEARTBEAT, _) => words::count(count, "heartbeat"),
         (ApiKey::OFFSET_COMMIT, _) => words::count(count, "commit"),
@@ -126,8 +125,8 @@ fn fold(folded: &mut BTreeMap<ApiKey, usize>, now: &Snapshot) -> Option<Row> {
     })
 }
 
-fn latest_speakers(trace: &Trace, rows: &[Row]) -> BTreeSet<ClientId> {
-    let mut speakers = BTreeSet::new();
+fn latest_speakers(trace: &Trace, rows: &[Row]) -> SortedSet<ClientId> {
+    let mut speakers = SortedSet::new();
     for row in rows.iter().rev() {
         if let (Content::Step(index, _), true) = (&row.content, speakers.len() < MAX_LANES - 1) {
             speakers.extend(trace.steps[*index].client());

@@ -1,9 +1,9 @@
 //! Who read each partition over the whole run, with a cursor to drag.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use groupscope_events::Millis;
+use groupscope_sorted::SortedMap;
 use groupscope_trace::{Holder, Stretch, Trace, words};
 use yew::prelude::*;
 
@@ -145,8 +145,8 @@ fn spans<'a>(
 }
 
 /// One path for each look, however many stretches have it. Unread time shows the hatching beneath.
-fn stretch_paths(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> BTreeMap<String, String> {
-    let mut paths = BTreeMap::<String, String>::new();
+fn stretch_paths(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> SortedMap<String, String> {
+    let mut paths = SortedMap::<String, String>::new();
     for (y, (_, _, stretches)) in lanes.iter().enumerate() {
         for (holder, from_ms, to_ms) in spans(trace, stretches, scale) {
             let class = match holder {

@@ -2,7 +2,7 @@
 
 mod why;
 
-use groupscope_jvm::{SortedMap, SortedSet};
+use groupscope_sorted::{SortedMap, SortedSet};
 
 use crate::layout::each_partition;
 use crate::{Assignment, Assignor, Layout, LayoutError, LayoutMember, Measures};

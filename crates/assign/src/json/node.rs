@@ -1,6 +1,6 @@
 //! JSON values that stay slices of the input, so that any fault can point at its place.
 
-use groupscope_jvm::SortedSet;
+use groupscope_sorted::SortedSet;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};

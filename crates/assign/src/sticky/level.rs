@@ -12,7 +12,7 @@ const SPARE_DETOURS: usize = 10_000;
 pub(super) fn assign(group: &Group, claims: &Claims) -> Owners {
     // Topics with few subscribers leave the least choice, so they go first.
     let mut topics: Vec<&Topic> = group.topics.iter().collect();
-    groupscope_jvm::sort_by(&mut topics, |a, b| a.subscribers.len().cmp(&b.subscribers.len()));
+    groupscope_sorted::sort_by(&mut topics, |a, b| a.subscribers.len().cmp(&b.subscribers.len()));
 
     let (mut loads, some_unsubscribed) = keep_held(group, claims);
     let was_free: Vec<bool> = loads.owners.iter().map(|&owner| owner == NOBODY).collect();

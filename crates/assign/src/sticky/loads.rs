@@ -31,7 +31,7 @@ impl Loads {
     /// The sum of the differences in load over all pairs of `members`.
     pub(super) fn unevenness(&self, members: impl Iterator<Item = Member>) -> u64 {
         let mut counts: Vec<u64> = members.map(|member| self.counts[member] as u64).collect();
-        groupscope_jvm::sort(&mut counts);
+        groupscope_sorted::sort(&mut counts);
         let mut sum_below = 0;
         let mut total = 0;
         for (count, members_below) in counts.into_iter().zip(0..) {

@@ -7,7 +7,7 @@ mod loads;
 mod quota;
 mod routes;
 
-use groupscope_jvm::SortedSet;
+use groupscope_sorted::SortedSet;
 
 use self::claims::Claims;
 use crate::group::{Group, NOBODY, Owners};

@@ -1,4 +1,5 @@
-use groupscope_jvm::{JavaHashSet, SortedMap, string_hash};
+use groupscope_jvm::{JavaHashSet, string_hash};
+use groupscope_sorted::SortedMap;
 
 use crate::group::{Member, NOBODY, Partition, Topic};
 

@@ -1,7 +1,7 @@
 //! A classic group's state, and the small steps that several requests share.
 
 use groupscope_events::{GroupEvent, GroupState, Millis, Removal};
-use groupscope_jvm::{SortedMap, SortedSet};
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 use groupscope_wire::consumer::{self, Subscription};
 

@@ -1,7 +1,8 @@
 //! One member, and the set of them with the counts that spare a scan on each request.
 
 use groupscope_events::Millis;
-use groupscope_jvm::{JavaHashMap, SortedMap, SortedSet};
+use groupscope_jvm::JavaHashMap;
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 
 use crate::context::Caller;

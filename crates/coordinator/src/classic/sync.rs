@@ -1,7 +1,7 @@
 //! SyncGroup: the leader's assignment is stored, then handed out.
 
 use groupscope_events::{GroupEvent, GroupState, Removal, Trigger};
-use groupscope_jvm::SortedMap;
+use groupscope_sorted::SortedMap;
 use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{SyncGroupRequest, SyncGroupResponse};
 

@@ -1,6 +1,6 @@
 //! Metadata.
 
-use groupscope_jvm::SortedSet;
+use groupscope_sorted::SortedSet;
 use groupscope_wire::messages::{
     MetadataBroker, MetadataPartition, MetadataRequest, MetadataRequestTopic, MetadataResponse,
     MetadataTopic,

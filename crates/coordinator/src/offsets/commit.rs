@@ -1,7 +1,7 @@
 //! OffsetCommit.
 
 use groupscope_events::Millis;
-use groupscope_jvm::SortedMap;
+use groupscope_sorted::SortedMap;
 use groupscope_wire::messages::{
     OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic,
     OffsetCommitResponse, OffsetCommitResponsePartition, OffsetCommitResponseTopic,

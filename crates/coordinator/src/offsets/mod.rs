@@ -8,7 +8,7 @@ pub(crate) use commit::{PendingCommit, commit};
 pub(crate) use fetch::{StableFetches, fetch};
 pub(crate) use retention::{Retention, check_retention};
 
-use groupscope_jvm::SortedMap;
+use groupscope_sorted::SortedMap;
 
 use crate::record::StoredOffset;
 

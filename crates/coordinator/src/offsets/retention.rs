@@ -1,7 +1,7 @@
 //! The periodic check that expires offsets, and deletes groups that have nothing left.
 
 use groupscope_events::Millis;
-use groupscope_jvm::SortedSet;
+use groupscope_sorted::SortedSet;
 use groupscope_wire::ErrorCode;
 
 use crate::Record;

@@ -98,7 +98,7 @@ impl Broker {
     pub(crate) fn input(&mut self, input: Input) {
         let effects = self.coordinator.handle(self.now_ms, &self.cluster, input);
         self.deadline_ms = effects.next_deadline_ms;
-        for Reply { token, body } in effects.replies {
+        for Reply { token, body, .. } in effects.replies {
             let (version, slot) = &mut self.replies[token.0 as usize];
             let frame = ResponseFrame::new(*version, 0, body.clone()).encode().unwrap();
             let decoded = ResponseFrame::decode(&frame, body.api(), *version).unwrap().body;

@@ -1,6 +1,6 @@
 //! Puts TCP segments back into the streams that they were cut from.
 
-use groupscope_jvm::{SortedMap, sort};
+use groupscope_sorted::{SortedMap, sort};
 
 use super::packet::Segment;
 use super::{Flow, Mark, Run};

@@ -2,7 +2,7 @@
 
 use groupscope_assign::{Assignor, Layout, LayoutMember};
 use groupscope_events::Partitions;
-use groupscope_jvm::{SortedMap, sort, sort_by};
+use groupscope_sorted::{SortedMap, sort, sort_by};
 use groupscope_wire::EncodeError;
 use groupscope_wire::consumer::{
     Assignment, CooperativeUserData, LATEST_VERSION, StickyUserData, Subscription, TopicPartitions,

@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 
 use groupscope_assign::Assignor;
 use groupscope_events::{LeaveReason, MemberEvent, Millis, RejoinReason};
-use groupscope_jvm::SortedSet;
+use groupscope_sorted::SortedSet;
 use groupscope_wire::consumer::TopicPartitions;
 
 use crate::Member;

@@ -261,7 +261,7 @@ impl fmt::Display for SettingError {
 impl std::error::Error for SettingError {}
 
 pub(crate) fn tidy_topics(mut topics: Vec<String>) -> Vec<String> {
-    groupscope_jvm::sort_by(&mut topics, |a, b| groupscope_jvm::compare_strings(a, b));
+    groupscope_sorted::sort_by(&mut topics, |a, b| groupscope_jvm::compare_strings(a, b));
     topics.dedup();
     topics
 }

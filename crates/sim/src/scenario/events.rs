@@ -1,8 +1,7 @@
 //! A scenario's events, each checked against those that come before it in time.
 
-use std::collections::BTreeMap;
-
 use groupscope_events::Millis;
+use groupscope_sorted::SortedMap;
 use groupscope_trace::words;
 
 use super::field::Field;
@@ -68,7 +67,7 @@ impl Verb {
 pub(super) fn read(
     list: Option<&Field<'_>>,
     group: &str,
-    topics: &BTreeMap<String, Topic>,
+    topics: &SortedMap<String, Topic>,
     defaults: &Overrides,
     warnings: &mut Vec<Problem>,
 ) -> Result<Vec<Event>, Problem> {
@@ -76,13 +75,13 @@ pub(super) fn read(
     let Value::List(nodes) = &list.node.value else {
         return Err(list.expected("a list").with_help("head each event with `[[events]]`"));
     };
-    let mut by_time = BTreeMap::new();
+    let mut by_time = SortedMap::new();
     for (position, node) in nodes.iter().enumerate() {
         let written = Written::read(node)?;
         by_time.insert((written.at_ms, position), written);
     }
     let mut story =
-        Story { group, topics: topics.clone(), defaults, consumers: BTreeMap::new(), warnings };
+        Story { group, topics: topics.clone(), defaults, consumers: SortedMap::new(), warnings };
     let events = by_time.into_iter().map(|((at_ms, position), written)| {
         Ok(Event { at_ms, action: story.action(&written)?, position, place: written.subject.place })
     });
@@ -152,9 +151,9 @@ impl<'a> Written<'a> {
 /// What the events so far have set up.
 struct Story<'a> {
     group: &'a str,
-    topics: BTreeMap<String, Topic>,
+    topics: SortedMap<String, Topic>,
     defaults: &'a Overrides,
-    consumers: BTreeMap<String, Life>,
+    consumers: SortedMap<String, Life>,
     warnings: &'a mut Vec<Problem>,
 }
 

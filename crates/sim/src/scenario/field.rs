@@ -39,7 +39,7 @@ impl Node {
         };
         let mut fields = Vec::new();
         flatten(entries, None, is_whole, &mut fields);
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = groupscope_sorted::SortedSet::new();
         if let Some(repeat) = fields.iter().find(|field| !seen.insert(field.key.as_str())) {
             return Err(repeat.place.problem(format!("{} is given twice", quote(&repeat.key))));
         }

@@ -8,10 +8,9 @@ mod read;
 mod settings;
 mod syntax;
 
-use std::collections::BTreeMap;
-
 use groupscope_coordinator::BrokerConfig;
 use groupscope_events::Millis;
+use groupscope_sorted::SortedMap;
 
 pub use draft::Draft;
 pub use events::Verb;
@@ -29,9 +28,9 @@ pub struct Scenario {
     pub(crate) duration_ms: Millis,
     pub(crate) duration_place: Place,
     pub(crate) group: String,
-    pub(crate) topics: BTreeMap<String, Topic>,
+    pub(crate) topics: SortedMap<String, Topic>,
     pub(crate) broker: BrokerConfig,
-    broker_values: BTreeMap<String, String>,
+    broker_values: SortedMap<String, String>,
     defaults: Settings,
     /// In time order, and in the text's order within one moment.
     pub(crate) events: Vec<Event>,
@@ -53,7 +52,7 @@ impl Scenario {
     }
 
     /// The topics as they are at the start.
-    pub fn topics(&self) -> &BTreeMap<String, Topic> {
+    pub fn topics(&self) -> &SortedMap<String, Topic> {
         &self.topics
     }
 

@@ -1,9 +1,8 @@
 //! The top level of a scenario, its topics and its broker settings.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use groupscope_coordinator::BrokerConfig;
 use groupscope_member::MemberConfig;
+use groupscope_sorted::{SortedMap, SortedSet};
 
 use super::field::Field;
 use super::problem::{Place, quote};
@@ -51,7 +50,7 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     let default_settings = defaults.settle_defaults()?;
     let events = events::read(get("events"), &group, &topics, &defaults, &mut warnings)?;
 
-    let mut seen = BTreeSet::new();
+    let mut seen = SortedSet::new();
     let clients = events.iter().filter_map(|event| match &event.action {
         Action::Start { consumer, settings } => {
             seen.insert((consumer, settings.client().name())).then(|| settings.client())
@@ -109,12 +108,12 @@ fn misplaced(field: &Field<'_>, top_level: &[Field<'_>]) -> Problem {
     }
 }
 
-fn read_topics(table: &Field<'_>) -> Result<BTreeMap<String, Topic>, Problem> {
+fn read_topics(table: &Field<'_>) -> Result<SortedMap<String, Topic>, Problem> {
     let is_topic = |entries: &[Entry]| {
         let is_setting = |entry: &Entry| matches!(entry.key.as_str(), "partitions" | "rate");
         entries.is_empty() || entries.iter().any(is_setting)
     };
-    let mut topics = BTreeMap::new();
+    let mut topics = SortedMap::new();
     let mut total = 0;
     for field in table.node.fields_until("`topics`", is_topic)? {
         check_topic_name(&field)?;
@@ -177,8 +176,8 @@ fn read_topic(field: &Field<'_>) -> Result<Topic, Problem> {
 
 fn read_broker(
     table: Option<&Field<'_>>,
-) -> Result<(BrokerConfig, BTreeMap<String, String>), Problem> {
-    let (mut config, mut values) = (BrokerConfig::default(), BTreeMap::new());
+) -> Result<(BrokerConfig, SortedMap<String, String>), Problem> {
+    let (mut config, mut values) = (BrokerConfig::default(), SortedMap::new());
     let Some(table) = table else { return Ok((config, values)) };
     let fields = table.node.fields("`broker`")?;
     for field in &fields {

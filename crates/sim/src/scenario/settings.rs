@@ -1,11 +1,11 @@
 //! A consumer's settings: the `[consumer]` table, overridden by the keys of its `start` events.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use groupscope_coordinator::BrokerConfig;
 use groupscope_events::Millis;
 use groupscope_member::{Client, MemberConfig, SettingError};
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ApiKey;
 
 use super::field::Field;
@@ -22,9 +22,9 @@ pub struct Settings {
     /// Shared, since every start of every consumer may have the same thousand names.
     topics: Arc<[String]>,
     revoke_time_ms: Millis,
-    pinned_versions: BTreeMap<ApiKey, i16>,
+    pinned_versions: SortedMap<ApiKey, i16>,
     /// Under Kafka's key names.
-    values: BTreeMap<String, String>,
+    values: SortedMap<String, String>,
 }
 
 impl Settings {
@@ -64,11 +64,11 @@ pub(super) struct Overrides {
     client: Option<Client>,
     topics: Arc<[String]>,
     revoke_time_ms: Millis,
-    pinned_versions: BTreeMap<ApiKey, i16>,
-    values: BTreeMap<String, String>,
-    places: BTreeMap<String, Place>,
+    pinned_versions: SortedMap<ApiKey, i16>,
+    values: SortedMap<String, String>,
+    places: SortedMap<String, Place>,
     /// The places of the keys that came from `[consumer]` or from an earlier start.
-    inherited: BTreeMap<String, Place>,
+    inherited: SortedMap<String, Place>,
 }
 
 impl Overrides {
@@ -77,7 +77,7 @@ impl Overrides {
         &mut self,
         field: &Field<'_>,
         other_keys: &[&str],
-        topics: &BTreeMap<String, Topic>,
+        topics: &SortedMap<String, Topic>,
         warnings: &mut Vec<Problem>,
     ) -> Result<(), Problem> {
         let key = field.key.as_str();
@@ -238,14 +238,14 @@ fn read_client(field: &Field<'_>) -> Result<Client, Problem> {
 
 pub(super) fn read_subscription(
     field: &Field<'_>,
-    topics: &BTreeMap<String, Topic>,
+    topics: &SortedMap<String, Topic>,
 ) -> Result<Vec<String>, Problem> {
     let items = match &field.node.value {
         Value::List(items) => items.as_slice(),
         Value::Text(_) => std::slice::from_ref(field.node),
         _ => return Err(field.expected("a list of names, like `[\"orders\"]`")),
     };
-    let mut seen = BTreeSet::new();
+    let mut seen = SortedSet::new();
     let mut names = (items.iter().map(|item| read_topic_name(&field.with(item), topics)))
         .collect::<Result<Vec<_>, _>>()?;
     names.retain(|name| seen.insert(name.clone()));
@@ -254,7 +254,7 @@ pub(super) fn read_subscription(
 
 pub(super) fn read_topic_name(
     field: &Field<'_>,
-    topics: &BTreeMap<String, Topic>,
+    topics: &SortedMap<String, Topic>,
 ) -> Result<String, Problem> {
     let name = field.name()?;
     if topics.contains_key(&name) {

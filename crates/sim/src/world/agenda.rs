@@ -1,9 +1,8 @@
 //! What is due when, in virtual time.
 
-use std::collections::BTreeMap;
-
 use groupscope_coordinator::WriteId;
 use groupscope_events::Millis;
+use groupscope_sorted::SortedMap;
 use groupscope_trace::ClientId;
 
 use super::network::{LinkId, Packet};
@@ -37,7 +36,7 @@ pub(super) struct Slot {
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Agenda {
-    slots: BTreeMap<Slot, Due>,
+    slots: SortedMap<Slot, Due>,
     arrivals: u64,
 }
 

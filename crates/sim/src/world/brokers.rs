@@ -1,9 +1,8 @@
 //! The shell around each broker's coordinator: frames in and out, its store, and its election.
 
-use std::collections::BTreeMap;
-
 use groupscope_coordinator::{BrokerConfig, Cluster, Coordinator, Input, Reply, ReplyToken};
 use groupscope_events::Millis;
+use groupscope_sorted::SortedMap;
 use groupscope_trace::{Change, Fate, Happening, Message, Stimulus};
 use groupscope_wire::{ApiKey, RequestFrame, ResponseFrame};
 
@@ -21,7 +20,7 @@ const LOAD_MS: Millis = 200;
 pub(super) struct Broker {
     coordinator: Coordinator,
     timer: Option<Slot>,
-    unanswered: BTreeMap<u64, Unanswered>,
+    unanswered: SortedMap<u64, Unanswered>,
     /// Rises whenever the broker gains or loses the group, to tell a stale load from a current one.
     election: u32,
 }
@@ -45,7 +44,7 @@ impl Broker {
                 let _ = coordinator.handle(0, cluster, input);
             }
         }
-        Self { coordinator, timer: None, unanswered: BTreeMap::new(), election: 0 }
+        Self { coordinator, timer: None, unanswered: SortedMap::new(), election: 0 }
     }
 }
 

@@ -178,6 +178,7 @@ impl Turn<'_> {
                     }
                     self.note(Change::Member(client, event));
                 }
+                other => unreachable!("the simulator must learn to carry out {other:?}"),
             }
         }
     }

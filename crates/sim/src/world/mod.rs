@@ -6,10 +6,9 @@ mod consumers;
 mod network;
 mod topics;
 
-use std::collections::BTreeMap;
-
 use groupscope_coordinator::{BrokerAddress, Cluster, Input, Record, RecordKey};
 use groupscope_events::Millis;
+use groupscope_sorted::SortedMap;
 use groupscope_trace::{Change, ClientId, Happening, Step, Stimulus, Trace};
 
 use crate::{Action, BROKERS, Problem, Scenario, Simulation};
@@ -30,13 +29,13 @@ pub(crate) struct World {
     agenda: Agenda,
     cluster: Cluster,
     topics: Topics,
-    brokers: BTreeMap<i32, Broker>,
+    brokers: SortedMap<i32, Broker>,
     /// The group's partition of the offsets topic, and its contents after compaction.
     offsets_partition: i32,
-    stored: BTreeMap<RecordKey, Record>,
+    stored: SortedMap<RecordKey, Record>,
     /// By [`ClientId`].
     consumers: Vec<Consumer>,
-    links: BTreeMap<LinkId, Link>,
+    links: SortedMap<LinkId, Link>,
     spent: Spent,
 }
 
@@ -85,9 +84,9 @@ impl World {
             topics,
             brokers: brokers.into(),
             offsets_partition,
-            stored: BTreeMap::new(),
+            stored: SortedMap::new(),
             consumers: Vec::new(),
-            links: BTreeMap::new(),
+            links: SortedMap::new(),
             spent: Spent::default(),
         };
         trace.groups.push(scenario.group.clone());

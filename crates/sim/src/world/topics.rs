@@ -1,17 +1,16 @@
 //! The topics' partitions, and how many records each holds by now.
 
-use std::collections::BTreeMap;
-
 use groupscope_coordinator::Cluster;
 use groupscope_events::Millis;
 use groupscope_member::Log;
+use groupscope_sorted::SortedMap;
 use groupscope_wire::Uuid;
 
 use crate::Scenario;
 use crate::random::Source;
 
 #[derive(Debug, Clone)]
-pub(super) struct Topics(BTreeMap<String, Topic>);
+pub(super) struct Topics(SortedMap<String, Topic>);
 
 #[derive(Debug, Clone)]
 struct Topic {
@@ -23,7 +22,7 @@ struct Topic {
 
 impl Topics {
     pub(super) fn new(scenario: &Scenario, cluster: &mut Cluster) -> Self {
-        let mut topics = Self(BTreeMap::new());
+        let mut topics = Self(SortedMap::new());
         for (name, topic) in &scenario.topics {
             let id =
                 Uuid(Source::new(scenario.seed, name, 0).draw_wide("topic id", 0).to_be_bytes());

@@ -90,7 +90,7 @@ impl Teller<'_> {
                 format!("{} gets {partitions}", self.name_of(&share.member_id))
             })
             .collect();
-        shares.sort_unstable();
+        groupscope_sorted::sort(&mut shares);
         let assignor = self.now.protocol.clone().unwrap_or_else(|| "chosen".to_owned());
         self.stress(format!(
             "As leader, {who} has run the {assignor} assignor and sends the result."
@@ -123,7 +123,7 @@ pub(super) fn assigned(bytes: &[u8]) -> Partitions {
     let topics = Assignment::decode(bytes).map(|blob| blob.body.assigned_partitions);
     let mut partitions = Partitions::new();
     for mut topic in topics.unwrap_or_default() {
-        topic.partitions.sort_unstable();
+        groupscope_sorted::sort(&mut topic.partitions);
         partitions.insert(topic.topic, topic.partitions);
     }
     partitions

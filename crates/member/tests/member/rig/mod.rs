@@ -195,6 +195,7 @@ impl Rig {
                     "disconnect".to_owned()
                 }
                 Action::Event(event) => describe(&event),
+                other => panic!("unexpected {other:?}"),
             };
             self.story.push(line);
         }
