@@ -67,6 +67,11 @@ impl Broker {
             Input::Elected { partition } => self.shards.begin_load(partition),
             Input::Loaded { partition, records } => self.shards.load(cx, partition, records),
             Input::Resigned { partition } => self.resign(cx, partition),
+            Input::ShutDown => {
+                for partition in self.shards.shut_down() {
+                    self.resign(cx, partition);
+                }
+            }
         }
     }
 

@@ -38,6 +38,8 @@ pub enum Input {
     Resigned {
         partition: i32,
     },
+    /// The broker is stopping. It resigns every partition, and refuses group requests from now on.
+    ShutDown,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -1,6 +1,5 @@
 //! ListGroups.
 
-use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{ListGroupsRequest, ListGroupsResponse, ListedGroup};
 
 use crate::context::{Caller, Context};
@@ -9,11 +8,11 @@ use crate::shard::Shards;
 pub(crate) fn list(cx: &mut Context, shards: &Shards, caller: Caller, request: &ListGroupsRequest) {
     let mut reply = ListGroupsResponse::default();
     match shards.all_groups() {
-        Some(groups) => {
+        Ok(groups) => {
             let listed = groups.map(|group| group.classic.listing());
             reply.groups = listed.filter(|group| is_wanted(request, group)).collect();
         }
-        None => reply.error_code = ErrorCode::COORDINATOR_LOAD_IN_PROGRESS,
+        Err(error) => reply.error_code = error,
     }
     cx.reply(caller, reply.into());
 }

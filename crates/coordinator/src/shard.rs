@@ -15,6 +15,7 @@ use crate::{Cluster, Record};
 pub(crate) struct Shards {
     /// By offsets partition. `None` is still loading.
     led: SortedMap<i32, Option<Shard>>,
+    is_shut_down: bool,
 }
 
 /// The groups of one offsets partition.
@@ -68,14 +69,26 @@ impl Shards {
         }
     }
 
+    /// Returns the partitions that are still to be unloaded.
+    pub(crate) fn shut_down(&mut self) -> Vec<i32> {
+        self.is_shut_down = true;
+        self.led.keys().copied().collect()
+    }
+
+    pub(crate) fn check_running(&self) -> Result<(), ErrorCode> {
+        if self.is_shut_down { Err(ErrorCode::COORDINATOR_NOT_AVAILABLE) } else { Ok(()) }
+    }
+
     /// The group, if it exists, or why this broker cannot say.
     pub(crate) fn find(&self, cluster: &Cluster, id: &str) -> Result<Option<&Group>, ErrorCode> {
+        self.check_running()?;
         let shard = self.led.get(&cluster.offsets_partition(id));
         let shard = shard.ok_or(ErrorCode::NOT_COORDINATOR)?.as_ref();
         Ok(shard.ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)?.groups.get(id))
     }
 
     pub(crate) fn active_mut(&mut self, partition: i32) -> Result<&mut Shard, ErrorCode> {
+        self.check_running()?;
         let shard = self.led.get_mut(&partition).ok_or(ErrorCode::NOT_COORDINATOR)?;
         shard.as_mut().ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)
     }
@@ -85,9 +98,14 @@ impl Shards {
     }
 
     /// Every group, unless some partition is still loading.
-    pub(crate) fn all_groups(&self) -> Option<impl Iterator<Item = &Group>> {
+    pub(crate) fn all_groups(&self) -> Result<impl Iterator<Item = &Group>, ErrorCode> {
+        self.check_running()?;
         let groups = self.led.values().flatten().flat_map(|shard| shard.groups.values());
-        self.led.values().all(Option::is_some).then_some(groups)
+        self.led
+            .values()
+            .all(Option::is_some)
+            .then_some(groups)
+            .ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)
     }
 }
 

@@ -39,6 +39,15 @@ fn topics_without_metadata_or_subscribers_are_skipped() {
 }
 
 #[test]
+fn members_racks_change_nothing_while_no_replica_has_one() {
+    let mut layout = group(&[("x", 4)], &["a", "b"]);
+    layout.members[0].rack = Some("west".into());
+    layout.members[1].rack = Some("east".into());
+    check(Range, &layout, "a: x0 x1 | b: x2 x3");
+    check(Sticky, &layout, "a: x0 x2 | b: x1 x3");
+}
+
+#[test]
 fn range_splits_each_topic_alone_with_extras_to_the_first() {
     let layout = group(&[("x", 5), ("y", 4)], &["a", "b", "c"]);
     check(Range, &layout, "a: x0 x1 y0 y1 | b: x2 x3 y2 | c: x4 y3");

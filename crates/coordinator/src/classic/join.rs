@@ -35,7 +35,7 @@ pub(crate) fn join(
     client: Client,
     entropy: u128,
 ) {
-    if let Err(error) = check_request(cx, &request) {
+    if let Err(error) = shards.check_running().and_then(|()| check_request(cx, &request)) {
         return refuse_join(cx, caller, error, &request.member_id);
     }
     let shard = match shards.active_mut(cx.cluster.offsets_partition(&request.group_id)) {

@@ -31,6 +31,7 @@ fn group_of_member<'a>(
     cluster: &Cluster,
     group_id: &str,
 ) -> Result<&'a mut ClassicGroup, ErrorCode> {
+    shards.check_running()?;
     if group_id.is_empty() {
         return Err(ErrorCode::INVALID_GROUP_ID);
     }

@@ -40,6 +40,17 @@ fn a_broker_that_resigned_answers_16_for_that_partition_alone() {
 }
 
 #[test]
+fn a_coordinator_that_has_shut_down_answers_15_before_any_other_check() {
+    let (mut broker, [a]) = Broker::stable([dynamic("a")]);
+    let parked = broker.enter(&mut dynamic("b"));
+    broker.input(Input::ShutDown);
+    assert_eq!((broker.error(parked), broker.deadline_ms), (Some(16), None));
+    assert_eq!(errors(&mut broker, &a), [15; 8]);
+    assert_eq!((broker.heartbeat(&a), broker.code(5, ListGroupsRequest::default())), (15, 15));
+    assert_eq!(broker.join_code(&Client { group: "", ..dynamic("c") }), 15);
+}
+
+#[test]
 fn resigning_answers_parked_joins_with_16() {
     let (mut broker, mut a) = (Broker::new(), dynamic("a"));
     let join = broker.enter(&mut a);

@@ -176,3 +176,23 @@ pub(super) fn read_partitions(listed: &[TopicPartitions]) -> Partitions {
     }
     partitions
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Client;
+
+    #[test]
+    fn an_empty_rack_is_read_as_none() {
+        let members = ["", "east"].map(|rack| {
+            let subscription =
+                Subscription { rack_id: Some(rack.to_owned()), ..Default::default() };
+            let metadata = Versioned::new(3, subscription).encode().unwrap();
+            JoinGroupMember { metadata, ..Default::default() }
+        });
+        let read =
+            read_subscribers(Client::Java.preset(), Assignor::Range, members.into()).unwrap();
+        let racks: Vec<_> = read.iter().map(|it| it.layout.rack.as_deref()).collect();
+        assert_eq!(racks, [None, Some("east")]);
+    }
+}
