@@ -79,6 +79,14 @@ async function bytesOfEachLeaf() {
   return hex;
 }
 
+pageTest("a long list of fields leaves all the bytes in view", async (page) => {
+  await paste(page, fixture("three-consumers.tcpdump.txt"));
+  await button(page, "1 JoinGroup response v5 leader 423 bytes").waitFor();
+  const hidden = (view) => view.scrollHeight - view.clientHeight;
+  assert.equal(await page.locator(".decoded .hex").evaluate(hidden), 0);
+  assert.equal(await page.locator("html").evaluate(hidden), 0);
+});
+
 pageTest("a byte selects its field", { colorScheme: "dark" }, async (page) => {
   await press(page, "Decode");
   await assertAccessible(page);

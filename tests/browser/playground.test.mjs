@@ -60,7 +60,7 @@ async function firstMinute(page) {
   await press(page, "Compare");
   const moved = (name) =>
     page.getByRole("article", { name, exact: true }).locator(".marked").count();
-  await page.getByText(/^sticky keeps/).waitFor();
+  await page.getByText(/^Since sticky keeps/).waitFor();
   const assignors = ["range", "roundrobin", "sticky", "cooperative-sticky"];
   assert.deepEqual(await Promise.all(assignors.map(moved)), [3, 4, 2, 2]);
   await assertFitsAndIsAccessible(page);
@@ -86,6 +86,16 @@ pageTest("the keyboard alone steps, selects a message and walks its fields", asy
   assert.equal(await field(page, "header").getAttribute("aria-pressed"), "true");
 });
 
+pageTest("the arrow keys step wherever the focus is", async (page) => {
+  await button(page, "Step").waitFor();
+  await page.keyboard.press("ArrowRight");
+  await page.getByRole("heading", { name: "Heartbeat request v4" }).waitFor();
+  await button(page, "Kill b").press("Enter");
+  await press(page, "Playground");
+  await page.keyboard.press("ArrowRight");
+  await page.getByRole("heading", { name: "b's session expires" }).waitFor();
+});
+
 pageTest("the text and the controls stay in step", async (page) => {
   const text = await scenarioText(page);
   await press(page, "Kill b");
@@ -96,7 +106,7 @@ pageTest("the text and the controls stay in step", async (page) => {
   await page.locator(".playground .topic .number", { hasText: "4" }).waitFor();
   assert.equal(await page.getByRole("combobox", { name: "assignor" }).inputValue(), "sticky");
   await choose(page, "assignor", "roundrobin");
-  assert.match(await text.inputValue(), /^# Two consumers.*"roundrobin"/s);
+  assert.match(await text.inputValue(), /^# A group forms.*"roundrobin"/s);
 });
 
 pageTest("a wrong scenario keeps its text and the last good run", async (page) => {
@@ -107,7 +117,7 @@ pageTest("a wrong scenario keeps its text and the last good run", async (page) =
   const line = wrong.split("\n").findIndex((it) => it.includes("sesion")) + 1;
   assert.equal(
     await page.getByRole("alert").innerText(),
-    `Line ${line}: unknown key \`sesion.timeout.ms\`; did you mean \`session.timeout.ms\`?`,
+    `Line ${line}: unknown key sesion.timeout.ms; did you mean session.timeout.ms?`,
   );
   assert.equal(await text.inputValue(), wrong);
   assert.deepEqual(await partitionsOf(page, "a"), ["0", "1", "2"]);
@@ -127,7 +137,10 @@ pageTest("scrubbing the timeline jumps anywhere, and acting there forks", async 
 
   await slider.fill("10000");
   await press(page, "Stop a");
-  assert.match(await page.getByRole("status").innerText(), /forks at 10 s, without 2 later events/);
+  assert.match(
+    await page.getByRole("status").innerText(),
+    /forks at 10 s, and drops stop b and kill c/,
+  );
   await press(page, "Run to stable");
   assert.deepEqual(await partitionsOf(page, "c"), ["3", "4", "5"]);
 });

@@ -34,6 +34,25 @@ pub(crate) fn flag(is_on: bool) -> &'static str {
     if is_on { "true" } else { "false" }
 }
 
+/// A message whose `quoted` parts are set as code.
+pub(crate) fn with_code(message: &str) -> Html {
+    let parts = message.split('`').enumerate();
+    parts
+        .map(|(nth, part)| {
+            if nth % 2 == 1 {
+                html! { <code>{part}</code> }
+            } else {
+                part.into()
+            }
+        })
+        .collect()
+}
+
+/// A name that loses its start when it does not fit, since pods and topics differ at the end.
+pub(crate) fn tail(class: &'static str, name: &str) -> Html {
+    html! { <span class={classes!("tail", class)} title={name.to_owned()}><bdi>{name}</bdi></span> }
+}
+
 /// A click handler that sends one message.
 pub(crate) fn send<M: Clone + 'static>(to: &Callback<M>, message: M) -> Callback<MouseEvent> {
     to.reform(move |_| message.clone())
@@ -76,7 +95,7 @@ pub(crate) fn topic_row(
 ) -> Html {
     html! {
         <li class="topic">
-            <span class="name" title={name.to_owned()}>{name}</span>
+            {tail("name", name)}
             {icon_button(Icon::Minus, format!("Fewer partitions in {name}"),
                 (partitions > 1).then(|| send(on_count, partitions - 1)))}
             <span class="number">{partitions}</span>
@@ -174,7 +193,7 @@ pub(crate) fn chips(
         };
         html! {
             <div class="chips">
-                if name_topics { <span class="topic-name" title={topic.clone()}>{topic}</span> }
+                if name_topics { {tail("topic-name", topic)} }
                 if numbers.len() <= MAX_CHIPS {
                     {for numbers.iter().map(chip)}
                 } else {

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use groupscope_import::{Paste, PastedFrame, Reading, read_paste};
 use groupscope_wire::ApiKey;
+use groupscope_wire::inspect::{Name, Value};
 use yew::prelude::*;
 
-use crate::controls::{Select, flag, send};
+use crate::controls::{Select, flag, send, with_code};
 use crate::dom;
 use crate::inspector::{Frame, Inspector};
 
@@ -51,13 +52,13 @@ pub(crate) fn Decode(props: &DecodeProps) -> Html {
         <div class="decode" hidden={!props.visible}>
             <section class="paste" aria-label="Paste">
                 <h2 class="eyebrow">{"Bytes"}</h2>
-                <textarea aria-label="Bytes to decode" spellcheck="false" wrap="off" value={(*text).clone()}
+                <textarea aria-label="Bytes to decode" spellcheck="false" wrap={if found.is_some_and(|paste| paste.form != "hex") { "off" } else { "soft" }} value={(*text).clone()}
                     placeholder="Paste hex, or the output of tcpdump -X"
                     oninput={set_text.reform(|event: InputEvent| dom::value_of(&event))} />
                 <Select label="Read as" options={options.collect::<Vec<_>>()} on_change={set_reading}
                     value={reading.map_or(AUTOMATIC.to_owned(), |reading| reading.to_string())} />
                 if let Some(Err(error)) = &*paste {
-                    <p class="problem" role="alert">{error.to_string()}</p>
+                    <p class="problem" role="alert">{with_code(&error.to_string())}</p>
                 }
                 if let Some(paste) = found {
                     {frame_list(paste, index, *listed, &choose, list_more)}
@@ -92,7 +93,7 @@ fn frame_list(
                 tabindex={if index == chosen { "0" } else { "-1" }}>
                 <span class="muted number">{index + 1}</span>
                 <span class="name">{frame.title()}</span>
-                <span class="muted">{format!("{} bytes", frame.bytes.len())}</span>
+                {gist(frame)}
             </button>
         }
     });
@@ -109,6 +110,32 @@ fn frame_list(
             }
         </>
     }
+}
+
+/// What tells the frame from its neighbours in the list.
+fn gist(frame: &PastedFrame) -> Html {
+    const MAX_INSPECTED_BYTES: usize = 16 * 1024;
+    let size = html! { <span class="muted">{format!("{} bytes", frame.bytes.len())}</span> };
+    if frame.bytes.len() > MAX_INSPECTED_BYTES {
+        return size;
+    }
+    let inspection = frame.inspect();
+    let top = |name| {
+        inspection
+            .fields
+            .iter()
+            .find(|it| it.depth == 0 && it.name == Name::Field(name))
+            .map(|it| &it.value)
+    };
+    let (tone, text) = match (top("error_code"), top("leader")) {
+        _ if inspection.api.is_some_and(|api| api.versions().is_none()) => return size,
+        _ if !inspection.problems.is_empty() => ("bad", "damaged".to_owned()),
+        (Some(Value::Error(code)), _) if code.is_error() => ("busy", format!("error {}", code.0)),
+        (_, Some(leader)) if Some(leader) == top("member_id") => ("good", "leader".to_owned()),
+        (_, Some(_)) => ("plain", "follower".to_owned()),
+        _ => return size,
+    };
+    html! { <><span class={classes!("note", tone)}>{text}</span>{size}</> }
 }
 
 #[derive(Properties, PartialEq)]

@@ -28,6 +28,14 @@ pub(crate) fn reveal(container: &NodeRef, selector: &str) {
     }
 }
 
+/// Scrolls the page, if it has to, until what matches `selector` shows.
+pub(crate) fn show(within: &NodeRef, selector: &str) {
+    let target = within.cast::<Element>().and_then(|it| it.query_selector(selector).ok()?);
+    if let Some(target) = target.filter(|target| target.get_bounding_client_rect().top() < 0.0) {
+        target.scroll_into_view();
+    }
+}
+
 /// Lets the up and down keys walk a list of sibling buttons, which is then one tab stop.
 pub(crate) fn walk_with_arrows(event: KeyboardEvent) {
     let next: fn(&Element) -> Option<Element> = match event.key().as_str() {
@@ -47,9 +55,8 @@ pub(crate) fn walk_with_arrows(event: KeyboardEvent) {
 
 /// Whether the key belongs to the control that has the focus.
 pub(crate) fn is_typing(event: &KeyboardEvent) -> bool {
-    let is_field = |it: Element| {
-        it.matches("textarea, select, input:not([type=range], [type=checkbox])") == Ok(true)
-    };
+    let is_field =
+        |it: Element| it.matches("textarea, input:not([type=range], [type=checkbox])") == Ok(true);
     event.alt_key()
         || event.ctrl_key()
         || event.meta_key()

@@ -192,6 +192,12 @@ fn is_settled(now: &Snapshot) -> bool {
         let is_live = |c: &&Consumer| c.is_reading() && c.member_id.as_ref() == Some(&member.id);
         consumer.filter(is_live).is_none_or(|c| c.phase == Phase::Stable && c.rejoining.is_none())
     };
+    let is_on_its_way = |it: &Consumer| {
+        it.is_reading()
+            && it.trouble.is_none()
+            && matches!(it.phase, Phase::Discovering | Phase::Joining)
+    };
     matches!(now.state, Some(GroupState::Stable | GroupState::Empty))
         && now.members.iter().all(is_at_rest)
+        && !now.consumers.values().any(is_on_its_way)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use groupscope_events::{LeaveReason, MemberEvent, Millis, Partitions, Phase, RejoinReason};
 use groupscope_sorted::SortedMap;
-use groupscope_wire::ApiKey;
+use groupscope_wire::{ApiKey, ErrorCode};
 
 use crate::{Happening, Message};
 
@@ -24,6 +24,8 @@ pub struct Consumer {
     pub member_id: Option<String>,
     /// The request that the coordinator is holding for it.
     pub parked: Option<ApiKey>,
+    /// Why it failed, or why its last JoinGroup was refused.
+    pub trouble: Option<String>,
     was_asked_to_stop: bool,
     pub(crate) rejoining: Option<RejoinReason>,
     pub(crate) leaving: Option<LeaveReason>,
@@ -55,6 +57,7 @@ impl Consumer {
             owned: Partitions::new(),
             member_id: None,
             parked: None,
+            trouble: None,
             was_asked_to_stop: false,
             rejoining: None,
             leaving: None,
@@ -97,6 +100,7 @@ impl Consumer {
             (Process::Stopped, _) => "stopped",
             _ if self.cut_off => "cut off",
             _ if self.stalled => "stalled",
+            _ if self.trouble.is_some() => "refused",
             (_, Phase::Discovering) => "starting",
             (_, Phase::Revoking) => "revoking",
             (_, Phase::Joining) => "joining",
@@ -110,6 +114,15 @@ impl Consumer {
 
     pub(crate) fn receive(&mut self, reply: &Message) {
         let was_parked = self.parked.take_if(|api| *api == reply.api).is_some();
+        if reply.api == ApiKey::JOIN_GROUP && self.is_running() {
+            let is_lasting = matches!(
+                reply.error,
+                ErrorCode::INCONSISTENT_GROUP_PROTOCOL
+                    | ErrorCode::INVALID_SESSION_TIMEOUT
+                    | ErrorCode::GROUP_MAX_SIZE_REACHED
+            );
+            self.trouble = is_lasting.then(|| reply.error.to_string());
+        }
         // A join that was answered on the spot started nothing, and must not be blamed for later.
         if reply.api == ApiKey::JOIN_GROUP && !was_parked && !reply.error.is_error() {
             self.rejoining = None;
@@ -145,7 +158,11 @@ impl Consumer {
                     self.end(Process::Stopped);
                 }
             }
-            MemberEvent::Failed { .. } => self.end(Process::Failed),
+            MemberEvent::Failed { code, message } => {
+                self.trouble =
+                    Some(code.map_or_else(|| message.clone(), |code| ErrorCode(code).to_string()));
+                self.end(Process::Failed);
+            }
             // A reason of its own says more than the error that happened to prompt the join.
             MemberEvent::Rejoining(reason) if !self.rejoining.is_some_and(is_own_choice) => {
                 self.rejoining = Some(*reason);

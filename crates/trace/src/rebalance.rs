@@ -18,6 +18,8 @@ pub struct Rebalance {
     pub completed_ms: Option<Millis>,
     /// The id of the last member that held up the join phase.
     pub waited_for: Option<String>,
+    /// Whether that id was left behind by a process that had been replaced.
+    pub waited_for_old_process: bool,
     pub members: Vec<String>,
     /// Partitions that went to a new owner in this generation.
     pub moved: u64,
@@ -153,6 +155,10 @@ impl RebalanceLog {
                     start,
                     joined_ms: at_ms,
                     completed_ms: None,
+                    waited_for_old_process: self
+                        .awaited
+                        .as_ref()
+                        .is_some_and(|id| now.is_superseded(id)),
                     waited_for: self.awaited.take(),
                     members: members.clone(),
                     moved: 0,

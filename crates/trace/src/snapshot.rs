@@ -54,6 +54,12 @@ impl Snapshot {
         self.clients_by_id.get(member_id).copied()
     }
 
+    /// Whether the id belongs to an earlier life of a consumer that has since started again.
+    pub fn is_superseded(&self, member_id: &str) -> bool {
+        let consumer = self.client_of(member_id).and_then(|client| self.consumers.get(&client));
+        consumer.is_some_and(|now| now.member_id.as_deref() != Some(member_id))
+    }
+
     pub fn leader(&self) -> Option<ClientId> {
         self.client_of(self.leader_id.as_deref()?)
     }

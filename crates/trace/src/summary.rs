@@ -31,6 +31,8 @@ pub struct RebalanceRow {
     pub cause: Cause,
     pub trigger: Option<String>,
     pub waited_for: Option<String>,
+    #[serde(skip)]
+    waited_for_old_process: bool,
     pub members: Vec<String>,
     pub moved: Option<u64>,
 }
@@ -105,9 +107,16 @@ impl RebalanceRow {
             cause: start.map_or(Cause::Unknown, |start| start.cause),
             trigger: start.and_then(|start| start.trigger.as_ref()).map(name),
             waited_for: rebalance.waited_for.as_ref().map(name),
+            waited_for_old_process: rebalance.waited_for_old_process,
             members,
             moved: shows_ownership(analysis).then_some(rebalance.moved),
         }
+    }
+
+    /// Whom it waited for, such as "b" or "the old b".
+    pub fn laggard(&self) -> Option<String> {
+        let age = if self.waited_for_old_process { "the old " } else { "" };
+        self.waited_for.as_ref().map(|name| format!("{age}{name}"))
     }
 
     /// The cause as a clause, such as "b joined".

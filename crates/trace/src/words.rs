@@ -16,7 +16,10 @@ pub fn span(ms: Millis) -> String {
     match ms {
         0 => "0 s".to_owned(),
         1..1000 => format!("{ms} ms"),
-        120_000.. if tenths.is_multiple_of(600) => format!("{} min", tenths / 600),
+        60_000.. => match ((ms + 500) / 60_000, (ms + 500) / 1000 % 60) {
+            (minutes, 0) => format!("{minutes} min"),
+            (minutes, seconds) => format!("{minutes} min {seconds} s"),
+        },
         _ if tenths.is_multiple_of(10) => format!("{} s", tenths / 10),
         _ => format!("{}.{} s", tenths / 10, tenths % 10),
     }
@@ -81,7 +84,8 @@ mod tests {
     #[test]
     fn spans_round_to_what_a_reader_needs() {
         let spans = [0, 250, 1000, 2449, 2996, 45_000, 119_000, 300_000, 301_000].map(span);
-        let expected = ["0 s", "250 ms", "1 s", "2.4 s", "3 s", "45 s", "119 s", "5 min", "301 s"];
+        let expected =
+            ["0 s", "250 ms", "1 s", "2.4 s", "3 s", "45 s", "1 min 59 s", "5 min", "5 min 1 s"];
         assert_eq!(spans, expected);
     }
 

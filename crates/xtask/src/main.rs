@@ -59,8 +59,11 @@ fn run(arguments: &[&str]) -> Result<()> {
 
 fn serve(build: Build, arguments: &[&str]) -> Result<()> {
     let workspace = Workspace::find()?;
+    eprintln!("==> 1 of 3: building the page; the first time takes a few minutes");
     let site = Site::build(&workspace, &build)?;
+    eprintln!("==> 2 of 3: building the server");
     let binary = binary::debug(&workspace, &site)?;
+    eprintln!("==> 3 of 3: starting it");
     process::hand_over(Command::new(binary).arg("serve").args(arguments))
 }
 

@@ -7,7 +7,7 @@ use groupscope_assign::compare::{self, Comparison, HistoryError};
 use yew::prelude::*;
 
 use crate::app::SharedScenario;
-use crate::controls::{Select, add_button, colour, flag, send, topic_checkboxes, topic_row};
+use crate::controls::{Select, add_button, colour, flag, send, tail, topic_checkboxes, topic_row};
 use plan::{EXAMPLES, Edit, Plan};
 
 const FROM_PLAYGROUND: &str = "The playground's group";
@@ -104,7 +104,12 @@ impl Compare {
         if let Some(scenario) =
             props.scenario.as_ref().filter(|_| props.visible && self.source == FROM_PLAYGROUND)
         {
-            self.open(FROM_PLAYGROUND, Plan::of(&scenario.0));
+            let mut plan = Plan::of(&scenario.0);
+            // The assignors differ most in what they move, which takes a change to show.
+            if plan.changes.is_empty() {
+                plan.edit(Edit::Join(0));
+            }
+            self.open(FROM_PLAYGROUND, plan);
         }
     }
 
@@ -134,7 +139,7 @@ impl Compare {
             html! {
                 <li class={classes!("consumer", "card", colour(index))}>
                     <header>
-                        <b class="who dot name">{&member.id}</b>
+                        <b class="who dot">{tail("name", &member.id)}</b>
                         <span class="muted">{member.instance_id.as_ref().map(|_| "static")}</span>
                         <button class="small" aria-label={format!("Leave: {}", member.id)}
                             onclick={send(&edit, Edit::Leave(step, index))}>{"Leave"}</button>

@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::MAX_LISTED;
 use super::plan::Plan;
-use crate::controls::{chips, colour};
+use crate::controls::{chips, colour, tail};
 
 pub(super) fn all(plan: &Plan, results: &[Comparison], step: usize) -> Html {
     let Some(comparison) = results.get(step) else { return Html::default() };
@@ -41,7 +41,7 @@ fn card(plan: &Plan, step: usize, outcome: &Outcome) -> Html {
         let share = outcome.assignment.get(id).filter(|share| !share.is_empty());
         html! {
             <li class={colour(index)}>
-                <b class="who name" title={id.clone()}>{id}</b>
+                {tail("who name", id)}
                 <div>{share.map_or(html! { <span class="note bad">{"idle"}</span> }, |it| chips(it, plan.topics.len() > 1, &mark))}</div>
             </li>
         }
@@ -58,16 +58,16 @@ fn card(plan: &Plan, step: usize, outcome: &Outcome) -> Html {
                 <h2>{outcome.assignor.name()}</h2>
                 <p class="muted">{outcome.assignor.description()}</p>
             </header>
-            <ul>
-                {for rows}
-                if present.len() > MAX_LISTED { <li class="muted">{format!("and {} more", present.len() - MAX_LISTED)}</li> }
-            </ul>
             <dl class="headline">
                 {fact("moved".into(), "Partitions that changed owner", measures.moved().to_string())}
                 {fact("paused".into(), "Partitions that were being read and had to stop", outcome.paused.to_string())}
                 {fact("idle".into(), "Members with no partition", measures.idle.len().to_string())}
-                {fact("rounds".into(), "Rounds of JoinGroup and SyncGroup", outcome.rounds.to_string())}
+                {fact(if outcome.rounds == 1 { "round" } else { "rounds" }.into(), "Rounds of JoinGroup and SyncGroup", outcome.rounds.to_string())}
             </dl>
+            <ul>
+                {for rows}
+                if present.len() > MAX_LISTED { <li class="muted">{format!("and {} more", present.len() - MAX_LISTED)}</li> }
+            </ul>
             <dl class="spread">
                 {fact("partitions each".into(), "The fewest and the most that a member has", measures.spread.to_string())}
                 {for by_topic.map(|(topic, spread)| fact(format!("of {topic}"), "Among the topic's subscribers", spread.to_string()))}

@@ -154,7 +154,7 @@ impl Plan {
         match step.checked_sub(1).and_then(|change| self.changes.get(change)) {
             Some(Change::Join(member)) => format!("{} joins", self.members[*member].id),
             Some(Change::Leave(member)) => format!("{} leaves", self.members[*member].id),
-            None => "Start".to_owned(),
+            None => "At first".to_owned(),
         }
     }
 

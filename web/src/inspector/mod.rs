@@ -11,6 +11,7 @@ use groupscope_trace::words;
 use groupscope_wire::inspect::{Field, Inspection, Value};
 use yew::prelude::*;
 
+use crate::controls::with_code;
 use crate::dom;
 
 /// Bytes with their labels. Two are equal only if they are the same one.
@@ -103,7 +104,7 @@ impl Component for Inspector {
         html! {
             <div class="inspector">
                 {for frame.inspection.problems.iter().map(|problem| html! {
-                    <p class="problem" role="alert">{problem.to_string()}</p>
+                    <p class="problem" role="alert">{with_code(&problem.to_string())}</p>
                 })}
                 <div class="panes">
                     <h3 class="eyebrow fields-title">{"Fields"}</h3>

@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use super::edit::Edit;
 use super::setup::library_settings;
-use crate::controls::{checkbox, colour, flag, send, topic_checkboxes};
+use crate::controls::{checkbox, colour, flag, send, tail, topic_checkboxes};
 use crate::icons::Icon;
 use crate::views::Moment;
 
@@ -35,7 +35,7 @@ pub(super) fn Consumers(ConsumersProps { moment, on_edit }: &ConsumersProps) -> 
         html! {
             <li class={classes!("consumer", "card", colour(client.0))}>
                 <header>
-                    <b class="who dot name" title={name.clone()}>{&name}</b>
+                    <b class="who dot">{tail("name", &name)}</b>
                     <span class="muted">{describe(consumer)}</span>
                     <button class="icon-button" aria-label={format!("Settings of {name}")} title="Subscription and settings"
                         aria-expanded={flag(is_expanded)} onclick={move |_| setter.set((!is_expanded).then_some(client))}>

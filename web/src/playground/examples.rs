@@ -27,3 +27,9 @@ examples! {
 pub(super) fn title_of(text: &str) -> Option<&'static str> {
     ALL.iter().find(|example| example.text == text).map(|example| example.title)
 }
+
+/// The comment that heads a scenario, as one line.
+pub(super) fn about(text: &str) -> String {
+    let comments = text.lines().map_while(|line| line.strip_prefix('#')).take(4);
+    comments.map(str::trim).collect::<Vec<_>>().join(" ")
+}

@@ -13,11 +13,10 @@ mod text;
 mod transport;
 
 use gloo_timers::callback::{Interval, Timeout};
-use groupscope_trace::Weight;
 use yew::prelude::*;
 
 use crate::app::SharedScenario;
-use crate::controls::{add_button, flag, icon_button, send, send_if};
+use crate::controls::{add_button, flag, icon_button, send, send_if, with_code};
 use crate::dom;
 use crate::icons::Icon;
 use crate::views::{Details, GroupBar, Members, Rebalances, Sequence, Timeline};
@@ -99,6 +98,10 @@ impl Component for Playground {
                 self.typing_pause = Some(self.after(TYPING_PAUSE_MS, Action::ReadText))
             }
             Action::Select(_) => self.panel = Panel::Step,
+            // On a phone the controls are far below what they change.
+            Action::Edit(Edit::Consumer(..) | Edit::MoveCoordinator(_)) | Action::Open(_) => {
+                dom::show(&self.root, ".group-bar")
+            }
             _ => {}
         }
         let scenario = self.state.scenario.clone();
@@ -120,9 +123,6 @@ impl Component for Playground {
     fn view(&self, context: &Context<Self>) -> Html {
         let Self { state, act, .. } = self;
         let (moment, at_ms) = (&state.moment, state.cursor.at_ms);
-        let is_at_rest = state.run().next_step(moment.step, Weight::Notable).is_none();
-        let hint =
-            is_at_rest.then_some("Nothing more happens by itself. Add a consumer, or break one.");
         let onkeydown = send_if(act, |event: KeyboardEvent| {
             let action = shortcut(&event)?;
             event.prevent_default();
@@ -131,13 +131,13 @@ impl Component for Playground {
         html! {
             <div class="playground" hidden={!context.props().visible} tabindex="-1" ref={self.root.clone()} {onkeydown}>
                 <Setup moment={moment.clone()} scenario={state.scenario.clone()} on_edit={&self.on_edit} {act}
-                    example={examples::title_of(&state.text)} locked={state.problem.is_some() && state.has_unread_text()} />
+                    example={examples::title_of(&state.text)} about={examples::about(&state.text)} locked={state.problem.is_some() && state.has_unread_text()} />
                 <div class="stage">
                     <GroupBar moment={moment.clone()} {at_ms} />
                     <Members moment={moment.clone()} />
                     {add_button("primary on-phone", "Add consumer", send(&self.on_edit, Edit::AddConsumer))}
                     <Sequence moment={moment.clone()} selected={state.selected} min_weight={state.min_weight}
-                        on_select={&self.on_select} {hint} />
+                        on_select={&self.on_select} hint={state.hint()} />
                     {for state.notice.iter().map(|notice| self.notice(notice))}
                 </div>
                 {self.side_panel(context)}
@@ -210,7 +210,7 @@ impl Playground {
     fn notice(&self, notice: &Notice) -> Html {
         html! {
             <div class={classes!("notice", notice.is_error.then_some("problem"))} role="status">
-                <span>{&notice.text}</span>
+                <span>{with_code(&notice.text)}</span>
                 if notice.is_fork() {
                     <button class="link" onclick={send(&self.act, Action::KeepLaterEvents)}>{"Keep later events"}</button>
                 }

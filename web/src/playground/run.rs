@@ -3,6 +3,7 @@
 use groupscope_events::Millis;
 use groupscope_sim::{Problem, Scenario, Simulation};
 use groupscope_trace::{Analysis, Stimulus, Trace, Weight};
+use groupscope_wire::ApiKey;
 
 use crate::views::Source;
 
@@ -112,6 +113,10 @@ impl Run {
     pub(super) fn next_step(&self, after: usize, min_weight: Weight) -> Option<usize> {
         let weights = self.analysis.weights();
         (after + 1..weights.len()).find(|&step| weights[step] >= min_weight)
+    }
+
+    pub(super) fn is_heartbeat(&self, step: usize) -> bool {
+        self.trace().steps[step].message().is_some_and(|sent| sent.api == ApiKey::HEARTBEAT)
     }
 
     /// The step itself if it weighs enough, or else the last one before it that does.

@@ -22,6 +22,7 @@ pub(super) struct SetupProps {
     pub scenario: SharedScenario,
     /// The example that is open and unchanged, if one is.
     pub example: Option<&'static str>,
+    pub about: String,
     pub locked: bool,
     pub act: Callback<Action>,
     pub on_edit: Callback<Edit>,
@@ -29,7 +30,7 @@ pub(super) struct SetupProps {
 
 #[component]
 pub(super) fn Setup(
-    SetupProps { moment, scenario, example, locked, act, on_edit }: &SetupProps,
+    SetupProps { moment, scenario, example, about, locked, act, on_edit }: &SetupProps,
 ) -> Html {
     let (topics, defaults) = (&moment.now.topics, scenario.0.defaults());
     let topic_rows = topics.iter().take(MAX_TOPIC_ROWS).map(|(name, &partitions)| {
@@ -60,6 +61,7 @@ pub(super) fn Setup(
             <fieldset disabled={*locked}>
                 <Select label="Scenario" value={example.unwrap_or("Your own").to_owned()} on_change={open}
                     options={examples::ALL.iter().map(|example| example.title.to_owned()).collect::<Vec<_>>()} />
+                if !about.is_empty() { <p class="about muted">{about}</p> }
                 <div class="section-head">
                     <h2 class="eyebrow">{"Topics"}</h2>
                     {add_button("quiet", "Add topic", send(on_edit, Edit::AddTopic))}

@@ -132,7 +132,10 @@ fn acting_in_the_past_forks_and_can_be_undone_or_merged() {
         [ADD, Action::RunToStable, to(Verb::Kill, "a"), Action::Seek(8000), to(Verb::Stop, "b")];
     let forked = after(story.clone());
     assert_eq!(causes(&forked), [Cause::MemberLeft]);
-    assert_eq!(forked.notice.unwrap().text, "The run forks at 8 s, without 2 later events.");
+    assert_eq!(
+        forked.notice.unwrap().text,
+        "The run forks at 8 s, and drops `start c` and `kill a`."
+    );
 
     let undone = after(story.clone().into_iter().chain([Action::Undo]));
     assert_eq!((&undone.text, undone.cursor.at_ms), (&after(story[..3].to_vec()).text, 8000));
@@ -233,4 +236,21 @@ fn later_events_are_kept_without_moving_the_edit_in_a_long_run() {
     ]);
     assert!(state.text.contains("\"20000.001s\"") && state.text.contains("350m"), "{}", state.text);
     assert_eq!(state.cursor.at_ms, 20_000_001);
+}
+
+#[test]
+fn at_rest_step_shows_a_heartbeat_and_a_cut_off_story_says_so() {
+    let rest = after([Action::Step]);
+    assert!(
+        rest.run().is_heartbeat(rest.cursor.step) && rest.hint().unwrap().starts_with("At rest")
+    );
+    let stalled = rest.text.clone() + "[[events]]\nat = \"25s\"\nstall = \"b\"\nfor = \"10m\"\n";
+    let cut_off = after([Action::Type(stalled), Action::ReadText, Action::Seek(26_000)]);
+    assert!(cut_off.hint().unwrap().starts_with("The run ends"));
+}
+
+#[test]
+fn run_to_stable_waits_for_consumers_that_are_still_on_their_way() {
+    let story = [Action::Edit(Edit::AddTopic), ADD, ADD, ADD, ADD, Action::RunToStable];
+    assert_eq!(after(story).moment.now.members.len(), 6);
 }

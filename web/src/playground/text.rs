@@ -4,7 +4,7 @@ use groupscope_sim::Problem;
 use yew::prelude::*;
 
 use super::state::Action;
-use crate::controls::send;
+use crate::controls::{send, with_code};
 use crate::dom;
 
 #[derive(Properties, PartialEq)]
@@ -46,11 +46,11 @@ pub(super) fn ScenarioText(props: &ScenarioTextProps) -> Html {
             if let Some(problem) = problem {
                 <p class="problem" role="alert">
                     <button class="link" onclick={show_line}>{format!("Line {}", problem.line)}</button>
-                    {format!(": {}", problem.message)}
-                    {problem.help.as_ref().map(|help| format!("; {help}"))}
+                    {": "}{with_code(&problem.message)}
+                    {problem.help.as_ref().map(|help| with_code(&format!("; {help}")))}
                 </p>
             } else {
-                {for warnings.iter().take(MAX_WARNINGS).map(|warning| html! { <p class="warning">{warning.to_string()}</p> })}
+                {for warnings.iter().take(MAX_WARNINGS).map(|warning| html! { <p class="warning">{with_code(&warning.to_string())}</p> })}
             }
             <footer>
                 if problem.is_some() && !is_running {

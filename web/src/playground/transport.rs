@@ -36,7 +36,7 @@ pub(super) fn bar(state: &State, act: &Callback<Action>) -> Html {
     html! {
         <>
             <div class="transport" role="group" aria-label="Move through the run">
-                {button(Icon::Restart, "Restart", None, Action::Restart, has_moved)}
+                {button(Icon::Restart, "Restart", Some("back to 0 s"), Action::Restart, has_moved)}
                 {button(Icon::Back, "Back", Some("←"), Action::Back, has_moved)}
                 {button(Icon::Step, "Step", Some("→"), Action::Step, state.next_step().is_some())}
                 {button(Icon::ToEnd, "Run to stable", Some("Shift →"), Action::RunToStable, run.next_rest(state.cursor.step).is_some())}
@@ -72,8 +72,8 @@ fn totals(state: &State) -> Html {
         <>
             <span>{words::count(begun.count(), "rebalance")}</span>
             <span>{format!("{} moved", run.analysis().ownership().moved(at_ms))}</span>
-            <span title="Time that nobody was reading, summed over the partitions">
-                <i class="hatch" />{format!("{} unread since the first assignment", words::span(unread_ms))}
+            <span title="Time in which a partition had no reader, since the first assignment">
+                <i class="hatch" />{format!("{} unread, summed over partitions", words::span(unread_ms))}
             </span>
         </>
     }

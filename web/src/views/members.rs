@@ -4,7 +4,7 @@ use groupscope_trace::{ClientId, Consumer, Snapshot, Trace};
 use yew::prelude::*;
 
 use super::Moment;
-use crate::controls::{chips, colour};
+use crate::controls::{chips, colour, tail};
 use crate::icons::Icon;
 
 const CARDS_PER_PAGE: usize = 24;
@@ -20,7 +20,9 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
     let (source, now) = (moment.recording.read(), &moment.now);
     // A dead consumer matters for as long as the coordinator has not noticed.
     let present: Vec<_> = (now.consumers.iter())
-        .filter(|(client, consumer)| consumer.is_running() || now.is_member(**client))
+        .filter(|(client, consumer)| {
+            consumer.is_running() || consumer.trouble.is_some() || now.is_member(**client)
+        })
         .collect();
     let unread = now.unread();
     let list_more = {
@@ -49,23 +51,29 @@ fn card(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) ->
     let name = trace.name(client).to_owned();
     let is_evicted = now.state.is_some() && !now.is_member(client) && !consumer.owned.is_empty();
     let remark = match (consumer.is_running(), is_evicted) {
+        _ if consumer.trouble.is_some() => consumer.trouble.as_deref(),
         (false, _) => Some("The coordinator still counts it."),
         (true, true) => Some("Removed, and has not let go."),
         (true, false) => consumer.owned.is_empty().then_some("owns nothing"),
     };
-    let class =
-        classes!("member", "card", colour(client.0), (!consumer.is_reading()).then_some("unwell"));
+    let class = classes!(
+        "member",
+        "card",
+        colour(client.0),
+        (!consumer.is_reading() || consumer.trouble.is_some()).then_some("unwell")
+    );
+    // An error's name may wrap after its underscores.
     html! {
         <article {class} aria-label={format!("Member {name}")}>
             <header>
-                <b class="name" title={consumer.member_id.clone()}>{name}</b>
+                {tail("name", &name)}
                 if now.leader() == Some(client) {
                     <span class="crown" role="img" aria-label="leader" title="leader">{Icon::Crown}</span>
                 }
                 <span class="status">{consumer.status()}</span>
             </header>
             {chips(&consumer.owned, now.topics.len() > 1, &|_, _| None)}
-            if let Some(remark) = remark { <p class="muted">{remark}</p> }
+            if let Some(remark) = remark { <p class="muted">{remark.replace('_', "_\u{200b}")}</p> }
         </article>
     }
 }

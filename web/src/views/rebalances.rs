@@ -65,7 +65,7 @@ fn facts(row: &RebalanceRow) -> String {
         }
         None => "never completed".to_owned(),
     }];
-    facts.extend(row.waited_for.as_ref().map(|name| format!("waited for {name}")));
+    facts.extend(row.laggard().map(|name| format!("waited for {name}")));
     facts.extend(row.moved.map(|moved| format!("{moved} moved")));
     facts.join(" · ")
 }

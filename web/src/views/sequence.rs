@@ -4,9 +4,9 @@ use groupscope_trace::{Fate, Message, Narration, Note, Tone, Trace, Weight, word
 use groupscope_wire::{Direction, ErrorCode};
 use yew::prelude::*;
 
+use super::Moment;
 use super::sequence_rows::{Bars, Content, Diagram, MAX_LANES, Row, Window};
-use super::{Moment, name_tag};
-use crate::controls::{colour, flag, send};
+use crate::controls::{colour, flag, send, tail};
 use crate::dom;
 use crate::icons::Icon;
 
@@ -43,7 +43,7 @@ pub(crate) fn Sequence(props: &SequenceProps) -> Html {
     let heads = diagram.lanes.iter().zip(LANE).map(|(&client, lane)| {
         html! {
             <span class={classes!("head", lane, colour(client.0))}>
-                {name_tag(trace, client)}
+                {tail("who", trace.name(client))}
                 if moment.now.leader() == Some(client) { {Icon::Crown} }
             </span>
         }
@@ -54,7 +54,7 @@ pub(crate) fn Sequence(props: &SequenceProps) -> Html {
         <section class={classes!("sequence", "card", LANE_COUNT[lane_count])} aria-label="Sequence diagram">
             <div class="heads"><div>
                 {for heads}
-                if diagram.has_shared_lane { <span class={classes!("head", LANE[lane_count - 1])}>{"others"}</span> }
+                if diagram.has_shared_lane { <span class={classes!("head", LANE[lane_count - 1])}>{"rest"}</span> }
                 <span class="head coordinator">
                     <b>{"coordinator"}</b>
                     <small>{moment.now.coordinator.map(|broker| format!("broker {broker}"))}</small>
@@ -121,7 +121,7 @@ fn arrow(message: &Message, narration: &Narration, before: &Bars, sender: Option
     html! {
         <span {class}>
             <span class="label">
-                if let Some(sender) = sender { <b class="who">{sender}</b>{" "} }
+                if let Some(sender) = sender { {tail("who", sender)}{" "} }
                 <b class="api">{message.api.to_string()}</b>{" "}<span class="gist">{&narration.gist}</span>
             </span>
             <i class="arrow" />

@@ -4,11 +4,11 @@ use std::fmt::Write;
 
 use groupscope_events::Millis;
 use groupscope_sorted::SortedMap;
-use groupscope_trace::{Holder, Stretch, Trace, words};
+use groupscope_trace::{Holder, Stimulus, Stretch, Trace, words};
 use yew::prelude::*;
 
 use super::Recording;
-use crate::controls::{colour, send_if};
+use crate::controls::{colour, send_if, tail};
 use crate::dom;
 
 /// The drawing's width in its own units. Each lane is one unit high.
@@ -89,7 +89,7 @@ fn draw(recording: &Recording, scale: Scale) -> Html {
     });
     let names: Html = match is_labelled {
         true => lanes.iter().map(|(topic, partition, _)| html! {
-            <span title={format!("{topic}-{partition}")}><span class="name">{*topic}</span>{format!("-{partition}")}</span>
+            <span title={format!("{topic}-{partition}")}>{tail("name", topic)}{format!("-{partition}")}</span>
         }).collect(),
         false => html! {
             <p>{format!("{} partitions", all.len())}
@@ -99,7 +99,7 @@ fn draw(recording: &Recording, scale: Scale) -> Html {
     html! {
         <>
             <span class="band-name">{"rebalancing"}</span>
-            <svg class="band" aria-hidden="true">{for marks}</svg>
+            <svg class="band" aria-hidden="true">{for marks}{happenings(source.trace(), scale)}</svg>
             <div class="lane-names">{names}</div>
             <div class={classes!("plot", (!is_labelled).then_some("dense"))}>
                 <svg viewBox={format!("0 0 {WIDTH} {}", lanes.len().max(1))} preserveAspectRatio="none" aria-hidden="true">
@@ -113,6 +113,16 @@ fn draw(recording: &Recording, scale: Scale) -> Html {
             <svg class="axis" aria-hidden="true">{ticks(scale)}</svg>
         </>
     }
+}
+
+/// A dot for each thing that was done to a consumer or to the cluster.
+fn happenings(trace: &Trace, scale: Scale) -> Html {
+    let steps =
+        trace.steps.iter().skip(1).filter(|step| matches!(step.stimulus, Stimulus::Happening(..)));
+    let dots = steps.take(MAX_MARKS).map(|step| html! {
+        <circle class={step.client().map(|client| colour(client.0))} cx={scale.percent(step.at_ms)} cy="50%" r="4" />
+    });
+    dots.collect()
 }
 
 /// Thin lanes in partition order would blur every consumer's colour into one.
@@ -150,6 +160,12 @@ fn stretch_paths(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> SortedMap<S
     for (y, (_, _, stretches)) in lanes.iter().enumerate() {
         for (holder, from_ms, to_ms) in spans(trace, stretches, scale) {
             let class = match holder {
+                // An eager rebalance can pause everything for less than a pixel.
+                Holder::Nobody if to_ms - from_ms < scale.0 / 300 && from_ms < to_ms => {
+                    let path = paths.entry("when-paused".to_owned()).or_default();
+                    let _ = write!(path, "M{} {y}v1", scale.x(from_ms));
+                    continue;
+                }
                 Holder::Nobody => continue,
                 Holder::Reader(client) => colour(client.0).to_owned(),
                 Holder::Stuck(client) => format!("stuck {}", colour(client.0)),

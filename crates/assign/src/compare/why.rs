@@ -1,4 +1,4 @@
-//! Says why the assignors differ: evenness, then moves, then pauses. A sentence states one fact.
+//! Says why the assignors differ: evenness, then moves, then pauses.
 
 use super::Outcome;
 
@@ -60,7 +60,10 @@ impl Rivals<'_> {
                 format!("gives {}", better.spread),
             ),
         };
-        Some(format!("{} {habit}. It {effect}. {} {contrast}.", worst.assignor, best.assignor))
+        Some(format!(
+            "Because {} {habit}, it {effect}, where {} {contrast}.",
+            worst.assignor, best.assignor
+        ))
     }
 
     /// Even totals can hide a topic that sits on a few members.
@@ -70,24 +73,24 @@ impl Rivals<'_> {
         let under_range = self.range.measures.spread_by_topic.get(topic)?;
         (spread.gap() > 1).then(|| {
             format!(
-                "sticky evens out only the totals. It gives each subscriber {spread} partitions of \
-                 {topic:?}. range gives {under_range}."
+                "Because sticky evens out only the totals, each subscriber gets {spread} partitions \
+                 of {topic:?}, where range gives {under_range}."
             )
         })
     }
 
     fn order_of_dealing(&self) -> String {
         let reason = if self.range.assignment != self.round_robin.assignment {
-            "range hands out each topic in blocks. roundrobin deals one partition at a time."
+            "range hands out each topic in blocks, while roundrobin deals one partition at a time."
         } else if self.range.assignment == self.sticky.assignment {
             "cooperative-sticky decides afresh in each round."
         } else if self.sticky.paused > 0 {
-            "range and roundrobin go by the sorted member list. sticky goes by who owned what."
+            "range and roundrobin go by the sorted member list, and sticky goes by who owned what."
         } else {
-            "range and roundrobin go by the sorted member list, static members first. sticky \
-             serves the least loaded member first."
+            "range and roundrobin go by the sorted member list, static members first, while \
+             sticky serves the least loaded member first."
         };
-        format!("They differ in who gets what. {reason}")
+        format!("They differ in who gets what: {reason}")
     }
 
     fn moves(&self) -> Option<String> {
@@ -102,19 +105,22 @@ impl Rivals<'_> {
             "evens out the totals"
         };
         let others = if range == round_robin {
-            format!("range and roundrobin each move {}.", number_or_none(range))
+            format!("{} each under range and roundrobin", number_or_none(range))
         } else {
             let (range, round_robin) = (number_or_none(range), number_or_none(round_robin));
-            format!("range moves {range}. roundrobin moves {round_robin}.")
+            format!("{range} under range and {round_robin} under roundrobin")
         };
-        Some(format!("sticky {aim}, so it moves {}. {others}", counted(sticky, "partition")))
+        Some(format!(
+            "Since sticky {aim}, it moves {}, against {others}.",
+            counted(sticky, "partition")
+        ))
     }
 
     fn pauses(&self) -> Option<String> {
         let (eager, cooperative) = (self.sticky.paused, self.cooperative.paused);
         (cooperative < eager).then(|| {
             format!(
-                "cooperative-sticky takes {}. It pauses {}. The others pause {eager}.",
+                "Taking {}, cooperative-sticky pauses {}, where the others pause {eager}.",
                 counted(self.cooperative.rounds, "round"),
                 counted(cooperative, "partition"),
             )

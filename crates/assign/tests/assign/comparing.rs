@@ -28,8 +28,8 @@ fn each_assignor_carries_its_own_ownership_through_a_history() {
     assert_eq!(each(start, |it| it.paused), [0; 4]);
     assert_eq!(
         start.why,
-        "They differ in who gets what. range hands out each topic in blocks. roundrobin deals one \
-         partition at a time."
+        "They differ in who gets what: range hands out each topic in blocks, while roundrobin deals \
+         one partition at a time."
     );
 
     assert_eq!(each(joined, |it| it.measures.moved()), [3, 4, 2, 2]);
@@ -38,8 +38,9 @@ fn each_assignor_carries_its_own_ownership_through_a_history() {
     assert_eq!(show(&joined.outcomes[3].assignment), "a: x0 x2 | b: x1 x3 | c: x4 x5");
     assert_eq!(
         joined.why,
-        "sticky keeps what it can, so it moves 2 partitions. range moves 3. roundrobin moves 4. \
-         cooperative-sticky takes 2 rounds. It pauses 2 partitions. The others pause 6."
+        "Since sticky keeps what it can, it moves 2 partitions, against 3 under range and 4 under \
+         roundrobin. Taking 2 rounds, cooperative-sticky pauses 2 partitions, where the others \
+         pause 6."
     );
 
     assert_eq!(show_moves(&left.outcomes[3].measures), ["x0 a>b", "x2 a>c"]);
@@ -61,23 +62,24 @@ fn a_group_may_empty_and_fill_again() {
 fn the_reason_names_idle_members_and_uneven_totals() {
     assert_eq!(
         compare::layout(&group(&[("x", 1), ("y", 1)], &["a", "b"])).why,
-        "range splits each topic on its own. It leaves 1 member idle. sticky leaves none."
+        "Because range splits each topic on its own, it leaves 1 member idle, where sticky leaves \
+         none."
     );
     let why = compare::layout(&group(&[("x", 3), ("y", 3)], &["a", "b"])).why;
-    assert!(why.ends_with("gives each member 2 to 4 partitions. sticky gives 3."), "{why}");
+    assert!(why.ends_with("gives each member 2 to 4 partitions, where sticky gives 3."), "{why}");
 }
 
 #[test]
 fn the_reason_names_roundrobin_when_it_is_the_least_even() {
     let members = vec![LayoutMember::new("a", ["x", "y"]), LayoutMember::new("b", ["y", "z"])];
     let why = compare::layout(&layout(&[("x", 1), ("y", 1), ("z", 2)], members)).why;
-    assert!(why.starts_with("roundrobin skips members that do not subscribe"), "{why}");
+    assert!(why.starts_with("Because roundrobin skips members that do not subscribe"), "{why}");
 }
 
 #[test]
 fn the_reason_names_a_topic_that_sticky_leaves_uneven() {
     let why = compare::layout(&even_by_count_only()).why;
-    assert!(why.contains("0 to 2 partitions of \"x\". range gives 1."), "{why}");
+    assert!(why.contains("0 to 2 partitions of \"x\", where range gives 1."), "{why}");
 }
 
 #[test]
@@ -86,7 +88,7 @@ fn the_reason_admits_when_sticky_moves_more() {
     claim(&mut layout.members[0], 1, "x0 x1 y0 y1");
     claim(&mut layout.members[1], 1, "x2 y2");
     let why = compare::layout(&layout).why;
-    assert!(why.contains("sticky evens out the totals, so it moves 1 partition."), "{why}");
+    assert!(why.contains("sticky evens out the totals, it moves 1 partition,"), "{why}");
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn partitions(topic: &str, numbers: Option<&Vec<i32>>, measures: &Measures) -> T
         let (style, mark) =
             if has_moved(run[0]) { (style::NOTICE, "*") } else { (style::PLAIN, "") };
         let span = match run {
-            [first, .., last] => format!("{first}-{last}"),
+            [first, .., last] => format!("{first}–{last}"),
             _ => run[0].to_string(),
         };
         text = text.then(style, format!("{gap}{span}{mark}"));

@@ -37,7 +37,10 @@ pub(super) fn write(
     for (client, consumer) in &end.consumers {
         table.row([
             Text::new(style::member(client.0), trace.name(*client)),
-            Text::plain(consumer.status()),
+            match &consumer.trouble {
+                Some(why) => Text::new(style::ERROR, format!("{}: {why}", consumer.status())),
+                None => Text::plain(consumer.status()),
+            },
             Text::plain(words::all_partitions(&consumer.owned)),
         ]);
     }
@@ -82,11 +85,22 @@ fn rebalance_table(rows: &[RebalanceRow]) -> Table {
                 row.completed_ms.zip(row.started_ms).map(|(end, start)| words::span(end - start)),
             ),
             Text::plain(row.reason()),
-            or_dash(row.waited_for.clone()),
+            or_dash(row.laggard()),
             or_dash(row.protocol.clone()),
             or_dash(row.moved.map(|moved| moved.to_string())),
-            Text::plain(words::list(&row.members)),
+            Text::plain(members(&row.members)),
         ]);
     }
     table
+}
+
+fn members(names: &[String]) -> String {
+    const MAX_CHARS: usize = 24;
+    let listed = words::list(names);
+    let is_whole = names.iter().all(|name| listed.contains(name));
+    if is_whole && listed.chars().count() <= MAX_CHARS {
+        listed
+    } else {
+        words::count(names.len(), "member")
+    }
 }

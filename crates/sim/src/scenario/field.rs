@@ -8,7 +8,7 @@ use super::Problem;
 use super::problem::{Place, quote};
 use super::syntax::{Entry, Node, Value};
 
-const MAX_DURATION_MS: Millis = 24 * 60 * 60 * 1000;
+pub(super) const MAX_DURATION_MS: Millis = 24 * 60 * 60 * 1000;
 
 /// A key with the dots that TOML took for nesting put back: `session.timeout.ms` needs no quotes.
 pub(super) struct Field<'a> {

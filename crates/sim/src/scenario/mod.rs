@@ -118,6 +118,19 @@ pub enum Action {
 }
 
 impl Action {
+    pub fn verb(&self) -> Verb {
+        match self {
+            Self::Start { .. } => Verb::Start,
+            Self::Stop { .. } => Verb::Stop,
+            Self::Kill { .. } => Verb::Kill,
+            Self::Stall { .. } => Verb::Stall,
+            Self::Disconnect { .. } => Verb::Disconnect,
+            Self::Subscribe { .. } => Verb::Subscribe,
+            Self::Grow { .. } => Verb::Grow,
+            Self::MoveCoordinator { .. } => Verb::MoveCoordinator,
+        }
+    }
+
     pub fn consumer(&self) -> Option<&str> {
         match self {
             Self::Start { consumer, .. }

@@ -1,21 +1,22 @@
 //! The top level of a scenario, its topics and its broker settings.
 
 use groupscope_coordinator::BrokerConfig;
+use groupscope_events::Millis;
 use groupscope_member::MemberConfig;
 use groupscope_sorted::{SortedMap, SortedSet};
 
-use super::field::Field;
+use super::field::{Field, MAX_DURATION_MS};
 use super::problem::{Place, quote};
 use super::settings::Overrides;
 use super::syntax::{Entry, Node, Value};
-use super::{Action, Problem, Scenario, Topic, events};
+use super::{Action, Event, Problem, Scenario, Topic, events};
 
 const FORMAT_VERSION: i64 = 1;
 const KEYS: [&str; 8] =
     ["version", "seed", "duration", "group", "topics", "broker", "consumer", "events"];
 const DEFAULT_GROUP: &str = "my-group";
-/// How long a run goes on after its last event when it gives no `duration`.
-const DEFAULT_TAIL_MS: u64 = 60_000;
+/// How long a run goes on after its events have played out, when it gives no `duration`.
+const DEFAULT_TAIL_MS: Millis = 60_000;
 const MAX_TOPICS: usize = 1000;
 pub(super) const MAX_PARTITIONS: i64 = 100_000;
 
@@ -59,8 +60,8 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     });
     warnings.extend(defaults.review(&clients.collect::<Vec<_>>()));
 
-    let last_ms = events.last().map_or(0, |last| last.at_ms);
-    let duration_ms = get("duration").map_or(Ok(last_ms + DEFAULT_TAIL_MS), Field::duration_ms)?;
+    let duration_ms =
+        get("duration").map_or(Ok(default_duration_ms(&events)), Field::duration_ms)?;
     if let Some(late) = events.iter().find(|event| event.at_ms > duration_ms) {
         let problem = late.place.problem("this event comes after the run has ended");
         warnings.push(problem.with_help("raise `duration` to see it"));
@@ -77,6 +78,31 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
         events,
         warnings,
     })
+}
+
+/// Long enough for each fault to end, and for the timeout that each event sets off.
+fn default_duration_ms(events: &[Event]) -> Millis {
+    let (mut session_ms, mut refresh_ms, mut end_ms) = (0, 0, 0);
+    for event in events {
+        let wait_ms = match &event.action {
+            Action::Start { settings, .. } => {
+                let [session, java, librdkafka] = settings.times_ms([
+                    "session.timeout.ms",
+                    "metadata.max.age.ms",
+                    "topic.metadata.refresh.interval.ms",
+                ]);
+                (session_ms, refresh_ms) =
+                    (session_ms.max(session), refresh_ms.max(java).max(librdkafka));
+                0
+            }
+            Action::Stall { for_ms, .. } | Action::Disconnect { for_ms, .. } => *for_ms,
+            Action::Kill { .. } | Action::Stop { .. } => session_ms,
+            Action::Grow { .. } => refresh_ms,
+            Action::Subscribe { .. } | Action::MoveCoordinator { .. } => 0,
+        };
+        end_ms = end_ms.max(event.at_ms + wait_ms);
+    }
+    MAX_DURATION_MS.min(end_ms + DEFAULT_TAIL_MS)
 }
 
 fn check_version(version: &Field<'_>) -> Result<(), Problem> {

@@ -41,6 +41,13 @@ impl Settings {
         self.member_config("group", "consumer").ok()?.get(key)
     }
 
+    /// 0 for a key that the client does not take.
+    pub(super) fn times_ms<const N: usize>(&self, keys: [&str; N]) -> [Millis; N] {
+        let defaults = blank_config(self.client);
+        let value = |key: &str| self.values.get(key).cloned().or_else(|| defaults.get(key));
+        keys.map(|key| value(key).and_then(|text| text.trim().parse().ok()).unwrap_or(0))
+    }
+
     pub(crate) fn member_config(
         &self,
         group: &str,

@@ -46,6 +46,7 @@ fn a_split_vote_gives_its_tally() {
 fn a_restarted_consumer_is_told_apart_from_its_dead_predecessor() {
     let run = two_consumers("40s", "", &["at = '10s', kill = 'b'", "at = '11s', start = 'b'"]);
     assert_says(&told(&run, "JoinGroup request v9", 11_000), "until the old b has joined too");
+    assert_eq!(run.summary.rebalances[1].laggard().as_deref(), Some("the old b"));
 }
 
 #[test]
@@ -81,4 +82,16 @@ fn a_commit_without_a_generation_is_not_said_to_have_one() {
         0,
     );
     assert!(!commits.is_empty() && !commits.contains("generation"), "{commits}");
+}
+
+#[test]
+fn only_the_first_cooperative_round_is_said_to_withhold_partitions() {
+    let run = two_consumers(
+        "20s",
+        "partition.assignment.strategy = 'cooperative-sticky'",
+        &["at = '10s', start = 'c'"],
+    );
+    assert_says(&told(&run, "SyncGroup request v5", 10_000), "Nobody gets orders 4, 5 yet");
+    let second = told(&run, "SyncGroup request v5", 13_000);
+    assert!(second.contains("c gets orders 4, 5.") && !second.contains("Nobody"), "{second}");
 }

@@ -301,3 +301,31 @@ fn history_counts_towards_the_limit_of_a_run() {
     let problem = Simulation::run(Scenario::parse(&text).unwrap()).map(drop).unwrap_err();
     assert!(problem.message.contains("512 MiB"), "{problem}");
 }
+
+#[test]
+fn without_a_duration_the_run_sees_each_event_play_out() {
+    for (event, cause) in [
+        ("stall = 'b', for = '10m'", MemberJoined),
+        ("grow = 'orders', partitions = 7", PartitionsChanged),
+        ("kill = 'b'", SessionExpired),
+    ] {
+        let events =
+            ["at = '0s', start = 'a'", "at = '1s', start = 'b'", &format!("at = '10s', {event}")];
+        let text = scenario("", "", &events).replace("duration = ''", "").replace("10000", "90000");
+        assert_eq!(run(&text).causes().last().map(|last| last.0), Some(cause), "{event}");
+    }
+}
+
+#[test]
+fn a_consumer_that_cannot_get_in_says_why() {
+    for (client, status) in [("java", "failed"), ("librdkafka", "refused")] {
+        let start =
+            format!("at = '0s', start = 'a', client = '{client}', session.timeout.ms = 4000");
+        let run = run(&scenario("9s", "", &[start]));
+        let consumer = run.analysis.latest().consumers.values().next().unwrap();
+        assert_eq!(
+            (consumer.status(), consumer.trouble.as_deref()),
+            (status, Some("26 INVALID_SESSION_TIMEOUT"))
+        );
+    }
+}

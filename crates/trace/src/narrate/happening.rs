@@ -50,8 +50,8 @@ impl Teller<'_> {
                 format!("{who} stalls for {}", self.span_until(*until_ms)),
                 format!(
                     "The application stops calling poll(). Heartbeats go on from another thread, \
-                     so {who} stays a member until max.poll.interval.ms{} has passed, and a \
-                     rebalance may have to wait for it.",
+                     but only until max.poll.interval.ms{} has passed. Meanwhile a rebalance \
+                     may have to wait for {who}.",
                     self.aside(client, "max.poll.interval.ms")
                 ),
             ),
@@ -75,7 +75,7 @@ impl Teller<'_> {
             ),
             Happening::Skipped => (
                 format!("{who} has already ended"),
-                "The scenario's next event for it has nothing to act on.".to_owned(),
+                format!("The scenario has an event for {who} here, which is skipped."),
             ),
             Happening::TopicGrew { topic, partitions } => {
                 let leader = self.now.leader().and_then(|leader| self.consumer(leader));

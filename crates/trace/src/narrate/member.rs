@@ -80,12 +80,12 @@ impl Teller<'_> {
         let who = &mention(client);
         self.headline(format!("{who} decides to join again"));
         let why = match reason {
-            RejoinReason::SubscriptionChanged => "Its subscription has changed",
-            RejoinReason::PartitionsChanged => "The number of partitions has changed",
-            RejoinReason::RevokedCooperatively => "What it gives up needs a new owner",
-            RejoinReason::PollResumed => "It is polling again",
-            RejoinReason::SessionTimedOut => "By its own clock its session has expired",
-            RejoinReason::RequestFailed => "Its last attempt got no reply",
+            RejoinReason::SubscriptionChanged => "its subscription has changed",
+            RejoinReason::PartitionsChanged => "the number of partitions has changed",
+            RejoinReason::RevokedCooperatively => "what it gives up needs a new owner",
+            RejoinReason::PollResumed => "the application is polling once more",
+            RejoinReason::SessionTimedOut => "by its own clock its session has expired",
+            RejoinReason::RequestFailed => "its last attempt got no reply",
             _ if self.consumer(client).is_some_and(|now| now.stalled) => {
                 return self
                     .stress(format!("But joining happens inside poll(), and {who} is stalled."));
@@ -96,7 +96,7 @@ impl Teller<'_> {
         if reason == RejoinReason::PartitionsChanged {
             self.note(Some(client), Tone::Busy, "sees new partitions".to_owned());
         }
-        self.say(format!("{why}, so {who} will join again."));
+        self.say(format!("{who} will join again, because {why}."));
     }
 
     fn leaving(&mut self, client: ClientId, reason: LeaveReason) {

@@ -159,9 +159,7 @@ impl<'a> Teller<'a> {
     fn name_of(&self, member_id: &str) -> String {
         match self.now.client_of(member_id) {
             // A restarted consumer can be in the group twice until its old session expires.
-            Some(client)
-                if self.consumer(client).is_some_and(|now| is_replaced(now, member_id)) =>
-            {
+            Some(client) if self.now.is_superseded(member_id) => {
                 format!("the old {}", mention(client))
             }
             Some(client) => mention(client),
@@ -191,8 +189,4 @@ impl<'a> Teller<'a> {
     fn request_of(&self, reply: &Message) -> Option<&'a Step> {
         self.trace.steps.get(reply.request?)
     }
-}
-
-fn is_replaced(consumer: &Consumer, member_id: &str) -> bool {
-    consumer.member_id.as_deref() != Some(member_id)
 }

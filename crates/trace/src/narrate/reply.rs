@@ -6,7 +6,7 @@ use groupscope_wire::{ApiKey, ErrorCode, Response};
 use super::mention::mention;
 use super::request::assigned;
 use super::{NOTICEABLE_MS, Teller};
-use crate::{Message, words};
+use crate::{ClientId, Message, words};
 
 impl Teller<'_> {
     pub(super) fn reply(&mut self, message: &Message) {
@@ -105,6 +105,16 @@ impl Teller<'_> {
         }
     }
 
+    /// The assignors of a refused consumer and of the first few members.
+    fn offers(&self, refused: ClientId) -> String {
+        let members = self.now.members.iter().filter_map(|member| member.client).take(3);
+        let offers = std::iter::once(refused).chain(members).filter_map(|client| {
+            let names = self.consumer(client)?.settings.get("partition.assignment.strategy")?;
+            Some(format!("{} offers {}.", mention(client), names.replace(',', " and ")))
+        });
+        offers.collect::<Vec<_>>().join(" ")
+    }
+
     fn refusal(&mut self, who: &str, message: &Message) {
         let broker = message.broker;
         let (point, detail) = match (message.error, message.api) {
@@ -149,7 +159,13 @@ impl Teller<'_> {
             ),
             (ErrorCode::INCONSISTENT_GROUP_PROTOCOL, ApiKey::JOIN_GROUP) => (
                 format!("{who} offers no assignor that every member also offers."),
-                "Names are compared exactly, and the group is left undisturbed.".to_owned(),
+                format!("{} The group is left undisturbed.", self.offers(message.client)),
+            ),
+            (ErrorCode::INVALID_SESSION_TIMEOUT, _) => (
+                format!("The broker does not allow {who}'s session.timeout.ms{}.", self.aside(Some(message.client), "session.timeout.ms")),
+                "It must lie between group.min.session.timeout.ms and group.max.session.timeout.ms, \
+                 which by default are 6 s and 30 min."
+                    .to_owned(),
             ),
             (code, _) => (
                 format!("Broker {broker} refuses with {code}."),

@@ -9,6 +9,8 @@ use super::Teller;
 use super::mention::mention;
 use crate::{ClientId, Message, words};
 
+const MAX_SHARES: usize = 5;
+
 impl Teller<'_> {
     pub(super) fn request(&mut self, message: &Message) {
         let Message { client, broker, .. } = *message;
@@ -87,7 +89,7 @@ impl Teller<'_> {
         let mut shares: Vec<String> = (request.assignments.iter())
             .map(|share| {
                 let partitions = words::partitions(&assigned(&share.assignment));
-                format!("{} gets {partitions}", self.name_of(&share.member_id))
+                format!("{} gets {partitions}.", self.name_of(&share.member_id))
             })
             .collect();
         groupscope_sorted::sort(&mut shares);
@@ -95,10 +97,41 @@ impl Teller<'_> {
         self.stress(format!(
             "As leader, {who} has run the {assignor} assignor and sends the result."
         ));
-        self.say(format!("{}.", words::list(&shares)));
-        if assignor == "cooperative-sticky" {
-            self.say("A partition that must move goes to nobody until its owner has let it go.");
+        let more = shares.len().saturating_sub(MAX_SHARES);
+        shares.into_iter().take(MAX_SHARES).for_each(|share| self.say(share));
+        if more > 0 {
+            self.say(format!("And so on for {more} more."));
         }
+        let withheld = self.left_out_of(request);
+        if assignor == "cooperative-sticky" && !withheld.is_empty() {
+            self.say(format!(
+                "Nobody gets {} yet: a partition moves only after its owner has let it go.",
+                words::partitions(&withheld)
+            ));
+        }
+    }
+
+    /// The partitions that some consumer holds and that the plan gives to nobody.
+    fn left_out_of(&self, request: &SyncGroupRequest) -> Partitions {
+        let shares: Vec<_> =
+            request.assignments.iter().map(|it| assigned(&it.assignment)).collect();
+        let mut left_out = Partitions::new();
+        for (client, consumer) in &self.now.consumers {
+            let held = consumer.owned.iter().filter(|_| self.now.is_member(*client));
+            for (topic, numbers) in held {
+                let is_given = |number: &&i32| {
+                    shares
+                        .iter()
+                        .filter_map(|share| share.get(topic))
+                        .any(|given| given.binary_search(number).is_ok())
+                };
+                for number in numbers.iter().filter(|number| !is_given(number)) {
+                    left_out.entry(topic.clone()).or_default().push(*number);
+                }
+            }
+        }
+        left_out.values_mut().for_each(|numbers| groupscope_sorted::sort(numbers));
+        left_out
     }
 
     fn commit_request(&mut self, client: ClientId, request: &OffsetCommitRequest) {

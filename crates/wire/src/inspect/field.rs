@@ -77,6 +77,7 @@ impl fmt::Display for Value {
             Self::Integer(value) => value.fmt(f),
             Self::Error(code) => code.fmt(f),
             Self::Api(api) => write!(f, "{} {}", api.0, api.name().unwrap_or("(unknown API)")),
+            Self::Uuid(id) if *id == Uuid::default() => f.write_str("none"),
             Self::Uuid(id) => id.fmt(f),
             Self::Text(text) => write!(f, "{text:?}"),
             Self::Bytes(bytes) if bytes.is_empty() => f.write_str("empty"),

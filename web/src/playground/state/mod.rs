@@ -5,9 +5,9 @@ mod revisions;
 use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
-use groupscope_events::Millis;
+use groupscope_events::{Millis, Phase};
 use groupscope_sim::{Problem, Scenario};
-use groupscope_trace::Weight;
+use groupscope_trace::{Member, Weight};
 
 use super::edit::Edit;
 use super::playback::Playback;
@@ -105,8 +105,28 @@ impl State {
 
     /// With nothing notable left, a heartbeat is still something to look at.
     pub(super) fn next_step(&self) -> Option<usize> {
-        let next = |min_weight| self.run().next_step(self.cursor.step, min_weight);
-        next(self.min_weight).or_else(|| next(Weight::Routine))
+        let (run, step) = (self.run(), self.cursor.step);
+        let heartbeat = || (step + 1..run.trace().steps.len()).find(|&it| run.is_heartbeat(it));
+        run.next_step(step, self.min_weight).or_else(heartbeat)
+    }
+
+    /// What to say once nothing notable is left in the run.
+    pub(super) fn hint(&self) -> Option<&'static str> {
+        let run = self.run();
+        if !run.is_finished() || run.next_step(self.cursor.step, Weight::Notable).is_some() {
+            return None;
+        }
+        let end = run.analysis().latest();
+        let is_missed =
+            |member: &Member| member.client.is_some_and(|it| !end.consumers[&it].is_reading());
+        let mut running =
+            end.consumers.values().filter(|consumer| consumer.is_running()).peekable();
+        let has_unread = running.peek().is_some() && !end.unread().is_empty();
+        let is_busy = running.any(|it| !it.is_reading() || it.phase != Phase::Stable);
+        Some(match is_busy || has_unread || end.members.iter().any(is_missed) {
+            true => "The run ends before this has played out. Add a minute below the timeline.",
+            false => "At rest, there are only heartbeats. Add a consumer, or break one.",
+        })
     }
 
     pub(super) fn reduce(&mut self, action: Action) {
@@ -157,9 +177,12 @@ impl State {
         let run = self.run();
         let Cursor { step, at_ms } = self.cursor;
         let is_on_step = at_ms == run.at_step(step).at_ms;
-        let is_at_rest = run.next_step(step.saturating_sub(1), self.min_weight).is_none();
-        let min_weight = if is_at_rest && is_on_step { Weight::Routine } else { self.min_weight };
-        run.latest_step(step.saturating_sub(usize::from(is_on_step)), min_weight)
+        let up_to = step.saturating_sub(usize::from(is_on_step));
+        let notable = run.latest_step(up_to, self.min_weight);
+        let is_at_rest = is_on_step && run.next_step(up_to, self.min_weight).is_none();
+        let heartbeat =
+            (notable..=up_to).rev().take_while(|_| is_at_rest).find(|&it| run.is_heartbeat(it));
+        heartbeat.unwrap_or(notable)
     }
 
     fn go_to_step(&mut self, step: Option<usize>) {

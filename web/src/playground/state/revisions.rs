@@ -91,17 +91,23 @@ impl State {
 
         let is_fork = matches!(edited.target, Target::Happening(_));
         let later = scenario.events().iter().filter(|event| is_fork && event.at_ms > at_ms);
-        let dropped: Vec<usize> = later.map(|event| event.position).collect();
+        let dropped: Vec<usize> = later.clone().map(|event| event.position).collect();
         let unforked = Some((edited.draft.to_string(), edited.target));
         edited.draft.remove_events(&dropped);
         self.change_to(edited.draft.to_string(), edited.target)?;
         if dropped.is_empty() {
             return Ok(edited.remark.map(|text| Notice::remark(text.to_owned())));
         }
-        let (at, lost) = (words::span(at_ms), words::count(dropped.len(), "later event"));
+        let named = later.map(|it| {
+            format!(
+                "`{}`",
+                [it.action.verb().key(), it.action.consumer().unwrap_or("")].join(" ").trim_end()
+            )
+        });
+        let (at, lost) = (words::span(at_ms), words::list(&named.collect::<Vec<_>>()));
         Ok(Some(Notice {
             unforked,
-            ..Notice::remark(format!("The run forks at {at}, without {lost}."))
+            ..Notice::remark(format!("The run forks at {at}, and drops {lost}."))
         }))
     }
 
