@@ -4,6 +4,8 @@ mod consumers;
 mod edit;
 mod examples;
 mod playback;
+#[cfg(all(test, not(target_family = "wasm")))]
+mod random_use;
 mod run;
 mod setup;
 mod state;

@@ -329,3 +329,16 @@ fn a_consumer_that_cannot_get_in_says_why() {
         );
     }
 }
+
+#[test]
+fn a_static_restart_between_cooperative_rounds_strands_what_was_revoked() {
+    let events = [
+        "at = '0s', start = 'a', group.instance.id = 'pod'",
+        "at = '10s', start = 'b'",
+        "at = '13s', kill = 'a'",
+        "at = '14s', start = 'a'",
+    ];
+    let run = run(&scenario("2m", &format!("{COOPERATIVE}\nrevoke_time = '2s'"), &events));
+    assert_eq!(run.owners(), "a: orders 0–2 | b: nothing");
+    assert_eq!(run.analysis.latest().unread()["orders"], [3, 4, 5]);
+}
