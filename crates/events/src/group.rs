@@ -99,7 +99,7 @@ pub enum GroupEvent {
         leader: Option<String>,
         members: Vec<LoadedMember>,
     },
-    /// The group is Dead: it had neither members nor offsets left.
+    /// The group is Dead: it had neither members nor offsets left, or a client deleted it.
     Deleted,
 }
 
@@ -125,6 +125,8 @@ pub enum Removal {
     MissedSync,
     /// It joined again, but the group is over its size limit.
     GroupFull,
+    /// An operator took it out.
+    Evicted,
 }
 
 /// What made the coordinator start a rebalance.
@@ -144,4 +146,6 @@ pub enum Trigger {
     StoreFailed,
     /// The group was loaded with more members than the size limit allows.
     OverSizeLimit,
+    /// An operator asked for it.
+    Forced,
 }
