@@ -30,7 +30,7 @@ impl Record {
         matches!(self.0, Entry::Group { value: None, .. } | Entry::Offset { value: None, .. })
     }
 
-    pub(crate) fn group_id(&self) -> &str {
+    pub fn group_id(&self) -> &str {
         let (Entry::Group { group_id, .. } | Entry::Offset { group_id, .. }) = &self.0;
         group_id
     }
