@@ -149,6 +149,7 @@ impl<T: Wire> Wire for Vec<T> {
         if claimed > left {
             return Err(Failure { offset, flaw: Flaw::TooManyItems { claimed, left } });
         }
+        reader.count_items(offset, claimed)?;
         // The count is only a claim, so reserve no more memory than the input could justify.
         let mut items = Vec::with_capacity(claimed.min(4 * left / size_of::<T>() + 1));
         for _ in 0..claimed {

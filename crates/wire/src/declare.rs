@@ -56,10 +56,15 @@ macro_rules! records {
                     }
                 )*
                 let _unknown = reader.tagged_fields(&mut |tag, reader| {
-                    $(if records!(@rules $($($rule($($arg)?))+)?).tag_in(version) == Some(tag) {
-                        record.$field = $crate::codec::Wire::read(reader)?;
-                        return Ok(true);
-                    })*
+                    $(
+                        let rules = records!(@rules $($($rule($($arg)?))+)?);
+                        if rules.tag_in(version) == Some(tag) {
+                            // `None` is written by leaving the tag out, so a null is not exact.
+                            let nullable = rules.is_nullable(version) && reader.is_broker();
+                            record.$field = $crate::codec::Wire::read_field(reader, nullable)?;
+                            return Ok(true);
+                        }
+                    )*
                     Ok(false)
                 })?;
                 $(record.$tags = _unknown;)?

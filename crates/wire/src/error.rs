@@ -52,6 +52,10 @@ pub enum Flaw {
     SizeMismatch { declared: usize, actual: usize },
     #[error("a frame of {0} bytes is over the limit of 100 MiB")]
     FrameTooLarge(usize),
+    #[error("a string of {0} bytes is over the protocol's limit of 32,767")]
+    StringTooLong(usize),
+    #[error("the request has more than {0} array items and tagged fields")]
+    TooManyRequestItems(usize),
     #[error("the frame has more than {0} fields, which is the most that are labelled")]
     TooManyFields(usize),
     #[error("groupscope does not read the body of {0}")]

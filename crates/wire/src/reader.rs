@@ -2,6 +2,12 @@
 
 use crate::{DecodeError, Flaw, TaggedField};
 
+/// Kafka's own limit. An id within it can be repeated in a reply of any version.
+const MAX_REQUEST_STRING_BYTES: usize = i16::MAX as usize;
+
+/// Kafka allows this many in each array. Counting over the whole request bounds its memory.
+const MAX_REQUEST_ITEMS: usize = 1_000_000;
+
 pub(crate) type Read<T> = Result<T, Failure>;
 
 /// A [`DecodeError`] before its field is named, which is slow and only done on failure.
@@ -24,6 +30,16 @@ pub(crate) enum LengthWidth {
     Int32,
 }
 
+/// What becomes of spellings that would not encode back to the same bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Strictness {
+    Exact,
+    /// Read on past those whose meaning is plain, noting the last one.
+    Noting,
+    /// Accept what a Kafka broker accepts in a request, within the limits on requests.
+    Broker,
+}
+
 type ReadKnownTag<'a, 'b> = dyn FnMut(u32, &mut Reader<'a>) -> Read<bool> + 'b;
 
 #[derive(Clone)]
@@ -33,14 +49,23 @@ pub(crate) struct Reader<'a> {
     pub offset: usize,
     pub version: i16,
     pub flexible: bool,
-    /// Read on past spellings that would not encode back to the same bytes, noting the last one.
-    pub lenient: bool,
+    pub strictness: Strictness,
     pub irregularity: Option<Failure>,
+    /// The array items and tagged fields claimed so far, counted only for a broker.
+    items: usize,
 }
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, offset: 0, version: 0, flexible: false, lenient: false, irregularity: None }
+        Self {
+            bytes,
+            offset: 0,
+            version: 0,
+            flexible: false,
+            strictness: Strictness::Exact,
+            irregularity: None,
+            items: 0,
+        }
     }
 
     pub(crate) fn left(&self) -> usize {
@@ -119,7 +144,7 @@ impl<'a> Reader<'a> {
                 LengthWidth::Int16 => i16::from_be_bytes(self.fixed()?).into(),
                 LengthWidth::Int32 => i32::from_be_bytes(self.fixed()?),
             };
-            if signed < -1 {
+            if signed < -1 && !self.is_broker() {
                 return Err(Failure { offset, flaw: Flaw::NegativeLength(signed) });
             }
             usize::try_from(signed).ok()
@@ -133,13 +158,28 @@ impl<'a> Reader<'a> {
     pub(crate) fn text(&mut self, length: usize) -> Read<String> {
         let start = self.offset;
         let bytes = self.take(length)?;
-        match std::str::from_utf8(bytes) {
-            Ok(text) => Ok(text.to_owned()),
+        let text = match std::str::from_utf8(bytes) {
+            Ok(text) => text.to_owned(),
             Err(error) => {
+                // Before the copy too, since each replaced byte grows to three.
+                self.check_string(start, length)?;
                 self.irregular(start + error.valid_up_to(), Flaw::InvalidUtf8)?;
-                Ok(String::from_utf8_lossy(bytes).into_owned())
+                String::from_utf8_lossy(bytes).into_owned()
+            }
+        };
+        self.check_string(start, text.len())?;
+        Ok(text)
+    }
+
+    /// Adds the count that was read at `offset` to the request's total.
+    pub(crate) fn count_items(&mut self, offset: usize, count: usize) -> Read<()> {
+        if self.is_broker() {
+            self.items = self.items.saturating_add(count);
+            if self.items > MAX_REQUEST_ITEMS {
+                return Err(Failure { offset, flaw: Flaw::TooManyRequestItems(MAX_REQUEST_ITEMS) });
             }
         }
+        Ok(())
     }
 
     /// Reads a tag number, which must be above the one before it.
@@ -159,12 +199,16 @@ impl<'a> Reader<'a> {
     ) -> Read<Vec<TaggedField>> {
         let mut unknown = Vec::new();
         let mut previous = None;
-        for _ in 0..if self.flexible { self.varint()? } else { 0 } {
+        let offset = self.offset;
+        let count = if self.flexible { self.varint()? } else { 0 };
+        self.count_items(offset, count as usize)?;
+        for _ in 0..count {
             let tag = self.tag(&mut previous)?;
             let size = self.varint()?;
             let mut value = self.split(size as usize)?;
             if read_known(tag, &mut value)? {
                 value.expect_end()?;
+                self.items = value.items;
             } else {
                 unknown.push(TaggedField { tag, data: value.rest().to_vec() });
             }
@@ -172,10 +216,21 @@ impl<'a> Reader<'a> {
         Ok(unknown)
     }
 
+    pub(crate) fn is_broker(&self) -> bool {
+        self.strictness == Strictness::Broker
+    }
+
+    fn check_string(&self, offset: usize, length: usize) -> Read<()> {
+        if length > MAX_REQUEST_STRING_BYTES && self.is_broker() {
+            return Err(Failure { offset, flaw: Flaw::StringTooLong(length) });
+        }
+        Ok(())
+    }
+
     #[cold]
     fn irregular(&mut self, offset: usize, flaw: Flaw) -> Read<()> {
         let failure = Failure { offset, flaw };
         self.irregularity = Some(failure);
-        if self.lenient { Ok(()) } else { Err(failure) }
+        if self.strictness == Strictness::Exact { Err(failure) } else { Ok(()) }
     }
 }

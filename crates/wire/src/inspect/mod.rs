@@ -9,10 +9,12 @@ mod walker;
 
 pub use field::{Field, Name, Value};
 
+use crate::api::TABLE;
 use crate::consumer::{Assignment, Subscription};
-use crate::frame::{check_size, check_version, reply_version};
+use crate::frame::{check_size, reply_version};
 use crate::reader::{Failure, Reader};
 use crate::schema::Kind;
+use crate::table::Table;
 use crate::{ApiKey, DecodeError, Direction, Flaw};
 use walker::{Label, Walk, Walker};
 
@@ -42,6 +44,10 @@ pub struct Inspection {
 
 /// Labels a request frame that starts with its size prefix.
 pub fn request(frame: &[u8], context: Context<'_>) -> Inspection {
+    request_in(&TABLE, frame, context)
+}
+
+pub(crate) fn request_in(table: &Table, frame: &[u8], context: Context<'_>) -> Inspection {
     Walker::run(frame, context, |walker, reader| {
         size(walker, reader)?;
         let label = Label::new("header", "Which request this is and who sent it.");
@@ -56,17 +62,26 @@ pub fn request(frame: &[u8], context: Context<'_>) -> Inspection {
             let label =
                 Label::new("client_id", "The sender's client.id. Member ids start with it.");
             walker.scalar(reader, label, Kind::String, true)?;
-            reader.flexible = api.has_version(version) && api.is_flexible(version);
+            reader.flexible = table.has_version(api, version) && table.is_flexible(api, version);
             walker.tags(reader, &[])?;
             Ok((api, version))
         })?;
-        body(walker, reader, api, version, Direction::Request)
+        body(walker, reader, table, api, version, Direction::Request)
     })
 }
 
 /// Labels a reply frame that starts with its size prefix, given its request's API and version.
 pub fn response(frame: &[u8], api: ApiKey, version: i16, context: Context<'_>) -> Inspection {
-    let version = reply_version(frame, api, version);
+    response_in(&TABLE, frame, api, reply_version(frame, api, version), context)
+}
+
+pub(crate) fn response_in(
+    table: &Table,
+    frame: &[u8],
+    api: ApiKey,
+    version: i16,
+    context: Context<'_>,
+) -> Inspection {
     Walker::run(frame, context, |walker, reader| {
         walker.found.api = Some(api);
         walker.found.version = Some(version);
@@ -74,10 +89,11 @@ pub fn response(frame: &[u8], api: ApiKey, version: i16, context: Context<'_>) -
         let label = Label::new("header", "Which request this answers.");
         walker.group(reader, label, &mut |walker, reader| {
             correlation_id(walker, reader, "The number from the request that this answers.")?;
-            reader.flexible = api.has_version(version) && api.has_response_header_tags(version);
+            reader.flexible =
+                table.has_version(api, version) && table.has_response_header_tags(api, version);
             walker.tags(reader, &[])
         })?;
-        body(walker, reader, api, version, Direction::Response)
+        body(walker, reader, table, api, version, Direction::Response)
     })
 }
 
@@ -155,13 +171,14 @@ fn correlation_id(walker: &mut Walker, reader: &mut Reader<'_>, doc: &'static st
 fn body(
     walker: &mut Walker,
     reader: &mut Reader<'_>,
+    table: &Table,
     api: ApiKey,
     version: i16,
     direction: Direction,
 ) -> Walk<()> {
-    check_version(api, version).map_err(|failure| walker.report(failure, None))?;
+    table.check_version(api, version).map_err(|failure| walker.report(failure, None))?;
     reader.version = version;
-    reader.flexible = api.is_flexible(version);
-    walker.record(reader, api.schema(direction).unwrap_or_default())?;
+    reader.flexible = table.is_flexible(api, version);
+    walker.record(reader, table.schema(api, direction).unwrap_or_default())?;
     reader.expect_end().map_err(|failure| walker.report(failure, None))
 }

@@ -2,7 +2,7 @@
 
 use super::{Context, Field, Inspection, MAX_FIELDS, Name, Value};
 use crate::codec::Wire;
-use crate::reader::{Failure, LengthWidth, Read, Reader};
+use crate::reader::{Failure, LengthWidth, Read, Reader, Strictness};
 use crate::schema::{FieldSchema, Kind, Role};
 use crate::{DecodeError, Flaw, Uuid};
 
@@ -49,7 +49,7 @@ impl Walker {
             open: None,
         };
         let mut reader = Reader::new(bytes);
-        reader.lenient = true;
+        reader.strictness = Strictness::Noting;
         if walk(&mut walker, &mut reader).is_err() {
             walker.unread(&mut reader);
         }

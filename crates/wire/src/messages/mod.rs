@@ -1,6 +1,7 @@
 //! The bodies of requests and replies, one file an API.
 
 mod api_versions;
+mod delete_groups;
 mod describe_groups;
 mod find_coordinator;
 mod heartbeat;
@@ -9,10 +10,12 @@ mod leave_group;
 mod list_groups;
 mod metadata;
 mod offset_commit;
+mod offset_delete;
 mod offset_fetch;
 mod sync_group;
 
 pub use api_versions::*;
+pub use delete_groups::*;
 pub use describe_groups::*;
 pub use find_coordinator::*;
 pub use heartbeat::*;
@@ -21,5 +24,6 @@ pub use leave_group::*;
 pub use list_groups::*;
 pub use metadata::*;
 pub use offset_commit::*;
+pub use offset_delete::*;
 pub use offset_fetch::*;
 pub use sync_group::*;
