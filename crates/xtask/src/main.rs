@@ -72,7 +72,7 @@ fn site(build: Build) -> Result<()> {
     println!("{}", site.dir().display());
     match build {
         Build::Debug => eprintln!("a debug page: the size budget does not apply"),
-        Build::Release(_) => eprintln!("{}", site.size()?),
+        Build::Release(_) => eprintln!("{}", site.sizes()?),
     }
     Ok(())
 }

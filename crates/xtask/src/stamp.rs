@@ -43,7 +43,7 @@ pub(crate) fn remove_dir(dir: &Path) -> Result<()> {
 }
 
 /// Waits for any other process that is making `dir`.
-fn lock(dir: &Path) -> Result<File> {
+pub(crate) fn lock(dir: &Path) -> Result<File> {
     let mut path = dir.as_os_str().to_owned();
     path.push(".lock");
     let file = fs::create_dir_all(dir.parent().unwrap_or(dir))

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Check, run_all};
 use crate::process::{self, Run};
 use crate::setup::{self, Node, WASM_TARGET, WasmToolchain};
-use crate::site::{self, Build};
+use crate::site::{Build, MODULES};
 use crate::workspace::Workspace;
 
 const DENY_WARNINGS: [&str; 4] = ["--all-targets", "--", "-D", "warnings"];
@@ -38,12 +38,15 @@ fn clippy(workspace: &Workspace) -> Result<()> {
 }
 
 fn clippy_for_wasm(workspace: &Workspace) -> Result<()> {
-    // Called by its own name, because `cargo clippy` may prefer rustup's to the toolchain's.
-    workspace
-        .at_root(WasmToolchain::set_up()?.command("cargo-clippy")?)
-        .args(["clippy", "--package", "groupscope-web", "--target", WASM_TARGET])
-        .args(DENY_WARNINGS)
-        .run()
+    MODULES.iter().try_for_each(|module| {
+        // Called by its own name, because `cargo clippy` may prefer rustup's to the toolchain's.
+        workspace
+            .at_root(WasmToolchain::set_up()?.command("cargo-clippy")?)
+            .args(["clippy", "--package", "groupscope-web", "--target", WASM_TARGET])
+            .args(module.feature_flags())
+            .args(DENY_WARNINGS)
+            .run()
+    })
 }
 
 fn eslint(workspace: &Workspace) -> Result<()> {
@@ -60,14 +63,18 @@ fn prettier(workspace: &Workspace) -> Result<()> {
         .run()
 }
 
-/// Checks the scripts in `static/` against the types that the wasm module really exports.
+/// Checks the scripts in `static/` against the types that the wasm modules really export.
 fn tsc(workspace: &Workspace) -> Result<()> {
     let mut tsc = npm_tool(workspace, "tsc")?;
     let sources = workspace.root.join("static");
+    let mut roots = vec![sources.clone()];
+    for module in &MODULES {
+        roots.push(module.bindings(workspace, &Build::Debug)?);
+    }
     let config = json!({
         "include": [sources],
         "compilerOptions": {
-            "rootDirs": [sources, site::bindings(workspace, &Build::Debug)?],
+            "rootDirs": roots,
             "allowJs": true,
             "checkJs": true,
             "strict": true,

@@ -60,7 +60,7 @@ fn native_full(workspace: &Workspace) -> Result<()> {
 
 fn cargo_test(workspace: &Workspace) -> std::process::Command {
     let mut cargo = workspace.cargo();
-    cargo.args(["test", "--workspace", "--no-fail-fast"]);
+    cargo.args(["test", "--workspace", "--features", "groupscope-web/live", "--no-fail-fast"]);
     cargo
 }
 

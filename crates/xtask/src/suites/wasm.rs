@@ -8,6 +8,7 @@ use serde_json::json;
 
 use crate::process::{self, Run};
 use crate::setup::{self, WasmToolchain};
+use crate::site::MODULES;
 use crate::workspace::Workspace;
 
 pub(super) fn run(workspace: &Workspace) -> Result<()> {
@@ -15,17 +16,21 @@ pub(super) fn run(workspace: &Workspace) -> Result<()> {
     let capabilities = write_capabilities(workspace)?;
     let chromedriver = setup::chromedriver()?;
     let tools = [setup::wasm_bindgen_dir(workspace)?, setup::wasm_pack()?.with_file_name("")];
-    let output = workspace
-        .at_root(WasmToolchain::set_up()?.with_tools_in(tools).command("wasm-pack")?)
-        .args(["test", "--headless", "--chrome", "--mode", "no-install", "--chromedriver"])
-        .arg(chromedriver)
-        .arg("web")
-        .env("WASM_BINDGEN_TEST_WEBDRIVER_JSON", capabilities)
-        // Without this, a test file that does not ask for a browser is passed over.
-        .env("WASM_BINDGEN_USE_BROWSER", "1")
-        .env("WASM_BINDGEN_TEST_TIMEOUT", "120")
-        .tee()?;
-    ensure!(ran_a_test(&output), "no #[wasm_bindgen_test] ran in web/");
+    let toolchain = WasmToolchain::set_up()?.with_tools_in(tools);
+    for module in &MODULES {
+        let output = workspace
+            .at_root(toolchain.command("wasm-pack")?)
+            .args(["test", "--headless", "--chrome", "--mode", "no-install", "--chromedriver"])
+            .arg(&chromedriver)
+            .arg("web")
+            .args(module.feature_flags())
+            .env("WASM_BINDGEN_TEST_WEBDRIVER_JSON", &capabilities)
+            // Without this, a test file that does not ask for a browser is passed over.
+            .env("WASM_BINDGEN_USE_BROWSER", "1")
+            .env("WASM_BINDGEN_TEST_TIMEOUT", "120")
+            .tee()?;
+        ensure!(ran_a_test(&output), "no #[wasm_bindgen_test] ran for {}", module.name);
+    }
     Ok(())
 }
 

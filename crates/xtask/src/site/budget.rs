@@ -1,0 +1,113 @@
+//! What a visitor downloads, and how much that may be.
+
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use flate2::{Compression, write::GzEncoder};
+
+use super::{Files, MODULES};
+
+const FIRST_LOAD_BYTES: usize = 500_000;
+const LAZY_MODULE_BYTES: usize = 350_000;
+
+pub(crate) struct Sizes(Vec<Download>);
+
+struct Download {
+    name: &'static str,
+    gzipped_bytes: usize,
+    budget_bytes: usize,
+}
+
+impl Sizes {
+    /// Every file but those of the lazy modules counts towards the first load.
+    pub(super) fn of(files: &Files) -> Result<Self> {
+        let lazy = || MODULES.iter().filter(|module| module.is_lazy);
+        let mut downloads = vec![Download {
+            name: "the first load",
+            gzipped_bytes: gzipped_bytes(files, |path| !lazy().any(|module| module.ships(path)))?,
+            budget_bytes: FIRST_LOAD_BYTES,
+        }];
+        for module in lazy() {
+            downloads.push(Download {
+                name: module.name,
+                gzipped_bytes: gzipped_bytes(files, |path| module.ships(path))?,
+                budget_bytes: LAZY_MODULE_BYTES,
+            });
+        }
+        Ok(Self(downloads))
+    }
+
+    pub(super) fn within_budget(self) -> Result<Self> {
+        ensure!(self.0.iter().all(Download::fits), "{self}");
+        Ok(self)
+    }
+}
+
+impl fmt::Display for Sizes {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0.iter().map(Download::describe).collect::<Vec<_>>().join("; "))
+    }
+}
+
+impl Download {
+    fn fits(&self) -> bool {
+        self.gzipped_bytes <= self.budget_bytes
+    }
+
+    fn describe(&self) -> String {
+        let verdict = if self.fits() { "within" } else { "OVER" };
+        let (size_kb, budget_kb) = (self.gzipped_bytes.div_ceil(1000), self.budget_bytes / 1000);
+        format!("{} is {size_kb} KB gzipped, {verdict} its budget of {budget_kb} KB", self.name)
+    }
+}
+
+/// Each file is compressed alone, as a web server would send it.
+fn gzipped_bytes(files: &Files, is_counted: impl Fn(&Path) -> bool) -> Result<usize> {
+    let mut total = 0;
+    for (_, contents) in files.iter().filter(|(path, _)| is_counted(path)) {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+        encoder.write_all(contents)?;
+        total += encoder.finish()?.len();
+    }
+    Ok(total)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::hash::{DefaultHasher, Hasher};
+
+    use super::*;
+
+    #[test]
+    fn one_byte_over_the_budget_fails() {
+        let sizes = |gzipped_bytes| {
+            Sizes(vec![Download { name: "it", gzipped_bytes, budget_bytes: 500_000 }])
+        };
+        assert!(sizes(500_000).within_budget().is_ok());
+        let error = sizes(500_001).within_budget().err().unwrap();
+        assert_eq!(error.to_string(), "it is 501 KB gzipped, OVER its budget of 500 KB");
+    }
+
+    #[test]
+    fn a_lazy_module_has_a_budget_of_its_own() {
+        let fitting = |extra: &str| {
+            let sizes =
+                [("groupscope_web_bg.wasm", 490), ("groupscope_live_bg.wasm", 340), (extra, 20)];
+            let files = Files::from(sizes.map(|(path, kb)| (path.into(), noise(kb * 1000))));
+            Sizes::of(&files).unwrap().0.iter().map(Download::fits).collect::<Vec<_>>()
+        };
+        assert_eq!(fitting("main.js"), [false, true]);
+        assert_eq!(fitting("groupscope_live.js"), [true, false]);
+    }
+
+    fn noise(length: usize) -> Vec<u8> {
+        let mut hasher = DefaultHasher::new();
+        let next = |index| {
+            hasher.write_usize(index);
+            hasher.finish() as u8
+        };
+        (0..length).map(next).collect()
+    }
+}
