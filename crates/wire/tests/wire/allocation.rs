@@ -2,7 +2,7 @@
 
 use groupscope_wire::inspect::Context;
 use groupscope_wire::schema::{FieldSchema, Kind};
-use groupscope_wire::{Direction, RequestFrame, ResponseFrame};
+use groupscope_wire::{Direction, RequestFrame, ResponseFrame, broker};
 
 use crate::generate::{self, for_tapes};
 use crate::{Shape, mend_size};
@@ -51,11 +51,10 @@ fn a_false_length_anywhere_stays_within_the_limits() {
     for_tapes(1, |tape| {
         for shape in Shape::all() {
             let (frame, _) = generate::frame(shape, tape);
-            let inspection = shape.inspect(&frame, Context::default());
-            for (_, leaf) in inspection.leaves().filter(|(_, it)| !it.encoding.ends_with("int64")) {
+            for offset in field_offsets(shape, &frame) {
                 for lie in lies {
                     // The padding makes the smaller lies look possible.
-                    let mut lying = [&frame[..leaf.offset], lie, &[0xff; 4096]].concat();
+                    let mut lying = [&frame[..offset], lie, &[0xff; 4096]].concat();
                     mend_size(&mut lying);
                     check(shape, &lying);
                 }
@@ -64,12 +63,45 @@ fn a_false_length_anywhere_stays_within_the_limits() {
     });
 }
 
+#[test]
+fn a_large_produce_copies_its_records_once() {
+    const RECORD_BYTES: usize = 1 << 20;
+    let records = Some(vec![7; RECORD_BYTES]);
+    let partition_data = vec![broker::PartitionProduceData { records, ..Default::default() }; 3];
+    let topic_data = vec![broker::TopicProduceData { partition_data, ..Default::default() }];
+    let request = broker::ProduceRequest { topic_data, ..Default::default() };
+    for version in [3, 13] {
+        let sent = broker::RequestFrame::new(version, 7, "c", request.clone().into());
+        let frame = sent.encode().unwrap();
+        let used = allocation_counter::measure(|| {
+            assert!(broker::RequestFrame::decode_lenient(&frame).unwrap() == sent);
+        });
+        assert!(used.bytes_total <= 3 * RECORD_BYTES as u64 + ALLOWANCE_BYTES, "{used:?}");
+    }
+}
+
+/// Where a length could be. The inspector does not label the broker's APIs, so there it is anywhere.
+fn field_offsets(shape: Shape, frame: &[u8]) -> Vec<usize> {
+    if shape.is_broker() {
+        return (0..frame.len()).collect();
+    }
+    let inspection = shape.inspect(frame, Context::default());
+    let leaves = inspection.leaves().filter(|(_, it)| !it.encoding.ends_with("int64"));
+    leaves.map(|(_, leaf)| leaf.offset).collect()
+}
+
 fn check(shape: Shape, frame: &[u8]) {
+    let Shape { api, direction, version } = shape;
     let mut is_valid = false;
+    // The lenient decoder reads all that the exact one does, and further.
     let typed = allocation_counter::measure(|| {
-        is_valid = match shape.direction {
-            Direction::Request => RequestFrame::decode(frame).is_ok(),
-            Direction::Response => ResponseFrame::decode(frame, shape.api, shape.version).is_ok(),
+        is_valid = match (direction, shape.is_broker()) {
+            (Direction::Request, false) => RequestFrame::decode_lenient(frame).is_ok(),
+            (Direction::Request, true) => broker::RequestFrame::decode_lenient(frame).is_ok(),
+            (Direction::Response, false) => ResponseFrame::decode(frame, api, version).is_ok(),
+            (Direction::Response, true) => {
+                broker::ResponseFrame::decode(frame, api, version).is_ok()
+            }
         };
     });
     let inspected = allocation_counter::measure(|| drop(shape.inspect(frame, Context::default())));
@@ -98,7 +130,7 @@ fn every_array() -> Vec<(Shape, String)> {
     }
     let mut found = Vec::new();
     for shape in Shape::all() {
-        collect(shape, shape.api.schema(shape.direction).unwrap(), "", &mut found);
+        collect(shape, shape.schema(), "", &mut found);
     }
     found
 }

@@ -4,10 +4,10 @@ use std::cell::Cell;
 
 use groupscope_wire::consumer::{Assignment, Subscription};
 use groupscope_wire::inspect::{self, Context};
-use groupscope_wire::{ApiKey, Direction, Flaw, RequestFrame};
+use groupscope_wire::{ApiKey, Direction, Flaw, RequestFrame, broker};
 
 use crate::generate::{self, for_tapes};
-use crate::{Shape, assert_covers, blobs, mend_size};
+use crate::{Shape, assert_covers, blobs, lenient, mend_size};
 
 const STICKY: Context =
     Context { protocol_type: Some("consumer"), protocol_name: Some("cooperative-sticky") };
@@ -21,7 +21,12 @@ fn check(shape: Shape, frame: &[u8]) -> bool {
     }
     let decoded = shape.decode(frame);
     let case = || format!("{shape:?} {}: {:?}", hex::encode(frame), inspection.problems);
-    assert_eq!(decoded.is_ok(), inspection.problems.is_empty(), "{}", case());
+    if !shape.is_broker() {
+        assert_eq!(decoded.is_ok(), inspection.problems.is_empty(), "{}", case());
+    }
+    if shape.direction == Direction::Request {
+        lenient::check_against_exact(shape, frame);
+    }
     decoded.inspect(|decoded| assert_eq!(decoded.encoded, frame, "{}", case())).is_ok()
 }
 
@@ -101,6 +106,18 @@ fn a_false_count_is_blamed_on_its_length_field() {
     assert_eq!(
         error,
         "at byte 14, in `groups.length`: claims 2147483647 items, but only 0 bytes are left"
+    );
+}
+
+#[test]
+fn a_cut_produce_is_blamed_on_its_field() {
+    let header = "000000000000000300000007ffff";
+    let body = "ffff000100000000000000010001740000000100000000000000090102";
+    let mut frame = hex::decode(format!("{header}{body}")).unwrap();
+    mend_size(&mut frame);
+    assert_eq!(
+        broker::RequestFrame::decode_lenient(&frame).unwrap_err().to_string(),
+        "at byte 41, in `topic_data[0].partition_data[0].records`: needs 9 bytes, but only 2 are left"
     );
 }
 

@@ -33,7 +33,7 @@ pub(crate) fn for_tapes(cases: u32, check: impl Fn(&[u8])) {
 pub(crate) fn frame(shape: Shape, tape: &[u8]) -> (Vec<u8>, Values) {
     let mut writer = Generator::new(shape, tape);
     writer.header(shape);
-    writer.record(shape.api.schema(shape.direction).unwrap(), "");
+    writer.record(shape.schema(), "");
     mend_size(&mut writer.bytes);
     (writer.bytes, writer.values)
 }
@@ -44,7 +44,7 @@ pub(crate) fn dense_frame(shape: Shape, path: &str, count: usize, tagged: bool) 
     let mut writer = Generator::new(shape, &[0]);
     writer.dense = Some(Dense { path, count, tagged });
     writer.header(shape);
-    writer.record(shape.api.schema(shape.direction).unwrap(), "");
+    writer.record(shape.schema(), "");
     mend_size(&mut writer.bytes);
     writer.bytes
 }
@@ -78,7 +78,7 @@ impl<'a> Generator<'a> {
         }
     }
 
-    fn header(&mut self, Shape { api, direction, version }: Shape) {
+    fn header(&mut self, shape @ Shape { api, direction, version }: Shape) {
         if direction == Direction::Request {
             self.bytes.extend([api.0.to_be_bytes(), version.to_be_bytes()].concat());
         }
@@ -86,7 +86,7 @@ impl<'a> Generator<'a> {
         if direction == Direction::Request {
             self.value(Kind::String, true, "");
         }
-        self.flexible = api.is_flexible(version);
+        self.flexible = shape.is_flexible();
         if direction == Direction::Request || api != ApiKey::API_VERSIONS {
             self.record(&[], "");
         }

@@ -2,24 +2,28 @@
 
 use groupscope_wire::inspect::Context;
 use groupscope_wire::schema::{FieldSchema, Kind};
-use groupscope_wire::{ApiKey, Direction, ErrorCode, ResponseFrame};
+use groupscope_wire::{ApiKey, Direction, ErrorCode, RequestHead, ResponseFrame, broker};
 
-use crate::{Shape, assert_covers, value_at};
+use crate::{Shape, assert_covers, mend_size, peer, value_at};
 
 pub(crate) const FRAMES: &str = include_str!("java_frames.txt");
+const BROKER_FRAMES: &str = include_str!("java_broker_frames.txt");
 const NAMES: &str = include_str!("java_names.txt");
 
-fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
+pub(crate) fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
     table.lines().filter(|line| !line.starts_with('#')).map(|line| line.split(' ').collect())
+}
+
+fn shape_and_frame(row: &[&str]) -> (Shape, Vec<u8>) {
+    let direction = if row[1] == "request" { Direction::Request } else { Direction::Response };
+    let api = ApiKey::from_name(row[0]).unwrap();
+    (Shape { api, direction, version: row[2].parse().unwrap() }, hex::decode(row[3]).unwrap())
 }
 
 #[test]
 fn frames_from_kafkas_encoders_hold_the_values_that_they_were_given() {
     for row in rows(FRAMES) {
-        let direction = if row[1] == "request" { Direction::Request } else { Direction::Response };
-        let api = ApiKey::from_name(row[0]).unwrap();
-        let shape = Shape { api, direction, version: row[2].parse().unwrap() };
-        let frame = hex::decode(row[3]).unwrap();
+        let (shape, frame) = shape_and_frame(&row);
         assert_eq!(shape.decode(&frame).expect(row[3]).encoded, frame, "{shape:?}");
 
         let inspection = shape.inspect(&frame, Context::default());
@@ -31,6 +35,44 @@ fn frames_from_kafkas_encoders_hold_the_values_that_they_were_given() {
             assert_eq!(read, given, "{shape:?} {path}");
         }
     }
+}
+
+#[test]
+fn broker_frames_from_kafkas_encoders_hold_the_values_that_they_were_given() {
+    let mut seen = Vec::new();
+    for row in rows(BROKER_FRAMES) {
+        let (shape, frame) = shape_and_frame(&row);
+        let decoded = shape.decode(&frame).expect(row[3]);
+        assert_eq!(decoded.encoded, frame, "{shape:?}");
+        let values = peer::values_in(&decoded.debug);
+        for (path, given) in row[4..].iter().map(|it| it.split_once('=').unwrap()) {
+            let read = values[&format!(".{path}")].replace(' ', ",").replace("None", "null");
+            assert_eq!(read.trim_matches('"'), given, "{shape:?} {path}");
+        }
+        if shape.direction == Direction::Request {
+            let head = RequestHead { api: shape.api, version: shape.version, correlation_id: 7 };
+            assert_eq!(RequestHead::peek(&frame[..12]), Some(head));
+            assert_eq!(RequestHead::peek(&frame[..11]), None);
+        }
+        seen.push((shape.api, shape.version));
+    }
+    seen.dedup();
+    let newest = broker::APIS.iter().map(|&api| (api, *broker::versions(api).unwrap().end()));
+    assert_eq!(seen, newest.collect::<Vec<_>>());
+}
+
+#[test]
+fn a_deletion_reports_its_own_error_or_else_its_first_parts() {
+    let error_of = |api, body: &str| {
+        let mut frame = hex::decode(format!("0000000000000007{body}").replace(' ', "")).unwrap();
+        mend_size(&mut frame);
+        ResponseFrame::decode(&frame, api, 0).unwrap().body.error().0
+    };
+    assert_eq!(error_of(ApiKey::DELETE_GROUPS, "00000000 00000001 000161 0000"), 0);
+    assert_eq!(error_of(ApiKey::DELETE_GROUPS, "00000000 00000002 000161 0000 000162 0044"), 68);
+    let topics = "00000001 000174 00000002 00000000 0000 00000001 0056";
+    assert_eq!(error_of(ApiKey::OFFSET_DELETE, &format!("0000 00000000 {topics}")), 86);
+    assert_eq!(error_of(ApiKey::OFFSET_DELETE, &format!("0045 00000000 {topics}")), 69);
 }
 
 #[test]
@@ -68,7 +110,7 @@ fn every_field_has_an_explanation() {
             }
         }
     }
-    Shape::all().iter().for_each(|shape| check(shape.api.schema(shape.direction).unwrap()));
+    Shape::all().iter().for_each(|shape| check(shape.schema()));
 }
 
 #[test]

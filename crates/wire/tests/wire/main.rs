@@ -5,10 +5,12 @@ mod blobs;
 mod damage;
 mod generate;
 mod java;
+mod lenient;
 mod peer;
 
 use groupscope_wire::inspect::{self, Context, Inspection};
-use groupscope_wire::{ApiKey, DecodeError, Direction, RequestFrame, ResponseFrame};
+use groupscope_wire::schema::FieldSchema;
+use groupscope_wire::{ApiKey, DecodeError, Direction, RequestFrame, ResponseFrame, broker};
 
 /// One version of a request or reply.
 #[derive(Debug, Clone, Copy)]
@@ -25,31 +27,51 @@ struct Decoded {
     encoded: Vec<u8>,
 }
 
+/// Takes a frame of any of the four types.
+macro_rules! decoded {
+    ($frame:expr) => {{
+        let frame = $frame?;
+        Ok(Decoded { debug: format!("{:#?}", frame.body), encoded: frame.encode().unwrap() })
+    }};
+}
+
 impl Shape {
     fn all() -> Vec<Self> {
         let mut shapes = Vec::new();
-        for &api in ApiKey::SUPPORTED {
+        for &api in ApiKey::SUPPORTED.iter().chain(broker::APIS) {
             for direction in [Direction::Request, Direction::Response] {
-                let versions = api.versions().unwrap();
+                let versions = api.versions().or(broker::versions(api)).unwrap();
                 shapes.extend(versions.map(|version| Self { api, direction, version }));
             }
         }
         shapes
     }
 
-    fn decode(self, frame: &[u8]) -> Result<Decoded, DecodeError> {
-        Ok(match self.direction {
-            Direction::Request => {
-                let it = RequestFrame::decode(frame)?;
-                Decoded { debug: format!("{:#?}", it.body), encoded: it.encode().unwrap() }
-            }
-            Direction::Response => {
-                let it = ResponseFrame::decode(frame, self.api, self.version)?;
-                Decoded { debug: format!("{:#?}", it.body), encoded: it.encode().unwrap() }
-            }
-        })
+    fn is_broker(self) -> bool {
+        broker::APIS.contains(&self.api)
     }
 
+    fn is_flexible(self) -> bool {
+        self.api.is_flexible(self.version) || broker::is_flexible(self.api, self.version)
+    }
+
+    fn schema(self) -> &'static [FieldSchema] {
+        self.api.schema(self.direction).or(broker::schema(self.api, self.direction)).unwrap()
+    }
+
+    fn decode(self, frame: &[u8]) -> Result<Decoded, DecodeError> {
+        let Self { api, version, direction } = self;
+        match (direction, self.is_broker()) {
+            (Direction::Request, false) => decoded!(RequestFrame::decode(frame)),
+            (Direction::Request, true) => decoded!(broker::RequestFrame::decode(frame)),
+            (Direction::Response, false) => decoded!(ResponseFrame::decode(frame, api, version)),
+            (Direction::Response, true) => {
+                decoded!(broker::ResponseFrame::decode(frame, api, version))
+            }
+        }
+    }
+
+    /// The bodies of the broker's APIs come out as one `unread` field.
     fn inspect(self, frame: &[u8], context: Context<'_>) -> Inspection {
         match self.direction {
             Direction::Request => inspect::request(frame, context),

@@ -21,7 +21,7 @@ fn every_shared_version_has_the_same_fields_values_and_bytes() {
             let our_values = values_in(&ours.debug);
             assert_holds(&our_values, &written, shape);
             let inspection = shape.inspect(&frame, Context::default());
-            assert_eq!(inspection.problems, [], "{shape:?}");
+            assert_eq!(inspection.problems.is_empty(), !shape.is_broker(), "{shape:?}");
             assert_covers(&inspection, &frame);
 
             let Some(their_values) = read_with_peer(shape, &frame) else {
@@ -105,15 +105,28 @@ fn read_with_peer(shape: Shape, frame: &[u8]) -> Option<Values> {
     }
     by_api! {
         API_VERSIONS ApiVersionsRequest ApiVersionsResponse,
+        CREATE_PARTITIONS CreatePartitionsRequest CreatePartitionsResponse,
+        CREATE_TOPICS CreateTopicsRequest CreateTopicsResponse,
+        DELETE_GROUPS DeleteGroupsRequest DeleteGroupsResponse,
+        DELETE_RECORDS DeleteRecordsRequest DeleteRecordsResponse,
+        DELETE_TOPICS DeleteTopicsRequest DeleteTopicsResponse,
+        DESCRIBE_CLUSTER DescribeClusterRequest DescribeClusterResponse,
+        DESCRIBE_CONFIGS DescribeConfigsRequest DescribeConfigsResponse,
         DESCRIBE_GROUPS DescribeGroupsRequest DescribeGroupsResponse,
+        FETCH FetchRequest FetchResponse,
         FIND_COORDINATOR FindCoordinatorRequest FindCoordinatorResponse,
         HEARTBEAT HeartbeatRequest HeartbeatResponse,
+        INIT_PRODUCER_ID InitProducerIdRequest InitProducerIdResponse,
         JOIN_GROUP JoinGroupRequest JoinGroupResponse,
         LEAVE_GROUP LeaveGroupRequest LeaveGroupResponse,
         LIST_GROUPS ListGroupsRequest ListGroupsResponse,
+        LIST_OFFSETS ListOffsetsRequest ListOffsetsResponse,
         METADATA MetadataRequest MetadataResponse,
         OFFSET_COMMIT OffsetCommitRequest OffsetCommitResponse,
+        OFFSET_DELETE OffsetDeleteRequest OffsetDeleteResponse,
         OFFSET_FETCH OffsetFetchRequest OffsetFetchResponse,
+        OFFSET_FOR_LEADER_EPOCH OffsetForLeaderEpochRequest OffsetForLeaderEpochResponse,
+        PRODUCE ProduceRequest ProduceResponse,
         SYNC_GROUP SyncGroupRequest SyncGroupResponse,
     }
 }
@@ -135,17 +148,17 @@ fn read_body<B: Decodable + Encodable + std::fmt::Debug>(bytes: &[u8], version: 
     let body = B::decode(&mut rest, version).unwrap();
     assert!(rest.is_empty(), "v{version} left bytes after {body:?}");
     let debug = format!("{body:#?}");
+    let mut again = BytesMut::new();
+    body.encode(&mut again, version).unwrap();
     // Kafka omits a tagged field that holds its default, where we keep what was sent.
-    if !debug.starts_with("ApiVersionsResponse") || version < 3 {
-        let mut again = BytesMut::new();
-        body.encode(&mut again, version).unwrap();
-        assert_eq!(again, bytes, "v{version} {body:?}");
-    }
+    let has_tags = ["ApiVersionsResponse", "CreateTopicsResponse", "Fetch", "ProduceResponse"];
+    let is_trimmed = again.len() < bytes.len() && has_tags.iter().any(|it| debug.starts_with(it));
+    assert!(again == bytes || is_trimmed, "v{version} {body:?}");
     values_in(&debug)
 }
 
 /// Flattens `{:#?}` output into paths, looking through options and newtypes.
-fn values_in(debug: &str) -> Values {
+pub(crate) fn values_in(debug: &str) -> Values {
     let mut values = Values::new();
     // Each open bracket's path, and for a list its count of items so far.
     let mut open = vec![(String::new(), None)];
@@ -175,12 +188,13 @@ fn values_in(debug: &str) -> Values {
 /// The two crates hold raw bytes and ids in different types, so both become a list of numbers.
 fn insert(values: &mut Values, path: &str, value: &str) {
     let field = path.trim_end_matches(|it: char| it.is_ascii_digit() || it == '[' || it == ']');
+    let is_id = field.ends_with("topic_id") || field.ends_with("directory_id");
     let bytes = if let Some(literal) = value.strip_prefix("b\"") {
         unescape(&literal.as_bytes()[..literal.len() - 1])
-    } else if field.ends_with("topic_id") && field == path {
+    } else if is_id && field == path && value != "None" {
         hex::decode(value.replace('-', "")).unwrap()
     } else if field != path
-        && ["topic_id", "data", "assignment"].iter().any(|it| field.ends_with(it))
+        && (is_id || ["data", "assignment", "records"].iter().any(|it| field.ends_with(it)))
     {
         vec![value.parse().unwrap()]
     } else {
