@@ -1,4 +1,4 @@
-//! Builds the `groupscope` binary with the page inside.
+//! Builds the `groupscope` binary, as a rule with the page inside.
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
@@ -14,6 +14,12 @@ use crate::workspace::Workspace;
 pub(crate) fn debug(workspace: &Workspace, site: &Site) -> Result<PathBuf> {
     cargo_build(workspace, site, "dev")?;
     copy_out(&workspace.target_dir.join("debug"), &workspace.scratch_dir("bin")?)
+}
+
+/// A plain `cargo build`, for tests that need only Kafka's protocol and the HTTP API.
+pub(crate) fn without_page(workspace: &Workspace) -> Result<PathBuf> {
+    workspace.cargo().args(["build", "--package", "groupscope"]).run()?;
+    copy_out(&workspace.target_dir.join("debug"), &workspace.scratch_dir("clients")?)
 }
 
 pub(crate) fn release(workspace: &Workspace, site: &Site, out_dir: &Path) -> Result<PathBuf> {

@@ -23,9 +23,10 @@ Usage: cargo xtask COMMAND
   serve [--dev] [ARGS...]   build the page and run `groupscope serve ARGS...`
   site [--dev]              build the page alone; print its directory and size
   dist                      write dist/groupscope and dist/site/
-  test [--full] [NAME...]   run the suites: lint, native, wasm, browser
+  test [--full] [NAME...]   run the suites: lint, native, wasm, browser, clients, install
 
---dev builds a debug page, which is quicker to rebuild. --full tries more random cases.";
+--dev builds a debug page, which is quicker to rebuild. --full tries more random cases,
+and runs the real `cargo install`, as naming the install suite does.";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
@@ -47,6 +48,8 @@ fn run(arguments: &[&str]) -> Result<()> {
             let wasm_opt = setup::wasm_opt().inspect_err(|error| eprintln!("warning: {error:#}"));
             site(Build::Release(wasm_opt.ok()))
         }
+        // For the server's build script, which must not install tools on a user's machine.
+        ["site", "--no-install"] => site(Build::Release(setup::wasm_opt_if_present())),
         ["dist"] => dist(),
         [] | ["help" | "--help" | "-h"] | [_, "--help" | "-h"] => {
             println!("{USAGE}");

@@ -51,6 +51,10 @@ impl Workspace {
         self.root.join("tests").join("browser")
     }
 
+    pub(crate) fn client_tests_dir(&self) -> PathBuf {
+        self.root.join("tests").join("clients")
+    }
+
     pub(crate) fn locked_version(&self, package: &str) -> Result<String> {
         let lock = fs::read_to_string(self.root.join("Cargo.lock"))?;
         let name = format!("name = \"{package}\"");

@@ -1,5 +1,6 @@
 //! The per-user directory of installed tools, which every clone shares.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -81,7 +82,24 @@ impl<'a> Package<'a> {
     }
 }
 
-fn cache_dir() -> Result<PathBuf> {
+/// A directory of libraries that `make` fills once for each `recipe`. Clones whose recipes differ
+/// leave each other's alone.
+pub(super) fn dir_made_from(
+    name: &str,
+    recipe: &str,
+    make: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(recipe.as_bytes());
+    let dir = cache_dir()?.join("tools").join(format!("{name}-{:016x}", hasher.finish()));
+    stamp::ensure_shared(&dir, recipe, || {
+        eprintln!("installing {name} in {}", dir.display());
+        make(&dir)
+    })?;
+    Ok(dir)
+}
+
+pub(crate) fn cache_dir() -> Result<PathBuf> {
     let setting = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let user_cache = setting("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
     let dir = setting("GROUPSCOPE_CACHE_DIR").or_else(|| Some(user_cache?.join("groupscope")));

@@ -2,7 +2,10 @@
 
 mod browser;
 mod cache;
+mod go;
+mod java;
 mod node;
+mod python;
 mod rust;
 
 use std::path::{Path, PathBuf};
@@ -11,7 +14,11 @@ use anyhow::{Context, Result};
 
 pub(crate) use self::browser::{chromedriver, chromium};
 use self::cache::Package;
+pub(crate) use self::cache::cache_dir;
+pub(crate) use self::go::Go;
+pub(crate) use self::java::Java;
 pub(crate) use self::node::Node;
+pub(crate) use self::python::python;
 pub(crate) use self::rust::{WASM_TARGET, WasmToolchain, rust_component};
 use crate::process::{self, Run};
 use crate::workspace::Workspace;
@@ -59,6 +66,10 @@ pub(crate) fn shellcheck() -> Result<PathBuf> {
         .or_else(|_| Package::conda("shellcheck", &["shellcheck"]).program("shellcheck"))
         .or_else(|_| apt_install("shellcheck", "shellcheck"))
         .context("install shellcheck")
+}
+
+pub(crate) fn kcat() -> Result<PathBuf> {
+    which::which("kcat").or_else(|_| apt_install("kcat", "kcat")).context("install kcat")
 }
 
 fn apt_install(package: &str, program: &str) -> Result<PathBuf> {

@@ -1,7 +1,7 @@
-//! Node.js and the npm packages of `tests/browser`.
+//! Node.js and the npm packages of a directory of tests.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
@@ -10,7 +10,6 @@ use super::cache::Package;
 use super::on_path;
 use crate::process::{self, Run};
 use crate::stamp;
-use crate::workspace::Workspace;
 
 pub(crate) struct Node {
     /// Where `node` and the packages' programs are.
@@ -18,12 +17,11 @@ pub(crate) struct Node {
 }
 
 impl Node {
-    pub(crate) fn set_up(workspace: &Workspace) -> Result<Self> {
+    pub(crate) fn set_up(project: &Path) -> Result<Self> {
         let node = on_path("node", &[20, 19])
             .filter(|_| which::which("npm").is_ok())
             .map_or_else(|| Package::conda("nodejs", &["nodejs>=22"]).program("node"), Ok)
             .context("install Node.js 20.19 or later, with npm")?;
-        let project = workspace.browser_tests_dir();
         let modules = project.join("node_modules");
         let node = Self { dirs: [modules.join(".bin"), node.with_file_name("")] };
 
@@ -35,9 +33,15 @@ impl Node {
             node.command("npm")?
                 .args(["ci", "--include=dev"])
                 .args(flags)
-                .current_dir(&project)
+                .current_dir(project)
                 .run()
         })?;
+        Ok(node)
+    }
+
+    pub(crate) fn test_runner(&self) -> Result<Command> {
+        let mut node = self.command("node")?;
+        node.args(["--test", "--test-reporter=spec", "--test-timeout=600000"]);
         Ok(node)
     }
 

@@ -1,5 +1,6 @@
 //! The parts of a Rust toolchain that a plain install may lack.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -54,7 +55,8 @@ pub(crate) fn rust_component(component: &str, subcommand: &str) -> Result<()> {
 
 fn has_wasm_target() -> bool {
     let arguments = ["--print", "target-libdir", "--target", WASM_TARGET];
-    process::command("rustc").args(arguments).read().is_ok_and(|dir| Path::new(&dir).is_dir())
+    let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
+    process::command(rustc).args(arguments).read().is_ok_and(|dir| Path::new(&dir).is_dir())
 }
 
 fn add_wasm_target() -> bool {

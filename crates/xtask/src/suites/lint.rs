@@ -3,25 +3,30 @@
 use std::fs;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{Check, run_all};
 use crate::process::{self, Run};
-use crate::setup::{self, Node, WASM_TARGET, WasmToolchain};
+use crate::setup::{self, Go, Java, Node, WASM_TARGET, WasmToolchain};
 use crate::site::{Build, MODULES};
 use crate::workspace::Workspace;
 
 const DENY_WARNINGS: [&str; 4] = ["--all-targets", "--", "-D", "warnings"];
 
 pub(super) fn run(workspace: &Workspace) -> Result<()> {
-    let checks: [Check; 7] = [
+    let checks: [Check; 12] = [
         ("rustfmt", rustfmt),
         ("clippy", clippy),
         ("clippy for wasm", clippy_for_wasm),
         ("eslint", eslint),
         ("prettier", prettier),
         ("tsc", tsc),
+        ("ruff", ruff),
+        ("mypy", mypy),
+        ("gofmt", gofmt),
+        ("go vet", go_vet),
+        ("javac", javac),
         ("shellcheck", shellcheck),
     ];
     run_all(workspace, &checks)
@@ -52,14 +57,14 @@ fn clippy_for_wasm(workspace: &Workspace) -> Result<()> {
 fn eslint(workspace: &Workspace) -> Result<()> {
     npm_tool(workspace, "eslint")?
         .args(["--config", "tests/browser/eslint.config.mjs", "--max-warnings", "0"])
-        .args(["static", "tests/browser"])
+        .args(["static", "tests/browser", "tests/clients"])
         .run()
 }
 
 fn prettier(workspace: &Workspace) -> Result<()> {
     npm_tool(workspace, "prettier")?
         .args(["--config", "tests/browser/prettier.config.mjs", "--check"])
-        .arg("{static,tests/browser}/**/*.{js,mjs}")
+        .arg("{static,tests/browser,tests/clients}/**/*.{js,mjs}")
         .run()
 }
 
@@ -91,10 +96,40 @@ fn tsc(workspace: &Workspace) -> Result<()> {
     tsc.arg("--project").arg(path).run()
 }
 
+fn ruff(workspace: &Workspace) -> Result<()> {
+    python_tool(workspace, "ruff")?.args(["check", "--no-cache"]).run()?;
+    python_tool(workspace, "ruff")?.args(["format", "--check", "--no-cache"]).run()
+}
+
+fn mypy(workspace: &Workspace) -> Result<()> {
+    let cache = workspace.scratch_dir("mypy")?;
+    python_tool(workspace, "mypy")?.args(["--strict", ".", "--cache-dir"]).arg(cache).run()
+}
+
+fn gofmt(workspace: &Workspace) -> Result<()> {
+    let unformatted = Go::set_up(workspace)?.command("gofmt")?.args(["-l", "."]).read()?;
+    ensure!(unformatted.is_empty(), "not formatted: {}", unformatted.replace('\n', ", "));
+    Ok(())
+}
+
+fn go_vet(workspace: &Workspace) -> Result<()> {
+    Go::set_up(workspace)?.command("go")?.args(["vet", "./..."]).run()
+}
+
+fn javac(workspace: &Workspace) -> Result<()> {
+    Java::set_up(workspace)?.build_driver(workspace).map(drop)
+}
+
 fn shellcheck(workspace: &Workspace) -> Result<()> {
     workspace.at_root(process::command(setup::shellcheck()?)).arg(".ci/run").run()
 }
 
 fn npm_tool(workspace: &Workspace, program: &str) -> Result<Command> {
-    Ok(workspace.at_root(Node::set_up(workspace)?.command(program)?))
+    Ok(workspace.at_root(Node::set_up(&workspace.browser_tests_dir())?.command(program)?))
+}
+
+fn python_tool(workspace: &Workspace, module: &str) -> Result<Command> {
+    let mut python = process::command(setup::python(workspace)?);
+    python.args(["-m", module]).current_dir(workspace.client_tests_dir().join("python"));
+    Ok(python)
 }

@@ -1,11 +1,14 @@
 //! `cargo xtask test`.
 
 mod browser;
+mod clients;
+mod install;
 mod lint;
 mod wasm;
 
-use std::env;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
+use std::{env, fs};
 
 use anyhow::{Result, bail, ensure};
 
@@ -23,10 +26,21 @@ pub(crate) fn run(arguments: &[&str]) -> Result<()> {
 }
 
 fn select(arguments: &[&str]) -> Result<Vec<Check>> {
-    let native = if arguments.contains(&"--full") { native_full } else { native };
-    let suites: [Check; 4] =
-        [("lint", lint::run), ("native", native), ("wasm", wasm::run), ("browser", browser::run)];
-    let known = suites.map(|(name, _)| name);
+    let is_full = arguments.contains(&"--full");
+    let installs_really = is_full || arguments.contains(&"install");
+    let suites: [Check; 6] = [
+        ("lint", lint::run),
+        ("native", if is_full { native_full } else { native }),
+        ("wasm", wasm::run),
+        ("browser", browser::run),
+        ("clients", clients::run),
+        if installs_really {
+            ("install", install::full)
+        } else {
+            ("install (quick)", install::quick)
+        },
+    ];
+    let known = suites.map(|(name, _)| name.trim_end_matches(" (quick)"));
     let names: Vec<_> = arguments.iter().copied().filter(|name| *name != "--full").collect();
     if let Some(unknown) = names.iter().find(|name| !known.contains(name)) {
         bail!("no suite is called `{unknown}`: choose from {}", known.join(", "));
@@ -47,6 +61,15 @@ fn run_all(workspace: &Workspace, checks: &[Check]) -> Result<()> {
     }
     ensure!(failures.is_empty(), "{}", failures.join("\n       "));
     Ok(())
+}
+
+fn test_files(dir: &Path) -> Result<Vec<PathBuf>> {
+    let mut files =
+        fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    files.retain(|path| path.to_string_lossy().ends_with(".test.mjs"));
+    files.sort();
+    ensure!(!files.is_empty(), "no *.test.mjs in {}", dir.display());
+    Ok(files)
 }
 
 fn native(workspace: &Workspace) -> Result<()> {
@@ -74,7 +97,10 @@ mod tests {
 
     #[test]
     fn names_pick_suites_and_a_wrong_one_is_refused() {
-        assert_eq!(selected(&["--full"]).unwrap(), ["lint", "native", "wasm", "browser"]);
+        let all = ["lint", "native", "wasm", "browser", "clients", "install"];
+        assert_eq!(selected(&["--full"]).unwrap(), all);
+        assert_eq!(selected(&[]).unwrap(), [&all[..5], &["install (quick)"]].concat());
+        assert_eq!(selected(&["install"]).unwrap(), ["install"]);
         assert_eq!(selected(&["browser", "--full", "lint"]).unwrap(), ["lint", "browser"]);
         assert!(selected(&["lint", "browsr"]).unwrap_err().to_string().contains("`browsr`"));
     }
