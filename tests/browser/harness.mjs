@@ -22,7 +22,7 @@ after(async () => {
 });
 
 /**
- * Declares a test whose body gets the loaded page: `pageTest(name, [options], body)`.
+ * Declares a test whose body gets the loaded page and its server: `pageTest(name, [options], body)`.
  * The options are those of `withPage`.
  */
 export function pageTest(name, ...rest) {
@@ -31,12 +31,24 @@ export function pageTest(name, ...rest) {
 }
 
 /**
- * Opens `path` in a fresh browser profile and runs `body(page)`. Then fails if the page logged an
- * error or a warning, threw, had a request fail, or asked another origin for anything.
+ * Opens `path` in a fresh browser profile and runs `body(page, server)`. Then fails if the page
+ * logged an error or a warning, threw, had a request fail, or asked another origin for anything,
+ * unless the report matches the pattern `tolerate`. With `serve`, a list of arguments, the page
+ * gets a server of its own.
  * Other options (`viewport`, `colorScheme`, `permissions`…) go to Playwright's `newContext`.
  */
-export async function withPage({ path = "/", ...options }, body) {
-  const { origin } = await (starting.server ??= startServer());
+export async function withPage({ serve, ...options }, body) {
+  if (!serve) return visit(await (starting.server ??= startServer([])), options, body);
+  const server = await startServer(serve);
+  try {
+    await visit(server, options, body);
+  } finally {
+    await server.stop();
+  }
+}
+
+async function visit(server, { path = "/", tolerate, ...options }, body) {
+  const { origin } = server;
   const browser = await (starting.browser ??= launchChromium());
   const context = await browser.newContext({
     baseURL: origin,
@@ -45,12 +57,13 @@ export async function withPage({ path = "/", ...options }, body) {
     ...options,
   });
   context.setDefaultTimeout(WAIT_MS);
-  const problems = await watch(context, origin);
+  const problems = [];
+  await watch(context, origin, (problem) => tolerate?.test(problem) || problems.push(problem));
   const report = (cause) => new Error(`the page had problems:\n${problems.join("\n")}`, { cause });
   try {
     const page = await context.newPage();
     await page.goto(path);
-    await body(page);
+    await body(page, server);
     // Let the last action draw, and whatever it logs arrive.
     await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
   } catch (cause) {
@@ -72,42 +85,61 @@ export async function assertAccessible(page) {
   assert.ok(found.length === 0, `the page is not accessible:\n${found.join("\n")}`);
 }
 
-/** Returns a list that fills with whatever goes wrong in the context's pages. */
-async function watch(context, origin) {
-  const problems = [];
+export async function assertFitsAndIsAccessible(page) {
+  const overflow = await page.evaluate(
+    () => document.documentElement.scrollWidth - document.documentElement.clientWidth,
+  );
+  assert.equal(overflow, 0, "the page should not scroll sideways");
+  await assertAccessible(page);
+}
+
+/** Calls `note` with whatever goes wrong in the context's pages. */
+async function watch(context, origin, note) {
   context.on("console", (message) => {
     if (["error", "warning", "assert"].includes(message.type())) {
-      problems.push(`console ${message.type()}: ${message.text()}`);
+      note(`console ${message.type()}: ${message.text()}`);
     }
   });
-  context.on("weberror", (thrown) => problems.push(`uncaught: ${thrown.error().stack}`));
+  context.on("weberror", (thrown) => note(`uncaught: ${thrown.error().stack}`));
   context.on("requestfailed", (request) => {
     // Leaving or closing a page cancels its requests, which is no fault of the page's.
     const { errorText } = request.failure();
-    if (errorText !== "net::ERR_ABORTED") problems.push(`${errorText}: ${request.url()}`);
+    if (errorText !== "net::ERR_ABORTED") note(`${errorText}: ${request.url()}`);
   });
   context.on("response", (response) => {
-    if (response.status() >= 400) problems.push(`status ${response.status()}: ${response.url()}`);
+    if (response.status() >= 400) note(`status ${response.status()}: ${response.url()}`);
   });
   await context.route(
     (url) => url.origin !== origin,
     (route) => {
-      problems.push(`request to another origin: ${route.request().url()}`);
+      note(`request to another origin: ${route.request().url()}`);
       return route.abort();
     },
   );
-  return problems;
 }
 
-async function startServer() {
+/** `start` brings a stopped server back, on the page's old port and with a new `bootstrap`. */
+async function startServer(args) {
+  const server = {
+    async start() {
+      const httpPort = this.origin ? new URL(this.origin).port : "0";
+      Object.assign(this, await spawnServer(["--port", "0", "--http-port", httpPort, ...args]));
+    },
+  };
+  await server.start();
+  return server;
+}
+
+async function spawnServer(args) {
   const binary = process.env.GROUPSCOPE_BINARY;
   assert.ok(binary, "GROUPSCOPE_BINARY is not set: run `cargo xtask test browser`");
-  const child = spawn(binary, ["serve", "--http-port", "0"], {
+  const child = spawn(binary, ["serve", "--json", ...args], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   await once(child, "spawn");
-  const exited = once(child, "exit");
-  process.once("exit", () => child.kill());
+  const kill = () => child.kill();
+  process.once("exit", kill);
+  const exited = once(child, "exit").finally(() => process.off("exit", kill));
 
   const stop = async () => {
     child.kill("SIGINT");
@@ -116,13 +148,13 @@ async function startServer() {
     if (process.platform !== "win32") assert.equal(status, 0, "Ctrl-C should stop the server");
   };
 
-  const deadline = setTimeout(() => child.kill(), WAIT_MS).unref();
+  const deadline = setTimeout(kill, WAIT_MS).unref();
   for await (const line of createInterface(child.stdout)) {
-    const origin = line.match(/http:\/\/127\.0\.0\.1:\d+/)?.[0];
-    if (origin) {
+    const { event, page, bootstrap } = JSON.parse(line);
+    if (event === "ready") {
       clearTimeout(deadline);
       child.stdout.resume();
-      return { origin, stop };
+      return { origin: new URL(page).origin, bootstrap, stop };
     }
   }
   assert.fail(`${binary} printed no address`);

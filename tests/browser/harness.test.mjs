@@ -38,6 +38,14 @@ test("the harness reports a failed request", () =>
     /ERR_CONNECTION_RESET: .*planted/,
   ));
 
+test("the harness tolerates only what it is told to", () =>
+  assert.rejects(
+    withPage({ tolerate: /expected/ }, (page) =>
+      page.evaluate(() => ["expected", "planted"].forEach((text) => console.error(text))),
+    ),
+    { message: "the page had problems:\nconsole error: planted" },
+  ));
+
 test("the harness reports a button with no name", () =>
   withPage({}, async (page) => {
     await page.getByRole("button").first().waitFor();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 
-import { assertAccessible, pageTest } from "./harness.mjs";
+import { assertAccessible, assertFitsAndIsAccessible, pageTest } from "./harness.mjs";
 import {
   button,
   choose,
@@ -64,14 +64,6 @@ async function firstMinute(page) {
   const assignors = ["range", "roundrobin", "sticky", "cooperative-sticky"];
   assert.deepEqual(await Promise.all(assignors.map(moved)), [3, 4, 2, 2]);
   await assertFitsAndIsAccessible(page);
-}
-
-async function assertFitsAndIsAccessible(page) {
-  const overflow = await page.evaluate(
-    () => document.documentElement.scrollWidth - document.documentElement.clientWidth,
-  );
-  assert.equal(overflow, 0, "the page should not scroll sideways");
-  await assertAccessible(page);
 }
 
 pageTest("the keyboard alone steps, selects a message and walks its fields", async (page) => {

@@ -8,4 +8,5 @@ pageTest("the page starts under the server's content security policy", async (pa
     performance.getEntriesByType("resource").map(({ name }) => new URL(name).pathname),
   );
   assert.ok(fetched.includes("/groupscope_web_bg.wasm"), `fetched only ${fetched}`);
+  assert.doesNotMatch(fetched.join(), /live|api|server/, "the Live tab should wait to be shown");
 });

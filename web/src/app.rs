@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use groupscope_sim::Scenario;
+use wasm_bindgen::prelude::*;
 use yew::prelude::*;
 
 use crate::compare::Compare;
@@ -10,11 +11,22 @@ use crate::decode::Decode;
 use crate::icons::Icon;
 use crate::playground::Playground;
 
+/// Draws the page inside `root`, in place of whatever is there. The Live tab is the caller's to
+/// draw: `show_live` is told whether it is the chosen one.
+#[wasm_bindgen]
+pub fn mount(root: web_sys::Element, starts_live: bool, show_live: js_sys::Function) {
+    let show_live = Callback::from(move |is_shown: bool| {
+        show_live.call1(&JsValue::NULL, &is_shown.into()).unwrap_throw();
+    });
+    yew::Renderer::<App>::with_root_and_props(root, AppProps { starts_live, show_live }).render();
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Tab {
     Playground,
     Compare,
     Decode,
+    Live,
 }
 
 /// A scenario that is compared by identity, since one is only ever replaced whole.
@@ -27,9 +39,17 @@ impl PartialEq for SharedScenario {
     }
 }
 
+#[derive(Properties, PartialEq)]
+struct AppProps {
+    starts_live: bool,
+    show_live: Callback<bool>,
+}
+
 #[component]
-pub(crate) fn App() -> Html {
-    let tab = use_state(|| Tab::Playground);
+fn App(props: &AppProps) -> Html {
+    let tab = use_state(|| if props.starts_live { Tab::Live } else { Tab::Playground });
+    let (show_live, is_live) = (props.show_live.clone(), *tab == Tab::Live);
+    use_effect(move || show_live.emit(is_live));
     let forced_dark = use_state(|| None::<bool>);
     let scenario = use_state(|| None::<SharedScenario>);
     let on_scenario = use_callback(scenario.setter(), |shared, setter| setter.set(Some(shared)));
@@ -45,25 +65,26 @@ pub(crate) fn App() -> Html {
     };
     // Every tab stays mounted, so that leaving one loses nothing.
     html! {
-        <div class="app" data-theme={forced_dark.map(|dark| if dark { "dark" } else { "light" })}>
-            <header class="masthead">
+        <>
+            <header class="masthead" data-theme={forced_dark.map(|dark| if dark { "dark" } else { "light" })}>
                 <h1>{Icon::Logo}<span>{"groupscope"}</span></h1>
                 <nav aria-label="Tools">
                     {tab_button(Tab::Playground, "Playground")}
                     {tab_button(Tab::Compare, "Compare")}
                     {tab_button(Tab::Decode, "Decode")}
+                    {tab_button(Tab::Live, "Live")}
                 </nav>
                 <p class="tagline">{"Kafka consumer groups, one message at a time"}</p>
                 <button class="icon-button" aria-label="Switch between light and dark" onclick={switch_theme}>
                     {Icon::Theme}
                 </button>
             </header>
-            <main>
+            <main hidden={is_live}>
                 <Playground visible={*tab == Tab::Playground} {on_scenario} />
                 <Compare visible={*tab == Tab::Compare} scenario={(*scenario).clone()} />
                 <Decode visible={*tab == Tab::Decode} />
             </main>
-        </div>
+        </>
     }
 }
 

@@ -1,21 +1,29 @@
-//! The groupscope page.
+//! The groupscope page, as two wasm modules: the site, and the Live tab that it fetches later.
 
+// Each module leaves out some of the shared pieces. A build of both finds what neither uses.
+#![cfg_attr(not(all(feature = "site", feature = "live")), allow(dead_code))]
+
+#[cfg(feature = "site")]
 mod app;
+#[cfg(feature = "site")]
 mod compare;
 mod controls;
+#[cfg(feature = "site")]
 mod decode;
 mod dom;
 mod icons;
 mod inspector;
+#[cfg(feature = "live")]
+mod live;
+#[cfg(feature = "site")]
 mod playground;
 #[cfg(all(test, target_arch = "wasm32"))]
+mod test_view;
+#[cfg(all(test, target_arch = "wasm32", feature = "site"))]
 mod tests;
 mod views;
 
-use wasm_bindgen::prelude::wasm_bindgen;
-
-/// Draws the page inside `root`, in place of whatever is there.
-#[wasm_bindgen]
-pub fn mount(root: web_sys::Element) {
-    yew::Renderer::<app::App>::with_root(root).render();
-}
+#[cfg(feature = "site")]
+pub use app::mount;
+#[cfg(feature = "live")]
+pub use live::mount_live;

@@ -1,18 +1,14 @@
 //! Components in a real browser, and the simulator as wasm.
 
-use gloo_timers::future::TimeoutFuture;
 use groupscope_sim::{Scenario, Simulation};
 use groupscope_wire::inspect;
-use wasm_bindgen::JsCast;
-use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
-use web_sys::{Element, HtmlElement};
+use wasm_bindgen_test::wasm_bindgen_test;
 use yew::prelude::*;
 
 use crate::compare::{Compare, CompareProps};
 use crate::inspector::{Frame, Inspector, InspectorProps};
 use crate::playground::{Playground, PlaygroundProps};
-
-wasm_bindgen_test_configure!(run_in_browser);
+use crate::test_view::View;
 
 #[wasm_bindgen_test]
 fn the_trace_hash_is_the_native_one_also_after_a_rewind() {
@@ -77,42 +73,4 @@ fn first_join() -> Vec<u8> {
 async fn inspector(bytes: &[u8]) -> View<Inspector> {
     let frame = Frame::new(bytes.into(), inspect::request(bytes, inspect::Context::default()));
     View::mount(InspectorProps { frame }).await
-}
-
-/// A component in an element of its own, since mounting in the body would erase the test runner.
-struct View<C: BaseComponent> {
-    root: Element,
-    _app: AppHandle<C>,
-}
-
-impl<C: BaseComponent> View<C> {
-    async fn mount(props: C::Properties) -> Self {
-        let document = web_sys::window().unwrap().document().unwrap();
-        let root = document.create_element("div").unwrap();
-        document.body().unwrap().append_child(&root).unwrap();
-        let app = yew::Renderer::<C>::with_root_and_props(root.clone(), props).render();
-        TimeoutFuture::new(0).await;
-        Self { root, _app: app }
-    }
-
-    async fn click(&self, selector: &str) {
-        self.root
-            .query_selector(selector)
-            .unwrap()
-            .expect(selector)
-            .unchecked_into::<HtmlElement>()
-            .click();
-        TimeoutFuture::new(0).await;
-    }
-
-    fn texts(&self, selector: &str) -> Vec<String> {
-        let nodes = self.root.query_selector_all(selector).unwrap();
-        (0..nodes.length()).filter_map(|index| nodes.item(index)?.text_content()).collect()
-    }
-}
-
-impl<C: BaseComponent> Drop for View<C> {
-    fn drop(&mut self) {
-        self.root.remove();
-    }
 }

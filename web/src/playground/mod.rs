@@ -21,7 +21,7 @@ use crate::app::SharedScenario;
 use crate::controls::{add_button, flag, icon_button, send, send_if, with_code};
 use crate::dom;
 use crate::icons::Icon;
-use crate::views::{Details, GroupBar, Members, Rebalances, Sequence, Timeline};
+use crate::views::{Details, GroupBar, Members, Rebalances, Sequence, Source, Timeline};
 use edit::Edit;
 use setup::Setup;
 use state::{Action, Notice, State};

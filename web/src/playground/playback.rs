@@ -3,8 +3,8 @@
 use groupscope_events::Millis;
 use groupscope_trace::Weight;
 
-use super::run::{Cursor, Run};
-use crate::views::Source;
+use super::run::Run;
+use crate::views::{Cursor, Source};
 
 /// Messages are a millisecond apart, so without this a whole rebalance would pass in one frame.
 const LINGER_MS: Millis = 500;

@@ -5,7 +5,7 @@ use groupscope_sim::{Problem, Scenario, Simulation};
 use groupscope_trace::{Analysis, Stimulus, Trace, Weight};
 use groupscope_wire::ApiKey;
 
-use crate::views::Source;
+use crate::views::{Cursor, Source};
 
 /// Little enough that the page stays responsive, and enough for most scenarios to finish in one.
 const WORK_PER_SLICE: usize = 20_000;
@@ -16,13 +16,6 @@ const SETTLED_FOR_MS: Millis = 3000;
 pub(super) struct Run {
     simulation: Simulation,
     analysis: Analysis,
-}
-
-/// A point in a run. Its time may lie between its step and the next.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) struct Cursor {
-    pub step: usize,
-    pub at_ms: Millis,
 }
 
 /// Where the cursor is to go once the simulation has got there.
@@ -66,15 +59,6 @@ impl Run {
         outcome
     }
 
-    pub(super) fn at_step(&self, step: usize) -> Cursor {
-        let step = step.min(self.trace().steps.len() - 1);
-        Cursor { step, at_ms: self.trace().steps[step].at_ms }
-    }
-
-    pub(super) fn at_time(&self, at_ms: Millis) -> Cursor {
-        Cursor { step: self.trace().step_at(at_ms), at_ms: at_ms.min(self.trace().end_ms) }
-    }
-
     /// `None` until the simulation has passed the target.
     pub(super) fn find(&self, target: Target) -> Option<Cursor> {
         match target {
@@ -110,27 +94,8 @@ impl Run {
         }
     }
 
-    pub(super) fn next_step(&self, after: usize, min_weight: Weight) -> Option<usize> {
-        let weights = self.analysis.weights();
-        (after + 1..weights.len()).find(|&step| weights[step] >= min_weight)
-    }
-
     pub(super) fn is_heartbeat(&self, step: usize) -> bool {
         self.trace().steps[step].message().is_some_and(|sent| sent.api == ApiKey::HEARTBEAT)
-    }
-
-    /// The step itself if it weighs enough, or else the last one before it that does.
-    pub(super) fn latest_step(&self, up_to: usize, min_weight: Weight) -> usize {
-        let weights = self.analysis.weights();
-        weights.iter().take(up_to + 1).rposition(|weight| *weight >= min_weight).unwrap_or(0)
-    }
-
-    /// Where the group next comes to rest or, if it never does, the last thing worth seeing.
-    pub(super) fn next_rest(&self, after: usize) -> Option<usize> {
-        let settled = self.analysis.settled_steps().iter().copied().find(|&step| step > after);
-        settled.or_else(|| {
-            Some(self.latest_step(usize::MAX - 1, Weight::Notable)).filter(|&last| last > after)
-        })
     }
 }
 

@@ -7,7 +7,7 @@ use super::edit::Edit;
 use super::state::{Action, State};
 use crate::controls::{Select, checkbox, flag, send, send_if};
 use crate::icons::Icon;
-use crate::views::Source;
+use crate::views::{Source, totals};
 
 const SPEEDS: [u64; 5] = [1, 2, 5, 20, 100];
 
@@ -50,31 +50,12 @@ pub(super) fn bar(state: &State, act: &Callback<Action>) -> Html {
             </div>
             <div class="costs-so-far">
                 <span class="totals">
-                    if run.is_finished() { {totals(state)} } else { {format!("simulating, at {}…", words::span(run.trace().end_ms))} }
+                    if run.is_finished() { {totals(run.analysis(), state.cursor)} } else { {format!("simulating, at {}…", words::span(run.trace().end_ms))} }
                 </span>
                 <button class="quiet" title="Make the run a minute longer" onclick={send(act, Action::Edit(Edit::RunLonger))}>
                     {Icon::Plus}{"1 min"}
                 </button>
             </div>
-        </>
-    }
-}
-
-fn totals(state: &State) -> Html {
-    let (run, at_ms) = (state.run(), state.cursor.at_ms);
-    let starts =
-        run.analysis().rebalances().iter().filter_map(|rebalance| rebalance.start.as_ref());
-    let begun = starts
-        .chain(run.analysis().open_rebalance())
-        .filter(|start| start.step <= state.cursor.step);
-    let unread_ms = run.analysis().ownership().unread_partition_ms(at_ms);
-    html! {
-        <>
-            <span>{words::count(begun.count(), "rebalance")}</span>
-            <span>{format!("{} moved", run.analysis().ownership().moved(at_ms))}</span>
-            <span title="Time in which a partition had no reader, since the first assignment">
-                <i class="hatch" />{format!("{} unread, summed over partitions", words::span(unread_ms))}
-            </span>
         </>
     }
 }

@@ -6,27 +6,27 @@ mod members;
 mod rebalances;
 mod sequence;
 mod sequence_rows;
+mod source;
 mod timeline;
+mod totals;
 
 use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
 pub(crate) use details::Details;
 pub(crate) use group_bar::GroupBar;
-use groupscope_trace::{Analysis, ClientId, Snapshot, Trace};
+use groupscope_trace::{ClientId, Snapshot, Trace};
 pub(crate) use members::Members;
 pub(crate) use rebalances::Rebalances;
 pub(crate) use sequence::Sequence;
+pub(crate) use source::{Cursor, Source};
 pub(crate) use timeline::Timeline;
+#[cfg(all(test, target_arch = "wasm32", feature = "live"))]
+pub(crate) use timeline::TimelineProps;
+pub(crate) use totals::totals;
 use yew::prelude::*;
 
 use crate::controls::colour;
-
-/// Whatever owns a trace.
-pub(crate) trait Source {
-    fn trace(&self) -> &Trace;
-    fn analysis(&self) -> &Analysis;
-}
 
 /// A handle on a trace that may grow or fork. The revision tells views when to draw again.
 #[derive(Clone)]

@@ -42,7 +42,7 @@ pub(crate) fn Rebalances(RebalancesProps { recording, step, on_jump }: &Rebalanc
             analysis.open_rebalance(),
             "open".to_owned(),
             open.reason(),
-            format!("{} as the run ends", open.outlook()),
+            format!("{} as the trace ends", open.outlook()),
         )
     });
     // A long run shows the rows around the cursor.
@@ -52,7 +52,7 @@ pub(crate) fn Rebalances(RebalancesProps { recording, step, on_jump }: &Rebalanc
     let first = reached.saturating_sub(MAX_ROWS / 2).min(all.len().saturating_sub(MAX_ROWS));
     html! {
         <ol class="rebalances" aria-label="Rebalances">
-            if all.is_empty() && open.is_none() { <li class="muted">{"This run has no rebalance."}</li> }
+            if all.is_empty() && open.is_none() { <li class="muted">{"This trace has no rebalance."}</li> }
             {for all.iter().skip(first).take(MAX_ROWS).map(finished).chain(open)}
         </ol>
     }

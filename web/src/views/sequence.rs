@@ -22,13 +22,16 @@ pub(crate) struct SequenceProps {
     pub on_select: Callback<usize>,
     /// Shown below the last row.
     pub hint: Option<&'static str>,
+    /// Otherwise a new moment scrolls the diagram to its end.
+    #[prop_or_default]
+    pub keeps_scroll: bool,
 }
 
 #[component]
 pub(crate) fn Sequence(props: &SequenceProps) -> Html {
     let SequenceProps { moment, selected, min_weight, .. } = props;
     let (scroller, max_rows) = (use_node_ref(), use_state(|| ROWS_PER_PAGE));
-    let node = scroller.clone();
+    let node = if props.keeps_scroll { NodeRef::default() } else { scroller.clone() };
     use_effect_with((moment.clone(), *min_weight), move |_| dom::reveal(&node, ".end"));
 
     let source = moment.recording.read();

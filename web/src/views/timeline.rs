@@ -30,7 +30,9 @@ pub(crate) struct TimelineProps {
 pub(crate) fn Timeline(
     TimelineProps { recording, at_ms, duration_ms, on_seek }: &TimelineProps,
 ) -> Html {
-    let scale = Scale((*duration_ms).max(1));
+    // A trace that was trimmed no longer starts at 0.
+    let from_ms = recording.read().at_step(0).at_ms;
+    let scale = Scale { from_ms, length_ms: duration_ms.saturating_sub(from_ms).max(1) };
     let drawing =
         use_memo((recording.clone(), scale), |(recording, scale)| draw(recording, *scale));
     let oninput = send_if(on_seek, |event: InputEvent| dom::value_of(&event).parse().ok());
@@ -39,26 +41,33 @@ pub(crate) fn Timeline(
         <section class="timeline" aria-label="Ownership timeline">
             {(*drawing).clone()}
             <svg class="cursor" aria-hidden="true">
-                <rect x={cursor.clone()} width={scale.percent(duration_ms.saturating_sub(*at_ms))} height="100%" />
+                <rect x={cursor.clone()} width={scale.width(duration_ms.saturating_sub(*at_ms))} height="100%" />
                 <line x1={cursor.clone()} x2={cursor.clone()} y2="100%" />
                 <circle cx={cursor} r="4.5" />
             </svg>
             <input type="range" aria-label="Time" aria-valuetext={words::time(*at_ms)}
-                min="0" max={duration_ms.to_string()} value={at_ms.to_string()} {oninput} />
+                min={from_ms.to_string()} max={duration_ms.to_string()} value={at_ms.to_string()} {oninput} />
         </section>
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Scale(Millis);
+struct Scale {
+    from_ms: Millis,
+    length_ms: Millis,
+}
 
 impl Scale {
     fn x(self, at_ms: Millis) -> u64 {
-        at_ms.min(self.0) * WIDTH / self.0
+        at_ms.saturating_sub(self.from_ms).min(self.length_ms) * WIDTH / self.length_ms
     }
 
     fn percent(self, at_ms: Millis) -> String {
-        percent(at_ms.min(self.0), self.0)
+        self.width(at_ms.saturating_sub(self.from_ms))
+    }
+
+    fn width(self, length_ms: Millis) -> String {
+        percent(length_ms.min(self.length_ms), self.length_ms)
     }
 }
 
@@ -84,7 +93,7 @@ fn draw(recording: &Recording, scale: Scale) -> Html {
     });
     let open = source.analysis().open_rebalance().map(|start| (start.at_ms, source.trace().end_ms));
     let marks = periods.chain(open).map(|(from_ms, to_ms)| {
-        let width = scale.percent((to_ms - from_ms).max(scale.0 / 400));
+        let width = scale.width((to_ms - from_ms).max(scale.length_ms / 400));
         html! { <rect x={scale.percent(from_ms)} {width} height="100%" /> }
     });
     let names: Html = match is_labelled {
@@ -119,7 +128,7 @@ fn draw(recording: &Recording, scale: Scale) -> Html {
 fn happenings(trace: &Trace, scale: Scale) -> Html {
     let steps =
         trace.steps.iter().skip(1).filter(|step| matches!(step.stimulus, Stimulus::Happening(..)));
-    let dots = steps.take(MAX_MARKS).map(|step| html! {
+    let dots = steps.rev().take(MAX_MARKS).map(|step| html! {
         <circle class={step.client().map(|client| colour(client.0))} cx={scale.percent(step.at_ms)} cy="50%" r="4" />
     });
     dots.collect()
@@ -145,23 +154,22 @@ fn sample_by_first_reader<'a>(all: &[Lane<'a>]) -> Vec<Lane<'a>> {
 fn spans<'a>(
     trace: &Trace,
     stretches: &'a [Stretch],
-    scale: Scale,
 ) -> impl Iterator<Item = (Holder, Millis, Millis)> + 'a {
     let ends = stretches.iter().skip(1).map(|next| next.from_ms).chain([trace.end_ms]);
     let born_ms = stretches.first().map_or(trace.end_ms, |first| first.from_ms);
     let held =
         stretches.iter().zip(ends).map(|(stretch, to_ms)| (stretch.holder, stretch.from_ms, to_ms));
-    held.chain([(Holder::Unwanted, 0, born_ms), (Holder::Unwanted, trace.end_ms, scale.0)])
+    held.chain([(Holder::Unwanted, 0, born_ms), (Holder::Unwanted, trace.end_ms, Millis::MAX)])
 }
 
 /// One path for each look, however many stretches have it. Unread time shows the hatching beneath.
 fn stretch_paths(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> SortedMap<String, String> {
     let mut paths = SortedMap::<String, String>::new();
     for (y, (_, _, stretches)) in lanes.iter().enumerate() {
-        for (holder, from_ms, to_ms) in spans(trace, stretches, scale) {
+        for (holder, from_ms, to_ms) in spans(trace, stretches) {
             let class = match holder {
                 // An eager rebalance can pause everything for less than a pixel.
-                Holder::Nobody if to_ms - from_ms < scale.0 / 300 && from_ms < to_ms => {
+                Holder::Nobody if to_ms - from_ms < scale.length_ms / 300 && from_ms < to_ms => {
                     let path = paths.entry("when-paused".to_owned()).or_default();
                     let _ = write!(path, "M{} {y}v1", scale.x(from_ms));
                     continue;
@@ -186,13 +194,13 @@ fn owner_labels(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> Html {
     let mut labels = Vec::new();
     for (y, (_, _, stretches)) in (0..).zip(lanes) {
         let mut last_named = None;
-        for (holder, from_ms, to_ms) in spans(trace, stretches, scale) {
+        for (holder, from_ms, to_ms) in spans(trace, stretches) {
             let Holder::Reader(client) = holder else { continue };
             let length_ms = to_ms.saturating_sub(from_ms);
-            if length_ms >= scale.0 / 40 && last_named.replace(client) != Some(client) {
+            if length_ms >= scale.length_ms / 40 && last_named.replace(client) != Some(client) {
                 // A nested drawing clips a name that is longer than its bar.
                 labels.push(html! {
-                    <svg x={scale.percent(from_ms)} width={scale.percent(length_ms)}>
+                    <svg x={scale.percent(from_ms)} width={scale.width(length_ms)}>
                         <text x="4" y={percent(2 * y + 1, 2 * lanes.len() as u64)}>{trace.name(client)}</text>
                     </svg>
                 });
@@ -204,8 +212,11 @@ fn owner_labels(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> Html {
 
 fn ticks(scale: Scale) -> Html {
     const STEPS_S: [u64; 13] = [1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600, 14_400];
-    let step_ms = 1000 * STEPS_S.into_iter().find(|step| step * 7000 > scale.0).unwrap_or(28_800);
-    let times = (0..).map(|tick| tick * step_ms).take_while(|at_ms| at_ms * 100 < scale.0 * 92);
+    let least_s = scale.length_ms / 7000 + 1;
+    let step_s = STEPS_S.into_iter().find(|step| *step >= least_s);
+    let step_ms = 1000 * step_s.unwrap_or(least_s.next_multiple_of(28_800));
+    let times = (scale.from_ms.div_ceil(step_ms)..).map(|tick| tick * step_ms);
+    let times = times.take_while(|at_ms| (at_ms - scale.from_ms) * 100 < scale.length_ms * 92);
     times
         .map(|at_ms| {
             html! {

@@ -11,9 +11,9 @@ use groupscope_trace::{Member, Weight};
 
 use super::edit::Edit;
 use super::playback::Playback;
-use super::run::{Cursor, Run, Target};
+use super::run::{Run, Target};
 use crate::app::SharedScenario;
-use crate::views::{Moment, Recording, Source};
+use crate::views::{Cursor, Moment, Recording, Source};
 
 pub(crate) use revisions::Notice;
 

@@ -6,8 +6,8 @@ use groupscope_trace::words;
 use super::State;
 use crate::app::SharedScenario;
 use crate::playground::edit::{Edit, Editor};
-use crate::playground::run::{Cursor, Target};
-use crate::views::Source;
+use crate::playground::run::Target;
+use crate::views::{Cursor, Source};
 
 const MAX_UNDOS: usize = 100;
 

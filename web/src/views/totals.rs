@@ -1,0 +1,21 @@
+//! What the group's rebalances have cost, up to the cursor.
+
+use groupscope_trace::{Analysis, words};
+use yew::prelude::*;
+
+use super::Cursor;
+
+pub(crate) fn totals(analysis: &Analysis, Cursor { step, at_ms }: Cursor) -> Html {
+    let starts = analysis.rebalances().iter().filter_map(|rebalance| rebalance.start.as_ref());
+    let begun = starts.chain(analysis.open_rebalance()).filter(|start| start.step <= step);
+    let unread_ms = analysis.ownership().unread_partition_ms(at_ms);
+    html! {
+        <>
+            <span>{words::count(begun.count(), "rebalance")}</span>
+            <span>{format!("{} moved", analysis.ownership().moved(at_ms))}</span>
+            <span title="Time in which a partition had no reader, since the first assignment">
+                <i class="hatch" />{format!("{} unread, summed over partitions", words::span(unread_ms))}
+            </span>
+        </>
+    }
+}
