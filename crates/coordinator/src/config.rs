@@ -72,6 +72,10 @@ impl BrokerConfig {
         Ok(())
     }
 
+    pub fn get(&self, key: &str) -> Option<u64> {
+        self.clone().field(key).map(|(field, _)| *field)
+    }
+
     /// Checks the settings against each other.
     pub fn validate(&self) -> Result<(), SettingError> {
         let (min, max) = (self.min_session_ms, self.max_session_ms);

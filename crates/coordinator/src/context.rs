@@ -39,6 +39,13 @@ impl Context<'_> {
         self.effects.writes.push(Write { id, partition: group.partition, records });
     }
 
+    /// Stores records, if there are any, without anyone waiting for them.
+    pub(crate) fn write_unawaited(&mut self, group: &GroupKey, records: Vec<Record>) {
+        if !records.is_empty() {
+            self.write(group, records, Sequel::Nothing);
+        }
+    }
+
     pub(crate) fn after_ms(&self, delay_ms: Millis) -> Millis {
         self.now_ms.saturating_add(delay_ms)
     }

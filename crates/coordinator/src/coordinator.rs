@@ -5,11 +5,14 @@ use groupscope_wire::{ErrorCode, Request, RequestFrame};
 
 use crate::classic::{self, Client};
 use crate::context::{Caller, Context};
+use crate::delete_groups::Deletions;
 use crate::offsets::{self, StableFetches};
 use crate::shard::Shards;
 use crate::timers::{Timer, Timers};
 use crate::writes::{PendingWrites, Sequel};
-use crate::{BrokerConfig, Cluster, Effects, Input, ReplyToken, WriteId, discovery, list_groups};
+use crate::{
+    BrokerConfig, Cluster, Effects, GroupView, Input, ReplyToken, WriteId, discovery, list_groups,
+};
 
 /// One broker's group coordinator. It coordinates nothing until it is
 /// [`Elected`](Input::Elected) for an offsets partition and that has [`Loaded`](Input::Loaded).
@@ -27,17 +30,32 @@ struct Broker {
     node_id: i32,
     shards: Shards,
     stable_fetches: StableFetches,
+    deletions: Deletions,
 }
 
 impl Coordinator {
     pub fn new(node_id: i32, config: BrokerConfig) -> Self {
-        let broker =
-            Broker { node_id, shards: Shards::default(), stable_fetches: StableFetches::default() };
+        let broker = Broker {
+            node_id,
+            shards: Shards::default(),
+            stable_fetches: StableFetches::default(),
+            deletions: Deletions::default(),
+        };
         Self { config, timers: Timers::default(), writes: PendingWrites::default(), broker }
     }
 
     pub fn node_id(&self) -> i32 {
         self.broker.node_id
+    }
+
+    /// The groups of every partition that this broker has loaded.
+    pub fn groups(&self) -> Vec<GroupView> {
+        self.broker.shards.loaded_groups().map(|group| group.classic.view()).collect()
+    }
+
+    /// None also while the group's partition is loading, or is led by another broker.
+    pub fn group(&self, cluster: &Cluster, id: &str) -> Option<GroupView> {
+        Some(self.broker.shards.find(cluster, id).ok()??.classic.view())
     }
 
     /// `now_ms` must not go back between calls. Only [`Input::Timer`] fires what is due.
@@ -67,6 +85,17 @@ impl Broker {
             Input::Elected { partition } => self.shards.begin_load(partition),
             Input::Loaded { partition, records } => self.shards.load(cx, partition, records),
             Input::Resigned { partition } => self.resign(cx, partition),
+            Input::TopicDeleted { topic } => self.shards.drop_topic(cx, &topic),
+            Input::Evict { group, member_id } => {
+                if let Some(group) = self.shards.find_mut(cx.cluster, &group) {
+                    group.classic.evict(cx, &member_id);
+                }
+            }
+            Input::ForceRebalance { group } => {
+                if let Some(group) = self.shards.find_mut(cx.cluster, &group) {
+                    group.classic.force_rebalance(cx);
+                }
+            }
             Input::ShutDown => {
                 for partition in self.shards.shut_down() {
                     self.resign(cx, partition);
@@ -90,7 +119,7 @@ impl Broker {
             Request::ApiVersions(request) => {
                 discovery::api_versions(cx, caller, &request, self.node_id);
             }
-            Request::Metadata(request) => discovery::metadata(cx, caller, request),
+            Request::Metadata(request) => discovery::metadata(cx, caller, &request),
             Request::FindCoordinator(request) => discovery::find_coordinator(cx, caller, request),
             Request::JoinGroup(request) => {
                 let client = Client { id: client_id.unwrap_or_default(), host: client_host };
@@ -99,8 +128,10 @@ impl Broker {
             Request::SyncGroup(request) => classic::sync(cx, shards, caller, request),
             Request::Heartbeat(request) => classic::heartbeat(cx, shards, caller, &request),
             Request::LeaveGroup(request) => classic::leave(cx, shards, caller, request),
-            Request::DescribeGroups(request) => classic::describe(cx, shards, caller, request),
+            Request::DescribeGroups(request) => classic::describe(cx, shards, caller, &request),
             Request::ListGroups(request) => list_groups::list(cx, shards, caller, &request),
+            Request::DeleteGroups(request) => self.deletions.start(cx, shards, caller, &request),
+            Request::OffsetDelete(request) => offsets::delete(cx, shards, caller, &request),
             Request::OffsetCommit(request) => offsets::commit(cx, shards, caller, request),
             Request::OffsetFetch(request) => {
                 offsets::fetch(cx, shards, &mut self.stable_fetches, caller, request);
@@ -135,18 +166,22 @@ impl Broker {
                     shard.undo_creation(cx, &key.id, error);
                 }
             }
+            Sequel::GroupDeleted(slot) => {
+                self.deletions.finish_write(cx, &mut self.shards, &key, slot, outcome);
+            }
             Sequel::Classic(write) => {
                 let group = self.shards.group_mut(&key).map(|group| &mut group.classic);
                 write.finish(cx, group, outcome);
             }
             Sequel::Commit(commit) => commit.finish(cx, &mut self.shards, &key, outcome),
+            Sequel::OffsetsDeleted(delete) => delete.finish(cx, &mut self.shards, &key, outcome),
         }
         self.stable_fetches.answer_ready(cx, &self.shards);
     }
 
     fn resign(&mut self, cx: &mut Context, partition: i32) {
         self.shards.unload(cx, partition);
-        let unfinished: Vec<_> = cx.writes.of_partition(partition).map(|(id, _)| id).collect();
+        let unfinished: Vec<_> = cx.writes.of_partition(partition).collect();
         for id in unfinished {
             self.finish_write(cx, id, Err(ErrorCode::NOT_COORDINATOR));
         }

@@ -29,7 +29,8 @@ pub enum Input {
     Elected {
         partition: i32,
     },
-    /// The partition's records: the whole log in order, or the last record of each key.
+    /// The partition's records: the whole log in order, or the last record of each key in any
+    /// order. The cluster must have its topics by now, since offsets of other topics are deleted.
     Loaded {
         partition: i32,
         records: Vec<Record>,
@@ -37,6 +38,20 @@ pub enum Input {
     /// This broker no longer leads the partition. Its unfinished writes need no answer.
     Resigned {
         partition: i32,
+    },
+    /// The cluster no longer has this topic, so its offsets go from every group.
+    TopicDeleted {
+        topic: String,
+    },
+    /// Removes a member as the end of its session would, even while a request of its is parked.
+    /// It does nothing for an unknown group or member.
+    Evict {
+        group: String,
+        member_id: String,
+    },
+    /// Starts a join phase. It does nothing unless the group has members and is past its last one.
+    ForceRebalance {
+        group: String,
     },
     /// The broker is stopping. It resigns every partition, and refuses group requests from now on.
     ShutDown,

@@ -3,6 +3,8 @@
 use groupscope_events::Millis;
 use serde::{Deserialize, Serialize};
 
+use crate::Cluster;
+
 /// The latest state of a group or of one of its offsets. A later record with the same key
 /// replaces it, so a store need keep only the last, and may drop that if it is a tombstone.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +35,19 @@ impl Record {
     pub fn group_id(&self) -> &str {
         let (Entry::Group { group_id, .. } | Entry::Offset { group_id, .. }) = &self.0;
         group_id
+    }
+
+    pub(crate) fn is_orphan(&self, cluster: &Cluster) -> bool {
+        matches!(&self.0, Entry::Offset { topic, value: Some(it), .. } if it.is_orphan(cluster, topic))
+    }
+
+    pub(crate) fn group_tombstone(group_id: &str) -> Self {
+        Self(Entry::Group { group_id: group_id.to_owned(), value: None })
+    }
+
+    pub(crate) fn offset_tombstone(group_id: &str, topic: &str, partition: i32) -> Self {
+        let (group_id, topic) = (group_id.to_owned(), topic.to_owned());
+        Self(Entry::Offset { group_id, topic, partition, value: None })
     }
 }
 
@@ -74,4 +89,13 @@ pub(crate) struct StoredOffset {
     pub(crate) committed_ms: Millis,
     /// Set by the versions of OffsetCommit that choose their own retention.
     pub(crate) expires_ms: Option<Millis>,
+    /// Tells the topic from a later one of the same name. Older records lack it.
+    pub(crate) topic_id: Option<[u8; 16]>,
+}
+
+impl StoredOffset {
+    /// Whether the topic that it was committed for is gone.
+    pub(crate) fn is_orphan(&self, cluster: &Cluster, topic: &str) -> bool {
+        cluster.topic(topic).is_none_or(|topic| self.topic_id.is_some_and(|id| id != topic.id.0))
+    }
 }

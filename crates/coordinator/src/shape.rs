@@ -56,6 +56,7 @@ fn fit_join(reply: &mut JoinGroupResponse, version: i16) {
 
 fn fit_metadata(reply: &mut MetadataResponse, version: i16) {
     keep_if(version >= 2, &mut reply.cluster_id);
+    keep_if(version >= 13, &mut reply.error_code);
     if version < 1 {
         reply.controller_id = -1;
     }

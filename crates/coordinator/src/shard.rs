@@ -57,6 +57,7 @@ impl Shards {
         }
         for group in shard.groups.values_mut() {
             group.classic.resume(cx);
+            group.offsets.drop_orphans(cx, group.classic.key());
         }
         shard.schedule_retention_check(cx);
     }
@@ -97,14 +98,29 @@ impl Shards {
         self.active_mut(key.partition).ok()?.groups.get_mut(&key.id)
     }
 
+    pub(crate) fn find_mut(&mut self, cluster: &Cluster, id: &str) -> Option<&mut Group> {
+        self.active_mut(cluster.offsets_partition(id)).ok()?.groups.get_mut(id)
+    }
+
+    pub(crate) fn drop_topic(&mut self, cx: &mut Context, topic: &str) {
+        for shard in self.led.values_mut().flatten() {
+            for group in shard.groups.values_mut() {
+                group.offsets.drop_topic(cx, group.classic.key(), topic);
+            }
+        }
+    }
+
+    pub(crate) fn loaded_groups(&self) -> impl Iterator<Item = &Group> {
+        self.led.values().flatten().flat_map(|shard| shard.groups.values())
+    }
+
     /// Every group, unless some partition is still loading.
     pub(crate) fn all_groups(&self) -> Result<impl Iterator<Item = &Group>, ErrorCode> {
         self.check_running()?;
-        let groups = self.led.values().flatten().flat_map(|shard| shard.groups.values());
         self.led
             .values()
             .all(Option::is_some)
-            .then_some(groups)
+            .then(|| self.loaded_groups())
             .ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)
     }
 }
@@ -127,11 +143,11 @@ impl Shard {
         }
     }
 
-    /// Whoever is parked in the group gets `error`.
-    pub(crate) fn delete(&mut self, cx: &mut Context, id: &str, error: ErrorCode) {
-        if let Some(group) = self.groups.remove(id) {
-            group.classic.close(cx, error, GroupEvent::Deleted);
-        }
+    /// Returns whether the group existed. Whoever is parked in it gets `error`.
+    pub(crate) fn delete(&mut self, cx: &mut Context, id: &str, error: ErrorCode) -> bool {
+        let Some(group) = self.groups.remove(id) else { return false };
+        group.classic.close(cx, error, GroupEvent::Deleted);
+        true
     }
 
     /// Checks keep to a beat that starts at the load. A partition without groups skips them, so
@@ -154,7 +170,11 @@ impl Shard {
                 self.entry(&group_id, now_ms).classic.restore(stored);
             }
             Entry::Group { group_id, value: None } => {
-                self.groups.remove(&group_id);
+                // Offsets that outlive a group's tombstone were committed after it.
+                let offsets = self.groups.remove(&group_id).map(|group| group.offsets);
+                if let Some(offsets) = offsets.filter(|offsets| !offsets.is_empty()) {
+                    self.entry(&group_id, now_ms).offsets = offsets;
+                }
             }
             Entry::Offset { group_id, topic, partition, value: Some(offset) } => {
                 self.entry(&group_id, now_ms).offsets.insert(topic, partition, offset);

@@ -1,6 +1,7 @@
 //! DescribeGroups, and a classic group's line in ListGroups.
 
 use groupscope_events::GroupState;
+use groupscope_sorted::SortedSet;
 use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{
     DescribeGroupsRequest, DescribeGroupsResponse, DescribedGroup, DescribedMember, ListedGroup,
@@ -8,6 +9,7 @@ use groupscope_wire::messages::{
 
 use super::ClassicGroup;
 use crate::context::{Caller, Context};
+use crate::limits::Room;
 use crate::shard::Shards;
 
 const NOT_FOUND_SINCE: i16 = 6;
@@ -18,18 +20,26 @@ pub(crate) fn describe(
     cx: &mut Context,
     shards: &Shards,
     caller: Caller,
-    request: DescribeGroupsRequest,
+    request: &DescribeGroupsRequest,
 ) {
-    let groups = request.groups.into_iter().map(|group_id| {
-        let mut described = match shards.find(cx.cluster, &group_id) {
-            Ok(Some(group)) => group.classic.description(),
-            Ok(None) => describe_missing(&group_id, caller.version),
-            Err(error_code) => DescribedGroup { error_code, ..Default::default() },
-        };
+    let (mut seen, mut room) = (SortedSet::new(), Room::for_reply());
+    // Kafka describes a group as often as it is named, which lets a small request cost a lot.
+    let groups = request.groups.iter().filter(|id| seen.insert(id.as_str())).map(|group_id| {
+        let described = shards.find(cx.cluster, group_id).and_then(|group| {
+            let group = group.map(|group| &group.classic);
+            // The message for a missing group repeats its id.
+            room.take(2 * group_id.len() + group.map_or(0, ClassicGroup::size_bytes))?;
+            Ok(group.map_or_else(
+                || describe_missing(group_id, caller.version),
+                ClassicGroup::description,
+            ))
+        });
+        let mut described = described
+            .unwrap_or_else(|error_code| DescribedGroup { error_code, ..Default::default() });
         if request.include_authorized_operations && !described.error_code.is_error() {
             described.authorized_operations = ALL_GROUP_OPERATIONS;
         }
-        DescribedGroup { group_id, ..described }
+        DescribedGroup { group_id: group_id.clone(), ..described }
     });
     let reply = DescribeGroupsResponse { groups: groups.collect(), ..Default::default() };
     cx.reply(caller, reply.into());
@@ -55,6 +65,13 @@ impl ClassicGroup {
             group_type: "classic".to_owned(),
             ..Default::default()
         }
+    }
+
+    fn size_bytes(&self) -> usize {
+        let names =
+            [&self.protocol_type, &self.protocol].map(|it| it.as_deref().map_or(0, str::len));
+        let assigned: usize = self.members.iter().map(|(_, member)| member.assignment.len()).sum();
+        names[0] + names[1] + self.members.size_bytes() + assigned
     }
 
     fn description(&self) -> DescribedGroup {

@@ -25,6 +25,8 @@ pub(crate) struct ClassicGroup {
     pub(super) protocol: Option<String>,
     pub(super) leader: Option<String>,
     pub(super) members: Members,
+    /// What the consumers read when this generation began, if that is known.
+    pub(super) subscribed_topics: Option<SortedSet<String>>,
     /// Ids that went out with MEMBER_ID_REQUIRED and have not come back.
     pub(super) pending_ids: SortedMap<String, TimerSlot>,
     /// Who has sent no SyncGroup in this generation.
@@ -56,6 +58,7 @@ impl ClassicGroup {
             protocol: None,
             leader: None,
             members: Members::default(),
+            subscribed_topics: None,
             pending_ids: SortedMap::new(),
             unsynced_ids: SortedSet::new(),
             phase_timer: TimerSlot::default(),
@@ -74,6 +77,16 @@ impl ClassicGroup {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.state == GroupState::Empty
+    }
+
+    pub(crate) fn is_of_consumers(&self) -> bool {
+        self.protocol_type.as_deref() == Some(consumer::PROTOCOL_TYPE)
+    }
+
+    /// Consumers whose subscriptions are not known may read any topic.
+    pub(crate) fn may_read(&self, topic: &str) -> bool {
+        let topics = self.subscribed_topics.as_ref();
+        topics.map_or(self.is_of_consumers(), |topics| topics.contains(topic))
     }
 
     pub(crate) fn on_timer(&mut self, cx: &mut Context, timer: ClassicTimer) {
@@ -110,7 +123,8 @@ impl ClassicGroup {
             (None, _) => Retention::SinceCommit { in_use: SortedSet::new() },
             (_, GroupState::Empty) => Retention::SinceEmpty { empty_ms: self.state_since_ms },
             (Some(consumer::PROTOCOL_TYPE), GroupState::Stable) => self
-                .subscribed_topics()
+                .subscribed_topics
+                .clone()
                 .map_or(Retention::KeepAll, |in_use| Retention::SinceCommit { in_use }),
             _ => Retention::KeepAll,
         }
@@ -190,12 +204,14 @@ impl ClassicGroup {
         true
     }
 
-    /// None if some member's subscription cannot be read.
-    fn subscribed_topics(&self) -> Option<SortedSet<String>> {
-        let mut topics = SortedSet::new();
+    /// None for other protocol types, or if some member's subscription cannot be read.
+    pub(super) fn read_subscriptions(&self) -> Option<SortedSet<String>> {
+        let mut topics = self.is_of_consumers().then(SortedSet::new)?;
         for (_, member) in self.members.iter() {
-            let subscription = Subscription::decode(member.metadata(self.protocol.as_deref()));
-            for topic in subscription.ok()?.body.topics {
+            let mut metadata = member.metadata(self.protocol.as_deref()).to_vec();
+            // Kafka reads version 0, whatever the bytes claim to be.
+            metadata.get_mut(..2)?.fill(0);
+            for topic in Subscription::decode(&metadata).ok()?.body.topics {
                 topics.insert(topic);
             }
         }

@@ -64,6 +64,10 @@ impl ClassicGroup {
             // Its timer starts again with the reply.
             (false, true) => return,
         };
+        self.end_session(cx, member_id, why);
+    }
+
+    pub(super) fn end_session(&mut self, cx: &mut Context, member_id: &str, why: Removal) {
         self.remove_member(cx, member_id, why);
         if self.state == GroupState::PreparingRebalance {
             self.complete_join_if_all_parked(cx);

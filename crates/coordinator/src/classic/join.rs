@@ -4,9 +4,10 @@ use groupscope_events::{GroupEvent, GroupState, Millis, Removal, Trigger};
 use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{JoinGroupMember, JoinGroupRequest, JoinGroupResponse};
 
-use super::member::{Client, Member, Terms};
+use super::member::{Client, Member, Terms, member_size_bytes};
 use super::{ClassicGroup, ClassicTimer};
 use crate::context::{Caller, Context};
+use crate::limits::MAX_GROUP_BYTES;
 use crate::shard::Shards;
 use crate::writes::Sequel;
 
@@ -42,6 +43,10 @@ pub(crate) fn join(
         Ok(shard) => shard,
         Err(error) => return refuse_join(cx, caller, error, ""),
     };
+    // The tombstone is on its way, and would wipe out a member that got in now.
+    if cx.writes.of_group(&request.group_id).any(|it| matches!(it, Sequel::GroupDeleted(_))) {
+        return refuse_join(cx, caller, ErrorCode::COORDINATOR_NOT_AVAILABLE, "");
+    }
     let is_new_group = !shard.groups.contains_key(&request.group_id);
     if is_new_group && !request.member_id.is_empty() {
         return refuse_join(cx, caller, ErrorCode::UNKNOWN_MEMBER_ID, &request.member_id);
@@ -98,6 +103,8 @@ impl ClassicGroup {
             self.drop_pending_id(cx, &join.member_id);
             self.remove_member(cx, &join.member_id, Removal::GroupFull);
             refuse_join(cx, join.caller, ErrorCode::GROUP_MAX_SIZE_REACHED, "");
+        } else if self.would_outgrow_a_frame(&join) {
+            refuse_join(cx, join.caller, ErrorCode::GROUP_MAX_SIZE_REACHED, "");
         } else if !self.shares_a_protocol_with(&join) {
             refuse_join(cx, join.caller, ErrorCode::INCONSISTENT_GROUP_PROTOCOL, &join.member_id);
         } else if join.member_id.is_empty() {
@@ -121,6 +128,15 @@ impl ClassicGroup {
             _ => (member.is_some(), self.members.len()),
         };
         is_counted || (count as u64) < cx.config.max_group_size
+    }
+
+    fn would_outgrow_a_frame(&self, join: &Join) -> bool {
+        let instance_id = join.instance_id.as_deref();
+        let holder = instance_id.and_then(|instance_id| self.members.id_of_instance(instance_id));
+        let before = self.members.get(holder.unwrap_or(&join.member_id));
+        let growth = member_size_bytes(instance_id, &join.client, &join.terms)
+            .saturating_sub(before.map_or(0, Member::size_bytes));
+        growth > MAX_GROUP_BYTES.saturating_sub(self.members.size_bytes())
     }
 
     fn shares_a_protocol_with(&self, join: &Join) -> bool {

@@ -6,7 +6,11 @@ use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 
 use crate::context::Caller;
+use crate::limits::ENTRY_BYTES;
 use crate::timers::TimerSlot;
+
+/// What a member counts for beyond its strings and bytes. It bounds the number of members too.
+const MEMBER_BYTES: usize = 1024;
 
 #[derive(Debug, Clone)]
 pub(super) struct Member {
@@ -58,6 +62,10 @@ impl Member {
         self.parked_join
     }
 
+    pub(super) fn size_bytes(&self) -> usize {
+        member_size_bytes(self.instance_id.as_deref(), &self.client, &self.terms)
+    }
+
     pub(super) fn metadata(&self, protocol: Option<&str>) -> &[u8] {
         let found = self.terms.protocols.iter().find(|(name, _)| Some(name.as_str()) == protocol);
         found.map_or(&[], |(_, metadata)| metadata)
@@ -68,6 +76,10 @@ impl Terms {
     fn protocol_names(&self) -> impl Iterator<Item = &str> {
         self.protocols.iter().map(|(name, _)| name.as_str())
     }
+
+    fn size_bytes(&self) -> usize {
+        self.protocols.iter().map(|(name, data)| ENTRY_BYTES + name.len() + data.len()).sum()
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -77,6 +89,7 @@ pub(super) struct Members {
     ids_by_instance: SortedMap<String, String>,
     supporter_counts: SortedMap<String, usize>,
     parked_join_count: usize,
+    size_bytes: usize,
 }
 
 impl Members {
@@ -90,6 +103,11 @@ impl Members {
 
     pub(super) fn parked_join_count(&self) -> usize {
         self.parked_join_count
+    }
+
+    /// No less than the members take up in any reply, without their assignments.
+    pub(super) fn size_bytes(&self) -> usize {
+        self.size_bytes
     }
 
     pub(super) fn get(&self, id: &str) -> Option<&Member> {
@@ -127,6 +145,7 @@ impl Members {
         }
         count_support(&mut self.supporter_counts, &member.terms, 1);
         self.parked_join_count += usize::from(member.parked_join.is_some());
+        self.size_bytes += member.size_bytes();
         self.by_id.insert(id, member);
     }
 
@@ -137,6 +156,7 @@ impl Members {
         }
         count_support(&mut self.supporter_counts, &member.terms, -1);
         self.parked_join_count -= usize::from(member.parked_join.is_some());
+        self.size_bytes -= member.size_bytes();
         Some(member)
     }
 
@@ -145,6 +165,7 @@ impl Members {
         let member = self.by_id.get_mut(id)?;
         count_support(&mut self.supporter_counts, &member.terms, -1);
         count_support(&mut self.supporter_counts, &terms, 1);
+        self.size_bytes = self.size_bytes - member.terms.size_bytes() + terms.size_bytes();
         Some(std::mem::replace(&mut member.terms, terms))
     }
 
@@ -179,6 +200,12 @@ impl Members {
         }
         votes
     }
+}
+
+pub(super) fn member_size_bytes(instance: Option<&str>, client: &Client, terms: &Terms) -> usize {
+    // The member id repeats one of these two.
+    let ids_len = 2 * (instance.map_or(0, str::len) + client.id.len());
+    MEMBER_BYTES + ids_len + client.host.len() + terms.size_bytes()
 }
 
 fn count_support(counts: &mut SortedMap<String, usize>, terms: &Terms, change: isize) {

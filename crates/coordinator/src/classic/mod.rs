@@ -6,6 +6,7 @@ mod heartbeat;
 mod join;
 mod leave;
 mod member;
+mod operator;
 mod rebalance;
 mod static_member;
 mod stored;

@@ -96,6 +96,7 @@ impl ClassicGroup {
         self.generation = self.generation.wrapping_add(1);
         let votes = self.members.vote();
         self.protocol = votes.first().map(|(winner, _)| winner.clone());
+        self.subscribed_topics = self.read_subscriptions();
         let event = GroupEvent::JoinCompleted {
             generation: self.generation,
             protocol: self.protocol.clone(),

@@ -99,6 +99,7 @@ impl ClassicGroup {
     }
 
     pub(crate) fn resume(&mut self, cx: &mut Context) {
+        self.subscribed_topics = self.read_subscriptions();
         let members = self.members.iter().map(|(member_id, member)| LoadedMember {
             member_id: member_id.to_owned(),
             instance_id: member.instance_id.clone(),

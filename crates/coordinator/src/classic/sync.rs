@@ -3,10 +3,11 @@
 use groupscope_events::{GroupEvent, GroupState, Removal, Trigger};
 use groupscope_sorted::SortedMap;
 use groupscope_wire::ErrorCode;
-use groupscope_wire::messages::{SyncGroupRequest, SyncGroupResponse};
+use groupscope_wire::messages::{SyncGroupAssignment, SyncGroupRequest, SyncGroupResponse};
 
 use super::{ClassicGroup, ClassicWrite, group_of_member};
 use crate::context::{Caller, Context};
+use crate::limits::Room;
 use crate::shard::Shards;
 use crate::writes::Sequel;
 
@@ -54,18 +55,32 @@ impl ClassicGroup {
             return Ok(());
         }
         let member = self.members.get_mut(member_id);
-        if let Some(superseded) = member.and_then(|member| member.parked_sync.replace(caller)) {
+        let superseded = member.and_then(|member| member.parked_sync.replace(caller));
+        if let Some(superseded) = superseded {
             refuse_sync(cx, superseded, ErrorCode::REBALANCE_IN_PROGRESS);
         }
         cx.emit(&self.key, GroupEvent::SyncParked { member_id: member_id.clone() });
-        if self.is_leader(member_id) {
-            let mut shares = Shares::new();
-            shares.extend(request.assignments.into_iter().map(|s| (s.member_id, s.assignment)));
-            let record = self.record(Some(&shares));
-            let write = ClassicWrite::Assignment { generation: self.generation, shares };
-            cx.write(&self.key, vec![record], Sequel::Classic(write));
+        // A leader's first assignment is the one handed out, so a second must not be stored over it.
+        if self.is_leader(member_id) && superseded.is_none() {
+            self.store_assignment(cx, request.assignments);
         }
         Ok(())
+    }
+
+    fn store_assignment(&mut self, cx: &mut Context, assignments: Vec<SyncGroupAssignment>) {
+        let mut shares = Shares::new();
+        for SyncGroupAssignment { member_id, assignment, .. } in assignments {
+            shares.insert(member_id, assignment);
+        }
+        let generation = self.generation;
+        match Room::for_write().take(shares.values().map(Vec::len).sum()) {
+            Ok(()) => {
+                let record = self.record(Some(&shares));
+                let write = ClassicWrite::Assignment { generation, shares };
+                cx.write(&self.key, vec![record], Sequel::Classic(write));
+            }
+            too_large => self.finish_assignment(cx, generation, shares, too_large),
+        }
     }
 
     fn check_sync(&self, request: &SyncGroupRequest) -> Result<(), ErrorCode> {

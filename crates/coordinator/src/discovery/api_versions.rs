@@ -1,14 +1,16 @@
 //! ApiVersions.
 
+use std::ops::RangeInclusive;
+
 use groupscope_wire::messages::{ApiVersionRange, ApiVersionsRequest, ApiVersionsResponse};
 use groupscope_wire::{ApiKey, ErrorCode};
 
-use super::CLUSTER_ID;
+use crate::Cluster;
 use crate::cluster::NO_NODE;
 use crate::context::{Caller, Context};
 
-/// Listed here, since the wire crate may read APIs that no coordinator answers.
-const ANSWERED: [ApiKey; 11] = [
+/// In key order. Listed here, since the wire crate may read APIs that no coordinator answers.
+pub(crate) const ANSWERED: [ApiKey; 13] = [
     ApiKey::METADATA,
     ApiKey::OFFSET_COMMIT,
     ApiKey::OFFSET_FETCH,
@@ -20,6 +22,8 @@ const ANSWERED: [ApiKey; 11] = [
     ApiKey::DESCRIBE_GROUPS,
     ApiKey::LIST_GROUPS,
     ApiKey::API_VERSIONS,
+    ApiKey::DELETE_GROUPS,
+    ApiKey::OFFSET_DELETE,
 ];
 
 pub(crate) fn api_versions(
@@ -30,7 +34,10 @@ pub(crate) fn api_versions(
 ) {
     let mut reply = ApiVersionsResponse::default();
     match check(request, caller.version, node_id) {
-        Ok(()) => reply.api_keys = ANSWERED.into_iter().filter_map(range_of).collect(),
+        Ok(()) => {
+            let apis = cx.cluster.apis().iter();
+            reply.api_keys = apis.map(|(api, versions)| version_range(*api, versions)).collect();
+        }
         Err(error) => reply.error_code = error,
     }
     cx.reply(caller, reply.into());
@@ -42,6 +49,11 @@ pub(crate) fn refuse_unsupported(cx: &mut Context, caller: Caller) {
     cx.reply(caller, ApiVersionsResponse { error_code, ..Default::default() }.into());
 }
 
+pub(crate) fn version_range(api_key: ApiKey, versions: &RangeInclusive<i16>) -> ApiVersionRange {
+    let (min_version, max_version) = (*versions.start(), *versions.end());
+    ApiVersionRange { api_key, min_version, max_version, ..Default::default() }
+}
+
 fn check(request: &ApiVersionsRequest, version: i16, node_id: i32) -> Result<(), ErrorCode> {
     let software = [&request.client_software_name, &request.client_software_version];
     if version >= 3 && !software.into_iter().all(|label| is_software_label(label)) {
@@ -50,7 +62,7 @@ fn check(request: &ApiVersionsRequest, version: i16, node_id: i32) -> Result<(),
     match (request.cluster_id.as_deref(), request.node_id) {
         (None, NO_NODE) => Ok(()),
         (None, _) | (_, NO_NODE) => Err(ErrorCode::INVALID_REQUEST),
-        (Some(CLUSTER_ID), expected) if expected == node_id => Ok(()),
+        (Some(Cluster::ID), expected) if expected == node_id => Ok(()),
         _ => Err(ErrorCode::REBOOTSTRAP_REQUIRED),
     }
 }
@@ -61,9 +73,4 @@ fn is_software_label(label: &str) -> bool {
     label.starts_with(is_plain)
         && label.ends_with(is_plain)
         && label.chars().all(|c| is_plain(c) || c == '.' || c == '-')
-}
-
-fn range_of(api_key: ApiKey) -> Option<ApiVersionRange> {
-    let (min_version, max_version) = api_key.versions()?.into_inner();
-    Some(ApiVersionRange { api_key, min_version, max_version, ..Default::default() })
 }

@@ -10,25 +10,45 @@ use crate::context::{Caller, Context};
 use crate::{BrokerAddress, Cluster};
 
 const GROUP_KEY_TYPE: i8 = 0;
+const TRANSACTION_KEY_TYPE: i8 = 1;
 const BATCHES_SINCE: i16 = 4;
+/// Clients give up at once on this. librdkafka would ask again for ever after most other errors.
+const NO_TRANSACTIONS: ErrorCode = ErrorCode::TRANSACTIONAL_ID_AUTHORIZATION_FAILED;
+
+type Lookup<'a> = &'a dyn Fn(&str) -> Result<BrokerAddress, ErrorCode>;
 
 pub(crate) fn find_coordinator(cx: &mut Context, caller: Caller, request: FindCoordinatorRequest) {
-    let find = |key| find(cx.cluster, request.key_type, key);
-    let reply = if caller.version >= BATCHES_SINCE {
-        let coordinators = request.coordinator_keys.into_iter().map(find).collect();
-        FindCoordinatorResponse { coordinators, ..Default::default() }
-    } else {
-        let FoundCoordinator { node_id, host, port, error_code, .. } = find(request.key);
-        // Kafka fills the message even on success, with the word NONE.
-        let error_message = message_of(error_code).or_else(|| Some("NONE".to_owned()));
-        let blank = FindCoordinatorResponse::default();
-        FindCoordinatorResponse { error_code, error_message, node_id, host, port, ..blank }
-    };
+    let key_type = request.key_type;
+    let reply = reply_to(request, caller.version, &|key| coordinator_of(cx.cluster, key_type, key));
     cx.reply(caller, reply.into());
 }
 
-fn find(cluster: &Cluster, key_type: i8, key: String) -> FoundCoordinator {
-    let broker = coordinator_of(cluster, key_type, &key).cloned();
+pub(crate) fn find_coordinator_refusal(
+    request: FindCoordinatorRequest,
+    version: i16,
+    error: ErrorCode,
+) -> FindCoordinatorResponse {
+    reply_to(request, version, &|_| Err(error))
+}
+
+fn reply_to(
+    request: FindCoordinatorRequest,
+    version: i16,
+    lookup: Lookup,
+) -> FindCoordinatorResponse {
+    let blank = FindCoordinatorResponse::default();
+    if version >= BATCHES_SINCE {
+        let coordinators = request.coordinator_keys.into_iter().map(|key| find(key, lookup));
+        return FindCoordinatorResponse { coordinators: coordinators.collect(), ..blank };
+    }
+    let FoundCoordinator { node_id, host, port, error_code, .. } = find(request.key, lookup);
+    // Kafka fills the message even on success, with the word NONE.
+    let error_message = message_of(error_code).or_else(|| Some("NONE".to_owned()));
+    FindCoordinatorResponse { error_code, error_message, node_id, host, port, ..blank }
+}
+
+fn find(key: String, lookup: Lookup) -> FoundCoordinator {
+    let broker = lookup(&key);
     let blank = FoundCoordinator { key, error_message: Some(String::new()), ..Default::default() };
     match broker {
         Ok(BrokerAddress { node_id, host, port }) => {
@@ -42,18 +62,20 @@ fn find(cluster: &Cluster, key_type: i8, key: String) -> FoundCoordinator {
 }
 
 fn message_of(code: ErrorCode) -> Option<String> {
-    code.meaning().filter(|_| code.is_error()).map(str::to_owned)
+    let message = match code {
+        ErrorCode::NONE => None,
+        NO_TRANSACTIONS => Some("groupscope does not support transactions."),
+        _ => code.meaning(),
+    };
+    message.map(str::to_owned)
 }
 
-fn coordinator_of<'a>(
-    cluster: &'a Cluster,
-    key_type: i8,
-    group_id: &str,
-) -> Result<&'a BrokerAddress, ErrorCode> {
-    if key_type != GROUP_KEY_TYPE {
-        return Err(ErrorCode::INVALID_REQUEST);
-    }
-    let leader = cluster.offsets_leader(cluster.offsets_partition(group_id));
+fn coordinator_of(cluster: &Cluster, key_type: i8, key: &str) -> Result<BrokerAddress, ErrorCode> {
+    let leader = match key_type {
+        GROUP_KEY_TYPE => cluster.offsets_leader(cluster.offsets_partition(key)),
+        TRANSACTION_KEY_TYPE => return Err(NO_TRANSACTIONS),
+        _ => return Err(ErrorCode::INVALID_REQUEST),
+    };
     let broker = cluster.brokers().iter().find(|broker| broker.node_id == leader);
-    broker.ok_or(ErrorCode::COORDINATOR_NOT_AVAILABLE)
+    broker.cloned().ok_or(ErrorCode::COORDINATOR_NOT_AVAILABLE)
 }

@@ -1,14 +1,15 @@
 //! OffsetCommit.
 
 use groupscope_events::Millis;
-use groupscope_sorted::SortedMap;
 use groupscope_wire::messages::{
     OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic,
     OffsetCommitResponse, OffsetCommitResponsePartition, OffsetCommitResponseTopic,
 };
 use groupscope_wire::{ErrorCode, Uuid};
 
+use super::outcomes::Outcomes;
 use crate::context::{Caller, Context};
+use crate::limits::Room;
 use crate::record::{Entry, StoredOffset};
 use crate::shape::TOPIC_IDS_SINCE;
 use crate::shard::{GroupKey, Shards};
@@ -23,14 +24,12 @@ const UNSET: i64 = -1;
 #[derive(Debug, Clone)]
 pub(crate) struct PendingCommit {
     caller: Caller,
-    /// Partitions that the cluster does not have. They never reach the group, and lead the reply.
-    unknown: Vec<Outcome>,
-    known: Vec<Outcome>,
+    outcomes: Outcomes,
     records: Vec<Record>,
+    room: Room,
+    /// The group did not exist before.
+    is_first: bool,
 }
-
-/// A topic's name and id, with an error code for some of its partitions.
-type Outcome = ((String, Uuid), Vec<(i32, ErrorCode)>);
 
 pub(crate) fn commit(
     cx: &mut Context,
@@ -38,16 +37,21 @@ pub(crate) fn commit(
     caller: Caller,
     mut request: OffsetCommitRequest,
 ) {
-    let mut commit =
-        PendingCommit { caller, unknown: Vec::new(), known: Vec::new(), records: Vec::new() };
+    let mut commit = PendingCommit {
+        caller,
+        outcomes: Outcomes::default(),
+        records: Vec::new(),
+        room: Room::for_write(),
+        is_first: matches!(shards.find(cx.cluster, &request.group_id), Ok(None)),
+    };
     for mut topic in std::mem::take(&mut request.topics) {
         commit.set_aside_unknown(cx.cluster, &mut topic);
         commit.add(cx, &request, topic);
     }
-    if commit.known.is_empty() {
+    if commit.outcomes.known.is_empty() {
         return commit.answer(cx, Ok(()));
     }
-    match admit(cx, shards, &request, caller.version) {
+    match commit.room.check().and_then(|()| admit(cx, shards, &request, caller.version)) {
         Ok(key) if !commit.records.is_empty() => {
             cx.write(&key, commit.records.clone(), Sequel::Commit(commit));
         }
@@ -82,11 +86,22 @@ impl PendingCommit {
         key: &GroupKey,
         outcome: Result<(), ErrorCode>,
     ) {
-        if let (Ok(()), Ok(shard)) = (outcome, shards.active_mut(key.partition)) {
-            shard.get_or_create(cx, &key.id);
-            self.records.drain(..).for_each(|record| shard.replay(record, cx.now_ms));
+        match (outcome, shards.active_mut(key.partition)) {
+            (Ok(()), Ok(shard)) => {
+                shard.get_or_create(cx, &key.id);
+                // A topic that was deleted meanwhile has had these offsets tombstoned.
+                for record in self.records.drain(..).filter(|it| !it.is_orphan(cx.cluster)) {
+                    shard.replay(record, cx.now_ms);
+                }
+            }
+            (Err(error), Ok(shard)) if self.is_first => shard.undo_creation(cx, &key.id, error),
+            _ => {}
         }
         self.answer(cx, outcome);
+    }
+
+    pub(super) fn records(&self) -> &[Record] {
+        &self.records
     }
 
     /// Gives the topic its name, and leaves it only the partitions that exist.
@@ -101,7 +116,7 @@ impl PendingCommit {
         let unknown = topic.partitions.extract_if(.., |p| !existing.contains(&p.partition_index));
         let codes: Vec<_> = unknown.map(|partition| (partition.partition_index, error)).collect();
         if !codes.is_empty() {
-            self.unknown.push(((topic.name.clone(), topic.topic_id), codes));
+            self.outcomes.unknown.push(((topic.name.clone(), topic.topic_id), codes));
         }
     }
 
@@ -111,50 +126,46 @@ impl PendingCommit {
         request: &OffsetCommitRequest,
         topic: OffsetCommitRequestTopic,
     ) {
+        let topic_id = cx.cluster.topic(&topic.name).map(|topic| topic.id);
+        let key_len = request.group_id.len() + topic.name.len();
         let mut codes = Vec::new();
         for committed in topic.partitions {
             let partition = committed.partition_index;
-            let offset = stored_offset(cx.now_ms, request.retention_time_ms, committed);
+            let offset = stored_offset(cx.now_ms, request.retention_time_ms, topic_id, committed);
             // The setting says bytes, but Kafka counts Java's characters.
             if offset.metadata.encode_utf16().count() as u64 > cx.config.max_offset_metadata_len {
                 codes.push((partition, ErrorCode::OFFSET_METADATA_TOO_LARGE));
                 continue;
             }
             codes.push((partition, ErrorCode::NONE));
+            if self.room.take(key_len + offset.metadata.len()).is_err() {
+                continue;
+            }
             let (group_id, topic) = (request.group_id.clone(), topic.name.clone());
             let entry = Entry::Offset { group_id, topic, partition, value: Some(offset) };
             self.records.push(Record(entry));
         }
         if !codes.is_empty() {
-            self.known.push(((topic.name, topic.topic_id), codes));
+            self.outcomes.known.push(((topic.name, topic.topic_id), codes));
         }
     }
 
     /// An error of the group's replaces the code of every partition that exists.
     fn answer(mut self, cx: &mut Context, outcome: Result<(), ErrorCode>) {
         if let Err(error) = outcome {
-            self.known.iter_mut().flat_map(|(_, codes)| codes).for_each(|code| code.1 = error);
+            let codes = self.outcomes.known.iter_mut().flat_map(|(_, codes)| codes);
+            codes.for_each(|code| code.1 = error);
         }
-        let mut topics: Vec<OffsetCommitResponseTopic> = Vec::new();
-        let mut places = SortedMap::new();
-        for (topic, codes) in self.unknown.into_iter().chain(self.known) {
-            let place = *places.entry(topic).or_insert_with_key(|(name, id)| {
-                let blank = OffsetCommitResponseTopic::default();
-                topics.push(OffsetCommitResponseTopic {
-                    name: name.clone(),
-                    topic_id: *id,
-                    ..blank
-                });
-                topics.len() - 1
-            });
-            topics[place].partitions.extend(codes.into_iter().map(
-                |(partition_index, error_code)| OffsetCommitResponsePartition {
-                    partition_index,
-                    error_code,
-                    ..Default::default()
-                },
-            ));
-        }
+        let partition = |(partition_index, error_code)| OffsetCommitResponsePartition {
+            partition_index,
+            error_code,
+            ..Default::default()
+        };
+        let topics = self.outcomes.merged().into_iter().map(|((name, topic_id), codes)| {
+            let partitions = codes.into_iter().map(partition).collect();
+            OffsetCommitResponseTopic { name, topic_id, partitions, ..Default::default() }
+        });
+        let topics = topics.collect();
         cx.reply(self.caller, OffsetCommitResponse { topics, ..Default::default() }.into());
     }
 }
@@ -162,6 +173,7 @@ impl PendingCommit {
 fn stored_offset(
     now_ms: Millis,
     retention_ms: i64,
+    topic_id: Option<Uuid>,
     committed: OffsetCommitRequestPartition,
 ) -> StoredOffset {
     StoredOffset {
@@ -170,5 +182,6 @@ fn stored_offset(
         metadata: committed.committed_metadata.unwrap_or_default(),
         committed_ms: committed.commit_timestamp.try_into().unwrap_or(now_ms),
         expires_ms: (retention_ms != UNSET).then(|| now_ms.saturating_add_signed(retention_ms)),
+        topic_id: topic_id.map(|id| id.0),
     }
 }

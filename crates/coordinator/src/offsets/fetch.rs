@@ -1,5 +1,6 @@
 //! OffsetFetch.
 
+use groupscope_sorted::SortedSet;
 use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{
     OffsetFetchRequest, OffsetFetchRequestGroup, OffsetFetchRequestTopic, OffsetFetchResponse,
@@ -8,6 +9,7 @@ use groupscope_wire::messages::{
 
 use super::Offsets;
 use crate::context::{Caller, Context};
+use crate::limits::Room;
 use crate::record::StoredOffset;
 use crate::shape::TOPIC_IDS_SINCE;
 use crate::shard::Shards;
@@ -34,22 +36,27 @@ pub(crate) fn fetch(
     caller: Caller,
     request: OffsetFetchRequest,
 ) {
-    let OffsetFetchRequest { group_id, topics, groups, require_stable, .. } = request;
-    let groups = match caller.version {
-        BATCHES_SINCE.. => groups,
-        _ => vec![OffsetFetchRequestGroup { group_id, topics, ..Default::default() }],
-    };
-    let last_write = |group: &OffsetFetchRequestGroup| {
-        let partition = cx.cluster.offsets_partition(&group.group_id);
-        cx.writes.of_partition(partition).next_back().map(|(id, _)| id)
-    };
-    let awaited = groups.iter().filter(|_| require_stable).filter_map(last_write).collect();
+    let require_stable = request.require_stable;
+    let groups = groups_of(request, caller.version);
+    let mut seen = SortedSet::new();
+    let partitions = groups.iter().map(|group| cx.cluster.offsets_partition(&group.group_id));
+    let partitions = partitions.filter(|&partition| require_stable && seen.insert(partition));
+    let awaited = partitions.filter_map(|it| cx.writes.of_partition(it).next_back()).collect();
     let fetch = Fetch { caller, groups, awaited };
     if fetch.awaited.is_empty() {
         fetch.answer(cx, shards);
     } else {
         waiting.0.push(fetch);
     }
+}
+
+pub(crate) fn fetch_refusal(
+    request: OffsetFetchRequest,
+    version: i16,
+    error: ErrorCode,
+) -> OffsetFetchResponse {
+    let groups = groups_of(request, version).into_iter();
+    reply_of(groups.map(|group| refuse_group(group, version, error)).collect(), version)
 }
 
 impl StableFetches {
@@ -67,86 +74,139 @@ impl StableFetches {
 impl Fetch {
     fn answer(self, cx: &mut Context, shards: &Shards) {
         let version = self.caller.version;
-        let groups = self.groups.into_iter().map(|g| read_group(cx.cluster, shards, g, version));
-        let mut reply = OffsetFetchResponse { groups: groups.collect(), ..Default::default() };
-        if let Some(only) = reply.groups.pop_if(|_| version < BATCHES_SINCE) {
-            (reply.topics, reply.error_code) = (only.topics, only.error_code);
-        }
-        cx.reply(self.caller, reply.into());
+        let mut reading = Reading { cluster: cx.cluster, version, room: Room::for_reply() };
+        let groups = self.groups.into_iter().map(|group| reading.group(shards, group));
+        cx.reply(self.caller, reply_of(groups.collect(), version).into());
     }
 }
 
-fn read_group(
-    cluster: &Cluster,
-    shards: &Shards,
-    request: OffsetFetchRequestGroup,
+/// One reply while it is put together.
+struct Reading<'a> {
+    cluster: &'a Cluster,
     version: i16,
-) -> OffsetFetchResponseGroup {
-    let mut reply = OffsetFetchResponseGroup { group_id: request.group_id, ..Default::default() };
-    let none = Offsets::default();
-    let group = shards.find(cluster, &reply.group_id);
-    match (group.map(|group| group.map_or(&none, |group| &group.offsets)), request.topics) {
-        (Ok(offsets), None) => reply.topics = read_all(cluster, offsets, version),
-        (Ok(offsets), Some(topics)) => {
-            reply.topics = read_listed(cluster, offsets, topics, version);
+    room: Room,
+}
+
+impl Reading<'_> {
+    fn group(
+        &mut self,
+        shards: &Shards,
+        request: OffsetFetchRequestGroup,
+    ) -> OffsetFetchResponseGroup {
+        match self.topics(shards, &request) {
+            Ok(topics) => OffsetFetchResponseGroup {
+                group_id: request.group_id,
+                topics,
+                ..Default::default()
+            },
+            Err(error) => refuse_group(request, self.version, error),
         }
-        (Err(error), _) if version >= GROUP_ERROR_SINCE => reply.error_code = error,
-        (Err(error), topics) => {
-            let topics = topics.into_iter().flatten();
-            reply.topics = topics.map(|topic| read_topic(topic, Err(error))).collect();
+    }
+
+    fn topics(
+        &mut self,
+        shards: &Shards,
+        request: &OffsetFetchRequestGroup,
+    ) -> Result<Vec<OffsetFetchResponseTopic>, ErrorCode> {
+        let none = Offsets::default();
+        let group = shards.find(self.cluster, &request.group_id)?;
+        let offsets = group.map_or(&none, |group| &group.offsets);
+        match &request.topics {
+            Some(topics) => self.listed(offsets, topics),
+            None => self.all(offsets),
         }
+    }
+
+    fn all(&mut self, offsets: &Offsets) -> Result<Vec<OffsetFetchResponseTopic>, ErrorCode> {
+        let mut topics = Vec::new();
+        for (name, partitions) in &offsets.by_topic {
+            self.room.take(name.len())?;
+            let topic = OffsetFetchRequestTopic {
+                topic_id: self.cluster.topic(name).unwrap_or_default().id,
+                partition_indexes: partitions.keys().copied().collect(),
+                ..Default::default()
+            };
+            topics.push(self.topic(offsets, name, &topic)?);
+        }
+        Ok(topics)
+    }
+
+    /// Topics with an unknown id come last, as in Kafka.
+    fn listed(
+        &mut self,
+        offsets: &Offsets,
+        topics: &[OffsetFetchRequestTopic],
+    ) -> Result<Vec<OffsetFetchResponseTopic>, ErrorCode> {
+        let (mut known, mut unknown) = (Vec::new(), Vec::new());
+        for topic in topics {
+            let name = match self.version {
+                TOPIC_IDS_SINCE.. => self.cluster.topic_name(topic.topic_id),
+                _ => Some(topic.name.as_str()),
+            };
+            match name {
+                Some(name) => known.push(self.topic(offsets, name, topic)?),
+                None => unknown.push(refuse_topic(topic, ErrorCode::UNKNOWN_TOPIC_ID)),
+            }
+        }
+        known.append(&mut unknown);
+        Ok(known)
+    }
+
+    fn topic(
+        &mut self,
+        offsets: &Offsets,
+        name: &str,
+        topic: &OffsetFetchRequestTopic,
+    ) -> Result<OffsetFetchResponseTopic, ErrorCode> {
+        let mut partitions = Vec::new();
+        for &index in &topic.partition_indexes {
+            let offset = offsets.get(name, index);
+            self.room.take(offset.map_or(0, |offset| offset.metadata.len()))?;
+            partitions.push(entry(index, Ok(offset)));
+        }
+        let (name, topic_id) = (name.to_owned(), topic.topic_id);
+        Ok(OffsetFetchResponseTopic { name, topic_id, partitions, ..Default::default() })
+    }
+}
+
+fn groups_of(request: OffsetFetchRequest, version: i16) -> Vec<OffsetFetchRequestGroup> {
+    let OffsetFetchRequest { group_id, topics, groups, .. } = request;
+    match version {
+        BATCHES_SINCE.. => groups,
+        _ => vec![OffsetFetchRequestGroup { group_id, topics, ..Default::default() }],
+    }
+}
+
+fn reply_of(groups: Vec<OffsetFetchResponseGroup>, version: i16) -> OffsetFetchResponse {
+    let mut reply = OffsetFetchResponse { groups, ..Default::default() };
+    if let Some(only) = reply.groups.pop_if(|_| version < BATCHES_SINCE) {
+        (reply.topics, reply.error_code) = (only.topics, only.error_code);
     }
     reply
 }
 
-fn read_all(cluster: &Cluster, offsets: &Offsets, version: i16) -> Vec<OffsetFetchResponseTopic> {
-    let topics = offsets.by_topic.iter().filter_map(|(name, partitions)| {
-        let topic_id = match version {
-            TOPIC_IDS_SINCE.. => cluster.topic(name)?.id,
-            _ => Default::default(),
-        };
-        let partitions = partitions.iter().map(|(&index, offset)| entry(index, Ok(Some(offset))));
-        let partitions = partitions.collect();
-        Some(OffsetFetchResponseTopic {
-            name: name.clone(),
-            topic_id,
-            partitions,
-            ..Default::default()
-        })
-    });
-    topics.collect()
-}
-
-/// Topics with an unknown id come last, as in Kafka.
-fn read_listed(
-    cluster: &Cluster,
-    offsets: &Offsets,
-    topics: Vec<OffsetFetchRequestTopic>,
+fn refuse_group(
+    request: OffsetFetchRequestGroup,
     version: i16,
-) -> Vec<OffsetFetchResponseTopic> {
-    let (mut known, mut unknown) = (Vec::new(), Vec::new());
-    for mut topic in topics {
-        if version >= TOPIC_IDS_SINCE {
-            let Some(name) = cluster.topic_name(topic.topic_id) else {
-                unknown.push(read_topic(topic, Err(ErrorCode::UNKNOWN_TOPIC_ID)));
-                continue;
-            };
-            topic.name = name.to_owned();
-        }
-        known.push(read_topic(topic, Ok(offsets)));
+    error: ErrorCode,
+) -> OffsetFetchResponseGroup {
+    let mut reply = OffsetFetchResponseGroup { group_id: request.group_id, ..Default::default() };
+    if version >= GROUP_ERROR_SINCE {
+        reply.error_code = error;
+    } else {
+        let topics = request.topics.unwrap_or_default();
+        reply.topics = topics.iter().map(|topic| refuse_topic(topic, error)).collect();
     }
-    known.append(&mut unknown);
-    known
+    reply
 }
 
-fn read_topic(
-    topic: OffsetFetchRequestTopic,
-    offsets: Result<&Offsets, ErrorCode>,
-) -> OffsetFetchResponseTopic {
-    let OffsetFetchRequestTopic { name, topic_id, partition_indexes, .. } = topic;
-    let read = |index| entry(index, offsets.map(|offsets| offsets.get(&name, index)));
-    let partitions = partition_indexes.into_iter().map(read).collect();
-    OffsetFetchResponseTopic { name, topic_id, partitions, ..Default::default() }
+fn refuse_topic(topic: &OffsetFetchRequestTopic, error: ErrorCode) -> OffsetFetchResponseTopic {
+    OffsetFetchResponseTopic {
+        name: topic.name.clone(),
+        topic_id: topic.topic_id,
+        partitions: topic.partition_indexes.iter().map(|&index| entry(index, Err(error))).collect(),
+        ..Default::default()
+    }
 }
 
 fn entry(

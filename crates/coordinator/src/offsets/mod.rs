@@ -1,16 +1,23 @@
 //! Committed offsets, which a group keeps whatever protocol it runs.
 
 mod commit;
+mod delete;
 mod fetch;
+mod outcomes;
 mod retention;
 
 pub(crate) use commit::{PendingCommit, commit};
-pub(crate) use fetch::{StableFetches, fetch};
+pub(crate) use delete::{PendingDelete, delete};
+pub(crate) use fetch::{StableFetches, fetch, fetch_refusal};
 pub(crate) use retention::{Retention, check_retention};
 
-use groupscope_sorted::SortedMap;
+use groupscope_sorted::{SortedMap, SortedSet};
 
-use crate::record::StoredOffset;
+use crate::Record;
+use crate::context::Context;
+use crate::record::{Entry, StoredOffset};
+use crate::shard::GroupKey;
+use crate::writes::Sequel;
 
 /// One group's offsets. A commit shows here only once it is stored.
 #[derive(Debug, Clone, Default)]
@@ -33,6 +40,68 @@ impl Offsets {
         if partitions.is_empty() {
             self.by_topic.remove(topic);
         }
+    }
+
+    /// Tombstones for the chosen offsets, including those whose commit is still being stored.
+    pub(crate) fn tombstones(
+        &self,
+        cx: &Context,
+        group_id: &str,
+        is_chosen: &dyn Fn(&str, i32) -> bool,
+    ) -> Vec<Record> {
+        let mut keys = SortedSet::new();
+        for (topic, partitions) in &self.by_topic {
+            for &partition in partitions.keys() {
+                keys.insert((topic.as_str(), partition));
+            }
+        }
+        for sequel in cx.writes.of_group(group_id) {
+            let Sequel::Commit(commit) = sequel else { continue };
+            for record in commit.records() {
+                if let Entry::Offset { topic, partition, .. } = &record.0 {
+                    keys.insert((topic.as_str(), *partition));
+                }
+            }
+        }
+        let chosen = keys.iter().filter(|(topic, partition)| is_chosen(topic, *partition));
+        chosen.map(|&(topic, index)| Record::offset_tombstone(group_id, topic, index)).collect()
+    }
+
+    /// The offsets go at once, since a new topic of the same name must never see them.
+    pub(crate) fn drop_topic(&mut self, cx: &mut Context, group: &GroupKey, topic: &str) {
+        let mut dropped = Self::default();
+        if let Some(partitions) = self.by_topic.remove(topic) {
+            dropped.by_topic.insert(topic.to_owned(), partitions);
+        }
+        let tombstones = dropped.tombstones(cx, &group.id, &|name, _| name == topic);
+        cx.write_unawaited(group, tombstones);
+    }
+
+    /// For a load: a topic may have been deleted while no coordinator was there to hear of it.
+    pub(crate) fn drop_orphans(&mut self, cx: &mut Context, group: &GroupKey) {
+        let is_orphan = |topic: &str, offset: &StoredOffset| offset.is_orphan(cx.cluster, topic);
+        let tombstones = self.remove_where(&group.id, &is_orphan);
+        cx.write_unawaited(group, tombstones);
+    }
+
+    /// Returns the tombstones of what it removed.
+    fn remove_where(
+        &mut self,
+        group_id: &str,
+        is_gone: &dyn Fn(&str, &StoredOffset) -> bool,
+    ) -> Vec<Record> {
+        let mut tombstones = Vec::new();
+        self.by_topic.retain(|topic, partitions| {
+            partitions.retain(|&partition, offset| {
+                let is_kept = !is_gone(topic, offset);
+                if !is_kept {
+                    tombstones.push(Record::offset_tombstone(group_id, topic, partition));
+                }
+                is_kept
+            });
+            !partitions.is_empty()
+        });
+        tombstones
     }
 
     fn get(&self, topic: &str, partition: i32) -> Option<&StoredOffset> {
