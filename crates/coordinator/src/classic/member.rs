@@ -9,8 +9,9 @@ use crate::context::Caller;
 use crate::limits::ENTRY_BYTES;
 use crate::timers::TimerSlot;
 
-/// What a member counts for beyond its strings and bytes. It bounds the number of members too.
-const MEMBER_BYTES: usize = 1024;
+/// What a member counts for beyond its strings and bytes. It keeps a group to about 12,000
+/// members, and so bounds the scans for each new leader when they all go at once.
+const MEMBER_BYTES: usize = 4096;
 
 #[derive(Debug, Clone)]
 pub(super) struct Member {

@@ -153,6 +153,24 @@ impl Client {
         OffsetFetchRequest { group_id, topics, groups: vec![group], ..Default::default() }
     }
 
+    pub(crate) fn delete_group(&self) -> DeleteGroupsRequest {
+        DeleteGroupsRequest { groups_names: vec![self.group.to_owned()], ..Default::default() }
+    }
+
+    pub(crate) fn delete_offsets(&self, topics: &[(&str, &[i32])]) -> OffsetDeleteRequest {
+        let partition = |&partition_index| OffsetDeleteRequestPartition {
+            partition_index,
+            ..Default::default()
+        };
+        let topics = topics.iter().map(|&(name, partitions)| OffsetDeleteRequestTopic {
+            name: name.to_owned(),
+            partitions: partitions.iter().map(partition).collect(),
+            ..Default::default()
+        });
+        let group_id = self.group.to_owned();
+        OffsetDeleteRequest { group_id, topics: topics.collect(), ..Default::default() }
+    }
+
     pub(crate) fn describe(&self) -> DescribeGroupsRequest {
         DescribeGroupsRequest { groups: vec![self.group.to_owned()], ..Default::default() }
     }

@@ -31,7 +31,7 @@ pub(crate) struct Broker {
     pub(crate) holds_writes: bool,
     pub(crate) held_writes: VecDeque<Write>,
     pub(crate) log: Vec<Write>,
-    coordinator: Coordinator,
+    pub(crate) coordinator: Coordinator,
     /// By token: the request's version, and its reply once there is one.
     replies: Vec<(i16, Option<Response>)>,
 }
@@ -149,6 +149,23 @@ impl Broker {
         self.resign();
         self.input(Input::Elected { partition: self.partition() });
         self.input(Input::Loaded { partition: self.partition(), records });
+    }
+
+    pub(crate) fn delete_topic(&mut self, topic: &str) {
+        self.cluster.remove_topic(topic);
+        self.input(Input::TopicDeleted { topic: topic.to_owned() });
+    }
+
+    pub(crate) fn evict(&mut self, member_id: &str) {
+        self.input(Input::Evict { group: GROUP.to_owned(), member_id: member_id.to_owned() });
+    }
+
+    pub(crate) fn force_rebalance(&mut self) {
+        self.input(Input::ForceRebalance { group: GROUP.to_owned() });
+    }
+
+    pub(crate) fn view(&self) -> Option<GroupView> {
+        self.coordinator.group(&self.cluster, GROUP)
     }
 
     /// Lets time pass, stopping at each deadline on the way.

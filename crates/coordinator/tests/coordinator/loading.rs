@@ -6,8 +6,9 @@ use groupscope_wire::messages::ListGroupsRequest;
 use crate::client::{Client, dynamic, fixed};
 use crate::harness::Broker;
 
-/// Of JoinGroup, SyncGroup, LeaveGroup, OffsetCommit, OffsetFetch v1, v2 and v8, DescribeGroups.
-fn errors(broker: &mut Broker, client: &Client) -> [i16; 8] {
+/// Of JoinGroup, SyncGroup, LeaveGroup, OffsetCommit, OffsetFetch v1, v2 and v8, DescribeGroups,
+/// DeleteGroups and OffsetDelete.
+fn errors(broker: &mut Broker, client: &Client) -> [i16; 10] {
     [
         broker.join_code(client),
         broker.code(5, client.sync(1, &[])),
@@ -17,6 +18,8 @@ fn errors(broker: &mut Broker, client: &Client) -> [i16; 8] {
         broker.code(2, client.fetch()),
         broker.code(8, client.fetch()),
         broker.code(6, client.describe()),
+        broker.code(2, client.delete_group()),
+        broker.code(0, client.delete_offsets(&[("absent", &[0])])),
     ]
 }
 
@@ -25,7 +28,7 @@ fn a_loading_coordinator_answers_14_but_lets_heartbeats_pass() {
     let (mut broker, [a]) = Broker::stable([dynamic("a")]);
     broker.resign();
     broker.input(Input::Elected { partition: broker.partition() });
-    assert_eq!(errors(&mut broker, &a), [14; 8]);
+    assert_eq!(errors(&mut broker, &a), [14; 10]);
     assert_eq!(broker.code(5, ListGroupsRequest::default()), 14);
     assert_eq!((broker.heartbeat(&a), broker.heartbeat(&a.with_id("nobody"))), (0, 0));
 }
@@ -34,7 +37,7 @@ fn a_loading_coordinator_answers_14_but_lets_heartbeats_pass() {
 fn a_broker_that_resigned_answers_16_for_that_partition_alone() {
     let (mut broker, [a]) = Broker::stable([dynamic("a")]);
     broker.resign();
-    assert_eq!(errors(&mut broker, &a), [16; 8]);
+    assert_eq!(errors(&mut broker, &a), [16; 10]);
     assert_eq!((broker.heartbeat(&a), broker.deadline_ms), (16, None));
     assert_eq!(broker.join_code(&Client { group: "checkout", ..dynamic("b") }), 79);
 }
@@ -45,7 +48,7 @@ fn a_coordinator_that_has_shut_down_answers_15_before_any_other_check() {
     let parked = broker.enter(&mut dynamic("b"));
     broker.input(Input::ShutDown);
     assert_eq!((broker.error(parked), broker.deadline_ms), (Some(16), None));
-    assert_eq!(errors(&mut broker, &a), [15; 8]);
+    assert_eq!(errors(&mut broker, &a), [15; 10]);
     assert_eq!((broker.heartbeat(&a), broker.code(5, ListGroupsRequest::default())), (15, 15));
     assert_eq!(broker.join_code(&Client { group: "", ..dynamic("c") }), 15);
 }

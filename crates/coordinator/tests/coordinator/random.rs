@@ -10,7 +10,7 @@ use groupscope_wire::messages::OffsetFetchRequest;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::client::{Client, dynamic, fixed};
+use crate::client::{Client, TOPIC, dynamic, fixed};
 use crate::harness::Broker;
 
 /// An action, and the dice that fill in its details.
@@ -47,7 +47,7 @@ proptest! {
 fn act(broker: &mut Broker, replay: &Replay, (action, dice): Step) {
     let client = sender(replay, dice);
     let generation = replay.generation - i32::from(dice[4] < 20) * 2;
-    let request: Request = match action % 20 {
+    let request: Request = match action % 24 {
         0..=1 => client.restarted().join().into(),
         2..=6 => client.join().into(),
         7..=9 => client.sync(generation, &[&client]).into(),
@@ -58,6 +58,10 @@ fn act(broker: &mut Broker, replay: &Replay, (action, dice): Step) {
         14..=15 => return broker.pass(pick(dice[0], &[0, 1_000, 3_000, 3_000, 7_000, 600_000])),
         16 if dice[0] < 60 => return broker.reload(),
         16 => return broker.holds_writes ^= true,
+        17 => client.delete_group().into(),
+        18 => client.delete_offsets(&[(TOPIC, &[0])]).into(),
+        19 => return broker.evict(&client.id),
+        20 => return broker.force_rebalance(),
         _ if broker.held_writes.is_empty() => return,
         _ => {
             return broker
