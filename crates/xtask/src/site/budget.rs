@@ -21,18 +21,22 @@ struct Download {
 }
 
 impl Sizes {
-    /// Every file but those of the lazy modules counts towards the first load.
+    /// The first load is every file but the lazy modules' and the examples. Those are compiled into
+    /// the wasm, and count there.
     pub(super) fn of(files: &Files) -> Result<Self> {
         let lazy = || MODULES.iter().filter(|module| module.is_lazy);
+        let is_fetched_first = |path: &Path| {
+            !path.starts_with("examples") && !lazy().any(|module| module.fetches(path))
+        };
         let mut downloads = vec![Download {
             name: "the first load",
-            gzipped_bytes: gzipped_bytes(files, |path| !lazy().any(|module| module.ships(path)))?,
+            gzipped_bytes: gzipped_bytes(files, is_fetched_first)?,
             budget_bytes: FIRST_LOAD_BYTES,
         }];
         for module in lazy() {
             downloads.push(Download {
                 name: module.name,
-                gzipped_bytes: gzipped_bytes(files, |path| module.ships(path))?,
+                gzipped_bytes: gzipped_bytes(files, |path| module.fetches(path))?,
                 budget_bytes: LAZY_MODULE_BYTES,
             });
         }
@@ -100,6 +104,9 @@ mod tests {
         };
         assert_eq!(fitting("main.js"), [false, true]);
         assert_eq!(fitting("groupscope_live.js"), [true, false]);
+        assert_eq!(fitting("css/base.css"), [false, true]);
+        assert_eq!(fitting("css/live.css"), [true, false]);
+        assert_eq!(fitting("examples/crash.toml"), [true, true]);
     }
 
     fn noise(length: usize) -> Vec<u8> {

@@ -34,6 +34,11 @@ impl Module {
         matches!(ending, Some(".js" | "_bg.wasm"))
     }
 
+    /// Its own files, and the stylesheet that is named after its feature.
+    pub(super) fn fetches(&self, path: &Path) -> bool {
+        self.ships(path) || path == Path::new("css").join(self.feature).with_extension("css")
+    }
+
     /// Compiles the module and returns the directory of its wasm, glue and type declarations.
     pub(crate) fn bindings(&self, workspace: &Workspace, build: &Build) -> Result<PathBuf> {
         let (profile, _) = build.profile();
