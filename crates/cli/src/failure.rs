@@ -9,8 +9,9 @@ use crate::output::{Text, style};
 const EXCERPT_LEAD_CHARS: usize = 60;
 const EXCERPT_CHARS: usize = 90;
 
-/// Ends a command with exit status 1.
+/// Ends a command with exit status 1, or 2 for bad usage.
 pub(crate) struct Failure {
+    status: u8,
     cause: String,
     help: Option<String>,
     excerpt: Option<Box<Excerpt>>,
@@ -27,7 +28,11 @@ struct Excerpt {
 
 impl Failure {
     pub(crate) fn new(cause: impl ToString) -> Self {
-        Self { cause: cause.to_string(), help: None, excerpt: None }
+        Self { status: 1, cause: cause.to_string(), help: None, excerpt: None }
+    }
+
+    pub(crate) fn of_usage(cause: impl ToString) -> Self {
+        Self { status: 2, ..Self::new(cause) }
     }
 
     pub(crate) fn with_help(self, help: Option<impl ToString>) -> Self {
@@ -53,7 +58,7 @@ impl Failure {
     pub(crate) fn report(self) -> ExitCode {
         // With standard error closed too, the status is all that is left to say it with.
         let _ = self.write(&mut anstream::stderr().lock());
-        ExitCode::FAILURE
+        ExitCode::from(self.status)
     }
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -22,7 +22,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve the playground on 127.0.0.1
+    /// Serve Kafka to real clients, and the page that shows their groups
     Serve(serve::Arguments),
     /// Simulate a scenario, and print the exchange and a summary
     Run(run::Arguments),

@@ -26,14 +26,11 @@ fn unreadable_input_is_status_1() {
     groupscope(&["decode", "-"], vec![b'0'; 9 << 20]).assert_fails(1, "limit of 8 MiB");
 }
 
-/// A binary that was built without the page says so before it listens.
 #[test]
 fn serve_fails_plainly_when_it_cannot_start() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
-    let outcome = groupscope(&["serve", "--http-port", &port], "");
-    let is_pageless = outcome.stderr.contains("built without the page");
-    outcome.assert_fails(1, if is_pageless { "cargo xtask serve" } else { "is in use" });
+    groupscope(&["serve", "--port", "0", "--http-port", &port], "").assert_fails(1, "is in use");
 }
 
 #[test]

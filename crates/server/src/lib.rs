@@ -1,85 +1,111 @@
-//! The native server: serves the page on 127.0.0.1, from files embedded in the binary.
+//! The native server: a tokio shell around the coordinator, a record store, and the page.
+//!
+//! Everything runs on one thread, but for the store's writer, large batch checks, disk reads and
+//! the caller's event handler.
 
+mod clock;
+mod error;
+mod events;
+mod faults;
+mod groups;
 mod http;
+mod kafka;
+mod listen;
+mod options;
+mod server;
+mod settings;
 mod site;
 #[cfg(test)]
 mod tests;
 
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 
-use tokio::net::TcpListener;
+use groupscope_store::Store;
+use tokio::task::JoinSet;
 
+pub use crate::error::Error;
+use crate::events::Events;
+pub use crate::events::{Broker, Event, Ready};
+use crate::listen::Listeners;
+pub use crate::options::{Options, TopicSpec};
+use crate::server::Server;
 use crate::site::Site;
 
-/// The port that the page is served on unless another is chosen.
-pub const DEFAULT_HTTP_PORT: u16 = 8080;
+/// Each may unpack a batch or read a Fetch reply, so this bounds the memory that they take.
+const MAX_WORKERS: usize = 4;
 
-/// Serves until Ctrl-C, blocking the calling thread.
+/// Serves until SIGINT or SIGTERM, blocking the calling thread.
 ///
-/// `on_ready` is called with the page's address once connections are accepted.
-pub fn serve(options: Options, on_ready: impl FnOnce(SocketAddr)) -> Result<(), Error> {
-    serve_until(tokio::signal::ctrl_c(), Site::EMBEDDED, options, on_ready)
-}
-
-/// How to serve. Start from `Options::default()` and set fields.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Options {
-    /// The page's port; 0 picks a free one.
-    pub http_port: u16,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { http_port: DEFAULT_HTTP_PORT }
-    }
-}
-
-/// Why the server could not run. Each message is one line, cause included.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    #[error("this binary was built without the page: run `cargo xtask serve`")]
-    NoPage,
-    #[error("port {port} is in use: choose another with --http-port (0 picks a free one)")]
-    HttpPortInUse { port: u16 },
-    #[error("cannot listen on port {port}: {cause}; choose another with --http-port")]
-    HttpListen { port: u16, cause: io::Error },
-    #[error("the server failed: {0}")]
-    Io(io::Error),
+/// `on_event` runs on a thread of its own. If it falls far behind, it misses events.
+pub fn serve(options: &Options, on_event: impl FnMut(Event) + Send + 'static) -> Result<(), Error> {
+    let open_store = || match &options.data_dir {
+        Some(directory) => Store::open(directory).map_err(|cause| Error::Store(cause.to_string())),
+        None => Ok(Store::in_memory(options.memory_limit)),
+    };
+    serve_until(stop_signal(), Site::EMBEDDED, open_store, options, on_event)
 }
 
 fn serve_until(
     stop: impl Future<Output = io::Result<()>>,
     site: Site,
-    options: Options,
-    on_ready: impl FnOnce(SocketAddr),
+    open_store: impl FnOnce() -> Result<Store, Error>,
+    options: &Options,
+    on_event: impl FnMut(Event) + Send + 'static,
 ) -> Result<(), Error> {
-    if site.is_empty() {
-        return Err(Error::NoPage);
-    }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(Error::Io)?.block_on(async {
-        let listener = listen(options.http_port).await?;
-        let serving = async {
-            on_ready(listener.local_addr()?);
-            axum::serve(listener, http::router(site)).await
-        };
-        // `stop` is polled first, so Ctrl-C is caught from before `on_ready`. Open connections
-        // are dropped, not drained: an idle browser tab must not hold the process.
-        let outcome = tokio::select! {
+    let settings = options.check()?;
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    let runtime = runtime.max_blocking_threads(MAX_WORKERS).enable_all().build()?;
+    let store = open_store()?;
+    let (events, delivery) = Events::start(on_event)?;
+    let serving = async {
+        let listeners = Listeners::bind(options)?;
+        let ready = listeners.addresses(options)?;
+        let (server, completions) = Server::start(settings, store.clone(), &ready, events).await?;
+        kafka::ensure_topics(&server, &options.topics).await?;
+        let router = http::router(Arc::clone(&server), site, options);
+        let mut tasks = JoinSet::new();
+        tasks.spawn(http::accept(listeners.http, router));
+        for (broker, listener) in (1..).zip(listeners.kafka) {
+            tasks.spawn(kafka::accept(Arc::clone(&server), broker, listener));
+        }
+        server.events.send(Event::Ready(ready));
+        if !options.host.is_loopback() {
+            let reach =
+                format!("whoever can reach {} can read and change everything", options.host);
+            server.events.warn(format!("there is no authentication: {reach}"));
+        }
+        groups::drive(&server, completions).await;
+        Ok(())
+    };
+    // `stop` is polled first, so a signal is caught from before the server says that it is ready.
+    let outcome = runtime.block_on(async {
+        tokio::select! {
             biased;
-            outcome = stop => outcome,
+            outcome = stop => outcome.map_err(Error::Io),
             outcome = serving => outcome,
-        };
-        outcome.map_err(Error::Io)
-    })
+        }
+    });
+    // Connections are dropped, not drained: an idle tab or a parked join must not hold the process.
+    drop(runtime);
+    store.close();
+    delivery.finish();
+    outcome
 }
 
-async fn listen(port: u16) -> Result<TcpListener, Error> {
-    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|cause| match cause.kind() {
-        io::ErrorKind::AddrInUse => Error::HttpPortInUse { port },
-        _ => Error::HttpListen { port, cause },
-    })
+#[cfg(unix)]
+async fn stop_signal() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        _ = interrupt.recv() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+async fn stop_signal() -> io::Result<()> {
+    tokio::signal::ctrl_c().await
 }
