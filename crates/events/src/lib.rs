@@ -2,6 +2,7 @@
 //!
 //! The state machines emit these and the trace stores them, so neither needs to know the other.
 //! They are data: the sentences that users read are written from them in `groupscope-trace`.
+//! Trace files hold them under these names, so a rename changes the file format.
 
 mod group;
 mod member;

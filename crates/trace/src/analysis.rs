@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use groupscope_events::{GroupEvent, GroupState, MemberEvent, Phase};
-use groupscope_wire::{ApiKey, Direction, ErrorCode};
+use groupscope_wire::{ApiKey, ErrorCode};
 
 use crate::rebalance::RebalanceLog;
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Finding the state at a step replays at most this many.
-const STEPS_PER_CHECKPOINT: usize = 2048;
+pub(crate) const STEPS_PER_CHECKPOINT: usize = 2048;
 
 /// How much a step matters to someone following the group.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,7 +121,11 @@ impl Analysis {
             Stimulus::Message(message) => {
                 let forms_the_group = matches!(
                     message.api,
-                    ApiKey::JOIN_GROUP | ApiKey::SYNC_GROUP | ApiKey::LEAVE_GROUP
+                    ApiKey::JOIN_GROUP
+                        | ApiKey::SYNC_GROUP
+                        | ApiKey::LEAVE_GROUP
+                        | ApiKey::DELETE_GROUPS
+                        | ApiKey::OFFSET_DELETE
                 );
                 // A member that has already heard of the rebalance is told again at each heartbeat.
                 let is_reminder = (message.api, message.error)
@@ -174,9 +178,8 @@ impl Analysis {
         if step.may_change_wanted_topics() {
             self.ownership.update_topics(step.at_ms, &self.latest);
         }
-        let is_request = step.message().is_some_and(|sent| sent.direction == Direction::Request);
         if let Some(client) = step.client()
-            && (is_happening || !(is_request || step.changes.is_empty()))
+            && (is_happening || step.changes.iter().any(|it| matches!(it, Change::Member(..))))
         {
             self.ownership.update_client(step.at_ms, client, &self.latest);
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use groupscope_events::{LeaveReason, MemberEvent, Millis, Partitions, Phase, RejoinReason};
 use groupscope_sorted::SortedMap;
-use groupscope_wire::{ApiKey, ErrorCode};
+use groupscope_wire::{ApiKey, ErrorCode, consumer};
 
 use crate::{Happening, Message};
 
@@ -18,6 +18,8 @@ pub struct Consumer {
     pub phase: Phase,
     pub stalled: bool,
     pub cut_off: bool,
+    /// Whether the server has no connection from it.
+    pub disconnected: bool,
     /// What it believes it owns.
     pub owned: Partitions,
     /// The last id that this process was given.
@@ -26,7 +28,7 @@ pub struct Consumer {
     pub parked: Option<ApiKey>,
     /// Why it failed, or why its last JoinGroup was refused.
     pub trouble: Option<String>,
-    was_asked_to_stop: bool,
+    pub(crate) was_asked_to_stop: bool,
     pub(crate) rejoining: Option<RejoinReason>,
     pub(crate) leaving: Option<LeaveReason>,
 }
@@ -41,6 +43,9 @@ pub enum Process {
 }
 
 impl Consumer {
+    /// The setting that holds a real client's protocol type. It is empty until that is known.
+    pub const PROTOCOL_TYPE: &str = "protocol.type";
+
     pub(crate) fn new(
         library: &str,
         topics: &[String],
@@ -54,6 +59,7 @@ impl Consumer {
             phase: Phase::Discovering,
             stalled: false,
             cut_off: false,
+            disconnected: false,
             owned: Partitions::new(),
             member_id: None,
             parked: None,
@@ -75,11 +81,17 @@ impl Consumer {
 
     /// Whether it can make progress on the partitions that it owns.
     pub fn is_reading(&self) -> bool {
-        self.is_running() && !self.stalled && !self.cut_off
+        self.is_running() && !self.stalled && !self.cut_off && !self.disconnected
+    }
+
+    /// Whether its subscription and assignment are known to be topics and partitions.
+    pub fn shows_partitions(&self) -> bool {
+        self.settings.get(Self::PROTOCOL_TYPE).is_none_or(|kind| kind == consumer::PROTOCOL_TYPE)
     }
 
     pub fn setting_ms(&self, key: &str) -> Option<Millis> {
-        self.settings.get(key)?.parse().ok()
+        const MAX_DIGITS: usize = 20;
+        self.settings.get(key).filter(|value| value.len() <= MAX_DIGITS)?.parse().ok()
     }
 
     /// How long it may go without noticing new partitions.
@@ -99,12 +111,14 @@ impl Consumer {
             (Process::Failed, _) => "failed",
             (Process::Stopped, _) => "stopped",
             _ if self.cut_off => "cut off",
+            _ if self.disconnected => "disconnected",
             _ if self.stalled => "stalled",
             _ if self.trouble.is_some() => "refused",
             (_, Phase::Discovering) => "starting",
             (_, Phase::Revoking) => "revoking",
             (_, Phase::Joining) => "joining",
             (_, Phase::Syncing) => "syncing",
+            (_, Phase::Stable) if !self.shows_partitions() => "active",
             (_, Phase::Stable) if self.owned.is_empty() => "idle",
             (_, Phase::Stable) => "reading",
             (_, Phase::Closing) => "closing",
@@ -136,7 +150,8 @@ impl Consumer {
             Happening::Stalled { .. } => self.stalled = true,
             Happening::PollResumed => self.stalled = false,
             Happening::CutOff { .. } => self.cut_off = true,
-            Happening::Reconnected => self.cut_off = false,
+            Happening::Disconnected => self.disconnected = true,
+            Happening::Reconnected => (self.cut_off, self.disconnected) = (false, false),
             Happening::Subscribed { topics } => self.topics.clone_from(topics),
             _ => {}
         }

@@ -2,24 +2,29 @@
 //!
 //! A [`Trace`] is a list of steps. An [`Analysis`] reads one group out of it: its state at any
 //! step, its rebalances and who read what. [`narrate`] puts a step into words when it is asked for.
+//! [`file`] writes a trace down and reads it back.
 
 mod analysis;
 mod consumer;
+pub mod file;
+mod happening;
 mod narrate;
 mod ownership;
+mod prelude;
 mod rebalance;
 mod snapshot;
 mod summary;
 mod trace;
+mod watch;
 pub mod words;
 
 pub use analysis::{Analysis, Weight};
 pub use consumer::{Consumer, Process};
+pub use happening::Happening;
 pub use narrate::{Narration, Note, Sentence, Tone, narrate};
 pub use ownership::{Holder, Ownership, Stretch};
 pub use rebalance::{Cause, Rebalance, Start};
 pub use snapshot::{Member, Snapshot};
 pub use summary::{ErrorRow, InProgress, RebalanceRow, Summary, Totals};
-pub use trace::{
-    Change, Client, ClientId, Fate, GroupId, Happening, Message, Step, Stimulus, Trace,
-};
+pub use trace::{Change, Client, ClientId, Fate, GroupId, Message, Step, Stimulus, Trace};
+pub use watch::Watch;

@@ -17,10 +17,10 @@ pub struct Stretch {
 #[non_exhaustive]
 pub enum Holder {
     Reader(ClientId),
-    /// Its owner is stalled or cut off, so nobody reads it.
+    /// Its owner is stalled, cut off or disconnected, so nobody reads it.
     Stuck(ClientId),
     Nobody,
-    /// No consumer subscribes to its topic.
+    /// No consumer subscribes to its topic, or the topic has been deleted.
     Unwanted,
 }
 
@@ -37,6 +37,8 @@ pub struct Ownership {
 #[derive(Debug, Clone, Default)]
 struct Topic {
     wanted: bool,
+    /// Fewer than its lanes once the topic has been deleted.
+    partitions: usize,
     lanes: Vec<Lane>,
 }
 
@@ -46,6 +48,7 @@ struct Lane {
     /// Oldest first. There are two while an evicted owner has not found out yet.
     owners: Vec<(ClientId, bool)>,
     last_owner: Option<ClientId>,
+    is_deleted: bool,
 }
 
 impl Ownership {
@@ -94,12 +97,14 @@ impl Ownership {
     pub(crate) fn update_topics(&mut self, at_ms: Millis, now: &Snapshot) {
         for (name, &partitions) in &now.topics {
             let topic = self.topics.entry(name.clone()).or_default();
-            let shape =
-                (now.wanted_topics.contains(name), topic.lanes.len().max(partitions as usize));
-            if shape != (topic.wanted, topic.lanes.len()) {
-                topic.wanted = shape.0;
-                topic.lanes.resize_with(shape.1, Lane::default);
-                topic.lanes.iter_mut().for_each(|lane| lane.refresh(at_ms, shape.0));
+            let shape = (now.wanted_topics.contains(name), partitions as usize);
+            if shape != (topic.wanted, topic.partitions) {
+                (topic.wanted, topic.partitions) = shape;
+                topic.lanes.resize_with(topic.lanes.len().max(shape.1), Lane::default);
+                for (partition, lane) in topic.lanes.iter_mut().enumerate() {
+                    lane.is_deleted = partition >= shape.1;
+                    lane.refresh(at_ms, shape.0);
+                }
             }
         }
     }
@@ -127,6 +132,7 @@ impl Lane {
     fn refresh(&mut self, from_ms: Millis, wanted: bool) {
         let reader = self.owners.iter().rfind(|(_, reading)| *reading);
         let holder = match (reader, self.owners.last()) {
+            _ if self.is_deleted => Holder::Unwanted,
             (Some(&(client, _)), _) => Holder::Reader(client),
             (None, Some(&(client, _))) => Holder::Stuck(client),
             (None, None) if wanted => Holder::Nobody,

@@ -53,6 +53,9 @@ pub enum Cause {
     SyncTimedOut,
     GroupFull,
     StoreFailed,
+    /// An operator or an admin tool took a member out.
+    MemberEvicted,
+    Forced,
     Unknown,
 }
 
@@ -71,6 +74,8 @@ impl Cause {
             Self::SyncTimedOut => format!("{who} sent no SyncGroup"),
             Self::GroupFull => "the group is over its size limit".to_owned(),
             Self::StoreFailed => "the assignment could not be stored".to_owned(),
+            Self::MemberEvicted => format!("{who} was evicted"),
+            Self::Forced => "an operator forced it".to_owned(),
             Self::Unknown => "the cause is unknown".to_owned(),
         }
     }
@@ -91,6 +96,7 @@ impl Cause {
             Trigger::MemberRemoved(Removal::Left) => match consumer.and_then(|c| c.leaving) {
                 Some(LeaveReason::PollIntervalExceeded) => Self::PollIntervalExceeded,
                 None if says("poll timeout") => Self::PollIntervalExceeded,
+                None if says("by an admin") => Self::MemberEvicted,
                 _ => Self::MemberLeft,
             },
             Trigger::MemberRemoved(Removal::SessionExpired | Removal::FirstJoinExpired) => {
@@ -98,6 +104,8 @@ impl Cause {
             }
             Trigger::MemberRemoved(Removal::MissedSync) => Self::SyncTimedOut,
             Trigger::MemberRemoved(Removal::GroupFull) | Trigger::OverSizeLimit => Self::GroupFull,
+            Trigger::MemberRemoved(Removal::Evicted) => Self::MemberEvicted,
+            Trigger::Forced => Self::Forced,
             Trigger::StoreFailed => Self::StoreFailed,
             Trigger::LeaderRejoined | Trigger::ProtocolsChanged => {
                 match consumer.and_then(|consumer| consumer.rejoining) {

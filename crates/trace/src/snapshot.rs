@@ -69,6 +69,10 @@ impl Snapshot {
         self.members.iter().any(|member| member.client == Some(client))
     }
 
+    pub(crate) fn member_clients(&self) -> SortedSet<ClientId> {
+        self.members.iter().filter_map(|member| member.client).collect()
+    }
+
     /// Those without whom the running phase of a rebalance cannot end early.
     pub fn waiting_for(&self) -> Vec<&Member> {
         match self.state {
@@ -162,9 +166,10 @@ impl Snapshot {
     }
 
     fn refresh_wanted_topics(&mut self) {
+        let members = self.member_clients();
         let consumers = self.consumers.iter();
         let mut present =
-            consumers.filter(|(client, it)| it.is_running() || self.is_member(**client)).peekable();
+            consumers.filter(|(client, it)| it.is_running() || members.contains(client)).peekable();
         if present.peek().is_none() {
             return;
         }
@@ -183,8 +188,22 @@ impl Snapshot {
                 self.topics.clone_from(topics);
                 self.coordinator = Some(*coordinator);
             }
-            Happening::TopicGrew { topic, partitions } => {
+            Happening::TopicGrew { topic, partitions }
+            | Happening::TopicCreated { topic, partitions } => {
                 self.topics.insert(topic.clone(), *partitions);
+            }
+            Happening::TopicDeleted { topic } => {
+                self.topics.insert(topic.clone(), 0);
+            }
+            Happening::TopicsNoticed { topics } => {
+                for (topic, partitions) in topics {
+                    self.topics.insert(topic.clone(), *partitions);
+                }
+            }
+            Happening::Resumed { wanted_topics } => {
+                for topic in wanted_topics {
+                    self.wanted_topics.insert(topic.clone());
+                }
             }
             Happening::CoordinatorMoved { group, broker } if *group == self.group => {
                 self.coordinator = Some(*broker);
@@ -198,6 +217,22 @@ impl Snapshot {
             let mut consumer = Consumer::new(library, topics, settings);
             consumer.cut_off = self.consumers.get(&client).is_some_and(|before| before.cut_off);
             self.consumers.insert(client, consumer);
+        } else if let Happening::Recognized { member_id, earlier_ids, library, topics, settings } =
+            happening
+        {
+            let mut consumer = Consumer::new(library, topics, settings);
+            if let Some(known) = self.consumers.get(&client).filter(|known| known.is_running()) {
+                let Consumer { library, topics, settings, .. } = consumer;
+                consumer = Consumer { library, topics, settings, ..known.clone() };
+            }
+            consumer.member_id.clone_from(member_id);
+            self.consumers.insert(client, consumer);
+            for id in earlier_ids.iter().chain(member_id) {
+                Arc::make_mut(&mut self.clients_by_id).insert(id.clone(), client);
+            }
+            for member in self.members.iter_mut().filter(|member| member.client.is_none()) {
+                member.client = self.clients_by_id.get(&member.id).copied();
+            }
         } else if let Some(consumer) = self.consumers.get_mut(&client) {
             consumer.undergo(happening);
         }

@@ -94,7 +94,12 @@ impl Summary {
 
 impl RebalanceRow {
     pub fn new(trace: &Trace, analysis: &Analysis, rebalance: &Rebalance) -> Self {
-        let name = |id: &String| analysis.name_of(trace, id).to_owned();
+        let row = Self::named(rebalance, &|id| analysis.name_of(trace, id).to_owned());
+        Self { moved: shows_ownership(analysis).then_some(rebalance.moved), ..row }
+    }
+
+    pub(crate) fn named(rebalance: &Rebalance, name_of: &dyn Fn(&str) -> String) -> Self {
+        let name = |id: &String| name_of(id);
         let mut members: Vec<String> = rebalance.members.iter().map(name).collect();
         groupscope_sorted::sort(&mut members);
         let start = rebalance.start.as_ref();
@@ -109,7 +114,7 @@ impl RebalanceRow {
             waited_for: rebalance.waited_for.as_ref().map(name),
             waited_for_old_process: rebalance.waited_for_old_process,
             members,
-            moved: shows_ownership(analysis).then_some(rebalance.moved),
+            moved: None,
         }
     }
 

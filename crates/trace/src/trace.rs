@@ -4,12 +4,13 @@ use std::hash::Hasher;
 use std::sync::Arc;
 
 use groupscope_events::{GroupEvent, MemberEvent, Millis, Phase};
-use groupscope_sorted::SortedMap;
 use groupscope_wire::inspect::{self, Context, Inspection};
 use groupscope_wire::{
     ApiKey, Direction, ErrorCode, Request, RequestFrame, Response, ResponseFrame,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use crate::Happening;
 
 /// Any number of groups, their clients, and the steps that they took.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -21,6 +22,10 @@ pub struct Trace {
     pub steps: Vec<Step>,
     /// How far the trace reaches, which may be past its last step.
     pub end_ms: Millis,
+    /// Whether this is a server's view of real clients, in which all that is said of a client was
+    /// worked out from its frames.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_observed: bool,
 }
 
 impl Trace {
@@ -42,15 +47,16 @@ impl Trace {
 }
 
 /// A position in [`Trace::groups`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GroupId(pub usize);
 
 /// A position in [`Trace::clients`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ClientId(pub usize);
 
 /// A consumer, across all its restarts and member ids.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Client {
     pub name: String,
@@ -94,6 +100,13 @@ impl Step {
         }
     }
 
+    pub fn happening(&self) -> Option<&Happening> {
+        match &self.stimulus {
+            Stimulus::Happening(_, happening) => Some(happening),
+            _ => None,
+        }
+    }
+
     pub(crate) fn may_change_wanted_topics(&self) -> bool {
         matches!(self.stimulus, Stimulus::Happening(..))
             || self.changes.iter().any(|change| {
@@ -127,7 +140,7 @@ pub enum Stimulus {
     Happening(Option<ClientId>, Box<Happening>),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Change {
@@ -201,7 +214,7 @@ impl Message {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Fate {
@@ -212,51 +225,9 @@ pub enum Fate {
     Dropped,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Happening {
-    /// What is known of the cluster as the trace begins.
-    Began {
-        topics: SortedMap<String, i32>,
-        group: GroupId,
-        offsets_partition: i32,
-        coordinator: i32,
-    },
-    /// `settings` holds whatever is known, under Kafka's key names.
-    Started {
-        library: String,
-        topics: Vec<String>,
-        settings: SortedMap<String, String>,
-    },
-    AskedToStop,
-    Killed,
-    Stalled {
-        until_ms: Millis,
-    },
-    PollResumed,
-    CutOff {
-        until_ms: Millis,
-    },
-    Reconnected,
-    Subscribed {
-        topics: Vec<String>,
-    },
-    /// Something was to be done to a client that had already ended.
-    Skipped,
-    TopicGrew {
-        topic: String,
-        partitions: i32,
-    },
-    CoordinatorMoved {
-        group: GroupId,
-        broker: i32,
-    },
-}
-
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(remote = "Direction", rename_all = "snake_case")]
-enum DirectionDef {
+pub(crate) enum DirectionDef {
     Request,
     Response,
 }

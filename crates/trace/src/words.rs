@@ -12,11 +12,12 @@ pub fn time(at_ms: Millis) -> String {
 
 /// A length of time, rounded to what a reader needs: `250 ms`, `2.4 s`, `5 min`.
 pub fn span(ms: Millis) -> String {
-    let tenths = (ms + 50) / 100;
+    let tenths = ms.saturating_add(50) / 100;
+    let seconds = ms.saturating_add(500) / 1000;
     match ms {
         0 => "0 s".to_owned(),
         1..1000 => format!("{ms} ms"),
-        60_000.. => match ((ms + 500) / 60_000, (ms + 500) / 1000 % 60) {
+        60_000.. => match (seconds / 60, seconds % 60) {
             (minutes, 0) => format!("{minutes} min"),
             (minutes, seconds) => format!("{minutes} min {seconds} s"),
         },

@@ -68,10 +68,12 @@ impl Teller<'_> {
                 self.headline("The assignment is stored");
                 self.note(None, Tone::Good, "Stable".to_owned());
                 self.stress(format!("The group is Stable in generation {generation}."));
-                self.say(
-                    "The assignment is in __consumer_offsets, where it would outlive this broker. \
-                     Each SyncGroup that was waiting is now answered.",
-                );
+                if !self.trace.is_observed {
+                    self.say(
+                        "The assignment is in __consumer_offsets, where it would outlive this broker.",
+                    );
+                }
+                self.say("Each SyncGroup that was waiting is now answered.");
             }
             GroupEvent::Unloaded => self.say(
                 "The old coordinator forgets the group, and answers any request that it was \
@@ -93,7 +95,10 @@ impl Teller<'_> {
             GroupEvent::Deleted => {
                 self.headline("The group is deleted");
                 self.note(None, Tone::Plain, "Dead".to_owned());
-                self.say("It had neither members nor offsets left.");
+                self.say(self.hedged(
+                    "It had neither members nor offsets left.",
+                    "The coordinator forgets the group, which has no members, and any offsets of it.",
+                ));
             }
             _ => {}
         }
@@ -156,6 +161,9 @@ impl Teller<'_> {
                 format!("{who}'s first join expires"),
                 format!("{who}'s first JoinGroup has waited for five minutes"),
             ),
+            Removal::Evicted => {
+                (format!("{who} is evicted"), format!("An operator wants {who} out"))
+            }
             _ => (format!("{who} is removed"), format!("The group has no room for {who}")),
         };
         self.headline(title);
@@ -213,9 +221,8 @@ impl Teller<'_> {
     fn election(&mut self, protocol: Option<&str>, leader: Option<&str>, votes: &[(String, u32)]) {
         if let Some(protocol) = protocol {
             let tally: Vec<_> = votes.iter().map(|(name, n)| format!("{n} for {name}")).collect();
-            let is_tied = |(name, count): &(String, u32)| {
-                name != protocol && votes.iter().all(|(_, other)| other <= count)
-            };
+            let most = votes.iter().map(|(_, count)| count).max();
+            let is_tied = |(name, count): &(String, u32)| name != protocol && Some(count) == most;
             self.say(match votes.len() {
                 0 | 1 => format!("The vote for an assignor goes to {protocol}."),
                 _ if votes.iter().any(is_tied) => format!(

@@ -6,6 +6,10 @@ use crate::{ClientId, Consumer, Happening, words};
 
 impl Teller<'_> {
     pub(super) fn happening(&mut self, client: Option<ClientId>, happening: &Happening) {
+        if let Some((title, sentence)) = self.sighting(client, happening) {
+            self.headline(title);
+            return self.say(sentence);
+        }
         let who = client.map(mention).unwrap_or_default();
         let session = self.aside(client, "session.timeout.ms");
         let (title, sentence) = match happening {
@@ -102,6 +106,7 @@ impl Teller<'_> {
                      starts to load the group from it. No consumer is told."
                 ),
             ),
+            _ => return,
         };
         self.headline(title);
         self.say(sentence);

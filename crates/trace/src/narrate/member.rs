@@ -76,7 +76,7 @@ impl Teller<'_> {
         }
     }
 
-    fn rejoining(&mut self, client: ClientId, reason: RejoinReason) {
+    pub(super) fn rejoining(&mut self, client: ClientId, reason: RejoinReason) {
         let who = &mention(client);
         self.headline(format!("{who} decides to join again"));
         let why = match reason {
@@ -96,7 +96,8 @@ impl Teller<'_> {
         if reason == RejoinReason::PartitionsChanged {
             self.note(Some(client), Tone::Busy, "sees new partitions".to_owned());
         }
-        self.say(format!("{who} will join again, because {why}."));
+        let joins = self.hedged("will join again, because", "has a reason to join again:");
+        self.say(format!("{who} {joins} {why}."));
     }
 
     fn leaving(&mut self, client: ClientId, reason: LeaveReason) {

@@ -4,6 +4,7 @@ mod group;
 mod happening;
 mod member;
 mod mention;
+mod observed;
 mod reply;
 mod request;
 
@@ -12,7 +13,8 @@ use groupscope_wire::Direction;
 use mention::{mention, plain, spell_out};
 
 use crate::{
-    Change, ClientId, Consumer, Fate, Member, Message, Snapshot, Step, Stimulus, Trace, words,
+    Change, ClientId, Consumer, Fate, Happening, Member, Message, Snapshot, Step, Stimulus, Trace,
+    words,
 };
 
 /// A shorter wait is not worth a remark.
@@ -76,9 +78,13 @@ pub fn narrate(trace: &Trace, index: usize, snapshot: &mut Snapshot) -> Narratio
         Stimulus::Broker(_) | Stimulus::Client(_) => {}
     }
     teller.now.apply_stimulus(trace, step);
+    let is_restated =
+        matches!(step.happening(), Some(Happening::Resumed { .. } | Happening::Recognized { .. }));
     for change in &step.changes {
         match change {
+            _ if is_restated => {}
             Change::Group(group, event) if *group == teller.now.group => teller.group_event(event),
+            Change::Member(client, event) if trace.is_observed => teller.inference(*client, event),
             Change::Member(client, event) => teller.member_event(*client, event),
             Change::Group(..) => {}
         }
@@ -109,11 +115,12 @@ impl<'a> Teller<'a> {
         let (note, sentence) = match message.fate {
             Fate::Delivered => {
                 if let late_ms @ NOTICEABLE_MS.. = self.step.at_ms.saturating_sub(message.sent_ms) {
-                    self.say(format!(
-                        "It was sent {} ago. A connection keeps its order, so it waited for the \
-                         network or for an earlier request to be answered.",
-                        words::span(late_ms)
-                    ));
+                    let why = self.hedged(
+                        "A connection keeps its order, so it waited for the network or for an \
+                         earlier request to be answered.",
+                        "It is shown here because its connection had not yet named a group.",
+                    );
+                    self.say(format!("It was sent {} ago. {why}", words::span(late_ms)));
                 }
                 return;
             }
@@ -131,6 +138,11 @@ impl<'a> Teller<'a> {
         self.told.sentences.clear();
         self.note(Some(message.client), Tone::Bad, note.to_owned());
         self.say(sentence);
+    }
+
+    /// The first text tells of simulated parts, and the second only what a server can know.
+    fn hedged<'t>(&self, simulated: &'t str, observed: &'t str) -> &'t str {
+        if self.trace.is_observed { observed } else { simulated }
     }
 
     fn say(&mut self, text: impl Into<String>) {

@@ -4,7 +4,6 @@ use groupscope_wire::messages::JoinGroupResponse;
 use groupscope_wire::{ApiKey, ErrorCode, Response};
 
 use super::mention::mention;
-use super::request::assigned;
 use super::{NOTICEABLE_MS, Teller};
 use crate::{ClientId, Message, words};
 
@@ -14,14 +13,23 @@ impl Teller<'_> {
         let broker = message.broker;
         if message.error.is_error() {
             self.told.gist = message.error.to_string();
+            if self.is_injected(message) {
+                return self.stress(format!("The injected fault refuses with {}.", message.error));
+            }
             return self.refusal(who, message);
         }
         self.told.gist = "ok".to_owned();
+        let is_simulated = !self.trace.is_observed;
         match message.response_body() {
-            Some(Response::ApiVersions(_)) => self.say(format!(
-                "Broker {broker} lists the versions that it speaks. For each request, {who} will \
-                 use the highest that both know, unless a version is pinned."
-            )),
+            Some(Response::ApiVersions(_)) => {
+                self.say(format!("Broker {broker} lists the versions that it speaks."));
+                if is_simulated {
+                    self.say(format!(
+                        "For each request, {who} will use the highest that both know, unless a \
+                         version is pinned."
+                    ));
+                }
+            }
             Some(Response::Metadata(reply)) => {
                 let topics: Vec<String> = (reply.topics.iter())
                     .map(|topic| {
@@ -39,13 +47,15 @@ impl Teller<'_> {
                 let node = reply.coordinators.first().map_or(reply.node_id, |found| found.node_id);
                 self.told.gist = format!("broker {node}");
                 self.stress(format!("Broker {node} coordinates this group."));
-                self.say(format!(
-                    "{who} sends it all group requests, on a connection of their own."
-                ));
+                if is_simulated {
+                    self.say(format!(
+                        "{who} sends it all group requests, on a connection of their own."
+                    ));
+                }
             }
             Some(Response::JoinGroup(reply)) => self.join_reply(who, message, &reply),
             Some(Response::SyncGroup(reply)) => {
-                let share = words::partitions(&assigned(&reply.assignment));
+                let share = self.share(message.client, &reply.assignment);
                 self.say(format!(
                     "The coordinator hands {who} its share, byte for byte as the leader wrote it: \
                      {share}."
@@ -59,10 +69,19 @@ impl Teller<'_> {
                      session.timeout.ms{timeout}."
                 ));
             }
-            Some(Response::LeaveGroup(_)) => self.say(format!("{who} is out of the group.")),
+            Some(Response::LeaveGroup(_)) => match is_simulated {
+                true => self.say(format!("{who} is out of the group.")),
+                false => self.say("Whoever the request named is out of the group."),
+            },
             Some(Response::OffsetCommit(_)) => {
-                self.say("The offsets are stored in __consumer_offsets.");
+                let place = self.hedged(" in __consumer_offsets", "");
+                self.say(format!("The offsets are stored{place}."));
             }
+            Some(Response::OffsetFetch(_)) if !is_simulated => {
+                self.say("These are the committed offsets, with -1 where there is none.");
+            }
+            Some(Response::DeleteGroups(_)) => self.say("The group is gone, with its offsets."),
+            Some(Response::OffsetDelete(_)) => self.say("The offsets are gone."),
             Some(Response::OffsetFetch(_)) => self.say(format!(
                 "{who} starts reading at these offsets. Where there is none (-1), \
                  auto.offset.reset decides."
@@ -100,7 +119,8 @@ impl Teller<'_> {
             let leader = self.name_of(&reply.leader);
             self.say(format!(
                 "The leader is {leader}, so the list of members here is empty. {who} asks for its \
-                 partitions with SyncGroup."
+                 {} with SyncGroup.",
+                self.share_noun(message.client)
             ));
         }
     }
@@ -154,11 +174,14 @@ impl Teller<'_> {
                     .to_owned(),
             ),
             (ErrorCode::NOT_COORDINATOR, _) => (
-                format!("Broker {broker} does not coordinate this group any more."),
+                format!("Broker {broker} does not coordinate this group{}.", self.hedged(" any more", "")),
                 "The reply does not say who does; that takes another FindCoordinator.".to_owned(),
             ),
             (ErrorCode::INCONSISTENT_GROUP_PROTOCOL, ApiKey::JOIN_GROUP) => (
-                format!("{who} offers no assignor that every member also offers."),
+                format!(
+                    "{who} offers no assignor that every member also offers{}.",
+                    self.hedged("", ", or has another protocol type")
+                ),
                 format!("{} The group is left undisturbed.", self.offers(message.client)),
             ),
             (ErrorCode::INVALID_SESSION_TIMEOUT, _) => (

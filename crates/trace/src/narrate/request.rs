@@ -40,7 +40,7 @@ impl Teller<'_> {
                 ));
             }
             Some(Request::JoinGroup(request)) => self.join_request(who, &request),
-            Some(Request::SyncGroup(request)) => self.sync_request(who, &request),
+            Some(Request::SyncGroup(request)) => self.sync_request(client, &request),
             Some(Request::Heartbeat(request)) => {
                 self.told.gist = format!("gen {}", request.generation_id);
                 let interval = self.aside(Some(client), "heartbeat.interval.ms");
@@ -50,13 +50,23 @@ impl Teller<'_> {
                      reply is also {who}'s chance to hear of a rebalance."
                 ));
             }
+            Some(Request::LeaveGroup(request)) if self.trace.is_observed => {
+                self.leave_request(client, &request);
+            }
             Some(Request::LeaveGroup(_)) => self.say(format!(
                 "{who} says that it is leaving, so the group need not wait for its session to expire."
             )),
             Some(Request::OffsetCommit(request)) => self.commit_request(client, &request),
             Some(Request::OffsetFetch(_)) => self.say(format!(
-                "{who} asks for the committed offsets of its new partitions, to carry on where the \
-                 last owner stopped."
+                "{who} asks for the committed offsets of {}.",
+                self.hedged("its new partitions, to carry on where the last owner stopped", "the group")
+            )),
+            Some(Request::DeleteGroups(_)) => self.say(format!(
+                "{who} asks for the group to be deleted, which is refused while it has members."
+            )),
+            Some(Request::OffsetDelete(_)) => self.say(format!(
+                "{who} asks for committed offsets to be deleted, which is refused for a topic that a \
+                 member subscribes to."
             )),
             _ => self.say(format!("{who} sends {} to broker {broker}.", message.api)),
         }
@@ -78,17 +88,20 @@ impl Teller<'_> {
             _ if is_pending => format!("{who} joins again, now with the id that it was given."),
             _ => format!("{who} joins the next generation under the id it has, offering {offers}."),
         });
+        self.quote_reason(request.reason.as_deref());
     }
 
-    fn sync_request(&mut self, who: &str, request: &SyncGroupRequest) {
+    fn sync_request(&mut self, client: ClientId, request: &SyncGroupRequest) {
+        let who = &mention(client);
         if request.assignments.is_empty() {
             self.told.gist = "what is mine?".to_owned();
-            return self.say(format!("{who} asks for its partitions, and has none to hand out."));
+            let noun = self.share_noun(client);
+            return self.say(format!("{who} asks for its {noun}, and has none to hand out."));
         }
         self.told.gist = format!("plan for {}", words::count(request.assignments.len(), "member"));
         let mut shares: Vec<String> = (request.assignments.iter())
             .map(|share| {
-                let partitions = words::partitions(&assigned(&share.assignment));
+                let partitions = self.share(client, &share.assignment);
                 format!("{} gets {partitions}.", self.name_of(&share.member_id))
             })
             .collect();
@@ -113,17 +126,18 @@ impl Teller<'_> {
 
     /// The partitions that some consumer holds and that the plan gives to nobody.
     fn left_out_of(&self, request: &SyncGroupRequest) -> Partitions {
-        let shares: Vec<_> =
-            request.assignments.iter().map(|it| assigned(&it.assignment)).collect();
+        let mut given = Partitions::new();
+        for (topic, numbers) in request.assignments.iter().flat_map(|it| assigned(&it.assignment)) {
+            given.entry(topic).or_default().extend(&numbers);
+        }
+        given.values_mut().for_each(|numbers| groupscope_sorted::sort(numbers));
+        let members = self.now.member_clients();
         let mut left_out = Partitions::new();
         for (client, consumer) in &self.now.consumers {
-            let held = consumer.owned.iter().filter(|_| self.now.is_member(*client));
+            let held = consumer.owned.iter().filter(|_| members.contains(client));
             for (topic, numbers) in held {
                 let is_given = |number: &&i32| {
-                    shares
-                        .iter()
-                        .filter_map(|share| share.get(topic))
-                        .any(|given| given.binary_search(number).is_ok())
+                    given.get(topic).is_some_and(|given| given.binary_search(number).is_ok())
                 };
                 for number in numbers.iter().filter(|number| !is_given(number)) {
                     left_out.entry(topic.clone()).or_default().push(*number);
@@ -137,8 +151,9 @@ impl Teller<'_> {
     fn commit_request(&mut self, client: ClientId, request: &OffsetCommitRequest) {
         let partitions = request.topics.iter().map(|topic| topic.partitions.len()).sum();
         self.say(format!(
-            "{} stores how far it has read in {}, so that any later owner resumes there.",
+            "{} {} {}, so that any later owner resumes there.",
             mention(client),
+            self.hedged("stores how far it has read in", "commits offsets for"),
             words::count(partitions, "partition"),
         ));
         if let generation @ 0.. = request.generation_id_or_member_epoch {

@@ -1,0 +1,180 @@
+//! What coordinators and operators do to the group, and what follows for its clients.
+
+use groupscope_coordinator::GroupView;
+use groupscope_events::{GroupEvent, LoadedMember, MemberEvent, Millis, Phase, Removal};
+use groupscope_trace::file::MAX_CHANGES_PER_STEP;
+use groupscope_trace::{Change, ClientId, Happening, RebalanceRow, Stimulus};
+use groupscope_wire::consumer::PROTOCOL_TYPE;
+
+use super::{GROUP, Recording, changes_of, infer};
+use crate::{Surroundings, names};
+
+impl Recording {
+    pub(crate) fn see_eviction(&mut self, member_id: &str) {
+        if let Some(client) = self.now().client_of(member_id) {
+            self.open_happening(Some(client), Happening::Evicted);
+        }
+    }
+
+    pub(crate) fn see_forcing(&mut self) {
+        self.open_happening(None, Happening::RebalanceForced);
+    }
+
+    pub(crate) fn see_move(&mut self, now_ms: Millis, sight: u64, partition: i32, broker: i32) {
+        if partition == self.offsets_partition {
+            self.turn_to(now_ms, sight);
+            if self.now().coordinator != Some(broker) {
+                self.open_happening(None, Happening::CoordinatorMoved { group: GROUP, broker });
+            }
+        }
+    }
+
+    /// Returns the rebalances that the events ended.
+    pub(crate) fn note(
+        &mut self,
+        around: &dyn Surroundings,
+        broker: i32,
+        events: Vec<GroupEvent>,
+    ) -> Vec<RebalanceRow> {
+        let (mut removed, mut loaded, mut ended) = (Vec::new(), None, Vec::new());
+        for event in events {
+            match &event {
+                GroupEvent::MemberRemoved { member_id, why } => {
+                    removed.push((member_id.clone(), *why))
+                }
+                GroupEvent::Loaded { members, .. } => loaded = Some(members.clone()),
+                _ => {}
+            }
+            self.knows_state |= matches!(event, GroupEvent::Created | GroupEvent::Loaded { .. });
+            if self
+                .trace
+                .steps
+                .last()
+                .is_some_and(|step| step.changes.len() >= MAX_CHANGES_PER_STEP)
+            {
+                ended.extend(self.close_step());
+            }
+            let change = Change::Group(GROUP, event);
+            match self.trace.steps.last_mut().filter(|_| self.is_step_open) {
+                Some(step) => step.changes.push(change),
+                None => drop(self.open_step(self.now_ms, Stimulus::Broker(broker), vec![change])),
+            }
+        }
+        ended.extend(self.close_step());
+        if let Some(members) = loaded {
+            let view = around.group(self.group());
+            self.meet_members(around, &members, view.as_ref());
+        }
+        self.learn_state(around);
+        for (member_id, why) in removed {
+            if let Some(client) = self.now().client_of(&member_id) {
+                self.follow_removal(client, why == Removal::SessionExpired);
+            }
+        }
+        ended
+    }
+
+    /// Asks how a group stands that was met in mid-life.
+    pub(super) fn learn_state(&mut self, around: &dyn Surroundings) {
+        let Some(view) = (!self.knows_state).then(|| around.group(self.group())).flatten() else {
+            return;
+        };
+        self.knows_state = true;
+        let members: Vec<LoadedMember> = (view.members.iter())
+            .map(|it| LoadedMember {
+                member_id: it.member_id.clone(),
+                instance_id: it.instance_id.clone(),
+            })
+            .collect();
+        let loaded = GroupEvent::Loaded {
+            state: view.state,
+            generation: view.generation,
+            protocol: view.protocol.clone(),
+            leader: view.leader.clone(),
+            members: members.clone(),
+        };
+        let resumed =
+            Stimulus::Happening(None, Box::new(Happening::Resumed { wanted_topics: Vec::new() }));
+        self.add_step(self.now_ms, resumed, vec![Change::Group(GROUP, loaded)]);
+        self.meet_members(around, &members, Some(&view));
+    }
+
+    /// Gives a client to each member that has none, and ends those that the group has come back without.
+    fn meet_members(
+        &mut self,
+        around: &dyn Surroundings,
+        members: &[LoadedMember],
+        view: Option<&GroupView>,
+    ) {
+        for member in members {
+            let known = self.now().client_of(&member.member_id);
+            let consumer = known.and_then(|client| self.running(client));
+            let has_joined =
+                consumer.is_some_and(|it| it.setting_ms("session.timeout.ms").is_some());
+            if !has_joined {
+                self.meet(around, member, known, view);
+            }
+        }
+        let everyone: Vec<ClientId> = self.now().consumers.keys().copied().collect();
+        everyone.into_iter().for_each(|client| self.follow_removal(client, false));
+    }
+
+    fn meet(
+        &mut self,
+        around: &dyn Surroundings,
+        member: &LoadedMember,
+        known: Option<ClientId>,
+        view: Option<&GroupView>,
+    ) {
+        let (member_id, instance_id) = (&member.member_id, member.instance_id.as_deref());
+        let stored =
+            view.and_then(|view| view.members.iter().find(|it| it.member_id == *member_id));
+        let client =
+            known.or_else(|| self.roster.with_instance(instance_id?)).unwrap_or_else(|| {
+                let client = self
+                    .enlist(stored.map_or(names::stem(member_id), |it| &it.client_id), instance_id);
+                self.roster.people[client.0].client_id.take_if(|_| stored.is_none());
+                client
+            });
+        let protocol_type = view.and_then(|view| view.protocol_type.as_deref()).unwrap_or_default();
+        let readable = stored.filter(|_| protocol_type == PROTOCOL_TYPE);
+        let partitions = readable.map(|it| infer::assigned(&it.assignment)).unwrap_or_default();
+        let settings = infer::bare_settings(protocol_type, instance_id);
+        let before = self.running(client);
+        if known.is_some() && before.is_some_and(|it| *it.settings == settings) {
+            return;
+        }
+        let recognized = Happening::Recognized {
+            member_id: Some(member_id.clone()),
+            earlier_ids: Vec::new(),
+            library: before.map(|it| it.library.clone()).unwrap_or_default(),
+            topics: partitions.keys().cloned().collect(),
+            settings,
+        };
+        self.notice_topics(around, self.now_ms, partitions.keys());
+        let assigned = MemberEvent::Assigned { generation: self.now().generation, partitions };
+        let changes = changes_of(client, [assigned, MemberEvent::PhaseChanged(Phase::Stable)]);
+        self.add_step(
+            self.now_ms,
+            Stimulus::Happening(Some(client), Box::new(recognized)),
+            changes,
+        );
+    }
+
+    /// A member that is still talking keeps its partitions until it is told that they are lost.
+    fn follow_removal(&mut self, client: ClientId, is_silent: bool) {
+        let Some(consumer) = self.running(client).filter(|_| !self.now().is_member(client)) else {
+            return;
+        };
+        if !self.is_connected(client) {
+            self.bid_farewell(client);
+        } else if is_silent && consumer.phase != Phase::Joining {
+            let changes = changes_of(client, infer::ousted(consumer));
+            self.add_step(self.now_ms, Stimulus::Client(client), changes);
+        }
+    }
+
+    fn open_happening(&mut self, client: Option<ClientId>, happening: Happening) {
+        self.open_step(self.now_ms, Stimulus::Happening(client, Box::new(happening)), Vec::new());
+    }
+}

@@ -1,0 +1,160 @@
+//! One group's trace as it grows. Its times are Unix ms until it is handed out.
+
+mod coordinator;
+mod exchanges;
+mod feed;
+mod infer;
+mod roster;
+mod topics;
+mod trim;
+
+use std::collections::BTreeMap;
+
+use groupscope_events::{MemberEvent, Millis};
+use groupscope_trace::{
+    Change, ClientId, Consumer, GroupId, Happening, RebalanceRow, Snapshot, Step, Stimulus, Trace,
+    Watch,
+};
+
+use crate::Surroundings;
+use exchanges::Asked;
+pub(crate) use roster::Caller;
+use roster::Roster;
+pub(crate) use trim::Size;
+
+const GROUP: GroupId = GroupId(0);
+
+#[derive(Debug)]
+pub(crate) struct Recording {
+    trace: Trace,
+    /// The state after every step but an open one.
+    watch: Watch,
+    /// Whether the last step may yet get the coordinator's events.
+    is_step_open: bool,
+    /// Whether an event or the coordinator has said how the group stands.
+    knows_state: bool,
+    offsets_partition: i32,
+    first_coordinator: i32,
+    /// The most partitions that each topic has had, and their sum.
+    lanes: BTreeMap<String, usize>,
+    lane_count: usize,
+    roster: Roster,
+    /// The unanswered request of each connection.
+    asked: BTreeMap<u64, Asked>,
+    now_ms: Millis,
+    /// Tells it from the recorder's other recordings, past ones too.
+    serial: u64,
+    /// The number of the last sight that touched it.
+    last_sight: u64,
+    limit: Size,
+    /// Of the steps after the prelude.
+    size: Size,
+    prelude_len: usize,
+    trims: u64,
+}
+
+impl Recording {
+    pub(crate) fn new(around: &dyn Surroundings, group: &str, limit: Size, serial: u64) -> Self {
+        let mut trace = Trace::default();
+        (trace.groups, trace.is_observed) = (vec![group.to_owned()], true);
+        Self {
+            trace,
+            watch: Watch::new(GROUP),
+            is_step_open: false,
+            knows_state: false,
+            offsets_partition: around.offsets_partition(group),
+            first_coordinator: around.coordinator(group),
+            lanes: BTreeMap::new(),
+            lane_count: 0,
+            roster: Roster::default(),
+            asked: BTreeMap::new(),
+            now_ms: 0,
+            serial,
+            last_sight: 0,
+            limit,
+            size: Size::default(),
+            prelude_len: 0,
+            trims: 0,
+        }
+    }
+
+    /// Has done with the sight before, unless this is still the same one.
+    pub(crate) fn turn_to(&mut self, now_ms: Millis, sight: u64) {
+        self.now_ms = now_ms;
+        if std::mem::replace(&mut self.last_sight, sight) != sight {
+            self.close_step();
+            self.trim_if_full();
+        }
+    }
+
+    pub(crate) fn last_sight(&self) -> u64 {
+        self.last_sight
+    }
+
+    pub(crate) fn name_of(&self, member_id: &str) -> Option<&str> {
+        self.now().client_of(member_id).map(|client| self.trace.name(client))
+    }
+
+    fn group(&self) -> &str {
+        &self.trace.groups[GROUP.0]
+    }
+
+    fn now(&self) -> &Snapshot {
+        self.watch.now()
+    }
+
+    fn running(&self, client: ClientId) -> Option<&Consumer> {
+        self.now().consumers.get(&client).filter(|consumer| consumer.is_running())
+    }
+
+    fn happen(&mut self, at_ms: Millis, client: Option<ClientId>, happening: Happening) {
+        self.add_step(at_ms, Stimulus::Happening(client, Box::new(happening)), Vec::new());
+    }
+
+    fn add_step(&mut self, at_ms: Millis, stimulus: Stimulus, changes: Vec<Change>) -> usize {
+        let index = self.open_step(at_ms, stimulus, changes);
+        self.close_step();
+        index
+    }
+
+    /// A step from the past goes as far back as the order of time allows.
+    fn open_step(&mut self, at_ms: Millis, stimulus: Stimulus, changes: Vec<Change>) -> usize {
+        self.close_step();
+        if self.trace.steps.is_empty() {
+            self.begin(at_ms, BTreeMap::new());
+        }
+        let last_ms = self.trace.steps.last().map_or(0, |step| step.at_ms);
+        let mut step = Step::new(at_ms.max(last_ms), stimulus);
+        step.changes = changes;
+        self.trace.steps.push(step);
+        self.is_step_open = true;
+        self.trace.steps.len() - 1
+    }
+
+    /// Returns the rebalances that the step ended.
+    fn close_step(&mut self) -> Vec<RebalanceRow> {
+        match self.trace.steps.last().filter(|_| std::mem::take(&mut self.is_step_open)) {
+            Some(step) => {
+                self.size += Size::of(step);
+                self.watch.apply(&self.trace, step)
+            }
+            None => Vec::new(),
+        }
+    }
+
+    fn begin(&mut self, at_ms: Millis, topics: BTreeMap<String, i32>) {
+        let began = Happening::Began {
+            topics,
+            group: GROUP,
+            offsets_partition: self.offsets_partition,
+            coordinator: self.first_coordinator,
+        };
+        self.trace.steps.push(Step::new(at_ms, Stimulus::Happening(None, Box::new(began))));
+        self.is_step_open = true;
+        self.close_step();
+    }
+}
+
+fn changes_of(client: ClientId, events: impl IntoIterator<Item = MemberEvent>) -> Vec<Change> {
+    events.into_iter().map(|event| Change::Member(client, event)).collect()
+}

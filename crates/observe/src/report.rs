@@ -1,0 +1,41 @@
+//! A rebalance in a line, for a terminal.
+
+use groupscope_trace::{RebalanceRow, words};
+
+use crate::names::printable;
+
+/// A rebalance that has ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// As the client wrote it, so it may hold anything.
+    pub group: String,
+    pub generation: i32,
+    /// A sentence or two without control characters, which name neither group nor generation.
+    pub text: String,
+}
+
+impl Report {
+    pub(crate) fn new(group: &str, row: &RebalanceRow) -> Self {
+        let count = words::count(row.members.len(), "member");
+        let members = format!("{count} ({})", words::list(&row.members));
+        let protocol = printable(row.protocol.as_deref().unwrap_or_default());
+        let took = (row.completed_ms.zip(row.started_ms))
+            .map(|(to_ms, from_ms)| format!(" in {}", words::span(to_ms - from_ms)));
+        let outcome = match row.completed_ms {
+            _ if row.members.is_empty() => "No members are left".to_owned(),
+            Some(_) => format!("{members} settled on {protocol}{}", took.unwrap_or_default()),
+            None => format!("{members} chose {protocol}, but got no assignment"),
+        };
+        let cause = row.started_ms.map(|_| format!("began because {}", row.reason()));
+        let wait = row.laggard().map(|name| format!("waited for {name}"));
+        let story: Vec<String> = cause.into_iter().chain(wait).collect();
+        let text = match story.is_empty() {
+            true => format!("{outcome}."),
+            false => format!("{outcome}. The rebalance {}.", story.join(", and ")),
+        };
+        // Names are printable, but a member that was never seen goes by its id.
+        let text = text.replace(char::is_control, "\u{fffd}");
+        Self { group: group.to_owned(), generation: row.generation, text }
+    }
+}
