@@ -11,6 +11,7 @@ use crate::{BrokerConfig, discovery};
 
 /// Stands for "no broker" wherever the protocol has a node id.
 pub(crate) const NO_NODE: i32 = -1;
+pub(crate) const OFFSETS_TOPIC_ID: Uuid = Uuid(*b"consumer_offsets");
 const MAX_TOPIC_NAME_LEN: usize = 249;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -105,8 +106,10 @@ impl Cluster {
         self.topics.get(name).copied()
     }
 
+    /// Knows the offsets topic's id too.
     pub fn topic_name(&self, id: Uuid) -> Option<&str> {
-        self.topic_names.get(&id).map(String::as_str)
+        let internal = (id == OFFSETS_TOPIC_ID).then_some(Self::OFFSETS_TOPIC);
+        self.topic_names.get(&id).map(String::as_str).or(internal)
     }
 
     /// In sorted order.

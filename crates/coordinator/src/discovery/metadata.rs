@@ -8,10 +8,9 @@ use groupscope_wire::messages::{
 use groupscope_wire::{ErrorCode, Uuid};
 
 use crate::Cluster;
-use crate::cluster::{NO_NODE, Topic, broken_naming_rule};
+use crate::cluster::{NO_NODE, OFFSETS_TOPIC_ID, Topic, broken_naming_rule};
 use crate::context::{Caller, Context};
 
-const OFFSETS_TOPIC_ID: Uuid = Uuid(*b"consumer_offsets");
 /// Two earlier versions have a field for the id, which must stay zero.
 const BY_ID_SINCE: i16 = 12;
 /// What a broker without an authorizer reports: a bit for each operation on a topic.
@@ -102,8 +101,7 @@ fn listed_topics(
 }
 
 fn by_id(cluster: &Cluster, topic_id: Uuid) -> MetadataTopic {
-    let internal = (topic_id == OFFSETS_TOPIC_ID).then_some(Cluster::OFFSETS_TOPIC);
-    match cluster.topic_name(topic_id).or(internal) {
+    match cluster.topic_name(topic_id) {
         Some(name) => by_name(cluster, name),
         None => {
             let error_code = ErrorCode::UNKNOWN_TOPIC_ID;

@@ -95,7 +95,12 @@ fn past_the_memory_limit_the_oldest_records_go() {
 #[test]
 fn the_offsets_topic_reads_as_empty() {
     let server = Running::start();
-    assert_eq!(server.client().read_from("__consumer_offsets", 49, 0), [""; 0]);
+    let mut client = server.client();
+    assert_eq!(client.read_from("__consumer_offsets", 49, 0), [""; 0]);
+    let mut by_id = fetch_request("", 0, 0);
+    by_id.topics[0].topic_id = client.describe_topic("__consumer_offsets", false).topic_id;
+    let reply = ask!(client, broker Fetch 18, by_id).unwrap();
+    assert_eq!(reply.responses[0].partitions[0].error_code, ErrorCode::NONE);
 }
 
 #[test]

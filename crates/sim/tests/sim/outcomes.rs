@@ -207,9 +207,13 @@ fn commits_carry_the_offsets_that_the_rate_gives() {
 
 #[test]
 fn every_version_of_every_api_can_be_pinned() {
-    let sent_by_consumers = ApiKey::SUPPORTED
-        .iter()
-        .filter(|api| ![ApiKey::DESCRIBE_GROUPS, ApiKey::LIST_GROUPS].contains(api));
+    let sent_by_admins = [
+        ApiKey::DESCRIBE_GROUPS,
+        ApiKey::LIST_GROUPS,
+        ApiKey::DELETE_GROUPS,
+        ApiKey::OFFSET_DELETE,
+    ];
+    let sent_by_consumers = ApiKey::SUPPORTED.iter().filter(|api| !sent_by_admins.contains(api));
     for (api, version) in sent_by_consumers
         .flat_map(|&api| api.versions().unwrap().map(move |version| (api, version)))
     {
