@@ -12,8 +12,9 @@ use redb::ReadableDatabase;
 
 use super::medium::Medium;
 use super::overlay::Overlay;
-use super::session::{Session, Undo};
+use super::session::Session;
 use super::snapshot::{Published, Snapshot};
+use super::undo::UndoableFile;
 use super::{preamble, tables};
 use crate::Refusal;
 use crate::error::Fault;
@@ -27,9 +28,7 @@ pub(super) struct Engine {
     writable: Option<Session>,
     /// Behind the published snapshot, until a commit succeeds.
     view: Option<Session>,
-    /// Left by a failed commit, until it is on the disk.
-    undo: Option<Undo>,
-    file: Arc<dyn Medium>,
+    file: Arc<UndoableFile>,
 }
 
 /// The bytes of a store that holds nothing.
@@ -47,11 +46,14 @@ pub(crate) fn blank_file() -> Result<Vec<u8>, Fault> {
 impl Engine {
     /// Writes nothing unless the whole file is sound.
     pub(super) fn open(file: Arc<dyn Medium>) -> Result<Self, Fault> {
-        let (view, ledger, snapshot) = guard(|| inspect(&file, None))?;
+        let file = Arc::new(UndoableFile::new(file));
+        let (view, ledger, snapshot) = guard(|| inspect(&file))?;
+        // A server that was killed may have left its last commit in the system's cache.
+        file.sync()?;
         let published = Arc::new(Published::new(snapshot));
         // This fails on a full disk. Reads work even so, and each commit tries again.
-        let writable = guard(|| Session::open(Arc::clone(&file))).ok();
-        Ok(Self { published, ledger: Some(ledger), writable, view: Some(view), undo: None, file })
+        let writable = guard(|| Session::open(file.clone())).ok();
+        Ok(Self { published, ledger: Some(ledger), writable, view: Some(view), file })
     }
 
     pub(super) fn ledger(&mut self) -> Result<&mut Ledger, Refusal> {
@@ -72,10 +74,10 @@ impl Engine {
             Ok(()) => Some(ledger),
             Err(_) => {
                 if let Some(failed) = self.writable.take() {
-                    self.undo = failed.abandon();
+                    failed.abandon();
                 }
                 // If this fails too, it is tried again before the next commit.
-                drop(self.apply_undo());
+                drop(self.file.undo());
                 self.fall_back_to_view().ok()
             }
         };
@@ -84,7 +86,7 @@ impl Engine {
     }
 
     pub(super) fn close(mut self) {
-        drop(self.apply_undo());
+        drop(self.file.undo());
         let catalog = self.published.snapshot().catalog.clone();
         self.published.replace(Snapshot { catalog, transaction: None });
         self.replace_view(None);
@@ -95,9 +97,8 @@ impl Engine {
         if changes.is_empty() {
             return Ok(());
         }
-        self.apply_undo()?;
-        let session =
-            self.writable.take().map_or_else(|| Session::open(Arc::clone(&self.file)), Ok)?;
+        self.file.undo()?;
+        let session = self.writable.take().map_or_else(|| Session::open(self.file.clone()), Ok)?;
         let database = &self.writable.insert(session).database;
         // Keeps redb from reusing the pages that the view is still reading.
         let _previous = database.begin_read()?;
@@ -110,17 +111,9 @@ impl Engine {
         Ok(())
     }
 
-    fn apply_undo(&mut self) -> Result<(), Fault> {
-        if let Some(undo) = &self.undo {
-            undo.apply(&*self.file)?;
-            self.undo = None;
-        }
-        Ok(())
-    }
-
     /// Publishes what the file holds, and returns the ledger that goes with it.
     fn fall_back_to_view(&mut self) -> Result<Ledger, Fault> {
-        let (view, ledger, snapshot) = guard(|| inspect(&self.file, self.undo.as_ref()))?;
+        let (view, ledger, snapshot) = guard(|| inspect(&self.file))?;
         self.published.replace(snapshot);
         self.replace_view(Some(view));
         Ok(ledger)
@@ -134,15 +127,10 @@ impl Engine {
 }
 
 /// Checks every page of the file, and loads it, without writing to it.
-fn inspect(
-    file: &Arc<dyn Medium>,
-    undo: Option<&Undo>,
-) -> Result<(Session, Ledger, Snapshot), Fault> {
+fn inspect(file: &Arc<UndoableFile>) -> Result<(Session, Ledger, Snapshot), Fault> {
     let marked = preamble::check(&**file)?;
-    let overlay = Overlay::over(Arc::clone(file))?;
-    if let Some(undo) = undo {
-        undo.apply(&overlay)?;
-    }
+    let overlay = Overlay::over(file.clone())?;
+    file.undo_on(&overlay)?;
     let view = Session::open_checked(Arc::new(overlay))?;
     let transaction = view.database.begin_read()?;
     // redb takes a damaged last commit for an unfinished one, and falls back to the one before.

@@ -8,6 +8,7 @@ mod preamble;
 mod session;
 mod snapshot;
 mod tables;
+mod undo;
 mod writer;
 
 use std::sync::{Arc, Mutex};

@@ -1,7 +1,7 @@
 //! What readers see: the last commit that is durable.
 
 use std::io;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use groupscope_wire::ErrorCode;
 use redb::ReadTransaction;
@@ -13,9 +13,6 @@ use crate::error::Fault;
 use crate::reading::{Logs, Visit};
 use crate::{PartitionId, Refusal, lock};
 
-/// A snapshot dies when a commit fails, and the view that replaces it when one succeeds.
-const READ_RETRIES: usize = 4;
-
 pub(crate) struct Snapshot {
     pub(super) catalog: Catalog,
     /// None once the store is closed.
@@ -24,46 +21,43 @@ pub(crate) struct Snapshot {
 
 pub(crate) struct Published {
     state: Mutex<State>,
-    commit_ended: Condvar,
+    changed: Condvar,
 }
 
 struct State {
     snapshot: Arc<Snapshot>,
-    commits_begun: u64,
-    commits_ended: u64,
+    is_committing: bool,
+    /// The next commit waits for these, so that it cannot spoil their second try as well.
+    retrying_readers: usize,
 }
 
 impl Published {
     pub(super) fn new(snapshot: Snapshot) -> Self {
-        let state = State { snapshot: Arc::new(snapshot), commits_begun: 0, commits_ended: 0 };
-        Self { state: Mutex::new(state), commit_ended: Condvar::new() }
+        let state =
+            State { snapshot: Arc::new(snapshot), is_committing: false, retrying_readers: 0 };
+        Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 
     pub(crate) fn snapshot(&self) -> Arc<Snapshot> {
         Arc::clone(&lock(&self.state).snapshot)
     }
 
-    /// If the commit in progress has spoilt the snapshot, waits for the one that it leaves.
+    /// A commit that fails spoils the snapshot, as does the first to succeed after it. A read that
+    /// meets either tries again between commits.
     pub(crate) fn read<T>(
         &self,
         read: impl Fn(&Snapshot) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {
-        for _ in 0..READ_RETRIES {
-            match read(&self.snapshot()) {
-                Err(refusal) if refusal.code == ErrorCode::KAFKA_STORAGE_ERROR => {
-                    self.wait_for_commit()
-                }
-                result => return result,
-            }
+        match read(&self.snapshot()) {
+            Err(refusal) if refusal.code == ErrorCode::KAFKA_STORAGE_ERROR => {}
+            result => return result,
         }
-        read(&self.snapshot())
-    }
-
-    fn wait_for_commit(&self) {
-        let state = lock(&self.state);
-        let begun = state.commits_begun;
-        let waited = self.commit_ended.wait_while(state, |state| state.commits_ended < begun);
-        drop(waited.unwrap_or_else(PoisonError::into_inner));
+        lock(&self.state).retrying_readers += 1;
+        let snapshot = Arc::clone(&self.wait_while(|state| state.is_committing).snapshot);
+        let result = read(&snapshot);
+        lock(&self.state).retrying_readers -= 1;
+        self.changed.notify_all();
+        result
     }
 
     pub(super) fn replace(&self, snapshot: Snapshot) {
@@ -72,12 +66,18 @@ impl Published {
     }
 
     pub(super) fn begin_commit(&self) {
-        lock(&self.state).commits_begun += 1;
+        self.wait_while(|state| state.retrying_readers > 0).is_committing = true;
     }
 
     pub(super) fn end_commit(&self) {
-        lock(&self.state).commits_ended += 1;
-        self.commit_ended.notify_all();
+        lock(&self.state).is_committing = false;
+        self.changed.notify_all();
+    }
+
+    fn wait_while(&self, condition: impl FnMut(&mut State) -> bool) -> MutexGuard<'_, State> {
+        self.changed
+            .wait_while(lock(&self.state), condition)
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,0 +1,10 @@
+mod batches;
+mod callbacks;
+mod directory;
+mod format;
+mod full_disk;
+mod kafka;
+mod limits;
+mod model;
+mod power_cuts;
+mod support;
