@@ -99,14 +99,18 @@ fn a_disk_that_fills_at_any_point_keeps_exactly_what_was_acknowledged() {
 
 #[test]
 fn a_write_whose_sync_failed_is_stored_by_its_retry() {
-    for seed in 0..8 {
+    // The sync that fails is a commit's at some sizes, and at others the one that grows the file.
+    for held in 1..12 {
         let (disk, store, partition) = stocked();
+        for sequence in 1..held {
+            append(&store, partition, &numbered(sequence)).unwrap();
+        }
         disk.set_syncs(Syncs::Fail);
-        assert_eq!(code(append(&store, partition, &numbered(1))), STORAGE_ERROR);
-        assert_holds(&store, 1);
+        assert_eq!(code(append(&store, partition, &numbered(held))), STORAGE_ERROR);
+        assert_holds(&store, held);
         disk.set_syncs(Syncs::Work);
-        append(&store, partition, &numbered(1)).unwrap();
-        assert_holds(&Store::on_test_disk(&disk.power_cut(seed)).unwrap(), 2);
+        append(&store, partition, &numbered(held)).unwrap();
+        assert_holds(&Store::on_test_disk(&disk.power_cut(held as u64)).unwrap(), held + 1);
     }
 }
 
