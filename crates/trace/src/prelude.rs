@@ -33,11 +33,9 @@ impl Snapshot {
                 counted_ids.entry(client).or_default().push(member.id.clone());
             }
         }
-        // During a move nobody is counted, and anybody may be about to be.
-        let is_moving = self.state.is_none();
         for (&client, consumer) in &self.consumers {
             let ids = counted_ids.remove(&client);
-            if !(ids.is_some() || keeps(client) || is_moving && consumer.is_running()) {
+            if ids.is_none() && !keeps(client) {
                 continue;
             }
             let events = restate(consumer, self.generation).into_iter();

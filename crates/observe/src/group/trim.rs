@@ -13,6 +13,8 @@ use super::Recording;
 
 /// Views colour a client by its position, so positions change only once this many are unused.
 const MAX_UNUSED_CLIENTS: usize = 64;
+/// Of the clients that are neither members nor in a step that is kept, but may yet speak.
+const MAX_SILENT_CLIENTS: usize = 1000;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Size {
@@ -56,11 +58,11 @@ impl Recording {
     fn drop_oldest(&mut self) {
         let (cut, then) = self.choose_cut();
         let steps = &self.trace.steps;
-        let is_heard_of = self.clients_in(&steps[cut..]);
-        let is_owner = |client| then.consumers.get(&client).is_some_and(|it| !it.owned.is_empty());
+        let mut is_remembered = self.clients_in(&steps[cut..]);
+        let running = then.consumers.iter().filter(|(_, consumer)| consumer.is_running());
+        running.rev().take(MAX_SILENT_CLIENTS).for_each(|(it, _)| is_remembered[it.0] = true);
         let at_ms = steps.get(cut).or(steps.last()).map_or(self.now_ms, |step| step.at_ms);
-        let prelude =
-            then.prelude(at_ms, self.offsets_partition, &|it| is_heard_of[it.0] || is_owner(it));
+        let prelude = then.prelude(at_ms, self.offsets_partition, &|it| is_remembered[it.0]);
         for dropped in &steps[self.prelude_len..cut] {
             self.size -= Size::of(dropped);
         }

@@ -1,0 +1,97 @@
+//! Whatever is done to a file, it is refused or can be shown.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use groupscope_trace::file::Saved;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+
+use crate::{EVERY_NAME, SERVED, error_of, json, view};
+
+#[test]
+fn any_one_value_may_be_extreme() {
+    let numbers =
+        [json!(0), json!(1), json!(-1), json!(i16::MAX), json!(i32::MIN), json!(u64::MAX)];
+    let texts = [json!(""), json!("\u{f0000}é"), json!(u64::MAX.to_string())];
+    let (file, mut opened, mut refused) = (json(EVERY_NAME), 0, 0);
+    for pointer in leaves(&file, String::new()) {
+        let values =
+            if file.pointer(&pointer).unwrap().is_number() { &numbers[..] } else { &texts[..] };
+        for value in values {
+            let mut damaged = file.clone();
+            *damaged.pointer_mut(&pointer).unwrap() = value.clone();
+            match Saved::read(&damaged.to_string()).map(|saved| view(&saved.trace)) {
+                Ok(_) => opened += 1,
+                Err(_) => refused += 1,
+            }
+        }
+    }
+    assert!(opened > 300 && refused > 300, "{opened} opened, {refused} refused");
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn steps_may_come_in_any_order_with_any_bytes(
+        picks in prop::collection::vec((any::<Index>(), any::<Index>(), any::<u8>()), 1..80),
+    ) {
+        let mut file = json(SERVED);
+        let pool: Vec<Value> = [&file, &json(EVERY_NAME)].iter().flat_map(|it| it["steps"].as_array().unwrap().clone()).collect();
+        let steps = picks.iter().enumerate().map(|(position, (step, place, byte))| {
+            let mut step = step.get(&pool).clone();
+            step["at_ms"] = json!(position * 10);
+            if let Some(Value::Object(message)) = step.pointer_mut("/stimulus/message") {
+                message.remove("request");
+                if let Some(Value::String(text)) = message.get_mut("base64") {
+                    let mut bytes = STANDARD.decode(&*text).unwrap();
+                    *place.get_mut(&mut bytes) = *byte;
+                    *text = STANDARD.encode(bytes);
+                }
+            }
+            step
+        });
+        file["steps"] = steps.collect();
+        view(&Saved::read(&file.to_string()).unwrap().trace);
+    }
+}
+
+#[test]
+fn a_small_file_cannot_ask_for_a_great_deal_of_work() {
+    let happen =
+        |client: Value, what: Value| json!({"at_ms": 0, "stimulus": {"happening": [client, what]}});
+    let start = happen(json!(0), json!({"started": {"library": "", "topics": [], "settings": {}}}));
+    let grow = happen(json!(null), json!({"topic_grew": {"topic": "big", "partitions": 100_000}}));
+    let subscribe = |topics: Value| happen(json!(0), json!({"subscribed": {"topics": topics}}));
+    let change =
+        |change: Value| json!({"at_ms": 0, "stimulus": {"client": 0}, "changes": [change]});
+    let everything = json!({"generation": 1, "partitions": {"big": Vec::from_iter(0..100_000)}});
+    let assign = change(json!({"member": [0, {"assigned": everything}]}));
+    let flickers = [
+        [subscribe(json!(["big"])), subscribe(json!([]))],
+        [happen(json!(0), json!("disconnected")), happen(json!(0), json!("reconnected"))],
+    ];
+    for flicker in flickers {
+        let mut file = json(SERVED);
+        let opening = [start.clone(), grow.clone(), assign.clone()];
+        file["steps"] =
+            opening.into_iter().chain(flicker.iter().cycle().take(2000).cloned()).collect();
+        assert!(
+            error_of(&file.to_string())
+                .ends_with("too many changes to too large a group to be shown")
+        );
+    }
+}
+
+fn leaves(value: &Value, pointer: String) -> Vec<String> {
+    let below = |key: &dyn std::fmt::Display, inner| leaves(inner, format!("{pointer}/{key}"));
+    match value {
+        Value::Array(items) => {
+            items.iter().enumerate().flat_map(|(key, it)| below(&key, it)).collect()
+        }
+        Value::Object(fields) => fields.iter().flat_map(|(key, it)| below(key, it)).collect(),
+        _ => vec![pointer],
+    }
+}
