@@ -44,11 +44,12 @@ pub(crate) fn read(
             format!("Offset {offset} is outside the partition, which runs from {start} to {end}.");
         return Err(Refusal::new(ErrorCode::OFFSET_OUT_OF_RANGE, message));
     }
-    let mut fetched = Fetched { bytes: Vec::new(), bounds, has_zstd: false };
+    let mut fetched = Fetched { bytes: Vec::new(), bounds, has_zstd: false, has_more: false };
     if offset < end {
         logs.scan_batches(partition, offset, &mut |_, batch| {
             let is_owed = at_least_one && fetched.bytes.is_empty();
             if !is_owed && fetched.bytes.len() + batch.len() > max_bytes {
+                fetched.has_more = true;
                 return ControlFlow::Break(());
             }
             fetched.bytes.extend_from_slice(batch);

@@ -39,6 +39,8 @@ pub struct Fetched {
     pub bytes: Vec<u8>,
     pub bounds: Bounds,
     pub has_zstd: bool,
+    /// Whether a batch was left out for lack of room.
+    pub has_more: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -10,9 +10,6 @@ use groupscope_wire::{ErrorCode, Uuid};
 
 use super::{Call, NONE, Repeats, TopicRef, check_not_internal, refuse, unknown_topic_id, verdict};
 
-/// As an offset to delete up to, it means the end of the log.
-const HIGH_WATERMARK: i64 = -1;
-
 pub(super) async fn topics(call: Call<'_>, request: DeleteTopicsRequest) -> DeleteTopicsResponse {
     let by_name = |name| DeleteTopicState { name: Some(name), ..Default::default() };
     let mut all = request.topics;
@@ -94,6 +91,5 @@ async fn truncate(
 ) -> Result<i64, Refusal> {
     let log = call.log(TopicRef::Name(topic), wanted.partition_index, NONE)?;
     check_not_internal(topic)?;
-    let before = if wanted.offset == HIGH_WATERMARK { log.bounds.end } else { wanted.offset };
-    call.server.queue(|store, done| store.delete_records(log.id, before, done)).await
+    call.server.queue(|store, done| store.delete_records(log.id, wanted.offset, done)).await
 }

@@ -98,7 +98,7 @@ fn extents(wanted: &[Result<Wanted, Refusal>]) -> Vec<Option<Bounds>> {
     wanted.iter().map(|it| it.as_ref().ok().map(|it| it.log.bounds)).collect()
 }
 
-/// Also tells whether the request's own limit kept records out, so that waiting would add none.
+/// Also tells whether a limit kept records out, in which case there is no point in waiting.
 fn read_all(
     store: &Store,
     wanted: Vec<Result<Wanted, Refusal>>,
@@ -121,7 +121,7 @@ fn read_all(
             return Err(refuse(ErrorCode::UNSUPPORTED_COMPRESSION_TYPE, "the client lacks zstd"));
         }
         total += fetched.bytes.len();
-        is_full |= false;
+        is_full |= fetched.has_more;
         Ok(Read { bytes: fetched.bytes, bounds: fetched.bounds })
     };
     let reads = wanted.into_iter().map(read).collect();
