@@ -22,7 +22,8 @@ together(
 async function disturb(scene, server, client) {
   const { group } = scene;
   await scene.createTopic();
-  const producer = scene.producer("franz-go");
+  // Not franz-go, whose default is snappy, which two of the clients cannot read.
+  const producer = scene.producer("sarama");
   [1, 2].forEach(() => scene.consumer(client));
   const carryOn = async (generation = 0) => {
     const isLater = async () => (await server.group(group))?.generation > generation;
