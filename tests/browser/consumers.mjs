@@ -20,6 +20,7 @@ export async function withConsumers(server, body) {
       /** What KafkaJS itself says of its last join: `memberId`, `memberAssignment`… */
       joined: undefined,
       nextJoin: () => once(joins, "join", { signal: AbortSignal.timeout(30_000) }),
+      commit: () => consumer.commitOffsets([{ topic: "orders", partition: 0, offset: "0" }]),
       stop: () => consumer.disconnect(),
     };
     consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {

@@ -111,6 +111,24 @@ liveTest("stepping back holds still while the group moves on", {}, async (page, 
   await button(page, "Back to now").waitFor();
 });
 
+liveTest("the selection outlasts the server's trimming", {}, async (page, start) => {
+  const billing = await start("billing");
+  await row(page, /request from billing: SyncGroup/).click();
+  await field(page, "member_id").click();
+  const details = () => page.getByRole("complementary", { name: "Details" }).innerText();
+  const held = await details();
+
+  // Twice the 10,000 steps that the server keeps.
+  for (let commits = 0; commits < 10_000; commits++) await billing.commit();
+  await Promise.all([billing.nextJoin(), start("mailer")]);
+  await button(page, "checkout 2 members Stable").waitFor();
+  assert.equal(await details(), held);
+
+  await press(page, "Back to now");
+  await stableIn(page, 2);
+  await page.getByText("older steps were dropped").waitFor();
+});
+
 const threeBrokers = { serve: [...SERVE, "--brokers", "3"] };
 liveTest("the chosen group rebalances and moves", threeBrokers, async (page, start, server) => {
   await start("billing");
@@ -121,9 +139,9 @@ liveTest("the chosen group rebalances and moves", threeBrokers, async (page, sta
   await Promise.all([auditor.nextJoin(), press(page, "Force rebalance")]);
   await stableIn(page, 2);
 
-  const from = await page.getByRole("combobox", { name: "coordinator" }).first().inputValue();
+  const from = await page.getByRole("combobox", { name: "coordinator" }).inputValue();
   const to = from === "broker 1" ? 2 : 1;
-  await page.getByRole("combobox", { name: /^coordinator/ }).selectOption(`broker ${to}`);
+  await choose(page, "coordinator", `broker ${to}`);
   await row(page, /reply to auditor: .*NOT_COORDINATOR/).waitFor();
   const { groups } = await (await fetch(`${server.origin}/api/groups`)).json();
   assert.equal(groups.find(({ id }) => id === "audit & co").coordinator, to);
@@ -236,7 +254,7 @@ liveTest("the tab polls only while it shows, and shares no clicks", {}, async (p
 });
 
 liveTest("names stay text, and long ones fit", PHONE, async (page, start) => {
-  const markup = "<img src=x onerror=alert(1)>";
+  const markup = "<img src=x onerror=f()>";
   const first = await start(markup, markup + "g".repeat(200));
   await Promise.all([first.nextJoin(), start("x".repeat(200), markup + "g".repeat(200))]);
   await stableIn(page, 2);
@@ -252,7 +270,7 @@ pageTest("the first command can be copied", clipboard, async (page, { bootstrap 
   await button(page, "Copied").waitFor();
   assert.equal(
     await page.evaluate(() => navigator.clipboard.readText()),
-    `kcat -b ${bootstrap} -G demo -X allow.auto.create.topics=true orders`,
+    `echo hello | kcat -b ${bootstrap} -P -t orders &&\nkcat -b ${bootstrap} -G demo orders`,
   );
 });
 

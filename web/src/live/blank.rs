@@ -32,7 +32,7 @@ pub(super) fn view(state: &State, act: &Callback<Action>) -> Html {
         (None, Some(overview)) if overview.groups.is_empty() => html! {
             <>
                 <h2>{"No groups yet"}</h2>
-                <p>{"Point any Kafka consumer at "}<code class="address">{&overview.bootstrap}</code>
+                <p>{"Point any Kafka consumer at "}<code class="address">{first_broker(overview)}</code>
                     {", and its group appears here as it joins. To get one going:"}</p>
                 <Command text={kcat(overview)} />
             </>
@@ -61,8 +61,14 @@ fn kcat(overview: &Overview) -> String {
             && name.chars().all(|it| it.is_ascii_alphanumeric() || "._-".contains(it))
     };
     let topic = overview.topics.iter().map(|topic| topic.name.as_str()).find(is_plain);
-    let tail = topic.unwrap_or("-X allow.auto.create.topics=true orders");
-    format!("kcat -b {} -G demo {tail}", first_broker(overview))
+    let broker = first_broker(overview);
+    match topic {
+        Some(topic) => format!("kcat -b {broker} -G demo {topic}"),
+        // kcat gives up on a topic that is not there yet.
+        None => format!(
+            "echo hello | kcat -b {broker} -P -t orders &&\nkcat -b {broker} -G demo orders"
+        ),
+    }
 }
 
 #[derive(Properties, PartialEq)]

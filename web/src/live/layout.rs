@@ -27,6 +27,7 @@ pub(super) fn views(state: &State, viewer: &Viewer, panel: Panel, handlers: &Han
             {sidebar::view(state, viewer, act)}
             <div class="stage">
                 {notices(state, act)}
+                {sidebar::narrow_picker(state, viewer, act)}
                 <GroupBar moment={moment.clone()} {at_ms} />
                 <Members moment={moment.clone()} />
                 <Sequence moment={moment.clone()} selected={viewer.selected} min_weight={viewer.min_weight}

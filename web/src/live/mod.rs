@@ -123,6 +123,10 @@ impl Component for Live {
                 self.schedule_poll(context);
             }
             Message::Answer(order, heard) => {
+                // On a phone the controls are far below what they change.
+                if heard.is_ok() && !matches!(order, Order::AddFault(_) | Order::CancelFault(_)) {
+                    dom::show(&self.root, ".stage");
+                }
                 self.state.hear_answer(order, heard);
                 self.poll_soon(context);
             }

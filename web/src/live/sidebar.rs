@@ -49,6 +49,15 @@ pub(super) fn view(state: &State, viewer: &Viewer, act: &Callback<Action>) -> Ht
     }
 }
 
+/// On a narrow screen the sidebar is far below the views, so the choice is above them too.
+pub(super) fn narrow_picker(state: &State, viewer: &Viewer, act: &Callback<Action>) -> Html {
+    let groups = state.overview.iter().filter(|_| state.outage.is_none()).flat_map(|it| &it.groups);
+    let options: Vec<_> = groups.map(|group| group.id.clone()).collect();
+    let value =
+        state.file.as_ref().map_or_else(|| viewer.reel().group().to_owned(), |it| it.name.clone());
+    html! { <div class="narrow-picker"><Select label="showing" {value} {options} on_change={act.reform(Action::Choose)} /></div> }
+}
+
 pub(super) fn problem(sentence: Option<&String>) -> Html {
     html! { if let Some(sentence) = sentence { <p class="problem" role="alert">{with_code(sentence)}</p> } }
 }
@@ -168,7 +177,7 @@ fn Controls(ControlsProps { group, clients, brokers, refusal, act }: &ControlsPr
     html! {
         <section aria-label="Members now" tabindex="-1">
             <div class="section-head">
-                <h2 class="eyebrow">{"Members now"}</h2>
+                <h2 class="eyebrow">{"Members"}</h2>
                 <button class="primary small" disabled={group.members.is_empty()}
                     onclick={send(act, Action::Give(Order::Rebalance { group: group.id.clone() }))}>
                     {"Force rebalance"}

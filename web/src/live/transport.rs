@@ -25,6 +25,7 @@ pub(super) fn bar(viewer: &Viewer, mode: Mode, act: &Callback<Action>) -> Html {
     let has_moved = viewer.cursor != reel.at_step(0);
     let shows_routine = viewer.min_weight == Weight::Routine;
     let (tone, status) = match mode {
+        Mode::Live if is_held && viewer.behind_ms() < 1000 => ("busy", "paused".to_owned()),
         Mode::Live if is_held => {
             ("busy", format!("{} ago", words::span(viewer.behind_ms() / 1000 * 1000)))
         }
@@ -49,7 +50,7 @@ pub(super) fn bar(viewer: &Viewer, mode: Mode, act: &Callback<Action>) -> Html {
                 <span class={classes!("note", "presence", tone)}>{status}</span>
                 <span class="clock" role="timer">{words::time(viewer.cursor.at_ms)}</span>
                 if let Some(began_ms) = reel.saved.began_unix_ms {
-                    <span class="muted number time-of-day" title="Time of day">
+                    <span class="muted time-of-day" title="Time of day">
                         {local_time(began_ms.saturating_add(viewer.cursor.at_ms)).1}
                     </span>
                 }
