@@ -3,7 +3,7 @@
 use groupscope_coordinator::GroupView;
 use groupscope_events::{GroupEvent, LoadedMember, MemberEvent, Millis, Phase, Removal};
 use groupscope_trace::file::MAX_CHANGES_PER_STEP;
-use groupscope_trace::{Change, ClientId, Happening, RebalanceRow, Stimulus};
+use groupscope_trace::{Change, ClientId, Happening, RebalanceRow, Step, Stimulus};
 use groupscope_wire::consumer::PROTOCOL_TYPE;
 
 use super::{GROUP, Recording, changes_of, infer};
@@ -21,11 +21,18 @@ impl Recording {
     }
 
     pub(crate) fn see_move(&mut self, now_ms: Millis, sight: u64, partition: i32, broker: i32) {
-        if partition == self.offsets_partition {
-            self.turn_to(now_ms, sight);
-            if self.now().coordinator != Some(broker) {
-                self.open_happening(None, Happening::CoordinatorMoved { group: GROUP, broker });
-            }
+        if partition != self.offsets_partition {
+            return;
+        }
+        let moved = Happening::CoordinatorMoved { group: GROUP, broker };
+        // The same move may be told once for each group, and its events come after the last.
+        if self.is_step_open && self.trace.steps.last().and_then(Step::happening) == Some(&moved) {
+            self.last_sight = sight;
+            return;
+        }
+        self.turn_to(now_ms, sight);
+        if self.now().coordinator != Some(broker) {
+            self.open_happening(None, moved);
         }
     }
 

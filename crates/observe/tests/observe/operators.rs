@@ -1,7 +1,7 @@
 //! What is done to a group from outside.
 
 use groupscope_coordinator::Input;
-use groupscope_observe::{Limits, Sight};
+use groupscope_observe::{Limits, Sight, Surroundings};
 use groupscope_trace::{Analysis, GroupId, Holder};
 use groupscope_wire::ErrorCode;
 
@@ -52,6 +52,17 @@ fn a_generation_without_an_assignment_or_without_members_is_reported() {
         (2, "No members are left. The rebalance began because a missed its poll interval."),
     ];
     assert_eq!(reports, expected);
+}
+
+#[test]
+fn a_move_that_is_told_twice_is_one_step() {
+    let (mut server, _) = with_two_members(Limits::default());
+    let before = server.trace().steps.len();
+    let resign = Input::Resigned { partition: server.broker.offsets_partition(GROUP) };
+    server.see(Sight::Moved { group: GROUP, broker: 2 });
+    server.drive(Sight::Moved { group: GROUP, broker: 2 }, resign);
+    assert_eq!(server.trace().steps.len(), before + 1);
+    server.assert_told("No consumer is told. The old coordinator forgets the group");
 }
 
 #[test]

@@ -246,11 +246,7 @@ impl Server {
         }
         let share = |(first, client): (i32, &Client)| {
             let partitions = (first..4).step_by(clients.len()).collect();
-            let held = TopicPartitions {
-                topic: client.topic.to_owned(),
-                partitions,
-                ..Default::default()
-            };
+            let held = TopicPartitions { topic: client.topic.to_owned(), partitions };
             let body = Assignment { assigned_partitions: vec![held], ..Default::default() };
             let assignment = Versioned::new(3, body).encode().unwrap();
             SyncGroupAssignment {

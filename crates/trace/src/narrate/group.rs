@@ -75,12 +75,16 @@ impl Teller<'_> {
                 }
                 self.say("Each SyncGroup that was waiting is now answered.");
             }
-            GroupEvent::Unloaded => self.say(
-                "The old coordinator forgets the group, and answers any request that it was \
+            GroupEvent::Unloaded => {
+                self.headline("The coordinator lets go");
+                self.say(
+                    "The old coordinator forgets the group, and answers any request that it was \
                  holding with NOT_COORDINATOR.",
-            ),
+                );
+            }
             GroupEvent::Loaded { state, generation, members, .. } => {
-                self.headline("The new coordinator has loaded the group");
+                let which = self.hedged("new ", "");
+                self.headline(format!("The {which}coordinator has loaded the group"));
                 self.note(None, Tone::Good, format!("{} · gen {generation}", state.name()));
                 let members = words::count(members.len(), "member");
                 self.stress(format!(

@@ -44,9 +44,10 @@ impl Teller<'_> {
             Happening::Reconnected if is_observed => {
                 (format!("{who} is back"), "It has opened a new connection.")
             }
-            Happening::Evicted => {
-                (format!("{who} is evicted"), "It hears of this only in the reply to a request.")
-            }
+            Happening::Evicted => (
+                format!("{who} is evicted"),
+                &*format!("{who} is told only in the reply to a request."),
+            ),
             Happening::RebalanceForced => {
                 ("A rebalance is forced".to_owned(), "No member has asked for one.")
             }
@@ -86,7 +87,11 @@ impl Teller<'_> {
                 self.headline(format!("{who} is gone"));
                 return self.say(format!("{who} is not in the group, and has no connection left."));
             }
-            MemberEvent::Rejoining(reason) => return self.rejoining(client, *reason),
+            MemberEvent::Rejoining(reason)
+                if self.consumer(client).is_some_and(|it| it.rejoining != Some(*reason)) =>
+            {
+                return self.rejoining(client, *reason);
+            }
             MemberEvent::Revoked(partitions) if is_told => (Tone::Busy, "must give up", partitions),
             MemberEvent::Revoked(partitions) => (Tone::Busy, "no longer claims", partitions),
             MemberEvent::Lost(partitions) => (Tone::Bad, "has lost", partitions),

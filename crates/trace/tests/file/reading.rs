@@ -40,6 +40,12 @@ fn a_file_that_an_editor_has_saved_reads_the_same() {
 }
 
 #[test]
+fn what_only_a_server_adds_stays_out_of_a_simulated_traces_hash() {
+    let hashed = serde_json::to_value(Saved::read(EVERY_NAME).unwrap().trace).unwrap();
+    assert!(hashed.as_object().unwrap().keys().eq(["clients", "end_ms", "groups", "steps"]));
+}
+
+#[test]
 fn a_newer_version_is_refused_whatever_it_holds() {
     let expected = "version: the trace is version 2 and this groupscope reads version 1, so it needs a newer groupscope";
     assert_eq!(error_of(&SERVED.replacen("\"version\":1", "\"version\":2", 1)), expected);
