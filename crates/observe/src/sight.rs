@@ -59,8 +59,6 @@ pub trait Surroundings {
     fn coordinator(&self, group: &str) -> i32;
 
     /// The group as its coordinator holds it now. It is asked for only when a group is loaded or
-    /// met in mid-life. Without it, such members show no partitions until they next rebalance.
-    fn group(&self, _group: &str) -> Option<GroupView> {
-        None
-    }
+    /// met in mid-life.
+    fn group(&self, group: &str) -> Option<GroupView>;
 }

@@ -49,6 +49,11 @@ impl Surroundings for Cluster {
     fn coordinator(&self, _: &str) -> i32 {
         self.coordinator
     }
+
+    /// A replay sees each group from its first request.
+    fn group(&self, _: &str) -> Option<groupscope_coordinator::GroupView> {
+        None
+    }
 }
 
 impl<'a> Replay<'a> {

@@ -15,11 +15,11 @@ impl Groups {
     }
 
     pub(crate) fn find(&self, group: &str) -> Option<GroupView> {
-        self.broker(self.coordinator(group)).coordinator.group(&self.cluster, group)
+        Around(&self.cluster, &self.brokers).group(group)
     }
 
     pub(crate) fn coordinator(&self, group: &str) -> i32 {
-        Around(&self.cluster).coordinator(group)
+        Around(&self.cluster, &self.brokers).coordinator(group)
     }
 
     /// The member's short name in the group's trace.

@@ -5,7 +5,9 @@ mod storage;
 
 use std::collections::HashMap;
 
-use groupscope_coordinator::{BrokerConfig, Cluster, Coordinator, Input, Reply, ReplyToken};
+use groupscope_coordinator::{
+    BrokerConfig, Cluster, Coordinator, GroupView, Input, Reply, ReplyToken,
+};
 use groupscope_events::Millis;
 use groupscope_observe::{Limits, Recorder, Report, Sight, Surroundings};
 use groupscope_store::Store;
@@ -162,7 +164,7 @@ impl Groups {
             self.write(id, write);
         }
         for Report { group, generation, text, .. } in
-            self.recorder.note(&Around(&self.cluster), effects.events)
+            self.recorder.note(&Around(&self.cluster, &self.brokers), effects.events)
         {
             self.events.send(Event::Rebalance { group, generation, text });
         }
@@ -184,7 +186,7 @@ impl Groups {
     }
 
     fn see(&mut self, sight: Sight) {
-        self.recorder.see(self.clock.now_ms(), &Around(&self.cluster), sight);
+        self.recorder.see(self.clock.now_ms(), &Around(&self.cluster, &self.brokers), sight);
     }
 
     fn broker(&self, id: i32) -> &Broker {
@@ -196,7 +198,8 @@ impl Groups {
     }
 }
 
-struct Around<'a>(&'a Cluster);
+/// What the recorder may ask, borrowed apart from the recorder itself.
+struct Around<'a>(&'a Cluster, &'a [Broker]);
 
 impl Surroundings for Around<'_> {
     fn topics(&self) -> Vec<(String, i32)> {
@@ -210,5 +213,9 @@ impl Surroundings for Around<'_> {
 
     fn coordinator(&self, group: &str) -> i32 {
         self.0.offsets_leader(self.0.offsets_partition(group))
+    }
+
+    fn group(&self, group: &str) -> Option<GroupView> {
+        self.1[self.coordinator(group) as usize - 1].coordinator.group(self.0, group)
     }
 }

@@ -3,6 +3,8 @@
 use groupscope_store::{Store, Syncs, TestDisk};
 use groupscope_testkit::Workload;
 use groupscope_testkit::records::batch;
+use groupscope_trace::file::Saved;
+use groupscope_trace::{Analysis, GroupId, Summary};
 use groupscope_wire::ErrorCode;
 
 use super::{Running, SITE, assert_has, options};
@@ -43,6 +45,18 @@ fn a_full_disk_fails_writes_until_there_is_room() {
     disk.set_capacity(None);
     assert_eq!(member.client.produce("t", 0, batch(&["after"])).unwrap().base_offset, 1);
     assert_eq!(member.commit(2).unwrap(), ErrorCode::NONE);
+}
+
+#[test]
+fn after_a_restart_the_trace_knows_who_owns_what() {
+    let disk = TestDisk::new();
+    let server = start_on(&disk).unwrap();
+    server.pair();
+    server.stop();
+    let saved = Saved::read(&start_on(&disk).unwrap().get("/api/trace?group=g").body).unwrap();
+    let summary = Summary::new(&saved.trace, &Analysis::new(&saved.trace, GroupId(0)));
+    let assignment = serde_json::to_value(summary.assignment).unwrap();
+    assert_eq!(assignment, serde_json::json!({"a": {"t": [0]}, "b": {"t": [1]}}));
 }
 
 #[test]
