@@ -281,3 +281,12 @@ pageTest("a Live tab that cannot load says so", { tolerate: /ERR_FAILED/ }, asyn
   await press(page, "Playground");
   assert.equal(await groupState(page), "Stable");
 });
+
+pageTest("the theme switch reaches the Live tab", { path: "/#live" }, async (page) => {
+  const heading = page.getByRole("heading", { name: "No groups yet" });
+  const scheme = () => heading.evaluate((it) => getComputedStyle(it).colorScheme);
+  for (const expected of ["dark", "light"]) {
+    await press(page, "Switch between light and dark");
+    assert.equal(await scheme(), expected);
+  }
+});

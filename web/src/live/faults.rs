@@ -87,7 +87,7 @@ pub(super) fn Faults(FaultsProps { group, pending, refusal, act }: &FaultsProps)
         let text = describe(fault, &group.id);
         html! {
             <li key={fault.id} class="warning">
-                <span>{text.replace('_', "_\u{200b}")}</span>
+                <span>{&text}</span>
                 {icon_button(Icon::Close, format!("Cancel: {text}"), Some(give_and_stay(act, Order::CancelFault(fault.id))))}
             </li>
         }
