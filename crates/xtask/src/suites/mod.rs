@@ -28,12 +28,13 @@ pub(crate) fn run(arguments: &[&str]) -> Result<()> {
 fn select(arguments: &[&str]) -> Result<Vec<Check>> {
     let is_full = arguments.contains(&"--full");
     let installs_really = is_full || arguments.contains(&"install");
+    // Those that need the page come last, so that the server is compiled with it only once.
     let suites: [Check; 6] = [
         ("lint", lint::run),
         ("native", if is_full { native_full } else { native }),
+        ("clients", clients::run),
         ("wasm", wasm::run),
         ("browser", browser::run),
-        ("clients", clients::run),
         if installs_really {
             ("install", install::full)
         } else {
@@ -97,7 +98,7 @@ mod tests {
 
     #[test]
     fn names_pick_suites_and_a_wrong_one_is_refused() {
-        let all = ["lint", "native", "wasm", "browser", "clients", "install"];
+        let all = ["lint", "native", "clients", "wasm", "browser", "install"];
         assert_eq!(selected(&["--full"]).unwrap(), all);
         assert_eq!(selected(&[]).unwrap(), [&all[..5], &["install (quick)"]].concat());
         assert_eq!(selected(&["install"]).unwrap(), ["install"]);
