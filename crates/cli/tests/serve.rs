@@ -92,6 +92,7 @@ fn output_that_nobody_reads_stalls_no_client() {
     }
     let line: Value = serde_json::from_str(&server.line()).unwrap();
     assert_eq!((&line["event"], &line["generation"]), (&"rebalance".into(), &1.into()));
+    assert_eq!((&line["cause"], &line["members"][0]), (&"member_joined".into(), &"a".into()));
     server.stop("INT");
 }
 

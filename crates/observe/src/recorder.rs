@@ -15,6 +15,7 @@ use crate::{Report, Sight, Surroundings};
 
 /// Connections that closed before their reply, which the server may never get round to.
 const MAX_HUNG_UP: usize = 4096;
+const MAX_CROWDING: usize = 25;
 const MAX_LIBRARY_CHARS: usize = 64;
 
 /// A trace is trimmed once it has passed either of its limits. Its prelude is not counted.
@@ -24,7 +25,8 @@ pub struct Limits {
     pub steps_per_group: usize,
     /// Of frames, events and happenings. A frame over an eighth of this is kept without its bytes.
     pub bytes_per_group: usize,
-    /// One more takes the place of the one that has been quiet the longest.
+    /// One more takes the place of the quietest that has no members. If all have members, up to 25
+    /// times as many share these groups' steps and bytes.
     pub groups: usize,
 }
 
@@ -289,21 +291,29 @@ impl Recorder {
     /// The group's recording, begun if need be, and ready for the present sight.
     fn open(&mut self, around: &dyn Surroundings, group: &str) -> &mut Recording {
         if !self.groups.contains_key(group) {
-            if self.groups.len() >= self.limits.groups {
-                let quietest = self.groups.iter().min_by_key(|(_, it)| it.last_sight());
-                if let Some(name) = quietest.map(|(name, _)| name.clone()) {
-                    self.groups.remove(&name);
-                }
-            }
-            let limit =
-                Size { steps: self.limits.steps_per_group, bytes: self.limits.bytes_per_group };
+            self.make_room();
             self.recordings += 1;
-            self.groups
-                .insert(group.to_owned(), Recording::new(around, group, limit, self.recordings));
+            self.groups.insert(group.to_owned(), Recording::new(around, group, self.recordings));
         }
+        let Limits { steps_per_group, bytes_per_group, groups } = self.limits;
+        let sharers = self.groups.len().div_ceil(groups.max(1));
         let recording = self.groups.get_mut(group).expect("it has just been added");
+        recording
+            .limit_to(Size { steps: steps_per_group / sharers, bytes: bytes_per_group / sharers });
         recording.turn_to(self.now_ms, self.sights);
         recording
+    }
+
+    fn make_room(&mut self) {
+        while self.groups.len() >= self.limits.groups {
+            let Some((name, least)) = self.groups.iter().min_by_key(|(_, it)| it.worth()) else {
+                break;
+            };
+            if least.has_members() && self.groups.len() < self.limits.groups * MAX_CROWDING {
+                break;
+            }
+            self.groups.remove(&name.clone());
+        }
     }
 
     fn enrol(&mut self, id: u64, group: &str) {

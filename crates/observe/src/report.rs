@@ -1,6 +1,6 @@
 //! A rebalance in a line, for a terminal.
 
-use groupscope_trace::{RebalanceRow, words};
+use groupscope_trace::{Cause, RebalanceRow, words};
 
 use crate::names::printable;
 
@@ -11,6 +11,10 @@ pub struct Report {
     /// As the client wrote it, so it may hold anything.
     pub group: String,
     pub generation: i32,
+    pub cause: Cause,
+    /// The names of the members, and of the one behind the cause.
+    pub members: Vec<String>,
+    pub trigger: Option<String>,
     /// A sentence or two without control characters, which name neither group nor generation.
     pub text: String,
 }
@@ -36,6 +40,7 @@ impl Report {
         };
         // Names are printable, but a member that was never seen goes by its id.
         let text = text.replace(char::is_control, "\u{fffd}");
-        Self { group: group.to_owned(), generation: row.generation, text }
+        let RebalanceRow { generation, cause, members, trigger, .. } = row.clone();
+        Self { group: group.to_owned(), generation, cause, members, trigger, text }
     }
 }

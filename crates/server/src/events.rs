@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use groupscope_trace::Cause;
 use serde::Serialize;
 
 /// How many events may wait for a slow handler before the next are dropped.
@@ -24,7 +25,15 @@ pub enum Event {
     Ready(Ready),
     /// A rebalance ended. `text` gives its result and its cause.
     #[non_exhaustive]
-    Rebalance { group: String, generation: i32, text: String },
+    Rebalance {
+        at_unix_ms: u64,
+        group: String,
+        generation: i32,
+        cause: Cause,
+        trigger: Option<String>,
+        members: Vec<String>,
+        text: String,
+    },
     /// Something went wrong that a client or its user may not be told clearly.
     #[non_exhaustive]
     Warning { text: String },

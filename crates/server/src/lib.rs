@@ -20,6 +20,7 @@ mod tests;
 
 use std::io;
 use std::sync::Arc;
+use std::time::Duration;
 
 use groupscope_store::Store;
 use tokio::task::JoinSet;
@@ -34,6 +35,8 @@ use crate::site::Site;
 
 /// Each may unpack a batch or read a Fetch reply, so this bounds the memory that they take.
 const MAX_WORKERS: usize = 4;
+/// How long a stopping server waits for them. They only read, so nothing is lost with them.
+const WORKERS_WAIT: Duration = Duration::from_secs(1);
 
 /// Serves until SIGINT or SIGTERM, blocking the calling thread.
 ///
@@ -87,7 +90,7 @@ fn serve_until(
         }
     });
     // Connections are dropped, not drained: an idle tab or a parked join must not hold the process.
-    drop(runtime);
+    runtime.shutdown_timeout(WORKERS_WAIT);
     store.close();
     delivery.finish();
     outcome

@@ -1,17 +1,19 @@
 //! What every connection shares.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use groupscope_coordinator::{BrokerAddress, Cluster};
 use groupscope_store::{Refusal, Store};
 use groupscope_wire::ErrorCode;
-use tokio::sync::{Semaphore, oneshot, watch};
+use tokio::sync::{Semaphore, oneshot};
 
 use crate::events::Events;
 use crate::faults::Faults;
 use crate::groups::{Completions, Groups};
+use crate::kafka::Waiters;
 use crate::settings::Settings;
-use crate::{Error, Ready, kafka};
+use crate::{Error, Ready, http, kafka};
 
 pub(crate) struct Server {
     pub(crate) settings: Settings,
@@ -20,8 +22,11 @@ pub(crate) struct Server {
     pub(crate) events: Events,
     /// A permit for each Kafka connection that may still open.
     pub(crate) connections: Arc<Semaphore>,
-    /// Marked after each write to a topic, for the fetches that wait.
-    pub(crate) log_changes: watch::Sender<()>,
+    /// And one for each HTTP request that may still wait for a group.
+    pub(crate) http_waits: Semaphore,
+    pub(crate) fetches: Waiters,
+    /// The size of the replies that are being written, over all connections.
+    pub(crate) unsent_bytes: AtomicUsize,
     groups: Mutex<Groups>,
     faults: Mutex<Faults>,
     warned_of_drops: Once,
@@ -45,7 +50,9 @@ impl Server {
             Groups::new(cluster, &settings.groups, store.clone(), events.clone());
         let server = Arc::new(Self {
             connections: Arc::new(Semaphore::new(settings.max_connections)),
-            log_changes: watch::Sender::new(()),
+            http_waits: Semaphore::new(http::MAX_WAITS),
+            fetches: Waiters::default(),
+            unsent_bytes: AtomicUsize::new(0),
             groups: Mutex::new(groups),
             faults: Mutex::default(),
             warned_of_drops: Once::new(),
@@ -71,7 +78,7 @@ impl Server {
     /// Call it after each change to the store's topics.
     pub(crate) fn follow_topics(&self) {
         self.groups().follow_topics();
-        self.log_changes.send_replace(());
+        self.fetches.wake_all();
     }
 
     pub(crate) fn warn_of_dropped_records(&self) {
@@ -88,13 +95,12 @@ impl Server {
         start: F,
     ) -> impl Future<Output = Result<T, Refusal>> + use<T, F> {
         let (sender, outcome) = oneshot::channel();
-        let (log_changes, events) = (self.log_changes.clone(), self.events.clone());
+        let events = self.events.clone();
         start(
             &self.store,
             Box::new(move |outcome| {
-                match &outcome {
-                    Ok(_) => log_changes.send_replace(()),
-                    Err(refusal) => warn_of_storage(&events, refusal),
+                if let Err(refusal) = &outcome {
+                    warn_of_storage(&events, refusal);
                 }
                 let _ = sender.send(outcome);
             }),

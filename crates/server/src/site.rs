@@ -4,7 +4,7 @@
 pub(crate) struct Site(pub(crate) &'static [File]);
 
 impl Site {
-    /// Written by the build script; empty unless `cargo xtask` ran the build.
+    /// Written by the build script; empty in a debug build that `cargo xtask` did not run.
     pub(crate) const EMBEDDED: Self = Self(include!(concat!(env!("OUT_DIR"), "/site.rs")));
 
     pub(crate) fn is_empty(self) -> bool {

@@ -90,7 +90,7 @@ impl Ledger {
         let Bounds { start, end: base_offset } = self.catalog.bounds(partition)?;
         let header = batch.header;
         if header.producer_id >= 0 {
-            if let Some(base_offset) = self.producers.check(partition, &header)? {
+            if let Some(base_offset) = self.producers.check(partition, &batch)? {
                 return Ok(Appended { base_offset, log_start_offset: start });
             }
             let producer = self.producers.note(partition, &header, base_offset);

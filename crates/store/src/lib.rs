@@ -19,7 +19,7 @@ mod types;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use batch::Batch;
+pub use batch::{Batch, Sequence};
 pub use error::{OpenError, Refusal};
 pub use store::Store;
 #[cfg(feature = "test-disk")]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use groupscope_wire::{ErrorCode, Uuid};
 
 use crate::batch::Header;
-use crate::{PartitionId, Refusal};
+use crate::{Batch, PartitionId, Refusal};
 
 /// Pairs of a partition and a producer. Past this, the pair that has been idle longest is forgotten.
 const MAX_PRODUCERS: usize = 100_000;
@@ -41,11 +41,18 @@ impl Producers {
     pub(crate) fn check(
         &self,
         partition: PartitionId,
-        batch: &Header,
+        batch: &Batch,
     ) -> Result<Option<i64>, Refusal> {
-        let Header { producer_id, producer_epoch: epoch, first_sequence, count, .. } = *batch;
-        // Kafka lets a producer that it does not know start anywhere.
-        let Some(known) = self.states.get(&(partition, producer_id)) else { return Ok(None) };
+        let Header { producer_id, producer_epoch: epoch, first_sequence, count, .. } = batch.header;
+        let Some(known) = self.states.get(&(partition, producer_id)) else {
+            if batch.follows_a_gap {
+                let message =
+                    format!("Producer {producer_id} must first send its refused batch again.");
+                return Err(Refusal::new(ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER, message));
+            }
+            // Kafka lets a producer that it does not know start anywhere.
+            return Ok(None);
+        };
         if epoch < known.epoch {
             let message =
                 format!("Producer {producer_id} sent epoch {epoch} after epoch {}.", known.epoch);

@@ -54,7 +54,9 @@ fn card(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) ->
         _ if consumer.trouble.is_some() => consumer.trouble.as_deref(),
         (false, _) => Some("The coordinator still counts it."),
         (true, true) => Some("Removed, and has not let go."),
-        (true, false) => consumer.owned.is_empty().then_some("owns nothing"),
+        (true, false) => {
+            (consumer.shows_partitions() && consumer.owned.is_empty()).then_some("owns nothing")
+        }
     };
     let class = classes!(
         "member",

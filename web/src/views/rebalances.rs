@@ -59,11 +59,10 @@ pub(crate) fn Rebalances(RebalancesProps { recording, step, on_jump }: &Rebalanc
 }
 
 fn facts(row: &RebalanceRow) -> String {
-    let mut facts = vec![match row.completed_ms.zip(row.started_ms) {
-        Some((completed_ms, started_ms)) => {
-            format!("took {}", words::span(completed_ms - started_ms))
-        }
-        None => "never completed".to_owned(),
+    let mut facts = vec![match (row.started_ms, row.completed_ms) {
+        (Some(from_ms), Some(to_ms)) => format!("took {}", words::span(to_ms - from_ms)),
+        (None, Some(_)) => "began earlier".to_owned(),
+        (_, None) => "never completed".to_owned(),
     }];
     facts.extend(row.laggard().map(|name| format!("waited for {name}")));
     facts.extend(row.moved.map(|moved| format!("{moved} moved")));

@@ -54,7 +54,7 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    pub(crate) fn new(around: &dyn Surroundings, group: &str, limit: Size, serial: u64) -> Self {
+    pub(crate) fn new(around: &dyn Surroundings, group: &str, serial: u64) -> Self {
         let mut trace = Trace::default();
         (trace.groups, trace.is_observed) = (vec![group.to_owned()], true);
         Self {
@@ -71,7 +71,7 @@ impl Recording {
             now_ms: 0,
             serial,
             last_sight: 0,
-            limit,
+            limit: Size::default(),
             size: Size::default(),
             prelude_len: 0,
             trims: 0,
@@ -87,8 +87,17 @@ impl Recording {
         }
     }
 
-    pub(crate) fn last_sight(&self) -> u64 {
-        self.last_sight
+    pub(crate) fn limit_to(&mut self, limit: Size) {
+        self.limit = limit;
+    }
+
+    /// The least is the first to go: a group that may not even exist, then an empty one.
+    pub(crate) fn worth(&self) -> impl Ord + use<> {
+        (self.has_members(), self.knows_state, self.last_sight)
+    }
+
+    pub(crate) fn has_members(&self) -> bool {
+        !(self.now().members.is_empty() && self.now().pending.is_empty())
     }
 
     pub(crate) fn name_of(&self, member_id: &str) -> Option<&str> {

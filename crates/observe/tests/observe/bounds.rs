@@ -138,18 +138,36 @@ fn a_large_frame_is_kept_without_its_bytes_and_still_understood() {
 }
 
 #[test]
-fn the_quietest_group_makes_way_and_is_picked_up_again() {
-    let (mut server, [a, _]) = with_two_members(limits(1000, usize::MAX, 2));
-    let commit_to = |server: &mut Server, group: &str| {
-        let tool = Client { group: group.to_owned(), ..Client::new(9, "admin") };
-        server.send(&tool, tool.commit());
+fn the_quietest_group_without_members_makes_way() {
+    let (mut server, _) = with_two_members(limits(1000, usize::MAX, 4));
+    let stranger = |group: &str| Client { group: group.to_owned(), ..Client::new(9, "admin") };
+    for group in ["x", "y", "z", "x", "w"] {
+        server.send(&stranger(group), stranger(group).commit());
+    }
+    assert_eq!(server.recorder.groups(), [GROUP, "w", "x", "z"]);
+    for group in ["none-1", "none-2", "none-3"] {
+        server.send(&stranger(group), stranger(group).heartbeat());
+    }
+    assert_eq!(server.recorder.groups(), [GROUP, "none-3", "w", "x"]);
+}
+
+#[test]
+fn groups_with_members_share_the_room_and_one_that_went_is_picked_up_again() {
+    let (mut server, [a, _]) = with_two_members(limits(1000, usize::MAX, 1));
+    let add_groups = |server: &mut Server, numbers: std::ops::Range<u64>| {
+        for number in numbers {
+            let group = format!("group-{number}");
+            server.join(&mut Client { group, ..Client::new(100 + number, "other") });
+        }
     };
-    commit_to(&mut server, "x");
-    server.send(&a, a.heartbeat());
-    commit_to(&mut server, "y");
-    assert_eq!(server.recorder.groups(), [GROUP, "y"]);
-    commit_to(&mut server, "z");
-    assert_eq!(server.recorder.groups(), ["y", "z"]);
+    add_groups(&mut server, 1..10);
+    assert_eq!(server.recorder.groups().len(), 10);
+    (0..200).for_each(|_| drop(server.send(&a, a.heartbeat())));
+    assert!(server.trace().steps.len() <= 110);
+
+    add_groups(&mut server, 10..40);
+    assert_eq!(server.recorder.groups().len(), 25);
+    assert!(server.recorder.saved(GROUP, server.now_ms).is_none());
     server.send(&a, a.heartbeat());
     assert_eq!(server.cards(), ["a reading orders 0, 2", "b reading orders 1, 3"]);
     assert_eq!(Analysis::new(&server.trace(), GroupId(0)).latest().generation, 1);

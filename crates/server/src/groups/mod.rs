@@ -163,10 +163,19 @@ impl Groups {
         for write in effects.writes {
             self.write(id, write);
         }
-        for Report { group, generation, text, .. } in
+        for Report { group, generation, cause, trigger, members, text, .. } in
             self.recorder.note(&Around(&self.cluster, &self.brokers), effects.events)
         {
-            self.events.send(Event::Rebalance { group, generation, text });
+            let at_unix_ms = self.clock.now_ms();
+            self.events.send(Event::Rebalance {
+                at_unix_ms,
+                group,
+                generation,
+                cause,
+                trigger,
+                members,
+                text,
+            });
         }
         for Reply { token, body, .. } in effects.replies {
             self.answer(token.0, body);

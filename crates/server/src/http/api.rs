@@ -12,6 +12,7 @@ use groupscope_events::GroupState;
 use groupscope_trace::words::count;
 use serde::Deserialize;
 
+use super::MAX_WAITS;
 use super::exchange::{Answer, Body, Query, Refused};
 use super::views::{Group, Overview};
 use crate::groups::Groups;
@@ -71,7 +72,8 @@ pub(super) async fn trace(
     State(server): Shared,
     Query(OfGroup { group }): Query<OfGroup>,
 ) -> Answer<impl IntoResponse> {
-    let saved = server.groups().trace(&group).ok_or_else(|| no_such_group(&group))?;
+    let saved = server.groups().trace(&group);
+    let saved = saved.ok_or_else(|| no_trace(&server, &group))?;
     Ok(json_text(server.unblock(true, move |_| saved.write()).await))
 }
 
@@ -80,7 +82,7 @@ pub(super) async fn updates(
     Query(Since { group, cursor }): Query<Since>,
 ) -> Answer<impl IntoResponse> {
     let update = server.groups().update(&group, cursor.as_deref());
-    let update = update.ok_or_else(|| no_such_group(&group))?;
+    let update = update.ok_or_else(|| no_trace(&server, &group))?;
     Ok(json_text(server.unblock(true, move |_| update.write()).await))
 }
 
@@ -93,6 +95,9 @@ pub(super) async fn stable(
     if timeout_ms > MAX_TIMEOUT_MS {
         return Err(Refused::bad_request(format!("`timeout_ms` is {MAX_TIMEOUT_MS} at most")));
     }
+    let _permit = server.http_waits.try_acquire().map_err(|_| {
+        Refused::new(StatusCode::TOO_MANY_REQUESTS, format!("{MAX_WAITS} requests wait already"))
+    })?;
     let is_settled = |group: &GroupView| match members {
         Some(0) => group.state == GroupState::Empty,
         _ => {
@@ -107,7 +112,7 @@ pub(super) async fn stable(
             format!("is {} with {}", it.state.name(), count(it.members.len(), "member"))
         });
         let cause = format!("after {timeout_ms} ms, group `{group}` {now}");
-        Refused::new(StatusCode::REQUEST_TIMEOUT, cause)
+        Refused::new(StatusCode::CONFLICT, cause)
     })
 }
 
@@ -149,7 +154,7 @@ pub(super) async fn move_coordinator(
     server.groups().move_coordinator(&group, broker);
     wait_for(&server, &group, LOAD_TIMEOUT, |_| true).await.ok_or_else(|| {
         let cause = format!("broker {broker} has not loaded group `{group}`");
-        Refused::new(StatusCode::REQUEST_TIMEOUT, cause)
+        Refused::new(StatusCode::CONFLICT, cause)
     })
 }
 
@@ -195,6 +200,15 @@ fn find_group(groups: &Groups, group: &str) -> Answer<GroupView> {
 
 fn no_such_group(group: &str) -> Refused {
     Refused::not_found(format!("there is no group `{group}`"))
+}
+
+fn no_trace(server: &Server, group: &str) -> Refused {
+    match server.groups().find(group) {
+        Some(_) => Refused::not_found(format!(
+            "the trace of group `{group}` has made way for busier groups"
+        )),
+        None => no_such_group(group),
+    }
 }
 
 fn json_text(text: String) -> impl IntoResponse {

@@ -17,6 +17,7 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
+use tokio_io_timeout::TimeoutStream;
 
 use crate::server::Server;
 use crate::site::Site;
@@ -24,8 +25,10 @@ use crate::{Options, listen};
 
 /// More than this wait to be accepted.
 const MAX_CONNECTIONS: usize = 256;
+/// Leaves the other connections to the page.
+pub(crate) const MAX_WAITS: usize = MAX_CONNECTIONS / 2;
 const MAX_HEAD_BYTES: usize = 128 << 10;
-/// How long a connection may sit idle, or take over a request's head or body.
+/// How long a connection may sit idle, take over a request's head or body, or leave a reply unread.
 const MAX_WAIT: Duration = Duration::from_secs(30);
 
 pub(crate) fn router(server: Arc<Server>, site: Site, options: &Options) -> Router {
@@ -56,11 +59,16 @@ pub(crate) async fn accept(listener: TcpListener, router: Router) {
     while let Ok(permit) = Arc::clone(&permits).acquire_owned().await {
         // The Kafka side runs out of file descriptors at the same time, and reports it.
         let (stream, _) = listen::accept(&listener, drop).await;
+        let mut stream = TimeoutStream::new(stream);
+        stream.set_write_timeout(Some(MAX_WAIT));
         let connection = http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(MAX_WAIT)
             .max_buf_size(MAX_HEAD_BYTES)
-            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()));
+            .serve_connection(
+                TokioIo::new(Box::pin(stream)),
+                TowerToHyperService::new(router.clone()),
+            );
         tokio::spawn(async move {
             let _ = connection.await;
             drop(permit);

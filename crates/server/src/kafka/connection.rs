@@ -11,6 +11,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 
 use super::dispatch::{self, Hangup};
+use super::gaps::Gaps;
 use crate::listen;
 use crate::server::Server;
 
@@ -31,6 +32,7 @@ pub(crate) struct Peer {
 
 pub(super) struct Connection {
     stream: BufReader<TcpStream>,
+    pub(super) gaps: Gaps,
 }
 
 /// Serves one broker's port.
@@ -47,7 +49,7 @@ pub(crate) async fn accept(server: Arc<Server>, broker: i32, listener: TcpListen
         let connection = NEXT_CONNECTION.fetch_add(1, Ordering::Relaxed);
         let (server, peer) = (Arc::clone(&server), Peer { connection, broker, address });
         tokio::spawn(async move {
-            let mut open = Connection { stream: BufReader::new(stream) };
+            let mut open = Connection { stream: BufReader::new(stream), gaps: Gaps::default() };
             let Err(hangup) = open.converse(&server, &peer).await;
             if let Hangup::Because(cause) = hangup {
                 let client = address.ip().to_canonical();
@@ -72,10 +74,13 @@ impl Connection {
             let read = timeout(max_idle, self.read_frame(server)).await;
             let (head, frame) = read.map_err(io::Error::from)??;
             if let Some(reply) = dispatch::answer(server, peer, self, head, frame).await? {
-                timeout(max_idle, self.stream.write_all(&reply))
-                    .await
-                    .map_err(io::Error::from)??;
+                server.unsent_bytes.fetch_add(reply.len(), Ordering::Relaxed);
+                let written = timeout(max_idle, self.stream.write_all(&reply)).await;
+                server.unsent_bytes.fetch_sub(reply.len(), Ordering::Relaxed);
+                written.map_err(io::Error::from)??;
             }
+            // A client that sends requests ahead would otherwise keep the thread.
+            tokio::task::yield_now().await;
         }
     }
 

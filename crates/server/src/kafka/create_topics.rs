@@ -11,9 +11,10 @@ use groupscope_wire::broker::{
 use groupscope_wire::messages::MetadataRequest;
 use groupscope_wire::{ErrorCode, Uuid};
 
-use super::grow_topics::check_placement;
+use super::grow_topics::{check_placement, unless_dry};
 use super::{
-    Call, MAX_ADMIN_ITEMS, NONE, Repeats, check_name, refuse, settle, topic_configs, verdict,
+    Call, MAX_ADMIN_ITEMS, NONE, Repeats, check_name, refuse, settle, settle_all, topic_configs,
+    verdict,
 };
 use crate::server::Server;
 use crate::{Error, TopicSpec};
@@ -28,20 +29,15 @@ pub(super) async fn answer(call: Call<'_>, request: CreateTopicsRequest) -> Crea
             .and_then(|()| plan(call.server, &mut names, wanted));
         queued.push(planned.map(|topic| {
             let write = (!request.validate_only).then(|| create(call.server, topic.clone()));
-            async move {
-                match write {
-                    Some(write) => write.await.map(|()| topic),
-                    None => Ok(Topic { id: Uuid::default(), ..topic }),
-                }
-            }
+            let id = if request.validate_only { Uuid::default() } else { topic.id };
+            async move { unless_dry(write).await.map(|()| Topic { id, ..topic }) }
         }));
     }
-    let mut topics = Vec::new();
-    for (wanted, write) in request.topics.iter().zip(queued) {
-        topics.push(result(call.server, &wanted.name, settle(write).await));
-    }
+    let outcomes = settle_all(queued).await;
     call.server.follow_topics();
-    CreateTopicsResponse { topics, ..Default::default() }
+    let results = request.topics.iter().zip(outcomes);
+    let topics = results.map(|(wanted, outcome)| result(call.server, &wanted.name, outcome));
+    CreateTopicsResponse { topics: topics.collect(), ..Default::default() }
 }
 
 /// Creates the topics that a Metadata request names. Kafka does so in the background and has the

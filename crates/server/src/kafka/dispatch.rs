@@ -94,7 +94,9 @@ async fn ask_broker(
     let injected = fault.and_then(|fault| fault.error);
     let call = Call { server, broker: peer.broker, version, injected };
     Ok(Some(match request {
-        Request::Produce(it) => return Ok(produce::answer(call, it).await?.map(Into::into)),
+        Request::Produce(it) => {
+            return Ok(produce::answer(call, &mut connection.gaps, it).await?.map(Into::into));
+        }
         Request::Fetch(it) => connection.unless_closed(fetch::answer(call, it)).await?.into(),
         Request::ListOffsets(it) => list_offsets::answer(call, it).await.into(),
         Request::OffsetForLeaderEpoch(it) => list_offsets::ends_of_epochs(call, it).into(),

@@ -1,5 +1,7 @@
 //! Fetch, with long polling. Every request is a full one, since no fetch session is ever opened.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use groupscope_store::{Bounds, Refusal, Store};
@@ -12,6 +14,8 @@ use crate::server::warn_of_storage;
 
 const FIRST_WITH_ZSTD: i16 = 10;
 const FIRST_BY_ID: i16 = 13;
+/// Past this much in replies that clients have yet to read, a Fetch gets one batch and no more.
+const MAX_UNSENT_BYTES: usize = 256 << 20;
 const READ_COMMITTED: i8 = 1;
 const NO_SUCH_PARTITION: [ErrorCode; 2] =
     [ErrorCode::UNKNOWN_TOPIC_ID, ErrorCode::UNKNOWN_TOPIC_OR_PARTITION];
@@ -29,11 +33,12 @@ struct Read {
     bounds: Bounds,
 }
 
-pub(super) async fn answer(call: Call<'_>, request: FetchRequest) -> FetchResponse {
+pub(super) async fn answer(call: Call<'_>, mut request: FetchRequest) -> FetchResponse {
     if !matches!(request.session_epoch, NONE | 0) {
         let error_code = ErrorCode::FETCH_SESSION_ID_NOT_FOUND;
         return FetchResponse { error_code, ..Default::default() };
     }
+    drop_repeats(&mut request);
     let mut reads = poll(call, &request).await.into_iter();
     let is_committed_only = request.isolation_level == READ_COMMITTED;
     let responses = request.topics.into_iter().map(|topic| FetchableTopicResponse {
@@ -47,6 +52,17 @@ pub(super) async fn answer(call: Call<'_>, request: FetchRequest) -> FetchRespon
     FetchResponse { responses: responses.collect(), ..Default::default() }
 }
 
+/// As in Kafka, a partition that is named twice is answered once, for its last mention.
+fn drop_repeats(request: &mut FetchRequest) {
+    let mut seen = BTreeMap::<_, BTreeSet<_>>::new();
+    for topic in request.topics.iter_mut().rev() {
+        let seen = seen.entry((&topic.topic, topic.topic_id)).or_default();
+        topic.partitions.reverse();
+        topic.partitions.retain(|it| seen.insert(it.partition));
+        topic.partitions.reverse();
+    }
+}
+
 /// Waits until there is enough to read, a partition fails, or the time is up.
 async fn poll(call: Call<'_>, request: &FetchRequest) -> Vec<Result<Read, Refusal>> {
     let settings = &call.server.settings;
@@ -54,14 +70,16 @@ async fn poll(call: Call<'_>, request: &FetchRequest) -> Vec<Result<Read, Refusa
     let deadline = Instant::now() + max_wait.min(settings.max_idle());
     let max_bytes = size(request.max_bytes).min(settings.max_fetch_bytes);
     let min_bytes = size(request.min_bytes).min(max_bytes);
-    let mut log_changes = call.server.log_changes.subscribe();
     let mut wanted = locate(call, request);
+    let waiter = call.server.fetches.add(wanted.iter().flatten().map(|it| it.log.id).collect());
     loop {
         let seen = extents(&wanted);
         let has_records = wanted.iter().flatten().any(|it| it.offset < it.log.bounds.end);
         let is_slow = has_records && call.server.store.is_on_disk();
         let version = call.version;
-        let read = move |store: &Store| read_all(store, wanted, max_bytes, version);
+        let room =
+            MAX_UNSENT_BYTES.saturating_sub(call.server.unsent_bytes.load(Ordering::Relaxed));
+        let read = move |store: &Store| read_all(store, wanted, max_bytes.min(room), version);
         let (reads, is_full) = call.server.unblock(is_slow, read).await;
         let failures = || reads.iter().filter_map(|read| read.as_ref().err());
         failures().for_each(|refusal| warn_of_storage(&call.server.events, refusal));
@@ -70,7 +88,7 @@ async fn poll(call: Call<'_>, request: &FetchRequest) -> Vec<Result<Read, Refusa
             return reads;
         }
         wanted = loop {
-            if timeout_at(deadline, log_changes.changed()).await.is_err() {
+            if timeout_at(deadline, waiter.woken()).await.is_err() {
                 return reads;
             }
             let wanted = locate(call, request);

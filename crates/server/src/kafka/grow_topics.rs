@@ -7,7 +7,7 @@ use groupscope_wire::broker::{
 };
 use groupscope_wire::{ErrorCode, Uuid};
 
-use super::{Call, Repeats, refuse, verdict};
+use super::{Call, Repeats, refuse, settle_all, verdict};
 use crate::server::Server;
 
 pub(super) async fn answer(
@@ -15,27 +15,34 @@ pub(super) async fn answer(
     request: CreatePartitionsRequest,
 ) -> CreatePartitionsResponse {
     let repeats = Repeats::among(request.topics.iter().map(|topic| &topic.name));
-    let mut results = Vec::new();
+    let mut queued = Vec::new();
     for wanted in &request.topics {
         let planned = (call.admit_items(request.topics.len()))
             .and_then(|()| repeats.check(&&wanted.name))
             .and_then(|()| plan(call, wanted));
-        let outcome = match planned {
-            Ok(id) if !request.validate_only => {
-                call.server.queue(|store, done| store.grow_topic(id, wanted.count, done)).await
-            }
-            planned => planned.map(drop),
-        };
-        let (name, (error_code, error_message)) = (wanted.name.clone(), verdict(&outcome));
-        results.push(CreatePartitionsTopicResult {
-            name,
-            error_code,
-            error_message,
-            ..Default::default()
-        });
+        queued.push(planned.map(|id| {
+            let grow =
+                || call.server.queue(move |store, done| store.grow_topic(id, wanted.count, done));
+            unless_dry((!request.validate_only).then(grow))
+        }));
     }
+    let outcomes = settle_all(queued).await;
     call.server.follow_topics();
-    CreatePartitionsResponse { results, ..Default::default() }
+    let results = request.topics.iter().zip(outcomes).map(|(wanted, outcome)| {
+        let (name, (error_code, error_message)) = (wanted.name.clone(), verdict(&outcome));
+        CreatePartitionsTopicResult { name, error_code, error_message, ..Default::default() }
+    });
+    CreatePartitionsResponse { results: results.collect(), ..Default::default() }
+}
+
+/// A request that only validates queues no write.
+pub(super) async fn unless_dry(
+    write: Option<impl Future<Output = Result<(), Refusal>>>,
+) -> Result<(), Refusal> {
+    match write {
+        Some(write) => write.await,
+        None => Ok(()),
+    }
 }
 
 /// Leaders are dealt in turn, so a client's own placement can be kept only where it has no choice.

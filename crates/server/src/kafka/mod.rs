@@ -6,11 +6,13 @@ mod delete;
 mod describe;
 mod dispatch;
 mod fetch;
+mod gaps;
 mod grow_topics;
 mod list_offsets;
 mod produce;
 mod producer_id;
 mod topic_configs;
+mod waiters;
 
 use std::collections::BTreeSet;
 
@@ -20,6 +22,7 @@ use groupscope_wire::{ErrorCode, Uuid, broker};
 
 pub(crate) use self::connection::{Peer, accept};
 pub(crate) use self::create_topics::ensure_topics;
+pub(crate) use self::waiters::Waiters;
 use crate::server::Server;
 
 /// A partition's leader never changes, so neither does this.
@@ -158,6 +161,17 @@ async fn settle<T>(
     queued: Result<impl Future<Output = Result<T, Refusal>>, Refusal>,
 ) -> Result<T, Refusal> {
     queued?.await
+}
+
+/// Writes that are all queued before any is awaited share a sync.
+async fn settle_all<T>(
+    queued: Vec<Result<impl Future<Output = Result<T, Refusal>>, Refusal>>,
+) -> Vec<Result<T, Refusal>> {
+    let mut outcomes = Vec::new();
+    for write in queued {
+        outcomes.push(settle(write).await);
+    }
+    outcomes
 }
 
 /// Tells which items of a request are named more than once.

@@ -1,30 +1,28 @@
 //! Produce.
 
 use groupscope_coordinator::Cluster;
-use groupscope_store::{Appended, Batch, PartitionId, Refusal};
+use groupscope_store::{Appended, Batch, PartitionId, Refusal, Sequence};
 use groupscope_wire::ErrorCode;
 use groupscope_wire::broker::{
     PartitionProduceResponse, ProduceRequest, ProduceResponse, TopicProduceResponse,
 };
 
 use super::dispatch::Hangup;
-use super::{Call, NONE, TopicRef, check_not_internal, refuse, settle, topic_configs, verdict};
+use super::gaps::{Destination, Gaps};
+use super::{
+    Call, NONE, TopicRef, check_name, check_not_internal, refuse, settle_all, topic_configs,
+    verdict,
+};
 
 const FIRST_WITH_ZSTD: i16 = 7;
 const FIRST_BY_ID: i16 = 13;
 
-/// Records that may go to their partition, if they prove sound.
-struct Unchecked {
-    partition: PartitionId,
-    bytes: Vec<u8>,
-    max_bytes: usize,
-}
-
 pub(super) async fn answer(
     call: Call<'_>,
+    gaps: &mut Gaps,
     mut request: ProduceRequest,
 ) -> Result<Option<ProduceResponse>, Hangup> {
-    let mut outcomes = append_all(call, &mut request).await.into_iter();
+    let mut outcomes = append_all(call, gaps, &mut request).await.into_iter();
     if call.server.store.has_dropped_records() {
         call.server.warn_of_dropped_records();
     }
@@ -52,35 +50,57 @@ pub(super) async fn answer(
 /// Takes the records out of the request. The outcomes are in the order of its partitions.
 async fn append_all(
     call: Call<'_>,
+    gaps: &mut Gaps,
     request: &mut ProduceRequest,
 ) -> Vec<Result<Appended, Refusal>> {
     let admission = admit(request);
-    let mut unchecked = Vec::<Result<_, Refusal>>::new();
+    let (mut sequences, mut queued) = (Vec::new(), Vec::new());
     for topic in &mut request.topic_data {
         let named = TopicRef::new(call.version >= FIRST_BY_ID, &topic.name, topic.topic_id);
         let max_bytes = max_batch_bytes(call, named);
-        unchecked.extend(topic.partition_data.iter_mut().map(|partition| {
-            admission.clone()?;
-            let log = call.log(named, partition.index, NONE)?;
-            if log.is_internal {
-                check_not_internal(Cluster::OFFSETS_TOPIC)?;
-            }
-            let bytes = partition.records.take().unwrap_or_default();
-            Ok(Unchecked { partition: log.id, bytes, max_bytes })
-        }));
+        // A name that no topic can have is not worth remembering.
+        let is_plausible = topic.name.is_empty() || check_name(&topic.name).is_ok();
+        for partition in &mut topic.partition_data {
+            let (index, bytes) = (partition.index, partition.records.take().unwrap_or_default());
+            let sequenced = Sequence::of(&bytes).filter(|_| is_plausible).map(|it| {
+                (Destination { topic: topic.name.clone(), topic_id: topic.topic_id, index }, it)
+            });
+            let follows_a_gap = sequenced.as_ref().is_some_and(|(to, it)| gaps.lie_before(to, *it));
+            let checked = async {
+                admission.clone()?;
+                let id = destination(call, named, index)?;
+                let batch = check(call, bytes, max_bytes).await?;
+                Ok(append(call, id, if follows_a_gap { batch.after_gap() } else { batch }))
+            };
+            queued.push(checked.await);
+            sequences.push(sequenced);
+            tokio::task::consume_budget().await;
+        }
     }
-    let version = call.version;
-    let check_all = move |_: &_| unchecked.into_iter().map(|it| check(it?, version)).collect();
-    let checked: Vec<_> = call.server.unblock(true, check_all).await;
-    let append = |(partition, batch)| {
-        call.server.queue(move |store, done| store.append(partition, batch, done))
-    };
-    let queued: Vec<_> = checked.into_iter().map(|batch| batch.map(append)).collect();
-    let mut outcomes = Vec::new();
-    for write in queued {
-        outcomes.push(settle(write).await);
+    let outcomes = settle_all(queued).await;
+    for (sequenced, outcome) in sequences.into_iter().zip(&outcomes) {
+        if let Some((destination, sequence)) = sequenced {
+            gaps.note(destination, sequence, outcome.is_ok());
+        }
     }
     outcomes
+}
+
+fn destination(call: Call, topic: TopicRef, index: i32) -> Result<PartitionId, Refusal> {
+    let log = call.log(topic, index, NONE)?;
+    if log.is_internal {
+        check_not_internal(Cluster::OFFSETS_TOPIC)?;
+    }
+    Ok(log.id)
+}
+
+fn append(
+    call: Call<'_>,
+    partition: PartitionId,
+    batch: Batch,
+) -> impl Future<Output = Result<Appended, Refusal>> {
+    let write = call.server.queue(move |store, done| store.append(partition, batch, done));
+    async move { write.await.inspect(|_| call.server.fetches.wake(partition)) }
 }
 
 fn admit(request: &ProduceRequest) -> Result<(), Refusal> {
@@ -101,13 +121,15 @@ fn max_batch_bytes(call: Call, topic: TopicRef) -> usize {
     own.unwrap_or(call.server.settings.max_batch_bytes)
 }
 
-fn check(records: Unchecked, version: i16) -> Result<(PartitionId, Batch), Refusal> {
-    let batch = Batch::check(records.bytes, records.max_bytes)?;
-    if batch.is_zstd() && version < FIRST_WITH_ZSTD {
-        let cause = format!("zstd needs Produce v{FIRST_WITH_ZSTD}, and this is v{version}");
+/// Each slow batch is a job of its own, so that other connections get their turn between them.
+async fn check(call: Call<'_>, bytes: Vec<u8>, max_bytes: usize) -> Result<Batch, Refusal> {
+    let is_slow = !Batch::is_quick_to_check(&bytes);
+    let batch = call.server.unblock(is_slow, move |_| Batch::check(bytes, max_bytes)).await?;
+    if batch.is_zstd() && call.version < FIRST_WITH_ZSTD {
+        let cause = format!("zstd needs Produce v{FIRST_WITH_ZSTD}, and this is v{}", call.version);
         return Err(refuse(ErrorCode::UNSUPPORTED_COMPRESSION_TYPE, cause));
     }
-    Ok((records.partition, batch))
+    Ok(batch)
 }
 
 fn partition_response(index: i32, outcome: &Result<Appended, Refusal>) -> PartitionProduceResponse {

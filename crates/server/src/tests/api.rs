@@ -50,21 +50,21 @@ fn an_evicted_member_is_a_stranger_and_the_rest_rebalance() {
 #[test]
 fn waiting_for_stable_ends_with_the_last_sync() {
     let server = Running::start();
-    server.get("/api/stable?group=g&timeout_ms=0").assert_refused(408, "`g` does not exist");
+    server.get("/api/stable?group=g&timeout_ms=0").assert_refused(409, "`g` does not exist");
     let address = server.http_address().to_owned();
     let waiter = thread::spawn(move || http::get(&address, "/api/stable?group=g&members=2").json());
     let (mut a, mut b) = server.pair();
     assert_eq!(waiter.join().unwrap()["generation"], 2);
     let three = server.get("/api/stable?group=g&members=3&timeout_ms=20");
-    three.assert_refused(408, "after 20 ms, group `g` is Stable with 2 members");
+    three.assert_refused(409, "after 20 ms, group `g` is Stable with 2 members");
 
     server.post("/api/rebalance", json!({"group": "g"})).json();
     let now = || server.get("/api/stable?group=g&timeout_ms=0");
-    now().assert_refused(408, "is PreparingRebalance");
+    now().assert_refused(409, "is PreparingRebalance");
     a.send_join();
     b.send_join();
     assert_eq!([a.receive_join(), b.receive_join(), a.sync()], [ErrorCode::NONE; 3]);
-    assert_eq!(now().status, 408, "b has not been told its partitions");
+    assert_eq!(now().status, 409, "b has not been told its partitions");
     b.sync();
     assert_eq!(now().json()["generation"], 3);
 }

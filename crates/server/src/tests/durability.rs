@@ -1,11 +1,13 @@
 //! Acknowledgements against a disk that loses whatever was not synced, or that fills up.
 
 use groupscope_store::{Store, Syncs, TestDisk};
-use groupscope_testkit::Workload;
-use groupscope_testkit::records::batch;
+use groupscope_testkit::records::{Sequence, batch, sequenced_batch};
+use groupscope_testkit::{Workload, ask};
 use groupscope_trace::file::Saved;
 use groupscope_trace::{Analysis, GroupId, Summary};
 use groupscope_wire::ErrorCode;
+use groupscope_wire::broker::{CreatableTopic, CreateTopicsRequest, DeleteTopicsRequest};
+use serde_json::json;
 
 use super::{Running, SITE, assert_has, options};
 use crate::Options;
@@ -47,6 +49,51 @@ fn a_full_disk_fails_writes_until_there_is_room() {
     assert_eq!(member.commit(2).unwrap(), ErrorCode::NONE);
 }
 
+/// librdkafka takes a later batch's success to mean that the earlier ones were stored too.
+#[test]
+fn a_batch_in_flight_never_overtakes_one_that_was_refused() {
+    let disk = TestDisk::new();
+    let server = start_on(&disk).unwrap();
+    let mut client = server.client();
+    let fill_disk = || disk.set_capacity(Some(0));
+    let inject = || drop(server.post("/api/faults", json!({"api": "Produce", "error": 19})));
+    for (partition, refuse_next) in [(0, &fill_disk as &dyn Fn()), (1, &inject)] {
+        let mut send = |sequence: i32| {
+            let batch = sequenced_batch(&[&sequence.to_string()], Sequence(7, 0, sequence));
+            client.produce("t", partition, batch).unwrap().error_code
+        };
+        refuse_next();
+        assert!(send(0).is_error());
+        disk.set_capacity(None);
+        assert_eq!([send(1), send(2)], [ErrorCode::OUT_OF_ORDER_SEQUENCE_NUMBER; 2]);
+        assert_eq!([send(0), send(1), send(2)], [ErrorCode::NONE; 3]);
+        assert_eq!(client.read_from("t", partition, 0), ["0", "1", "2"]);
+    }
+}
+
+#[test]
+fn the_writes_of_one_admin_request_share_syncs() {
+    let disk = TestDisk::new();
+    let server = start_on(&disk).unwrap();
+    let topic_names: Vec<_> = (0..300).map(|number| format!("topic-{number}")).collect();
+    let topic = |name: &String| CreatableTopic {
+        name: name.clone(),
+        num_partitions: 1,
+        replication_factor: 1,
+        ..Default::default()
+    };
+    let create = CreateTopicsRequest {
+        topics: topic_names.iter().map(topic).collect(),
+        ..Default::default()
+    };
+    let before = disk.sync_count();
+    ask!(server.client(), broker CreateTopics 4, create).unwrap();
+    let delete = DeleteTopicsRequest { topic_names, ..Default::default() };
+    let deleted = ask!(server.client(), broker DeleteTopics 4, delete).unwrap().responses;
+    assert_eq!(deleted.iter().filter(|it| !it.error_code.is_error()).count(), 300);
+    assert!(disk.sync_count() - before < 300, "{} syncs", disk.sync_count() - before);
+}
+
 #[test]
 fn after_a_restart_the_trace_knows_who_owns_what() {
     let disk = TestDisk::new();
@@ -56,7 +103,7 @@ fn after_a_restart_the_trace_knows_who_owns_what() {
     let saved = Saved::read(&start_on(&disk).unwrap().get("/api/trace?group=g").body).unwrap();
     let summary = Summary::new(&saved.trace, &Analysis::new(&saved.trace, GroupId(0)));
     let assignment = serde_json::to_value(summary.assignment).unwrap();
-    assert_eq!(assignment, serde_json::json!({"a": {"t": [0]}, "b": {"t": [1]}}));
+    assert_eq!(assignment, json!({"a": {"t": [0]}, "b": {"t": [1]}}));
 }
 
 #[test]

@@ -20,6 +20,28 @@ const MIN_LENGTH: usize = 14;
 pub struct Batch {
     bytes: Vec<u8>,
     pub(crate) header: Header,
+    pub(crate) follows_a_gap: bool,
+}
+
+/// Where a batch stands among those of an idempotent producer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Sequence {
+    pub producer_id: i64,
+    pub epoch: i16,
+    pub first: i32,
+}
+
+impl Sequence {
+    /// What a record set claims, unchecked. None unless its producer is idempotent.
+    pub fn of(bytes: &[u8]) -> Option<Self> {
+        let Header { producer_id, producer_epoch, first_sequence, .. } =
+            Header::read(bytes).ok()?;
+        (producer_id >= 0).then_some(Self {
+            producer_id,
+            epoch: producer_epoch,
+            first: first_sequence,
+        })
+    }
 }
 
 impl Batch {
@@ -44,7 +66,19 @@ impl Batch {
             header::set_create_time(&mut bytes, max_timestamp);
             header = Header::read(&bytes)?;
         }
-        Ok(Self { bytes, header })
+        Ok(Self { bytes, header, follows_a_gap: false })
+    }
+
+    /// Whether [`check`](Self::check) has little to read and nothing to unpack.
+    pub fn is_quick_to_check(bytes: &[u8]) -> bool {
+        const MAX_QUICK_BYTES: usize = 32 << 10;
+        bytes.len() <= MAX_QUICK_BYTES && Header::read(bytes).map_or(true, |it| it.codec() == 0)
+    }
+
+    /// Marks a batch whose producer had an earlier one refused. It is then stored only if the
+    /// partition knows the producer, and so can check its sequence number.
+    pub fn after_gap(self) -> Self {
+        Self { follows_a_gap: true, ..self }
     }
 
     pub fn is_zstd(&self) -> bool {

@@ -62,6 +62,13 @@ fn fetches(probe: &mut Probe, topic: &str, id: Uuid) {
             12,
             changed(&|it| it.partitions[0].partition_max_bytes = 1),
         ),
+        (
+            "fetch a partition twice",
+            12,
+            changed(&|it| {
+                it.partitions.push(FetchPartition { fetch_offset: 3, ..it.partitions[0].clone() })
+            }),
+        ),
         ("fetch two partitions", 12, both.clone()),
         ("fetch 1 byte of two partitions", 12, FetchRequest { max_bytes: 1, ..both }),
         ("wait in vain for more", 12, FetchRequest { min_bytes: 9999, max_wait_ms: 30, ..all() }),
