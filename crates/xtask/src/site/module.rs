@@ -1,8 +1,8 @@
 //! The page's wasm modules. Each is `web/` with one cargo feature.
 
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 
@@ -14,6 +14,14 @@ use crate::{shrink, stamp};
 pub(crate) const MODULES: [Module; 2] = [
     Module { name: "groupscope_web", feature: "site", is_lazy: false },
     Module { name: "groupscope_live", feature: "live", is_lazy: true },
+];
+
+/// The code that turns rustc's module into the page's. After an edit to it, that is done again.
+const RECIPE: [&str; 4] = [
+    include_str!("module.rs"),
+    include_str!("../bin/bindgen.rs"),
+    include_str!("../shrink/likeness.rs"),
+    include_str!("../shrink/mod.rs"),
 ];
 
 pub(crate) struct Module {
@@ -51,8 +59,7 @@ impl Module {
         fs::read(&compiled)
             .with_context(|| format!("cannot read {}", compiled.display()))?
             .hash(&mut inputs);
-        // A new xtask may pass other flags.
-        (wasm_opt, env::current_exe()?.metadata()?.modified()?).hash(&mut inputs);
+        (wasm_opt, RECIPE).hash(&mut inputs);
 
         let dir = workspace.scratch_dir("bindings")?.join(format!("{}-{profile}", self.name));
         stamp::ensure(&dir, &inputs.finish().to_string(), || {
