@@ -100,6 +100,7 @@ impl Log {
         for (label, style, value) in [
             ("Kafka  ", style::HEADING, &ready.bootstrap),
             ("Page   ", style::HEADING, &ready.page),
+            ("Groups ", style::HEADING, &format!("{}/#live", ready.page)),
             ("Data   ", style::PLAIN, &data),
         ] {
             writeln!(out, "{}", Text::plain(label).then(style, value))?;

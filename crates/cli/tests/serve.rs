@@ -71,7 +71,7 @@ fn a_second_server_on_a_directory_is_refused() {
 #[test]
 fn the_terminal_gets_the_addresses_and_a_safe_line_for_each_rebalance() {
     let mut server = Running::start(command(&QUICK).args(["--topic", "t:2"]));
-    let banner: Vec<_> = (0..4).map(|_| server.line()).collect();
+    let banner: Vec<_> = (0..5).map(|_| server.line()).collect();
     assert!(banner[1].starts_with("Page   http://127.0.0.1:"), "{banner:?}");
     let client = Client::connect(banner[0].strip_prefix("Kafka  ").unwrap(), "a\x1b[2J").unwrap();
     Member::new(client, "g\n\x07", "t").settle_alone();

@@ -25,7 +25,7 @@ impl Refusal {
 
 /// Displays as one line that names the directory and the cause.
 #[derive(Debug, thiserror::Error)]
-#[error("cannot use the data directory {dir:?}: {fault}")]
+#[error("cannot use the data directory {dir:?}: {fault}{}", fault.advice())]
 pub struct OpenError {
     dir: PathBuf,
     fault: Fault,
@@ -52,6 +52,15 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    fn advice(&self) -> &'static str {
+        match self {
+            Self::Damaged(_) => {
+                "; restore groupscope.db from a copy, or move it away to start afresh"
+            }
+            _ => "",
+        }
+    }
+
     /// The cause may quote damaged bytes, so it is made fit for one line of a terminal.
     pub(crate) fn damaged(cause: impl ToString) -> Self {
         Self::Damaged(cause.to_string().replace(char::is_control, " ").chars().take(200).collect())

@@ -1,6 +1,7 @@
 //! Every broker's coordinator, with the replies that it owes and the traces of its groups.
 
 mod control;
+mod joiner;
 mod storage;
 
 use std::collections::HashMap;
@@ -14,6 +15,7 @@ use groupscope_store::Store;
 use groupscope_wire::{EncodeError, RequestFrame, Response, ResponseFrame};
 use tokio::sync::{mpsc, oneshot, watch};
 
+use self::joiner::Joiner;
 use self::storage::Completion;
 use crate::Event;
 use crate::clock::Clock;
@@ -47,6 +49,7 @@ struct Broker {
 struct Unanswered {
     version: i16,
     correlation_id: i32,
+    joiner: Option<Joiner>,
     reply: oneshot::Sender<Encoded>,
 }
 
@@ -122,7 +125,8 @@ impl Groups {
         self.see(Sight::Request { connection, broker, frame: &frame, bytes });
         let (reply, replied) = oneshot::channel();
         let RequestFrame { version, correlation_id, .. } = frame;
-        self.unanswered.insert(connection, Unanswered { version, correlation_id, reply });
+        let joiner = Joiner::of(&frame);
+        self.unanswered.insert(connection, Unanswered { version, correlation_id, joiner, reply });
         match fault.and_then(|fault| fault.error) {
             Some(error) => self.answer(connection, groupscope_coordinator::refusal(&frame, error)),
             None => {
@@ -185,6 +189,9 @@ impl Groups {
 
     fn answer(&mut self, connection: u64, body: Response) {
         let Some(asked) = self.unanswered.remove(&connection) else { return };
+        if let Some(warning) = asked.joiner.and_then(|joiner| joiner.warning(body.error())) {
+            self.events.warn(warning);
+        }
         let frame = ResponseFrame::new(asked.version, asked.correlation_id, body);
         let encoded = frame.encode();
         if let Ok(bytes) = &encoded {

@@ -4,9 +4,10 @@ use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use groupscope_wire::{ApiKey, RequestHead};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Interest};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 
@@ -21,6 +22,8 @@ const MAX_OTHER_REQUEST_BYTES: usize = 8 << 20;
 const HEAD_BYTES: usize = 8;
 /// A size prefix is only a claim, so memory past this is taken as the bytes arrive.
 const MAX_RESERVED_BYTES: usize = 64 << 10;
+
+const CLOSE_CHECK_PAUSE: Duration = Duration::from_millis(50);
 
 /// The two ends of a connection.
 #[derive(Debug, Clone, Copy)]
@@ -90,9 +93,16 @@ impl Connection {
         wait: impl Future<Output = T>,
     ) -> Result<T, Hangup> {
         let closed = async {
-            if self.stream.fill_buf().await.is_ok_and(|next| !next.is_empty()) {
-                // The end of the stream is hidden behind a request that has to wait its turn.
-                std::future::pending::<()>().await;
+            // A request that waits its turn keeps the socket ready, so there is no event to await.
+            while self.stream.fill_buf().await.is_ok_and(|next| !next.is_empty())
+                && self
+                    .stream
+                    .get_ref()
+                    .ready(Interest::READABLE)
+                    .await
+                    .is_ok_and(|it| !it.is_read_closed())
+            {
+                tokio::time::sleep(CLOSE_CHECK_PAUSE).await;
             }
         };
         tokio::select! {

@@ -7,6 +7,7 @@ use groupscope_testkit::records::{batch, fetch_request, produce_request};
 use groupscope_testkit::{Client, ask};
 use groupscope_wire::messages::ApiVersionsRequest;
 use groupscope_wire::{ApiKey, ErrorCode, Response, ResponseFrame, broker};
+use serde_json::json;
 
 use super::{Running, assert_has, eventually, options};
 
@@ -146,6 +147,29 @@ fn connections_past_the_limit_are_closed_until_one_leaves() {
     let is_served =
         |mut client: Client| client.ask(0, ApiVersionsRequest::default().into()).is_ok();
     eventually(|| is_served(server.client()));
+}
+
+#[test]
+fn a_client_that_hangs_up_during_a_delay_takes_its_queued_requests_with_it() {
+    let server = Running::with(options(&[("max.connections", "1")]));
+    server.post("/api/faults", json!({"api": "Heartbeat", "delay_ms": 3_600_000})).json();
+    let mut member = server.member("a");
+    member.client.send(4, member.heartbeat_request().into()).unwrap();
+    member.send_join();
+    eventually(|| server.get("/api/groups").json()["faults"] == json!([]));
+    drop(member);
+    eventually(|| server.client().ask(0, ApiVersionsRequest::default().into()).is_ok());
+    assert_eq!(server.get("/api/groups").json()["groups"], json!([]));
+}
+
+#[test]
+fn a_join_that_can_never_succeed_gets_a_warning() {
+    let server = Running::start();
+    let mut member = server.member("hasty");
+    member.session_timeout_ms = 1000;
+    member.send_join();
+    assert_eq!(member.receive_join(), ErrorCode::INVALID_SESSION_TIMEOUT);
+    assert_has(&server.next_warning(), "`hasty` cannot join group `g`: 26 INVALID_SESSION_TIMEOUT");
 }
 
 #[test]
