@@ -24,6 +24,8 @@ pub(crate) struct Connection {
     pub awaited_by: Vec<String>,
     /// What hit the request that comes next.
     pub fault: Option<Happening>,
+    /// When the request came that a fault is holding.
+    pub held_since_ms: Option<Millis>,
     unclaimed: Vec<Exchange>,
     is_last_unclaimed: bool,
 }
@@ -36,6 +38,8 @@ pub(crate) struct Exchange {
     pub version: i16,
     pub fault: Option<Happening>,
     pub request: Frame,
+    /// Earlier than the frame's time if a fault has held it.
+    pub sent_ms: Millis,
     pub reply: Option<(Frame, ErrorCode)>,
     /// The only group that may claim it.
     pub group: Option<String>,
@@ -90,8 +94,13 @@ impl Connection {
 }
 
 impl Exchange {
+    /// A held request gets no reply. Another exchange follows if the delay runs its course.
+    pub(crate) fn is_held(&self) -> bool {
+        matches!(self.fault, Some(Happening::Tampered { delay_ms: Some(_), .. }))
+    }
+
     fn led_up_to(&self, group: &str, now_ms: Millis) -> bool {
-        self.reply.is_some()
+        (self.reply.is_some() || self.is_held())
             && now_ms.saturating_sub(self.request.at_ms) <= MAX_AGE_MS
             && self.group.as_ref().is_none_or(|own| own == group)
     }

@@ -98,9 +98,16 @@ impl Recorder {
                     recording.see_move(self.now_ms, self.sights, partition, broker);
                 }
             }
-            Sight::Tampered { connection, delay_ms, error } => {
-                let fault = Happening::Tampered { delay_ms, error: error.map(|code| code.0) };
-                self.connections.entry(connection).or_default().fault = Some(fault);
+            Sight::Held { connection, broker, frame, bytes, delay_ms } => {
+                let fault = Happening::Tampered { delay_ms: Some(delay_ms), error: None };
+                self.connection(connection).fault = Some(fault);
+                self.request(around, connection, broker, frame, bytes);
+                self.connection(connection).begin_request();
+                self.connection(connection).held_since_ms = Some(self.now_ms);
+            }
+            Sight::Failed { connection, error } => {
+                let fault = Happening::Tampered { delay_ms: None, error: Some(error.0) };
+                self.connection(connection).fault = Some(fault);
             }
         }
     }
@@ -160,7 +167,9 @@ impl Recorder {
             connection.library = library.trim().chars().take(MAX_LIBRARY_CHARS).collect();
         }
         let (api, version, fault) = (frame.body.api(), frame.version, connection.fault.take());
-        let exchange = Exchange { broker, api, version, fault, request, reply: None, group: None };
+        let sent_ms = connection.held_since_ms.take().unwrap_or(request.at_ms);
+        let exchange =
+            Exchange { broker, api, version, fault, request, sent_ms, reply: None, group: None };
         match Address::of(&frame.body) {
             Address::Participant(group, claim) => {
                 self.deliver(around, id, group, claim, frame, exchange)

@@ -15,7 +15,7 @@ pub struct Report {
     /// The names of the members, and of the one behind the cause.
     pub members: Vec<String>,
     pub trigger: Option<String>,
-    /// A sentence or two without control characters, which name neither group nor generation.
+    /// A few sentences without control characters, which name neither group nor generation.
     pub text: String,
 }
 
@@ -31,13 +31,11 @@ impl Report {
             Some(_) => format!("{members} settled on {protocol}{}", took.unwrap_or_default()),
             None => format!("{members} chose {protocol}, but got no assignment"),
         };
-        let cause = row.started_ms.map(|_| format!("began because {}", row.reason()));
-        let wait = row.laggard().map(|name| format!("waited for {name}"));
-        let story: Vec<String> = cause.into_iter().chain(wait).collect();
-        let text = match story.is_empty() {
-            true => format!("{outcome}."),
-            false => format!("{outcome}. The rebalance {}.", story.join(", and ")),
-        };
+        let mut text = format!("{outcome}.");
+        text.extend(
+            row.started_ms.map(|_| format!(" The rebalance began because {}.", row.reason())),
+        );
+        text.extend(row.laggard().map(|name| format!(" It waited for {name}.")));
         // Names are printable, but a member that was never seen goes by its id.
         let text = text.replace(char::is_control, "\u{fffd}");
         let RebalanceRow { generation, cause, members, trigger, .. } = row.clone();

@@ -42,11 +42,19 @@ pub enum Sight<'a> {
         group: &'a str,
         broker: i32,
     },
-    /// An injected fault hit the request that is about to be seen on this connection.
-    Tampered {
+    /// A request has come, and an injected fault delays it. It is seen again as a
+    /// [`Sight::Request`] unless its connection closes first.
+    Held {
         connection: u64,
-        delay_ms: Option<u64>,
-        error: Option<ErrorCode>,
+        broker: i32,
+        frame: &'a RequestFrame,
+        bytes: &'a [u8],
+        delay_ms: u64,
+    },
+    /// An injected fault fails the request that is about to be seen on this connection.
+    Failed {
+        connection: u64,
+        error: ErrorCode,
     },
 }
 

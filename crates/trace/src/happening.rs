@@ -66,7 +66,8 @@ pub enum Happening {
     /// An operator takes the client out of its group.
     Evicted,
     RebalanceForced,
-    /// An injected fault delays or fails the request in the next step.
+    /// An injected fault delays or fails the request in the next step. A delayed one is held there,
+    /// and has a second step if it reaches the coordinator.
     Tampered {
         delay_ms: Option<Millis>,
         error: Option<i16>,

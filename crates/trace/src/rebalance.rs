@@ -69,7 +69,7 @@ impl Cause {
             Self::PollIntervalExceeded => format!("{who} missed its poll interval"),
             Self::SubscriptionChanged => format!("{who} changed its subscription"),
             Self::PartitionsChanged => format!("{who} saw new partitions"),
-            Self::CooperativeSecondRound => format!("{who} revoked, so a second round"),
+            Self::CooperativeSecondRound => format!("{who} freed partitions for others"),
             Self::MemberRejoined => format!("{who} joined again"),
             Self::SyncTimedOut => format!("{who} sent no SyncGroup"),
             Self::GroupFull => "the group is over its size limit".to_owned(),

@@ -6,7 +6,7 @@ use groupscope_events::{GroupEvent, GroupState, Millis, Partitions};
 use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::{ApiKey, Direction};
 
-use crate::{Change, ClientId, Consumer, GroupId, Happening, Message, Step, Stimulus, Trace};
+use crate::{Change, ClientId, Consumer, Fate, GroupId, Happening, Message, Step, Stimulus, Trace};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
@@ -87,6 +87,21 @@ impl Snapshot {
         }
     }
 
+    /// Whether all who are waited for are dead or out of reach, so that their sessions will end the
+    /// wait before its deadline does.
+    pub fn wait_ends_with_sessions(&self, at_ms: Millis) -> bool {
+        let left_ms = self.join_deadline_ms.map(|deadline_ms| deadline_ms.saturating_sub(at_ms));
+        let will_expire = |member: &&Member| {
+            member.client.and_then(|client| self.consumers.get(&client)).is_some_and(|it| {
+                let is_silent = !it.is_running() || it.disconnected || it.cut_off;
+                (is_silent || self.is_superseded(&member.id))
+                    && left_ms.is_none_or(|ms| it.setting_ms("session.timeout.ms") <= Some(ms))
+            })
+        };
+        let waiting = self.waiting_for();
+        !waiting.is_empty() && waiting.iter().all(will_expire)
+    }
+
     /// The wanted partitions that no consumer is reading.
     pub fn unread(&self) -> Partitions {
         let mut unread = Partitions::new();
@@ -121,7 +136,9 @@ impl Snapshot {
             self.refresh_wanted_topics();
         }
         let is_join = |sent: &&Message| {
-            sent.api == ApiKey::JOIN_GROUP && sent.direction == Direction::Request
+            sent.api == ApiKey::JOIN_GROUP
+                && sent.direction == Direction::Request
+                && sent.fate == Fate::Delivered
         };
         let sender = step.message().filter(is_join).map(|request| request.client);
         if let Some(consumer) = sender.and_then(|sender| self.consumers.get_mut(&sender))

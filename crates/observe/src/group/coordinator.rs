@@ -44,11 +44,14 @@ impl Recording {
         events: Vec<GroupEvent>,
     ) -> Vec<RebalanceRow> {
         let (mut removed, mut loaded, mut ended) = (Vec::new(), None, Vec::new());
+        let mut dropped = Vec::new();
         for event in events {
             match &event {
                 GroupEvent::MemberRemoved { member_id, why } => {
                     removed.push((member_id.clone(), *why))
                 }
+                GroupEvent::PendingIdDropped { member_id } => dropped.push(member_id.clone()),
+                GroupEvent::Stabilized { .. } => self.forget_growth(),
                 GroupEvent::Loaded { members, .. } => loaded = Some(members.clone()),
                 _ => {}
             }
@@ -78,6 +81,7 @@ impl Recording {
                 self.follow_removal(client, why == Removal::SessionExpired);
             }
         }
+        dropped.iter().for_each(|member_id| self.follow_drop(member_id));
         ended
     }
 
@@ -173,10 +177,24 @@ impl Recording {
         let Some(consumer) = self.running(client).filter(|_| !self.now().is_member(client)) else {
             return;
         };
-        if !self.is_connected(client) {
+        if !self.is_on_the_line(client) {
             self.bid_farewell(client);
         } else if is_silent && consumer.phase != Phase::Joining {
             let changes = changes_of(client, infer::ousted(consumer));
+            self.add_step(self.now_ms, Stimulus::Client(client), changes);
+        }
+    }
+
+    /// A client that let its new id lapse is not joining, though its connection may seem open.
+    fn follow_drop(&mut self, member_id: &str) {
+        let client = self.now().client_of(member_id);
+        let client =
+            client.filter(|it| !(self.now().is_member(*it) || self.now().is_superseded(member_id)));
+        let Some((client, consumer)) = client.and_then(|it| Some((it, self.running(it)?))) else {
+            return;
+        };
+        let changes = changes_of(client, infer::ousted(consumer));
+        if !changes.is_empty() {
             self.add_step(self.now_ms, Stimulus::Client(client), changes);
         }
     }

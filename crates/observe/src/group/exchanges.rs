@@ -1,6 +1,6 @@
 //! Requests, replies and closed connections as steps.
 
-use groupscope_events::{MemberEvent, Millis, Phase};
+use groupscope_events::{MemberEvent, Millis, Phase, RejoinReason};
 use groupscope_trace::{Change, ClientId, Consumer, Fate, Happening, Message, Stimulus};
 use groupscope_wire::{ErrorCode, Request, Response};
 
@@ -51,11 +51,20 @@ impl Recording {
                 self.roster.seat(connection, client);
             }
         }
+        if is_own {
+            self.roster.people[client.0].line = Some(caller.connection);
+        }
         for earlier in lead_up {
             self.add_exchange(client, earlier);
         }
+        let evident = match has_resubscribed {
+            true => Some(RejoinReason::SubscriptionChanged),
+            false => self
+                .rejoins_for_growth(client, caller.request)
+                .then_some(RejoinReason::PartitionsChanged),
+        };
         let events = match (self.running(client).filter(|_| is_own), caller.request, &offer) {
-            (Some(consumer), _, Some(offer)) => infer::from_join(consumer, offer, has_resubscribed),
+            (Some(consumer), _, Some(offer)) => infer::from_join(consumer, offer, evident),
             (Some(consumer), Request::LeaveGroup(leave), _) => infer::from_leave(consumer, leave),
             _ => Vec::new(),
         };
@@ -78,6 +87,9 @@ impl Recording {
         let Some(asked) = self.asked.remove(&connection) else { return };
         self.learn_state(around);
         let (client, error) = (asked.request.client, error_for(body, self.group()));
+        if let Response::Metadata(metadata) = body {
+            self.see_metadata(client, metadata);
+        }
         let mut reply = reply_to(&asked.request, asked.step, frame, error);
         let present_id = self.running(client).map(|it| it.member_id.as_deref());
         let is_heard = self.roster.is_seated(connection, client)
@@ -96,19 +108,21 @@ impl Recording {
             asked.is_hung_up = true;
         }
         for client in self.roster.vacate(connection) {
-            if self.is_connected(client) || self.running(client).is_none() {
+            if self.is_on_the_line(client) || self.running(client).is_none() {
                 continue;
             }
             let is_moving = self.knows_state && self.now().state.is_none();
             if !(is_moving || self.now().is_member(client)) {
                 self.bid_farewell(client);
-            } else if !self.roster.people[client.0].is_redirected {
+            } else if !(self.is_connected(client) || self.roster.people[client.0].is_redirected) {
                 self.happen(self.now_ms, Some(client), Happening::Disconnected);
             }
         }
     }
 
+    /// Its process may live on under a new name, so its other connections no longer count as its own.
     pub(super) fn bid_farewell(&mut self, client: ClientId) {
+        self.roster.unseat(client);
         let closed = changes_of(client, [MemberEvent::PhaseChanged(Phase::Closed)]);
         self.add_step(self.now_ms, Stimulus::Client(client), closed);
     }
@@ -209,8 +223,10 @@ impl Recording {
         changes: Vec<Change>,
     ) {
         let (request, step) = self.open_request(client, exchange, changes);
-        self.asked
-            .insert(connection, Asked { request, step: Some(step), member_id, is_hung_up: false });
+        if request.fate != Fate::Held {
+            let asked = Asked { request, step: Some(step), member_id, is_hung_up: false };
+            self.asked.insert(connection, asked);
+        }
     }
 
     fn add_exchange(&mut self, client: ClientId, mut exchange: Exchange) {
@@ -228,12 +244,15 @@ impl Recording {
         exchange: Exchange,
         changes: Vec<Change>,
     ) -> (Message, usize) {
-        let Exchange { broker, api, version, fault, request: Frame { at_ms, bytes }, .. } =
-            exchange;
+        let fate = if exchange.is_held() { Fate::Held } else { Fate::Delivered };
+        let Exchange {
+            broker, api, version, fault, sent_ms, request: Frame { at_ms, bytes }, ..
+        } = exchange;
         if let Some(fault) = fault {
             self.happen(at_ms, Some(client), fault);
         }
-        let bare = Message::new(client, broker, api, version, at_ms);
+        let mut bare = Message::new(client, broker, api, version, sent_ms);
+        bare.fate = fate;
         let mut request = bare.clone();
         request.bytes = bytes;
         (bare, self.open_step(at_ms, Stimulus::Message(request), changes))

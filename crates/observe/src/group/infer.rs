@@ -81,12 +81,13 @@ pub(super) fn bare_settings(
     settings
 }
 
+/// An `evident` reason is one that the server saw for itself.
 pub(super) fn from_join(
     consumer: &Consumer,
     offer: &Offer,
-    has_resubscribed: bool,
+    evident: Option<RejoinReason>,
 ) -> Vec<MemberEvent> {
-    let reason = has_resubscribed.then_some(RejoinReason::SubscriptionChanged).or(offer.reason);
+    let reason = evident.or(offer.reason);
     let revoked = unless_empty(without(&consumer.owned, &offer.kept)).map(MemberEvent::Revoked);
     let events = reason.map(MemberEvent::Rejoining).into_iter().chain(revoked);
     events.chain(entering(consumer, Phase::Joining)).collect()

@@ -8,7 +8,7 @@ mod roster;
 mod topics;
 mod trim;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use groupscope_events::{MemberEvent, Millis};
 use groupscope_trace::{
@@ -38,6 +38,8 @@ pub(crate) struct Recording {
     /// The most partitions that each topic has had, and their sum.
     lanes: BTreeMap<String, usize>,
     lane_count: usize,
+    /// The topics that have grown since the group last became Stable.
+    grown: BTreeSet<String>,
     roster: Roster,
     /// The unanswered request of each connection.
     asked: BTreeMap<u64, Asked>,
@@ -66,6 +68,7 @@ impl Recording {
             first_coordinator: around.coordinator(group),
             lanes: BTreeMap::new(),
             lane_count: 0,
+            grown: BTreeSet::new(),
             roster: Roster::default(),
             asked: BTreeMap::new(),
             now_ms: 0,

@@ -44,6 +44,10 @@ pub(super) struct Person {
     /// It was sent to another broker, so it may well close its connection to this one.
     pub is_redirected: bool,
     pub has_heard_of_rebalance: bool,
+    /// It was told of partitions that came after the group's last assignment.
+    pub has_heard_of_growth: bool,
+    /// The connection on which it last spoke as a member.
+    pub line: Option<u64>,
     connections: usize,
 }
 
@@ -88,6 +92,15 @@ impl Recording {
 
     pub(crate) fn is_connected(&self, client: ClientId) -> bool {
         self.roster.people[client.0].connections > 0
+    }
+
+    /// Whether the connection on which it last spoke as a member is open. A process keeps its
+    /// others when it gives that one up and joins afresh.
+    pub(super) fn is_on_the_line(&self, client: ClientId) -> bool {
+        match self.roster.people[client.0].line {
+            Some(line) => self.roster.is_seated(line, client),
+            None => self.is_connected(client),
+        }
     }
 
     /// A member whose ids are new. It may be a client that is known, and between two member ids.

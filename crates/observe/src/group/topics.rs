@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use groupscope_events::Millis;
-use groupscope_trace::Happening;
+use groupscope_events::{GroupState, Millis, Phase};
 use groupscope_trace::file::MAX_PARTITIONS;
+use groupscope_trace::{ClientId, Happening};
+use groupscope_wire::Request;
+use groupscope_wire::messages::MetadataResponse;
 
 use super::Recording;
 use crate::Surroundings;
@@ -20,6 +22,9 @@ impl Recording {
             return;
         }
         let topic = name.to_owned();
+        if partitions > before {
+            self.grown.insert(topic.clone());
+        }
         let happening = match (before, partitions) {
             (_, 0) => Happening::TopicDeleted { topic },
             (0, _) => Happening::TopicCreated { topic, partitions },
@@ -28,6 +33,38 @@ impl Recording {
         self.close_step();
         self.trim_if_full();
         self.happen(now_ms, None, happening);
+    }
+
+    pub(super) fn see_metadata(&mut self, client: ClientId, reply: &MetadataResponse) {
+        let is_news = |name: &String, partitions: usize| {
+            self.grown.contains(name)
+                && self
+                    .now()
+                    .consumers
+                    .values()
+                    .any(|it| it.is_running() && it.topics.contains(name))
+                && partitions > 0
+                && self.now().topics.get(name).is_some_and(|now| *now as usize == partitions)
+        };
+        let mut topics = reply.topics.iter();
+        if topics.any(|it| it.name.as_ref().is_some_and(|name| is_news(name, it.partitions.len())))
+        {
+            self.roster.people[client.0].has_heard_of_growth = true;
+        }
+    }
+
+    /// Whether a settled leader joins, with no reason given, after being told of unassigned partitions.
+    pub(super) fn rejoins_for_growth(&self, client: ClientId, request: &Request) -> bool {
+        matches!(request, Request::JoinGroup(join) if join.reason.as_deref().is_none_or(str::is_empty))
+            && self.roster.people[client.0].has_heard_of_growth
+            && self.now().state == Some(GroupState::Stable)
+            && self.now().leader() == Some(client)
+            && self.running(client).is_some_and(|it| it.phase == Phase::Stable)
+    }
+
+    pub(super) fn forget_growth(&mut self) {
+        self.grown.clear();
+        self.roster.people.iter_mut().for_each(|person| person.has_heard_of_growth = false);
     }
 
     /// Adds those of the named topics that exist and that the trace lacks.

@@ -144,7 +144,7 @@ fn a_killed_member_is_disconnected_until_its_session_expires() {
     server.wait(4000);
     server.rebalance(&mut [a.clone()]);
     assert_eq!(server.cards(), ["a reading orders 0–3", "b stopped nothing"]);
-    let text = "1 member (a) settled on range in 0 s. The rebalance began because b's session expired, and waited for a.";
+    let text = "1 member (a) settled on range in 0 s. The rebalance began because b's session expired. It waited for a.";
     assert_eq!(server.last_report(), text);
 
     server.join(&mut Client::new(3, "b"));

@@ -1,5 +1,6 @@
 mod bounds;
 mod clients;
+mod departures;
 mod operators;
 mod replay;
 mod server;

@@ -2,8 +2,9 @@
 
 use groupscope_coordinator::Input;
 use groupscope_observe::{Limits, Sight, Surroundings};
-use groupscope_trace::{Analysis, GroupId, Holder};
-use groupscope_wire::ErrorCode;
+use groupscope_trace::{Analysis, Cause, Fate, GroupId, Holder};
+use groupscope_wire::messages::MetadataRequest;
+use groupscope_wire::{ApiKey, ErrorCode};
 
 use crate::server::{Client, GROUP, Server, with_two_members};
 
@@ -14,7 +15,7 @@ fn an_evicted_member_keeps_its_partitions_until_it_is_told() {
     server.drive(Sight::Evicted { group: GROUP, member_id: &b.member_id }, evict);
     server.wait(1500);
     server.rebalance(&mut [a]);
-    let text = "1 member (a) settled on range in 1.5 s. The rebalance began because b was evicted, and waited for a.";
+    let text = "1 member (a) settled on range in 1.5 s. The rebalance began because b was evicted. It waited for a.";
     assert_eq!(server.last_report(), text);
     assert_eq!(server.cards(), ["a reading orders 0–3", "b reading orders 1, 3"]);
     server.send(&b, b.heartbeat());
@@ -30,7 +31,7 @@ fn a_forced_rebalance_says_so() {
     let (mut server, mut clients) = with_two_members(Limits::default());
     server.drive(Sight::Forced { group: GROUP }, Input::ForceRebalance { group: GROUP.to_owned() });
     server.rebalance(&mut clients);
-    let text = "2 members (a and b) settled on range in 0 s. The rebalance began because an operator forced it, and waited for b.";
+    let text = "2 members (a and b) settled on range in 0 s. The rebalance began because an operator forced it. It waited for b.";
     assert_eq!(server.last_report(), text);
     server
         .assert_told("A rebalance is forced: No member has asked for one. This starts a rebalance");
@@ -68,12 +69,78 @@ fn a_move_that_is_told_twice_is_one_step() {
 #[test]
 fn an_injected_error_is_not_blamed_on_the_group() {
     let (mut server, [a, _]) = with_two_members(Limits::default());
+    server.hold(&a, a.heartbeat(), 250);
+    server.wait(250);
     server.fail(&a, a.heartbeat(), ErrorCode::ILLEGAL_GENERATION);
-    server.assert_told(
-        "A fault hits a's request: The server was told to delay it by 250 ms and fail it with",
-    );
+    server.assert_told("A fault fails a's request: The server was told to fail it with");
     server.assert_told("The injected fault refuses with");
     assert!(!crate::simulated::story(&server.trace()).contains("generation is not the group's"));
+}
+
+#[test]
+fn a_delay_shows_from_when_its_request_came() {
+    let (mut server, [a, b]) = with_two_members(Limits::default());
+    let came_ms = server.trace().end_ms;
+    server.hold(&b, b.heartbeat(), 12_000);
+    server.assert_told("A fault holds b's request for 12 s");
+    for _ in 0..4 {
+        server.wait(3000);
+        server.send(&a, a.heartbeat());
+    }
+    assert_eq!(server.cards()[1], "b outside nothing");
+    server.send(&b, b.heartbeat());
+    let trace = server.trace();
+    let beats = trace.steps.iter().filter_map(|step| {
+        let sent = step.message().filter(|it| it.api == ApiKey::HEARTBEAT && it.client.0 == 1)?;
+        Some((step.at_ms - came_ms, sent.sent_ms - came_ms, sent.fate))
+    });
+    let expected =
+        [(0, 0, Fate::Held), (12_000, 0, Fate::Delivered), (12_000, 12_000, Fate::Delivered)];
+    assert_eq!(beats.collect::<Vec<_>>(), expected);
+    server.assert_told("It was sent 12 s ago. The injected fault has held it until now.");
+}
+
+#[test]
+fn a_held_join_is_one_clients_whether_or_not_it_waits() {
+    let (mut server, _) = with_two_members(Limits::default());
+    let (mut patient, hasty) = (Client::new(3, "c"), Client::new(4, "c"));
+    server.hold(&patient, patient.join(), 500);
+    server.hold(&hasty, hasty.join(), 9000);
+    server.wait(500);
+    server.see(Sight::Closed { connection: hasty.connection });
+    server.join(&mut patient);
+    assert_eq!(server.cards()[2..], ["c joining nothing", "c#2 stopped nothing"]);
+    server.assert_told("A fault holds c#2's request for 9 s");
+}
+
+#[test]
+fn a_held_join_keeps_its_cause() {
+    let (mut server, mut clients) = with_two_members(Limits::default());
+    clients[0].topic = "other";
+    server.hold(&clients[0], clients[0].join(), 500);
+    server.wait(500);
+    server.rebalance(&mut clients);
+    assert_eq!(server.reports.last().unwrap().cause, Cause::SubscriptionChanged);
+}
+
+#[test]
+fn growth_is_the_cause_only_of_a_join_that_follows_word_of_it() {
+    let (mut server, mut clients) = with_two_members(Limits::default());
+    let mut cause = |asks_before: bool, partitions: i32, asks_after: bool| {
+        let leader = clients[0].clone();
+        let ask = |server: &mut Server, asks: bool| {
+            let every_topic = MetadataRequest { topics: None, ..Default::default() };
+            asks.then(|| server.send(&leader, every_topic.into()));
+        };
+        ask(&mut server, asks_before);
+        server.set_topic("orders", partitions);
+        ask(&mut server, asks_after);
+        server.rebalance(&mut clients);
+        server.reports.last().unwrap().cause
+    };
+    assert_eq!(cause(true, 5, false), Cause::MemberRejoined);
+    assert_eq!(cause(false, 6, true), Cause::PartitionsChanged);
+    assert_eq!(cause(true, 6, true), Cause::MemberRejoined);
 }
 
 #[test]

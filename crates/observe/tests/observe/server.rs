@@ -213,9 +213,14 @@ impl Server {
 
     pub(crate) fn fail(&mut self, client: &Client, request: Request, error: ErrorCode) {
         let (connection, (frame, bytes)) = (client.connection, self.frame(client, request));
-        self.see(Sight::Tampered { connection, delay_ms: Some(250), error: Some(error) });
+        self.see(Sight::Failed { connection, error });
         self.see(Sight::Request { connection, broker: 1, frame: &frame, bytes: &bytes });
         self.reply(connection, refusal(&frame, error));
+    }
+
+    pub(crate) fn hold(&mut self, client: &Client, request: Request, delay_ms: u64) {
+        let (connection, (frame, bytes)) = (client.connection, self.frame(client, request));
+        self.see(Sight::Held { connection, broker: 1, frame: &frame, bytes: &bytes, delay_ms });
     }
 
     /// Sends JoinGroup until it has an id and is parked or answered.

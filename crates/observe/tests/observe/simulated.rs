@@ -73,8 +73,8 @@ fn each_rebalance_is_reported_in_a_line() {
         texts("slow-consumer"),
         [
             "1: 2 members (a and b) settled on range in 6 s. The rebalance began because a joined.",
-            "2: 2 members (a and c) settled on range in 16 s. The rebalance began because c joined, and waited for b.",
-            "3: 3 members (a, b and c) settled on range in 2 s. The rebalance began because b joined, and waited for c.",
+            "2: 2 members (a and c) settled on range in 16 s. The rebalance began because c joined. It waited for b.",
+            "3: 3 members (a, b and c) settled on range in 2 s. The rebalance began because b joined. It waited for c.",
         ]
     );
 }

@@ -110,6 +110,18 @@ impl Groups {
         self.changes.subscribe()
     }
 
+    /// Records a request as it comes, so that its delay shows while it lasts.
+    pub(crate) fn see_held(
+        &mut self,
+        peer: &Peer,
+        frame: &RequestFrame,
+        bytes: &[u8],
+        delay_ms: u64,
+    ) {
+        let Peer { connection, broker, .. } = *peer;
+        self.see(Sight::Held { connection, broker, frame, bytes, delay_ms });
+    }
+
     /// Hands a request to its broker's coordinator, unless a fault fails it first.
     pub(crate) fn ask(
         &mut self,
@@ -119,8 +131,8 @@ impl Groups {
         fault: Option<Effect>,
     ) -> oneshot::Receiver<Encoded> {
         let Peer { connection, broker, .. } = *peer;
-        if let Some(Effect { delay_ms, error }) = fault {
-            self.see(Sight::Tampered { connection, delay_ms, error });
+        if let Some(error) = fault.and_then(|fault| fault.error) {
+            self.see(Sight::Failed { connection, error });
         }
         self.see(Sight::Request { connection, broker, frame: &frame, bytes });
         let (reply, replied) = oneshot::channel();

@@ -69,6 +69,9 @@ async fn ask_coordinator(
     bytes: Vec<u8>,
 ) -> Result<Vec<u8>, Hangup> {
     let fault = take_fault(server, &request.body);
+    if let Some(delay_ms) = fault.and_then(|fault| fault.delay_ms) {
+        server.groups().see_held(peer, &request, &bytes, delay_ms);
+    }
     hold(connection, fault).await?;
     if let (Request::Metadata(metadata), None) = (&request.body, fault.and_then(|it| it.error)) {
         create_topics::on_first_use(server, metadata).await;

@@ -127,10 +127,15 @@ impl Teller<'_> {
             ));
         } else if !waiting.is_empty() {
             let names = self.names(&waiting);
-            self.say(format!(
-                "No JoinGroup is answered until {names} {} joined too, for at most {left}.",
-                if waiting.len() == 1 { "has" } else { "have" }
-            ));
+            let (has, expires) = match waiting.len() {
+                1 => ("has", "its session ends"),
+                _ => ("have", "their sessions end"),
+            };
+            let limit = match self.now.wait_ends_with_sessions(self.step.at_ms) {
+                true => format!("or {expires}"),
+                false => format!("for at most {left}"),
+            };
+            self.say(format!("No JoinGroup is answered until {names} {has} joined too, {limit}."));
         }
     }
 

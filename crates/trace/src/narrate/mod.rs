@@ -118,12 +118,24 @@ impl<'a> Teller<'a> {
                     let why = self.hedged(
                         "A connection keeps its order, so it waited for the network or for an \
                          earlier request to be answered.",
-                        "It is shown here because its connection had not yet named a group.",
+                        match self.was_delayed(message) {
+                            true => "The injected fault has held it until now.",
+                            false => {
+                                "It is shown here because its connection had not yet named a group."
+                            }
+                        },
                     );
                     self.say(format!("It was sent {} ago. {why}", words::span(late_ms)));
                 }
                 return;
             }
+            Fate::Held if self.trace.is_observed => (
+                "held by the fault",
+                format!(
+                    "The broker gets this when the delay ends, unless {who} hangs up first. \
+                     Whatever else {who} sends on this connection waits behind it."
+                ),
+            ),
             Fate::Held => (
                 "stuck in the network",
                 format!(

@@ -7,7 +7,7 @@ use groupscope_wire::{ApiKey, ErrorCode};
 use super::mention::mention;
 use super::request::assigned;
 use super::{Teller, Tone};
-use crate::{ClientId, Consumer, Happening, Message, words};
+use crate::{ClientId, Consumer, Fate, Happening, Message, words};
 
 impl Teller<'_> {
     /// The title and sentence of a happening that only a server has, or that it knows less about.
@@ -56,11 +56,18 @@ impl Teller<'_> {
                 let failure = error.map(|code| format!("fail it with {}", ErrorCode(code)));
                 let harms: Vec<String> = [delay, failure].into_iter().flatten().collect();
                 let sentence = format!("The server was told to {}.", words::list(&harms));
-                return Some((format!("A fault hits {who}'s request"), sentence));
+                let title = match delay_ms {
+                    Some(ms) => format!("A fault holds {who}'s request for {}", words::span(*ms)),
+                    None => format!("A fault fails {who}'s request"),
+                };
+                return Some((title, sentence));
             }
             Happening::TopicsNoticed { topics } => (
-                format!("The group turns to {}", words::list(&topics.keys().collect::<Vec<_>>())),
-                "The recording follows only the topics that members name.",
+                format!(
+                    "The recording now follows {}",
+                    words::list(&topics.keys().collect::<Vec<_>>())
+                ),
+                "It leaves a topic out until a member subscribes to it or is assigned it.",
             ),
             Happening::TopicCreated { topic, partitions } => (
                 format!(
@@ -85,7 +92,13 @@ impl Teller<'_> {
         let (tone, verb, partitions) = match event {
             MemberEvent::PhaseChanged(Phase::Closed) => {
                 self.headline(format!("{who} is gone"));
-                return self.say(format!("{who} is not in the group, and has no connection left."));
+                return self.say(format!(
+                    "{who} is not in the group, and has no connection to its coordinator."
+                ));
+            }
+            MemberEvent::PhaseChanged(Phase::Unjoined) if self.told.title.is_empty() => {
+                self.headline(format!("{who} is out of the group"));
+                return self.say(format!("The coordinator no longer knows {who}'s member id."));
             }
             MemberEvent::Rejoining(reason)
                 if self.consumer(client).is_some_and(|it| it.rejoining != Some(*reason)) =>
@@ -124,6 +137,18 @@ impl Teller<'_> {
         let before = reply.request.and_then(|step| self.trace.steps.get(step.checked_sub(1)?));
         let happening = before.and_then(|step| step.happening());
         matches!(happening, Some(Happening::Tampered { error: Some(_), .. }))
+    }
+
+    /// Whether a fault held this request back when it came.
+    pub(super) fn was_delayed(&self, request: &Message) -> bool {
+        let steps = &self.trace.steps;
+        let since = steps.iter().skip(steps.partition_point(|step| step.at_ms < request.sent_ms));
+        let mut between = since.take_while(|step| step.at_ms <= self.step.at_ms);
+        between.any(|step| {
+            step.message().is_some_and(|it| {
+                (it.fate, it.client, it.sent_ms) == (Fate::Held, request.client, request.sent_ms)
+            })
+        })
     }
 
     /// An encoded assignment in words, as far as this client's protocol lets it be read.
