@@ -25,12 +25,35 @@ root.addEventListener("input", ({ target }) => {
   }
 });
 
+// The Live tab is `#live`, or `#live/GROUP` once a group has been chosen.
+const isAtLive = () => /^#live(\/|$)/.test(location.hash);
+let group = groupInAddress();
+
+window.addEventListener("hashchange", () => {
+  // The Live tab is told its group only as it starts.
+  if ((groupInAddress() ?? group) !== group) return location.reload();
+  const tab = root.querySelector(`nav > :${isAtLive() ? "last" : "first"}-child`);
+  if (tab instanceof HTMLElement) tab.click();
+});
+
+function groupInAddress() {
+  const [, encoded] = /^#live\/(.*)/.exec(location.hash) ?? [];
+  try {
+    return encoded && decodeURIComponent(encoded);
+  } catch {
+    return undefined;
+  }
+}
+
+function writeAddress() {
+  const hash = group === undefined ? "#live" : `#live/${encodeURIComponent(group)}`;
+  history.replaceState(null, "", live.hidden ? location.pathname + location.search : hash);
+}
+
 /** @param {boolean} isShown */
 function showLive(isShown) {
   live.hidden = !isShown;
-  if (isShown !== (location.hash === "#live")) {
-    history.replaceState(null, "", isShown ? "#live" : location.pathname + location.search);
-  }
+  if (isShown || isAtLive()) writeAddress();
   if (isShown && !live.hasChildNodes()) loadLive();
 }
 
@@ -44,7 +67,10 @@ async function loadLive() {
       return module;
     });
     const [{ mountLive }] = await Promise.all([loading, addStyles("css/live.css")]);
-    mountLive(live);
+    mountLive(live, group, (/** @type {string} */ chosen) => {
+      group = chosen;
+      writeAddress();
+    });
   } catch (error) {
     note.textContent = `The Live tab could not be loaded. Reload the page to try again. (${error})`;
   }
@@ -61,7 +87,7 @@ function addStyles(href) {
 
 try {
   await init();
-  mount(root, location.hash === "#live", showLive);
+  mount(root, isAtLive(), showLive);
 } catch (error) {
   root.textContent = `groupscope could not start: ${error}`;
   throw error;

@@ -136,6 +136,9 @@ liveTest("the chosen group rebalances and moves", threeBrokers, async (page, sta
   const auditor = await start("auditor", "audit & co");
   await press(page, "audit & co 1 member Stable");
   await card(page, "auditor").waitFor();
+  assert.equal(new URL(page.url()).hash, "#live/audit%20%26%20co");
+  await page.reload();
+  await card(page, "auditor").waitFor();
   await Promise.all([auditor.nextJoin(), press(page, "Force rebalance")]);
   await stableIn(page, 2);
 
@@ -161,7 +164,7 @@ liveTest("a fault is refused, cancelled or spent", { tolerate: /400/ }, async (p
   await choose(page, "the next", "LeaveGroup");
   await choose(page, "from", "billing");
   await delay.fill("2000");
-  await press(page, "Add fault");
+  await delay.press("Enter");
   const pending = "The next LeaveGroup from billing waits 2 s, then fails with NOT_COORDINATOR";
   await button(page, `Cancel: ${pending}`).waitFor();
   assert.equal(await faults.getByRole("alert").count(), 0);
@@ -175,6 +178,42 @@ liveTest("a fault is refused, cancelled or spent", { tolerate: /400/ }, async (p
   await Promise.all([billing.nextJoin(), press(page, "Add fault")]);
   await row(page, /reply to billing: Heartbeat 27 REBALANCE_IN_PROGRESS/).waitFor();
   await faults.getByRole("listitem").waitFor({ state: "detached" });
+});
+
+liveTest("a delay shows as a held request", {}, async (page, start) => {
+  await start("billing");
+  await choose(page, "error", "none");
+  await page.getByRole("textbox", { name: "delay in ms" }).fill("4000");
+  await press(page, "Add fault");
+  await row(page, /A fault holds billing's request for 4 s/).waitFor();
+  await row(page, /request from billing: Heartbeat.*held by the fault/).waitFor();
+});
+
+liveTest("the timeline shows a name whole or not at all", PHONE, async (page, start) => {
+  await start("a-long-name-for-a-client");
+  const label = live(page).locator(".owners span").first();
+  const isShown = () =>
+    label.evaluate((it) => {
+      const [text, room] = [it, it.closest("foreignObject")].map((it) =>
+        it.getBoundingClientRect(),
+      );
+      if (text.top >= room.bottom - 1) return false;
+      return text.right <= room.right + 1 || "cut";
+    });
+  assert.equal(await isShown(), false);
+  await page.setViewportSize({ width: 2400, height: 900 });
+  // The bar grows as time passes.
+  for (let tries = 0; tries < 200 && !(await isShown()); tries++) await sleep(100);
+  assert.equal(await isShown(), true);
+});
+
+pageTest("the simulation says that it is one, and leads to the Live tab", async (page) => {
+  await page.getByText("This group is a simulation.").getByRole("link").click();
+  await page.getByRole("heading", { name: "No groups yet" }).waitFor();
+  await page.goBack();
+  await button(page, "Play").waitFor();
+  await page.goto("/#live/%E0%A4%A");
+  await page.getByRole("heading", { name: "No groups yet" }).waitFor();
 });
 
 liveTest("a saved trace opens again, with no server too", {}, async (page, start) => {

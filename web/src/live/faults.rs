@@ -7,7 +7,7 @@ use yew::prelude::*;
 use super::Action;
 use super::api::{Fault, FaultPlan, Group, Order};
 use super::sidebar::{give_and_stay, problem};
-use crate::controls::{Select, add_button, icon_button};
+use crate::controls::{Select, icon_button};
 use crate::dom;
 use crate::icons::Icon;
 
@@ -75,9 +75,12 @@ pub(super) fn Faults(FaultsProps { group, pending, refusal, act }: &FaultsProps)
     });
     let add = {
         let (act, mistake) = (act.clone(), mistake.setter());
-        Callback::from(move |_| match &plan {
-            Ok(plan) => act.emit(Action::Give(Order::AddFault(plan.clone()))),
-            Err(why) => mistake.set(Some((*why).to_owned())),
+        Callback::from(move |event: SubmitEvent| {
+            event.prevent_default();
+            match &plan {
+                Ok(plan) => act.emit(Action::Give(Order::AddFault(plan.clone()))),
+                Err(why) => mistake.set(Some((*why).to_owned())),
+            }
         })
     };
     let senders =
@@ -94,10 +97,10 @@ pub(super) fn Faults(FaultsProps { group, pending, refusal, act }: &FaultsProps)
     });
     html! {
         <section class="faults" aria-label="Faults" tabindex="-1">
-            <div class="section-head"><h2 class="eyebrow">{"Faults"}</h2>{add_button("quiet", "Add fault", add)}</div>
+            <div class="section-head"><h2 class="eyebrow">{"Faults"}</h2></div>
             {problem(mistake.as_ref().or(refusal.as_ref()))}
             <ul aria-label="Pending faults" aria-live="polite">{for rows}</ul>
-            <div class="settings">
+            <form class="settings" onsubmit={add}>
                 <Select label="the next" value={(*api).clone()} on_change={set(&api)} options={APIS.map(|api| api.to_string()).to_vec()} />
                 if names_a_member {
                     <Select label="from" value={(*sender).clone()} on_change={set(&sender)}
@@ -109,7 +112,8 @@ pub(super) fn Faults(FaultsProps { group, pending, refusal, act }: &FaultsProps)
                     <input type="text" inputmode="numeric" placeholder="0" value={(*delay).clone()}
                         oninput={set(&delay).reform(|event: InputEvent| dom::value_of(&event))} />
                 </label>
-            </div>
+                <button class="quiet">{Icon::Plus}{"Add fault"}</button>
+            </form>
         </section>
     }
 }

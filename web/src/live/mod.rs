@@ -31,9 +31,19 @@ const POLL_MS: u32 = 400;
 const RETRY_MS: u32 = 2000;
 
 /// Draws the Live tab inside `root`, in place of whatever is there. It polls while `root` shows.
+/// It opens on `group` if the server has it, and tells `on_choose` of each that the user picks.
 #[wasm_bindgen(js_name = mountLive)]
-pub fn mount_live(root: Element) {
-    yew::Renderer::<Live>::with_root(root).render();
+pub fn mount_live(root: Element, group: Option<String>, on_choose: js_sys::Function) {
+    let on_choose = Callback::from(move |group: String| {
+        on_choose.call1(&JsValue::NULL, &group.into()).unwrap_throw();
+    });
+    yew::Renderer::<Live>::with_root_and_props(root, LiveProps { group, on_choose }).render();
+}
+
+#[derive(Properties, PartialEq)]
+struct LiveProps {
+    group: Option<String>,
+    on_choose: Callback<String>,
 }
 
 enum Message {
@@ -80,12 +90,16 @@ struct Live {
 
 impl Component for Live {
     type Message = Message;
-    type Properties = ();
+    type Properties = LiveProps;
 
     fn create(context: &Context<Self>) -> Self {
         let act = context.link().callback(Message::Act);
+        let mut state = State::default();
+        if let Some(group) = &context.props().group {
+            state.choose(group.clone());
+        }
         Self {
-            state: State::default(),
+            state,
             panel: Panel::Step,
             handlers: Handlers {
                 jump: act.reform(|step| Action::Go(Move::Jump(step))),
@@ -189,6 +203,7 @@ impl Live {
                 self.state.go(to);
             }
             Action::Choose(group) => {
+                context.props().on_choose.emit(group.clone());
                 self.state.choose(group);
                 self.poll_soon(context);
             }

@@ -67,11 +67,17 @@ fn outlook(trace: &Trace, now: &Snapshot, at_ms: Millis) -> Html {
             {member.client.map_or_else(|| (&member.id).into(), |client| name_tag(trace, client))}
         </>
     });
+    let limit = match (now.wait_ends_with_sessions(at_ms), left) {
+        (true, _) if waiting.len() == 1 => ", at most until its session ends".to_owned(),
+        (true, _) => ", at most until their sessions end".to_owned(),
+        (false, Some(left)) => format!(", at most {left}"),
+        (false, None) => " to assign".to_owned(),
+    };
     html! {
         <>
             {"waiting for "}{for names}
             if waiting.len() > MAX_NAMED { {format!(" and {} more", waiting.len() - MAX_NAMED)} }
-            {left.map_or_else(|| " to assign".to_owned(), |left| format!(", at most {left}"))}
+            {limit}
         </>
     }
 }

@@ -189,21 +189,16 @@ fn stretch_paths(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> SortedMap<S
     paths
 }
 
-/// Names on the bars that have room, so that colour is not the only signal.
+/// Names on the bars, so that colour is not the only signal.
 fn owner_labels(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> Html {
     let mut labels = Vec::new();
     for (y, (_, _, stretches)) in (0..).zip(lanes) {
-        let mut last_named = None;
         for (holder, from_ms, to_ms) in spans(trace, stretches) {
             let Holder::Reader(client) = holder else { continue };
             let length_ms = to_ms.saturating_sub(from_ms);
-            if length_ms >= scale.length_ms / 40 && last_named.replace(client) != Some(client) {
-                // A nested drawing clips a name that is longer than its bar.
-                labels.push(html! {
-                    <svg x={scale.percent(from_ms)} width={scale.width(length_ms)}>
-                        <text x="4" y={percent(2 * y + 1, 2 * lanes.len() as u64)}>{trace.name(client)}</text>
-                    </svg>
-                });
+            if length_ms >= scale.length_ms / 40 {
+                let top = percent(y, lanes.len() as u64);
+                labels.push(label(scale, from_ms, length_ms, top, trace.name(client)));
             }
         }
     }
@@ -222,9 +217,20 @@ fn ticks(scale: Scale) -> Html {
             html! {
                 <>
                     <line x1={scale.percent(at_ms)} x2={scale.percent(at_ms)} y2="12" />
-                    <text x={scale.percent(at_ms)} dx="4" y="12">{words::span(at_ms)}</text>
+                    {label(scale, at_ms, step_ms, "0".to_owned(), &words::span(at_ms))}
                 </>
             }
         })
         .collect()
+}
+
+/// Shows whole or not at all, since `rdkafka#2` cut short is another's name. Only the browser knows
+/// what fits, so the text is HTML, which can wrap out of sight.
+fn label(scale: Scale, from_ms: Millis, length_ms: Millis, y: String, text: &str) -> Html {
+    let room_ms = length_ms.min((scale.from_ms + scale.length_ms).saturating_sub(from_ms));
+    html! {
+        <@{"foreignObject"} x={scale.percent(from_ms)} {y} width={scale.width(room_ms)} height="15">
+            <p xmlns="http://www.w3.org/1999/xhtml"><span>{text}</span></p>
+        </@>
+    }
 }
