@@ -155,7 +155,7 @@ async fn the_timeline_starts_at_the_first_step() {
     let props =
         TimelineProps { recording, at_ms: 0, duration_ms: 71_000, on_seek: Callback::noop() };
     let view = View::<Timeline>::mount(props).await;
-    assert_eq!(view.texts(".axis span[x='10.00%']"), ["1 min 2 s"]);
+    assert_eq!(view.texts(".axis [x='10.00%'] span"), ["1 min 2 s"]);
 }
 
 #[wasm_bindgen_test]
