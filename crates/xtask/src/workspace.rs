@@ -1,10 +1,10 @@
 //! Where the sources and the build products are.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::process::{self, Run};
@@ -55,6 +55,10 @@ impl Workspace {
         self.root.join("tests").join("clients")
     }
 
+    pub(crate) fn kafka_tests_dir(&self) -> PathBuf {
+        self.root.join("tests").join("kafka")
+    }
+
     pub(crate) fn locked_version(&self, package: &str) -> Result<String> {
         let lock = fs::read_to_string(self.root.join("Cargo.lock"))?;
         let name = format!("name = \"{package}\"");
@@ -62,4 +66,14 @@ impl Workspace {
         let version = line.and_then(|line| line.strip_prefix("version = "));
         Ok(version.with_context(|| format!("Cargo.lock has no {package}"))?.replace('"', ""))
     }
+}
+
+/// In sorted order. It fails if there are none.
+pub(crate) fn files_ending(dir: &Path, ending: &str) -> Result<Vec<PathBuf>> {
+    let mut files =
+        fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    files.retain(|path| path.to_string_lossy().ends_with(ending));
+    files.sort();
+    ensure!(!files.is_empty(), "no *{ending} in {}", dir.display());
+    Ok(files)
 }

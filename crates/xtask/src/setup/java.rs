@@ -1,4 +1,4 @@
-//! A JDK, and the jars that `tests/clients/java/pom.xml` names.
+//! A JDK, and the jars that a `pom.xml` in `tests/` names.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::cache::{self, Package};
 use super::{apt_install, on_path};
 use crate::process::{self, Run};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, files_ending};
 
 const CONDA_JDK: Package = Package::conda("openjdk", &["openjdk=21"]);
 const CONDA_MAVEN: Package = Package::conda("maven", &["maven=3.9", "openjdk=21"]);
@@ -18,10 +18,23 @@ pub(crate) struct Java {
     pub(crate) program: PathBuf,
     javac: PathBuf,
     jars: PathBuf,
+    sources: PathBuf,
+    /// The suite that the sources belong to.
+    suite: &'static str,
 }
 
 impl Java {
-    pub(crate) fn set_up(workspace: &Workspace) -> Result<Self> {
+    pub(crate) fn with_clients(workspace: &Workspace) -> Result<Self> {
+        let sources = workspace.client_tests_dir().join("java");
+        Self::set_up("clients", &sources.join("pom.xml"), sources)
+    }
+
+    pub(crate) fn with_broker(workspace: &Workspace) -> Result<Self> {
+        let dir = workspace.kafka_tests_dir();
+        Self::set_up("kafka", &dir.join("pom.xml"), dir.join("java"))
+    }
+
+    fn set_up(suite: &'static str, pom: &Path, sources: PathBuf) -> Result<Self> {
         let javac = on_path("javac", &[17])
             .map_or_else(|| CONDA_JDK.program("javac"), Ok)
             .or_else(|_| apt_install("default-jdk-headless", "javac"))
@@ -31,26 +44,25 @@ impl Java {
             .or_else(|_| which::which("java"))
             .with_context(|| format!("no java beside {}", javac.display()))?;
 
-        let pom = workspace.client_tests_dir().join("java").join("pom.xml");
-        let jars = cache::dir_made_from("jars", &fs::read_to_string(&pom)?, |dir| {
+        let jars = cache::dir_made_from("jars", &fs::read_to_string(pom)?, |dir| {
             maven()?
                 .args(["--quiet", "--batch-mode", "dependency:copy-dependencies", "--file"])
-                .arg(&pom)
+                .arg(pom)
                 .arg(format!("-DoutputDirectory={}", dir.display()))
                 .stdout(io::stderr())
                 .run()
         })?;
-        Ok(Self { program, javac, jars: jars.join("*") })
+        Ok(Self { program, javac, jars: jars.join("*"), sources, suite })
     }
 
-    /// Compiles the driver, with warnings as errors, and returns the class path that runs it.
-    pub(crate) fn build_driver(&self, workspace: &Workspace) -> Result<PathBuf> {
-        let classes = workspace.scratch_dir("clients")?.join("classes");
+    /// Compiles the sources, with warnings as errors, and returns the class path that runs them.
+    pub(crate) fn build(&self, workspace: &Workspace) -> Result<PathBuf> {
+        let classes = workspace.scratch_dir(self.suite)?.join("classes");
         let class_path = PathBuf::from(env::join_paths([&classes, &self.jars])?);
         process::command(&self.javac)
-            .args(["-Xlint:all", "-Werror", "-proc:none", "-d"])
+            .args(["-Xlint:all", "-Werror", "-proc:none", "-encoding", "UTF-8", "-d"])
             .args([&classes, Path::new("-cp"), &self.jars])
-            .arg(workspace.client_tests_dir().join("java").join("Driver.java"))
+            .args(files_ending(&self.sources, ".java")?)
             .run()?;
         Ok(class_path)
     }

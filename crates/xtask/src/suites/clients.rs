@@ -31,12 +31,12 @@ pub(super) fn run(workspace: &Workspace) -> Result<()> {
 /// Builds the drivers, and returns a file that tells the tests where everything is.
 fn write_tool_paths(workspace: &Workspace) -> Result<PathBuf> {
     let (kcat, python) = (setup::kcat()?, setup::python(workspace)?);
-    let (java, go) = (Java::set_up(workspace)?, Go::set_up(workspace)?);
+    let (java, go) = (Java::with_clients(workspace)?, Go::set_up(workspace)?);
     let dir = workspace.scratch_dir("clients")?;
     let go_driver = dir.join(format!("go-driver{EXE_SUFFIX}"));
     go.command("go")?.args(["build", "-buildvcs=false", "-o"]).arg(&go_driver).run()?;
     let tools = json!({
-        "classPath": java.build_driver(workspace)?,
+        "classPath": java.build(workspace)?,
         "goDriver": go_driver,
         "java": java.program,
         "kcat": kcat,

@@ -97,13 +97,13 @@ fn tsc(workspace: &Workspace) -> Result<()> {
 }
 
 fn ruff(workspace: &Workspace) -> Result<()> {
-    python_tool(workspace, "ruff")?.args(["check", "--no-cache"]).run()?;
-    python_tool(workspace, "ruff")?.args(["format", "--check", "--no-cache"]).run()
+    run_python_tool(workspace, &["ruff", "check", "--no-cache"])?;
+    run_python_tool(workspace, &["ruff", "format", "--check", "--no-cache"])
 }
 
 fn mypy(workspace: &Workspace) -> Result<()> {
     let cache = workspace.scratch_dir("mypy")?;
-    python_tool(workspace, "mypy")?.args(["--strict", ".", "--cache-dir"]).arg(cache).run()
+    run_python_tool(workspace, &["mypy", "--strict", ".", "--cache-dir", &cache.to_string_lossy()])
 }
 
 fn gofmt(workspace: &Workspace) -> Result<()> {
@@ -117,7 +117,8 @@ fn go_vet(workspace: &Workspace) -> Result<()> {
 }
 
 fn javac(workspace: &Workspace) -> Result<()> {
-    Java::set_up(workspace)?.build_driver(workspace).map(drop)
+    Java::with_clients(workspace)?.build(workspace)?;
+    Java::with_broker(workspace)?.build(workspace).map(drop)
 }
 
 fn shellcheck(workspace: &Workspace) -> Result<()> {
@@ -128,8 +129,9 @@ fn npm_tool(workspace: &Workspace, program: &str) -> Result<Command> {
     Ok(workspace.at_root(Node::set_up(&workspace.browser_tests_dir())?.command(program)?))
 }
 
-fn python_tool(workspace: &Workspace, module: &str) -> Result<Command> {
-    let mut python = process::command(setup::python(workspace)?);
-    python.args(["-m", module]).current_dir(workspace.client_tests_dir().join("python"));
-    Ok(python)
+fn run_python_tool(workspace: &Workspace, arguments: &[&str]) -> Result<()> {
+    let python = setup::python(workspace)?;
+    [workspace.client_tests_dir(), workspace.kafka_tests_dir()].iter().try_for_each(|dir| {
+        process::command(&python).arg("-m").args(arguments).current_dir(dir.join("python")).run()
+    })
 }

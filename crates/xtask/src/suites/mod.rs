@@ -3,17 +3,18 @@
 mod browser;
 mod clients;
 mod install;
+mod kafka;
 mod lint;
 mod wasm;
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
-use std::{env, fs};
 
 use anyhow::{Result, bail, ensure};
 
 use crate::process::Run;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, files_ending};
 
 const FULL_PROPTEST_CASES: &str = "4096";
 
@@ -29,10 +30,11 @@ fn select(arguments: &[&str]) -> Result<Vec<Check>> {
     let is_full = arguments.contains(&"--full");
     let installs_really = is_full || arguments.contains(&"install");
     // Those that need the page come last, so that the server is compiled with it only once.
-    let suites: [Check; 6] = [
+    let suites: [Check; 7] = [
         ("lint", lint::run),
         ("native", if is_full { native_full } else { native }),
         ("clients", clients::run),
+        ("kafka", if is_full { kafka::full } else { kafka::quick }),
         ("wasm", wasm::run),
         ("browser", browser::run),
         if installs_really {
@@ -65,12 +67,7 @@ fn run_all(workspace: &Workspace, checks: &[Check]) -> Result<()> {
 }
 
 fn test_files(dir: &Path) -> Result<Vec<PathBuf>> {
-    let mut files =
-        fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    files.retain(|path| path.to_string_lossy().ends_with(".test.mjs"));
-    files.sort();
-    ensure!(!files.is_empty(), "no *.test.mjs in {}", dir.display());
-    Ok(files)
+    files_ending(dir, ".test.mjs")
 }
 
 fn native(workspace: &Workspace) -> Result<()> {
@@ -85,6 +82,7 @@ fn native_full(workspace: &Workspace) -> Result<()> {
 fn cargo_test(workspace: &Workspace) -> std::process::Command {
     let mut cargo = workspace.cargo();
     cargo.args(["test", "--workspace", "--features", "groupscope-web/live", "--no-fail-fast"]);
+    cargo.args(["--exclude", kafka::PACKAGE]);
     cargo
 }
 
@@ -98,9 +96,9 @@ mod tests {
 
     #[test]
     fn names_pick_suites_and_a_wrong_one_is_refused() {
-        let all = ["lint", "native", "clients", "wasm", "browser", "install"];
+        let all = ["lint", "native", "clients", "kafka", "wasm", "browser", "install"];
         assert_eq!(selected(&["--full"]).unwrap(), all);
-        assert_eq!(selected(&[]).unwrap(), [&all[..5], &["install (quick)"]].concat());
+        assert_eq!(selected(&[]).unwrap(), [&all[..6], &["install (quick)"]].concat());
         assert_eq!(selected(&["install"]).unwrap(), ["install"]);
         assert_eq!(selected(&["browser", "--full", "lint"]).unwrap(), ["lint", "browser"]);
         assert!(selected(&["lint", "browsr"]).unwrap_err().to_string().contains("`browsr`"));

@@ -1,0 +1,77 @@
+//! `crates/fidelity`, against one Apache Kafka broker.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::process::{self, Run};
+use crate::setup::{self, Java};
+use crate::workspace::Workspace;
+
+pub(super) const PACKAGE: &str = "groupscope-fidelity";
+
+const JVM_FLAGS: [&str; 3] = ["-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"];
+const SETTINGS: [&str; 2] =
+    ["group.initial.rebalance.delay.ms=0", "group.min.session.timeout.ms=1"];
+
+pub(super) fn quick(workspace: &Workspace) -> Result<()> {
+    run(workspace, false)
+}
+
+pub(super) fn full(workspace: &Workspace) -> Result<()> {
+    run(workspace, true)
+}
+
+fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
+    let (java, python) = (Java::with_broker(workspace)?, setup::python(workspace)?);
+    let class_path = java.build(workspace)?;
+    let mut broker = Broker::start(workspace, &java, &class_path)?;
+    let mut cargo = workspace.cargo();
+    cargo
+        .args(["test", "--package", PACKAGE, "--no-fail-fast", "--", "--show-output"])
+        .env("GROUPSCOPE_KAFKA", broker.address()?)
+        .env("GROUPSCOPE_JAVA", &java.program)
+        .env("GROUPSCOPE_CLASS_PATH", class_path)
+        .env("GROUPSCOPE_PYTHON", python);
+    if is_full {
+        cargo.env("GROUPSCOPE_FULL", "1");
+    }
+    cargo.run()
+}
+
+/// `tests/kafka/java/Broker.java`. It ends with its input, so it cannot outlive us.
+struct Broker(Child);
+
+impl Broker {
+    fn start(workspace: &Workspace, java: &Java, class_path: &Path) -> Result<Self> {
+        fs::remove_dir_all(workspace.scratch_dir("broker")?)?;
+        let dir = workspace.scratch_dir("broker")?;
+        eprintln!("starting Apache Kafka in {}", dir.display());
+        let child = process::command(&java.program)
+            .args(JVM_FLAGS)
+            .args([Path::new("-cp"), class_path, Path::new("Broker"), &dir])
+            .args(SETTINGS)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn();
+        Ok(Self(child.context("cannot start java")?))
+    }
+
+    /// Waits until the broker is ready.
+    fn address(&mut self) -> Result<String> {
+        let mut line = String::new();
+        BufReader::new(self.0.stdout.as_mut().context("no pipe")?).read_line(&mut line)?;
+        ensure!(!line.is_empty(), "Apache Kafka did not start: see kafka.log in its directory");
+        Ok(line.trim().to_owned())
+    }
+}
+
+impl Drop for Broker {
+    fn drop(&mut self) {
+        // Waiting closes its input first.
+        let _ = self.0.wait();
+    }
+}

@@ -1,0 +1,137 @@
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.lang.reflect.Field;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Properties;
+import kafka.server.BrokerServer;
+import kafka.server.KafkaConfig;
+import kafka.server.KafkaRaftServer;
+import kafka.tools.StorageTool;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
+import org.apache.kafka.common.utils.Time;
+import org.apache.kafka.coordinator.group.GroupCoordinator;
+
+/**
+ * One Apache Kafka broker on loopback: {@code Broker EMPTY_DIR [KEY=VALUE...]}.
+ *
+ * <p>It prints its address once every offsets partition has loaded, and ends when its input does.
+ * The input lines {@code resign N} and {@code elect N} tell the group coordinator that it has lost
+ * or won offsets partition N. Each is echoed once the coordinator has been told.
+ */
+public final class Broker {
+    private static final String HOST = "127.0.0.1";
+    private static final String CLUSTER_ID = "Z3JvdXBzY29wZS10ZXN0cw";
+    private static final int OFFSETS_PARTITIONS = 50;
+
+    private Broker() {}
+
+    public static void main(String[] args) {
+        // Nothing is worth saving, so there is no orderly shutdown.
+        try {
+            serve(args);
+            Runtime.getRuntime().halt(0);
+        } catch (Throwable error) {
+            error.printStackTrace();
+            Runtime.getRuntime().halt(1);
+        }
+    }
+
+    private static void serve(String[] args) throws Exception {
+        Path dir = Path.of(args[0]);
+        System.setProperty("org.slf4j.simpleLogger.logFile", dir.resolve("kafka.log").toString());
+        System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "warn");
+        Properties settings = settings(dir);
+        for (int i = 1; i < args.length; i++) {
+            String[] setting = args[i].split("=", 2);
+            settings.put(setting[0], setting[1]);
+        }
+        format(dir, settings);
+        KafkaRaftServer server = new KafkaRaftServer(KafkaConfig.fromProps(settings), Time.SYSTEM);
+        server.startup();
+        String address = settings.getProperty("advertised.listeners").replace("PLAINTEXT://", "");
+        loadOffsetsPartitions(address);
+        System.out.println(address);
+        obey(coordinatorOf(server));
+    }
+
+    private static Properties settings(Path dir) throws IOException {
+        String broker;
+        String controller;
+        InetAddress host = InetAddress.getByName(HOST);
+        try (ServerSocket one = new ServerSocket(0, 1, host);
+                ServerSocket other = new ServerSocket(0, 1, host)) {
+            broker = HOST + ":" + one.getLocalPort();
+            controller = HOST + ":" + other.getLocalPort();
+        }
+        Properties settings = new Properties();
+        settings.put("process.roles", "broker,controller");
+        settings.put("node.id", "1");
+        settings.put("log.dirs", dir.resolve("data").toString());
+        settings.put("listeners", "PLAINTEXT://" + broker + ",CONTROLLER://" + controller);
+        settings.put("advertised.listeners", "PLAINTEXT://" + broker);
+        settings.put("controller.listener.names", "CONTROLLER");
+        settings.put("controller.quorum.voters", "1@" + controller);
+        settings.put("offsets.topic.replication.factor", "1");
+        // A stall on a busy machine must not fence the only broker.
+        settings.put("broker.session.timeout.ms", "600000");
+        // A check would delete empty groups in the middle of a test.
+        settings.put("offsets.retention.check.interval.ms", "86400000");
+        // With one thread of each kind, requests reach the coordinator in the order they were read.
+        settings.put("num.network.threads", "1");
+        settings.put("num.io.threads", "1");
+        return settings;
+    }
+
+    private static void format(Path dir, Properties settings) throws IOException {
+        Path file = dir.resolve("server.properties");
+        try (OutputStream out = Files.newOutputStream(file)) {
+            settings.store(out, null);
+        }
+        String[] command = {"format", "-t", CLUSTER_ID, "-c", file.toString()};
+        if (StorageTool.execute(command, new PrintStream(OutputStream.nullOutputStream())) != 0) {
+            throw new IOException("cannot format " + dir);
+        }
+    }
+
+    private static void loadOffsetsPartitions(String address) throws Exception {
+        // A one-letter id hashes to its letter, so these fall one in each partition.
+        Map<String, ListConsumerGroupOffsetsSpec> groups = new HashMap<>();
+        for (int i = 0; i < OFFSETS_PARTITIONS; i++) {
+            groups.put(Character.toString('A' + i), new ListConsumerGroupOffsetsSpec());
+        }
+        try (Admin admin = Admin.create(Map.of("bootstrap.servers", address))) {
+            admin.listConsumerGroupOffsets(groups).all().get();
+        }
+    }
+
+    private static GroupCoordinator coordinatorOf(KafkaRaftServer server) throws ReflectiveOperationException {
+        Field broker = KafkaRaftServer.class.getDeclaredField("broker");
+        broker.setAccessible(true);
+        return ((BrokerServer) ((scala.Option<?>) broker.get(server)).get()).groupCoordinator();
+    }
+
+    private static void obey(GroupCoordinator coordinator) throws IOException {
+        BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+        for (String line = input.readLine(); line != null; line = input.readLine()) {
+            String[] words = line.split(" ");
+            int partition = Integer.parseInt(words[1]);
+            switch (words[0]) {
+                case "resign" -> coordinator.onResignation(partition, OptionalInt.empty());
+                case "elect" -> coordinator.onElection(partition, 0);
+                default -> throw new IOException("unknown command: " + line);
+            }
+            System.out.println(line);
+        }
+    }
+}
