@@ -32,6 +32,10 @@ impl Assignor {
     /// through [`Layout::check`] first.
     pub fn assign(self, layout: &Layout) -> Assignment {
         let group = Group::new(layout);
+        #[cfg(feature = "racks")]
+        if let Some(owners) = crate::racks::assign(self, layout, &group) {
+            return group.name_owners(&owners);
+        }
         let owners = match self {
             Self::Range => range::assign(&group),
             Self::RoundRobin => round_robin::assign(&group),

@@ -20,6 +20,9 @@ pub struct Layout {
     pub topics: SortedMap<String, i32>,
     /// In the order of the leader's JoinGroup reply, which can settle a tie for sticky.
     pub members: Vec<LayoutMember>,
+    /// A topic that is missing here is on brokers without a rack.
+    #[cfg(feature = "racks")]
+    pub replica_racks: crate::ReplicaRacks,
 }
 
 /// One member's subscription.
@@ -30,7 +33,7 @@ pub struct LayoutMember {
     pub topics: Vec<String>,
     /// A static member's `group.instance.id`.
     pub instance_id: Option<String>,
-    /// Accepted but not used: the assignors answer as Java's do when racks are not configured.
+    /// Its `client.rack`, which counts only if the layout has replica racks. Empty means none.
     pub rack: Option<String>,
     /// The generation in which it got `owned`. `None` and -1 both mean unknown.
     pub generation: Option<i32>,
@@ -52,18 +55,42 @@ pub enum LayoutError {
     DuplicateId(String),
     #[error("two members have the instance id {0:?}; Kafka would fence the older one")]
     DuplicateInstanceId(String),
+    #[cfg(feature = "racks")]
+    #[error("there are replica racks for {0:?}, which is not one of the layout's topics")]
+    RacksOfUnknownTopic(String),
+    #[cfg(feature = "racks")]
+    #[error(
+        "topic {topic:?} needs one list of racks for each partition: expected {count}, found {listed}"
+    )]
+    RackListCount { topic: String, count: i32, listed: usize },
 }
 
 impl Layout {
     pub fn new(topics: SortedMap<String, i32>, members: Vec<LayoutMember>) -> Self {
-        Self { topics, members }
+        Self {
+            topics,
+            members,
+            #[cfg(feature = "racks")]
+            replica_racks: SortedMap::new(),
+        }
     }
 
-    /// Refuses repeated ids, negative counts and sizes past the limits.
+    /// Refuses repeated ids, negative counts, racks that fit no topic and sizes past the limits.
     pub fn check(&self) -> Result<(), LayoutError> {
         let mut checker = Checker::default();
         self.topics.iter().try_for_each(|(topic, &count)| checker.add_topic(topic, count))?;
+        #[cfg(feature = "racks")]
+        self.replica_racks.iter().try_for_each(|(topic, it)| self.check_racks(topic, it.len()))?;
         self.members.iter().try_for_each(|member| checker.add_member(member))
+    }
+
+    #[cfg(feature = "racks")]
+    pub(crate) fn check_racks(&self, topic: &str, listed: usize) -> Result<(), LayoutError> {
+        match self.topics.get(topic) {
+            None => Err(LayoutError::RacksOfUnknownTopic(topic.into())),
+            Some(&count) if usize::try_from(count) == Ok(listed) => Ok(()),
+            Some(&count) => Err(LayoutError::RackListCount { topic: topic.into(), count, listed }),
+        }
     }
 }
 
@@ -77,6 +104,11 @@ impl LayoutMember {
     /// The generation, or Kafka's -1 for an unknown one.
     pub(crate) fn claim_generation(&self) -> i32 {
         self.generation.unwrap_or(-1).max(-1)
+    }
+
+    #[cfg(feature = "racks")]
+    pub(crate) fn known_rack(&self) -> Option<&str> {
+        self.rack.as_deref().filter(|rack| !rack.is_empty())
     }
 }
 

@@ -21,6 +21,8 @@ mod group;
 pub mod json;
 mod layout;
 mod measures;
+#[cfg(feature = "racks")]
+mod racks;
 mod range;
 mod round_robin;
 mod sticky;
@@ -30,3 +32,5 @@ pub use layout::{
     Assignment, Layout, LayoutError, LayoutMember, MAX_MEMBERS, MAX_PARTITIONS, Partitions,
 };
 pub use measures::{Measures, Move, Spread};
+#[cfg(feature = "racks")]
+pub use racks::{RackLocality, ReplicaRacks};

@@ -22,6 +22,10 @@ pub struct Measures {
     pub moves: Vec<Move>,
     /// Partitions that have a subscriber but no owner, as between cooperative rounds.
     pub unowned: Partitions,
+    /// Only for a layout with replica racks.
+    #[cfg(feature = "racks")]
+    #[cfg_attr(feature = "json", serde(skip_serializing_if = "Option::is_none"))]
+    pub rack_locality: Option<crate::RackLocality>,
 }
 
 /// The fewest and the most partitions that a member has. Displays as `2 to 4`, or `3`.
@@ -74,6 +78,8 @@ impl Measures {
             spread: Spread::of(totals.iter().copied()),
             idle: idle.map(|(member, _)| member.id.clone()).collect(),
             moves: moves(former_members, &owners),
+            #[cfg(feature = "racks")]
+            rack_locality: crate::RackLocality::of(layout, assignment),
             ..Self::default()
         };
         for topic in &group.topics {

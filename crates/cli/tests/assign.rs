@@ -46,6 +46,21 @@ fn without_an_assignor_all_four_are_compared() {
 }
 
 #[test]
+fn rack_locality_is_shown_only_for_a_layout_with_replica_racks() {
+    let layout = r#"{"topics": {"t0": 2}, "replica_racks": {"t0": [["west"], ["east"]]}, "members": [
+      {"id": "c0", "topics": ["t0"], "rack": "east"}, {"id": "c1", "topics": ["t0"], "rack": "west"}]}"#;
+    let as_json = ["assign", "-", "--assignor", "range", "--json"];
+    let answer = groupscope(&as_json, layout).json();
+    assert_eq!(answer["assignment"], json!({"c0": {"t0": [1]}, "c1": {"t0": [0]}}));
+    assert_eq!(answer["rack_locality"], json!({"local": 2, "assigned": 2}));
+    let shown = groupscope(&["assign", "-"], layout).stdout;
+    assert!(shown.contains("\nrack-local         2 of 2  0 of 2      2 of 2  2 of 2\n"), "{shown}");
+
+    assert!(!groupscope(&as_json, LAYOUT).stdout.contains("rack"));
+    assert!(!groupscope(&["assign", "-"], LAYOUT).stdout.contains("rack"));
+}
+
+#[test]
 fn a_wrong_layout_gets_its_place_and_nothing_on_stdout() {
     let layouts = format!("{LAYOUT}\n{}", LAYOUT.replace("owned", "ownd"));
     groupscope(&["assign", "-", "--json"], layouts).assert_fails(1, "<stdin>:5:57: unknown key");

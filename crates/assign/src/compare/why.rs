@@ -1,4 +1,4 @@
-//! Says why the assignors differ: evenness, then moves, then pauses.
+//! Says why the assignors differ: evenness, racks, then moves, then pauses.
 
 use super::Outcome;
 
@@ -25,6 +25,11 @@ pub(super) fn explain(outcomes: &[Outcome]) -> String {
         Some("All four arrive at the same assignment.".into())
     } else {
         rivals.uneven_totals().or_else(|| rivals.uneven_topic())
+    };
+    #[cfg(feature = "racks")]
+    let evenness = match (evenness, rivals.racks()) {
+        (Some(evenness), Some(racks)) => Some(format!("{evenness} {racks}")),
+        (evenness, racks) => evenness.or(racks),
     };
     let moves = rivals.moves();
     let evenness = evenness.or_else(|| moves.is_none().then(|| rivals.order_of_dealing()));
@@ -79,6 +84,16 @@ impl Rivals<'_> {
         })
     }
 
+    #[cfg(feature = "racks")]
+    fn racks(&self) -> Option<String> {
+        let [range, round_robin, sticky] =
+            [self.range, self.round_robin, self.sticky].map(|it| it.measures.rack_locality);
+        let (range, round_robin, sticky) = (range?, round_robin?, sticky?);
+        (range != round_robin || sticky != round_robin).then(|| format!(
+"Partitions with a replica in their owner's rack: {range} under range and {} under sticky, \
+                 which look at racks, and {} under roundrobin, which does not.", sticky.local, round_robin.local))
+    }
+
     fn order_of_dealing(&self) -> String {
         let reason = if self.range.assignment != self.round_robin.assignment {
             "range hands out each topic in blocks, while roundrobin deals one partition at a time."
@@ -103,6 +118,11 @@ impl Rivals<'_> {
             "keeps what it can"
         } else {
             "evens out the totals"
+        };
+        #[cfg(feature = "racks")]
+        let aim = match self.sticky.measures.rack_locality {
+            Some(_) => "keeps what balance and racks allow",
+            None => aim,
         };
         let others = if range == round_robin {
             format!("{} each under range and roundrobin", number_or_none(range))

@@ -57,7 +57,8 @@ fn layouts(text: &str) -> Result<Vec<Layout>, Fault<'_>> {
 }
 
 fn layout(node: Node<'_>) -> Result<Layout, Fault<'_>> {
-    let [topics, members] = node.fields("a layout", ["topics", "members"])?;
+    let keys = ["topics", "members", "replica_racks"];
+    let [topics, members, replica_racks] = node.fields("a layout", keys)?;
     let topics = topics.ok_or_else(|| node.fault("this layout has no \"topics\""))?;
     let members = members.ok_or_else(|| node.fault("this layout has no \"members\""))?;
 
@@ -68,12 +69,29 @@ fn layout(node: Node<'_>) -> Result<Layout, Fault<'_>> {
         checker.add_topic(&name, count).map_err(|error| refusal(value, &error))?;
         layout.topics.insert(name, count);
     }
+    if let Some(node) = replica_racks {
+        add_replica_racks(node, &mut layout)?;
+    }
     for value in members.items("the members")? {
         let member = member(value)?;
         checker.add_member(&member).map_err(|error| refusal(value, &error))?;
         layout.members.push(member);
     }
     Ok(layout)
+}
+
+fn add_replica_racks<'a>(node: Node<'a>, layout: &mut Layout) -> Result<(), Fault<'a>> {
+    for (topic, key, value) in node.entries("the replica racks of each topic")? {
+        let partitions = value.items("the replica racks of a topic's partitions")?;
+        layout.check_racks(&topic, partitions.len()).map_err(|error| refusal(key, &error))?;
+        let racks = partitions.into_iter().map(|partition| {
+            let replicas = partition.items("one partition's replica racks")?.into_iter();
+            // Kafka's metadata has null for a broker without a rack.
+            replicas.filter(|it| !it.is_null()).map(|it| it.string("a rack")).collect()
+        });
+        layout.replica_racks.insert(topic, racks.collect::<Result<_, _>>()?);
+    }
+    Ok(())
 }
 
 fn refusal<'a>(node: Node<'a>, error: &LayoutError) -> Fault<'a> {

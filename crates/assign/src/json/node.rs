@@ -42,7 +42,7 @@ impl<'a> Node<'a> {
                 let hint = hint(&name, &keys);
                 return Err(key.fault(format!("unknown key {} in {what}; {hint}", key.quote())));
             };
-            fields[index] = Some(value).filter(|value| value.0 != "null");
+            fields[index] = Some(value).filter(|value| !value.is_null());
         }
         Ok(fields)
     }
@@ -59,6 +59,10 @@ impl<'a> Node<'a> {
             Ok((name, key, value))
         });
         named.collect()
+    }
+
+    pub(super) fn is_null(self) -> bool {
+        self.0 == "null"
     }
 
     pub(super) fn is_list(self) -> bool {

@@ -10,12 +10,24 @@ use crate::group::{Group, Member, NOBODY, Owners, Partition, Topic};
 const SPARE_DETOURS: usize = 10_000;
 
 pub(super) fn assign(group: &Group, claims: &Claims) -> Owners {
+    assign_after(group, claims, false, |_, _| {})
+}
+
+/// `first_deal` has its pick of the free partitions. `some_revoked` says that `claims` lacks
+/// partitions that were taken from their holders.
+pub(super) fn assign_after(
+    group: &Group,
+    claims: &Claims,
+    some_revoked: bool,
+    first_deal: impl FnOnce(&[&Topic], &mut Loads),
+) -> Owners {
     // Topics with few subscribers leave the least choice, so they go first.
     let mut topics: Vec<&Topic> = group.topics.iter().collect();
     groupscope_sorted::sort_by(&mut topics, |a, b| a.subscribers.len().cmp(&b.subscribers.len()));
 
     let (mut loads, some_unsubscribed) = keep_held(group, claims);
     let was_free: Vec<bool> = loads.owners.iter().map(|&owner| owner == NOBODY).collect();
+    first_deal(&topics, &mut loads);
     for topic in &topics {
         deal_free(topic, &mut loads);
     }
@@ -23,7 +35,7 @@ pub(super) fn assign(group: &Group, claims: &Claims) -> Owners {
 
     topics.retain(|topic| topic.subscribers.len() > 1);
     let mut leveller = Leveller::new(group, claims, &topics, loads);
-    if !some_unsubscribed {
+    if !some_unsubscribed && !some_revoked {
         leveller.level(&|partition| was_free[partition]);
     }
     let moved_any = leveller.level(&|_| true);

@@ -1,6 +1,8 @@
 //! sticky and cooperative-sticky. Both fill quotas when the members subscribe alike, and
 //! otherwise level the load one partition at a time.
 
+#[cfg(feature = "racks")]
+pub(crate) mod by_rack;
 mod claims;
 mod level;
 mod loads;

@@ -6,9 +6,21 @@ use super::claims::Claims;
 use crate::group::{Group, Member, NOBODY, Owners, Partition};
 
 pub(super) fn assign(group: &Group, claims: &Claims) -> Owners {
+    let (mut owners, dealer) = keep_held(group, claims);
+    let free = owners.iter_mut().filter(|owner| **owner == NOBODY);
+    for (owner, member) in free.zip(dealer) {
+        *owner = member;
+    }
+    owners
+}
+
+/// Leaves each member what it may keep, and lines up the members for the rest.
+pub(super) fn keep_held(group: &Group, claims: &Claims) -> (Owners, Dealer) {
     let mut owners = vec![NOBODY; group.partition_count];
-    let Some(quota) = group.partition_count.checked_div(group.members.len()) else { return owners };
-    let mut extras = group.partition_count % group.members.len();
+    // A group without members has no partitions either.
+    let member_count = group.members.len().max(1);
+    let quota = group.partition_count / member_count;
+    let mut extras = group.partition_count % member_count;
 
     let mut held = held_partitions(group, claims);
     for &member in &group.hash_order {
@@ -24,13 +36,7 @@ pub(super) fn assign(group: &Group, claims: &Claims) -> Owners {
             owners[partition] = member;
         }
     }
-
-    let loads: Vec<usize> = held.iter().map(Vec::len).collect();
-    let free = owners.iter_mut().filter(|owner| **owner == NOBODY);
-    for (owner, member) in free.zip(deal_order(loads, quota)) {
-        *owner = member;
-    }
-    owners
+    (owners, Dealer::new(held.iter().map(Vec::len).collect(), quota))
 }
 
 /// Each member's undisputed partitions behind their numbers, so that they order by number and
@@ -50,13 +56,29 @@ fn held_partitions(group: &Group, claims: &Claims) -> Vec<Vec<(usize, Partition)
 
 /// Who gets each free partition: those under the quota in turn, and then one extra each for those
 /// at it, in the order they got there.
-fn deal_order(mut loads: Vec<usize>, quota: usize) -> impl Iterator<Item = Member> {
-    let mut under: VecDeque<Member> = (0..loads.len()).filter(|&it| loads[it] < quota).collect();
-    let mut full: VecDeque<Member> = (0..loads.len()).filter(|&it| loads[it] == quota).collect();
-    std::iter::from_fn(move || {
-        let Some(member) = under.pop_front() else { return full.pop_front() };
-        loads[member] += 1;
-        if loads[member] < quota { &mut under } else { &mut full }.push_back(member);
+pub(super) struct Dealer {
+    pub(super) loads: Vec<usize>,
+    pub(super) quota: usize,
+    pub(super) under: VecDeque<Member>,
+    pub(super) full: VecDeque<Member>,
+}
+
+impl Dealer {
+    fn new(loads: Vec<usize>, quota: usize) -> Self {
+        let under = (0..loads.len()).filter(|&it| loads[it] < quota).collect();
+        let full = (0..loads.len()).filter(|&it| loads[it] == quota).collect();
+        Self { loads, quota, under, full }
+    }
+}
+
+impl Iterator for Dealer {
+    type Item = Member;
+
+    fn next(&mut self) -> Option<Member> {
+        let Some(member) = self.under.pop_front() else { return self.full.pop_front() };
+        self.loads[member] += 1;
+        let queue = if self.loads[member] < self.quota { &mut self.under } else { &mut self.full };
+        queue.push_back(member);
         Some(member)
-    })
+    }
 }

@@ -11,7 +11,7 @@ struct Case {
 #[test]
 fn answers_are_identical_to_javas() {
     let cases = cases(|java| !gave_no_answer(java));
-    assert_eq!(cases.len(), 1238);
+    assert_eq!(cases.len(), 1430);
     for Case { line, layout, assignor, java } in cases {
         assert_eq!(owners(&layout, &assignor.assign(&layout)), java, "line {line}, {assignor}");
     }

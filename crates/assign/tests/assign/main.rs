@@ -3,6 +3,7 @@ mod behaviour;
 mod comparing;
 mod fewest_moves;
 mod measuring;
+mod racks;
 mod reading;
 
 use groupscope_assign::{Assignment, Layout, LayoutMember, Partitions};

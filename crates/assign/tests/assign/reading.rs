@@ -11,7 +11,7 @@ const FULL: &str = r#"{"topics": {"x": 3, "é": 0},
 
 /// `^` marks where the error has to point.
 #[track_caller]
-fn refuses(marked: &str, cause: &str) {
+pub(crate) fn refuses(marked: &str, cause: &str) {
     let before = marked.split_once('^').unwrap().0;
     let line = before.split('\n').count();
     let column = before.split('\n').next_back().unwrap().chars().count() + 1;

@@ -73,6 +73,7 @@ fn add_totals(table: &mut Table, answers: &[Answer<'_>]) {
     };
     add("each has", |it| Some(it.measures.spread.to_string()));
     add("idle", |it| Some(it.measures.idle.len().to_string()));
+    add("rack-local", |it| Some(it.measures.rack_locality?.to_string()));
     add("moved", |it| Some(it.moved.to_string()));
     add("paused", |it| Some(it.rebalance?.paused.to_string()));
     add("rounds", |it| Some(it.rebalance?.rounds.to_string()));
