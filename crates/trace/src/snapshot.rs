@@ -142,7 +142,7 @@ impl Snapshot {
         };
         let sender = step.message().filter(is_join).map(|request| request.client);
         if let Some(consumer) = sender.and_then(|sender| self.consumers.get_mut(&sender))
-            && !step.changes.is_empty()
+            && step.changes.iter().any(|change| matches!(change, Change::Group(..)))
         {
             consumer.rejoining = None;
         }

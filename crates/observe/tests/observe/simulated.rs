@@ -7,7 +7,9 @@ use groupscope_events::Partitions;
 use groupscope_observe::Limits;
 use groupscope_sim::{Scenario, Simulation};
 use groupscope_trace::file::Saved;
-use groupscope_trace::{Analysis, Cause, GroupId, Rebalance, Snapshot, Step, Trace, narrate};
+use groupscope_trace::{
+    Analysis, Cause, GroupId, Happening, Message, Rebalance, Snapshot, Step, Trace, narrate,
+};
 use groupscope_wire::ApiKey;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -43,6 +45,16 @@ proptest! {
     fn random_stories_are_recorded_as_they_were_simulated(text in stories(), is_shared: bool) {
         compare(&simulate(&text), is_shared.then_some("rdkafka"));
     }
+}
+
+#[test]
+fn a_second_round_keeps_its_cause_across_a_coordinator_move() {
+    let text = "version = 1\nduration = '15s'\nevents = [\n\
+        { at = '0ms', start = 'c2', client = 'librdkafka', group.instance.id = 'c2' },\n\
+        { at = '3235ms', start = 'c3' }, { at = '6022ms', move_coordinator = 2 },\n\
+        { at = '6044ms', start = 'c0', client = 'librdkafka' }]\n\
+        [topics]\norders = 6\n[consumer]\npartition.assignment.strategy = 'cooperative-sticky'";
+    assert_eq!(compare(&simulate(text), None)[2], Cause::CooperativeSecondRound);
 }
 
 #[test]
@@ -121,6 +133,11 @@ fn compare(simulated: &Trace, shared_client_id: Option<&str>) -> Vec<Cause> {
             agreed.push(real.cause);
             continue;
         }
+        // A member that was joining anyway reports no new reason, but its frame shows the change.
+        if real.cause == Cause::MemberRejoined && has_resubscribed(simulated, real.step) {
+            assert_eq!(inferred.cause, Cause::SubscriptionChanged, "at {}", real.at_ms);
+            continue;
+        }
         // Where the frame gives no reason, the recorder may say only what it saw.
         let plainer = match real.cause {
             Cause::PollIntervalExceeded => Cause::MemberLeft,
@@ -154,6 +171,15 @@ fn outline(it: &Rebalance, zero_ms: u64) -> impl PartialEq + std::fmt::Debug + u
     let start = it.start.as_ref().map(|start| (start.at_ms + zero_ms, start.trigger.clone()));
     let times = (it.joined_ms + zero_ms, it.completed_ms.map(|at_ms| at_ms + zero_ms));
     (it.generation, it.protocol.clone(), start, times, it.waited_for.clone(), it.members.clone())
+}
+
+/// Whether the sender of this JoinGroup was given new topics after it sent the one before.
+fn has_resubscribed(trace: &Trace, join: usize) -> bool {
+    let earlier = trace.steps[..join].iter().rev();
+    let own = earlier.filter(|step| step.client() == trace.steps[join].client());
+    let is_join = |it: &Message| it.api == ApiKey::JOIN_GROUP && it.request.is_none();
+    own.take_while(|step| !step.message().is_some_and(is_join))
+        .any(|step| matches!(step.happening(), Some(Happening::Subscribed { .. })))
 }
 
 fn gives_reason(step: &Step, cause: Cause) -> bool {
