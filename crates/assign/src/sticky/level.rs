@@ -31,14 +31,21 @@ pub(super) fn assign_after(
     for topic in &topics {
         deal_free(topic, &mut loads);
     }
-    let dealt = loads.clone();
+    let dealt = loads;
 
     topics.retain(|topic| topic.subscribers.len() > 1);
-    let mut leveller = Leveller::new(group, claims, &topics, loads);
-    if !some_unsubscribed && !some_revoked {
-        leveller.level(&|partition| was_free[partition]);
-    }
-    let moved_any = leveller.level(&|_| true);
+    let mut mode = Mode::AsJava;
+    let (leveller, moved_any) = loop {
+        let mut leveller = Leveller::new(group, claims, &topics, dealt.clone(), mode);
+        if !some_unsubscribed && !some_revoked {
+            leveller.level(&|partition| was_free[partition]);
+        }
+        let moved_any = leveller.level(&|_| true);
+        if mode == Mode::SubscribersOnly || !(leveller.java_throws || leveller.detours_left == 0) {
+            break (leveller, moved_any);
+        }
+        mode = Mode::SubscribersOnly;
+    };
 
     let sharers = || (0..group.members.len()).filter(|&member| leveller.shares_a_topic[member]);
     let in_vain = moved_any
@@ -74,7 +81,18 @@ fn deal_free(topic: &Topic, loads: &mut Loads) {
     }
 }
 
+/// Which stale claims count.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    /// Java does not ask whether the claimant still subscribes.
+    AsJava,
+    /// For layouts on which Java throws or loops, so that there is no answer of its own to match.
+    SubscribersOnly,
+}
+
 struct Leveller<'a> {
+    mode: Mode,
+    java_throws: bool,
     /// Those with two or more subscribers.
     topics: &'a [&'a Topic<'a>],
     stale_claimants: &'a [Member],
@@ -91,7 +109,13 @@ struct Leveller<'a> {
 }
 
 impl<'a> Leveller<'a> {
-    fn new(group: &Group, claims: &'a Claims, topics: &'a [&'a Topic<'a>], loads: Loads) -> Self {
+    fn new(
+        group: &Group,
+        claims: &'a Claims,
+        topics: &'a [&'a Topic<'a>],
+        loads: Loads,
+        mode: Mode,
+    ) -> Self {
         let mut shares_a_topic = vec![false; group.members.len()];
         let mut capacities = vec![0; group.members.len()];
         for topic in &group.topics {
@@ -101,6 +125,8 @@ impl<'a> Leveller<'a> {
             }
         }
         Self {
+            mode,
+            java_throws: false,
             topics,
             stale_claimants: &claims.stale_claimants,
             shares_a_topic,
@@ -120,7 +146,11 @@ impl<'a> Leveller<'a> {
             for topic in self.topics {
                 let mut queue = LightestFirst::new(topic, &self.loads);
                 for partition in topic.partitions.clone().filter(|&it| eligible(it)) {
-                    let Some(taker) = self.taker(partition, &mut queue) else { continue };
+                    if self.mode == Mode::AsJava && self.has_lone_claimant(partition) {
+                        self.java_throws |= !self.is_level();
+                        return moved_any;
+                    }
+                    let Some(taker) = self.taker(topic, partition, &mut queue) else { continue };
                     let proves_imbalance = topic.has_subscriber(taker) && self.has_room(taker);
                     if !proves_imbalance && self.is_level() {
                         return moved_any;
@@ -135,11 +165,22 @@ impl<'a> Leveller<'a> {
         }
     }
 
-    /// A stale claimant comes first, and Java does not ask whether it still subscribes.
-    fn taker(&self, partition: Partition, queue: &mut LightestFirst) -> Option<Member> {
+    /// Java has set aside the members that share no topic, and fails to look up their load.
+    fn has_lone_claimant(&self, partition: Partition) -> bool {
+        let claimant = self.stale_claimants[partition];
+        claimant != NOBODY && !self.shares_a_topic[claimant]
+    }
+
+    /// A stale claimant comes first.
+    fn taker(
+        &self,
+        topic: &Topic,
+        partition: Partition,
+        queue: &mut LightestFirst,
+    ) -> Option<Member> {
         let claimant = self.stale_claimants[partition];
         if claimant != NOBODY
-            && self.shares_a_topic[claimant]
+            && (self.mode == Mode::AsJava || topic.has_subscriber(claimant))
             && self.loads.evens_out(partition, claimant)
         {
             return Some(claimant);

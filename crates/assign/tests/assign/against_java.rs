@@ -11,18 +11,23 @@ struct Case {
 #[test]
 fn answers_are_identical_to_javas() {
     let cases = cases(|java| !gave_no_answer(java));
-    assert_eq!(cases.len(), 1430);
+    assert_eq!(cases.len(), 1432);
     for Case { line, layout, assignor, java } in cases {
         assert_eq!(owners(&layout, &assignor.assign(&layout)), java, "line {line}, {assignor}");
     }
 }
 
 #[test]
-fn where_java_throws_or_hangs_sticky_still_assigns_every_partition() {
+fn where_java_throws_or_hangs_sticky_still_gives_every_partition_to_a_subscriber() {
     let cases = cases(gave_no_answer);
-    assert_eq!(cases.len(), 10);
+    assert_eq!(cases.len(), 12);
     for Case { line, layout, .. } in cases {
-        let measures = Measures::of(&layout, &Assignor::Sticky.assign(&layout));
+        let assignment = Assignor::Sticky.assign(&layout);
+        for member in &layout.members {
+            let stray = assignment[&member.id].keys().find(|it| !member.topics.contains(it));
+            assert_eq!(stray, None, "line {line}: {}", member.id);
+        }
+        let measures = Measures::of(&layout, &assignment);
         assert!(measures.unowned.is_empty(), "line {line}: {:?}", measures.unowned);
     }
 }
