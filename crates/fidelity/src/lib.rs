@@ -1,0 +1,1 @@
+//! Tests that compare groupscope with Apache Kafka and its clients. They are all in `tests/`.
