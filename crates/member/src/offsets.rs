@@ -183,7 +183,7 @@ impl Member {
     pub(crate) fn send_commit(&mut self, turn: &mut Turn, commit: Commit) {
         let partitions =
             commit.iter().map(|(topic, it)| (topic.clone(), it.keys().copied().collect()));
-        let listed = self.preset().list_partitions(partitions.collect());
+        let listed = self.preset().list_partitions(partitions.collect(), false);
         let topics = listed.into_iter().map(|(name, numbers)| {
             let partitions = numbers.into_iter().map(|number| OffsetCommitRequestPartition {
                 partition_index: number,
@@ -255,7 +255,7 @@ impl Member {
     }
 
     fn fetch_request(&self, partitions: Partitions) -> OffsetFetchRequest {
-        let listed = self.preset().list_partitions(partitions);
+        let listed = self.preset().list_partitions(partitions, true);
         let topics = listed.into_iter().map(|(name, partition_indexes)| {
             let topic_id = self.topic_id(&name);
             OffsetFetchRequestTopic { name, topic_id, partition_indexes, ..Default::default() }

@@ -99,10 +99,9 @@ pub(super) fn assign(
     let by_id: SortedMap<_, _> = subscribers.iter().map(|it| (it.layout.id.as_str(), it)).collect();
     let encoding = &preset.encoding;
     let write_one = |id: &str| {
-        let echoed = by_id[id].user_data.clone().filter(|_| encoding.echoes_user_data);
         let assignment = Assignment {
             assigned_partitions: write_partitions(&shares[id], topic_order.clone()),
-            user_data: echoed.or(encoding.empty_for_absent.then(Vec::new)),
+            user_data: by_id[id].user_data.clone().filter(|_| encoding.echoes_user_data),
         };
         let assignment = Versioned::new(encoding.assignment_version, assignment).encode()?;
         Ok(SyncGroupAssignment { member_id: id.to_owned(), assignment, ..Default::default() })

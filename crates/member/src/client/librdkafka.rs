@@ -88,6 +88,7 @@ pub(super) static PRESET: Preset = Preset {
     },
     reactions: &[
         (&[JOIN, SYNC, HEARTBEAT, COMMIT, FETCH], &[15, 16], Reaction::Rediscover),
+        (&[COMMIT], &[7], Reaction::Rediscover),
         (&[JOIN, SYNC, HEARTBEAT, COMMIT], &[82], Reaction::Fail),
         (&[JOIN, SYNC, HEARTBEAT, COMMIT], &[25], Reaction::ResetMember),
         (&[JOIN, SYNC, HEARTBEAT, COMMIT], &[22], Reaction::ResetGeneration),

@@ -214,8 +214,10 @@ fn leader_told_to_skip_assignment_sends_none_but_watches_metadata() {
 
 #[test]
 fn librdkafka_leader_writes_version_0_and_hands_user_data_back() {
-    let rig = lead(Librdkafka, &[], vec![peer("z", 3, |it| it.user_data = Some(vec![7]))]);
-    let Request::SyncGroup(sync) = rig.last(SYNC).request.body else { unreachable!() };
-    let assignment = Assignment::decode(&sync.assignments[1].assignment).unwrap();
-    assert_eq!((assignment.version, assignment.body.user_data), (0, Some(vec![7])));
+    for user_data in [Some(vec![7]), Some(vec![]), None] {
+        let rig = lead(Librdkafka, &[], vec![peer("z", 3, |it| it.user_data = user_data.clone())]);
+        let Request::SyncGroup(sync) = rig.last(SYNC).request.body else { unreachable!() };
+        let assignment = Assignment::decode(&sync.assignments[1].assignment).unwrap();
+        assert_eq!((assignment.version, assignment.body.user_data), (0, user_data));
+    }
 }

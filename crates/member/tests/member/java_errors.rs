@@ -135,6 +135,14 @@ fn errors_23_24_26_30_and_81_are_fatal_on_join() {
 }
 
 #[test]
+fn error_30_on_a_heartbeat_is_not_fatal() {
+    let mut rig = refused(HEARTBEAT, 30);
+    rig.story();
+    rig.run_for(200);
+    assert_eq!(rig.story(), "Heartbeat");
+}
+
+#[test]
 fn commit_before_a_join_is_retried_until_it_passes() {
     let mut rig = Rig::stable(Java, &[]);
     rig.refuse(COMMIT, 14);

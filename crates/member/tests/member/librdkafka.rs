@@ -100,6 +100,14 @@ fn error_27_on_a_commit_is_left_to_the_heartbeat() {
 }
 
 #[test]
+fn error_7_on_a_commit_starts_a_search_for_the_coordinator() {
+    let mut rig = Rig::stable(Librdkafka, &[]);
+    rig.refuse(COMMIT, 7);
+    rig.run_for(5_100);
+    assert_has(&rig.story(), "lost coordinator 7, FindCoordinator");
+}
+
+#[test]
 fn error_22_on_a_commit_during_a_rebalance_costs_no_partitions() {
     let mut rig = Rig::stable(Librdkafka, &[COOPERATIVE]);
     rig.parked = vec![HEARTBEAT];
