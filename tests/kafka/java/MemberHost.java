@@ -1,0 +1,111 @@
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.serialization.StringDeserializer;
+
+/** Runs kafka-clients consumers. The line protocol is in crates/fidelity/tests/members/real.rs. */
+public final class MemberHost {
+  private static final String STRATEGY = ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG;
+  private static final Set<String> CLOSING = ConcurrentHashMap.newKeySet();
+
+  private MemberHost() {}
+
+  public static void main(String[] arguments) throws Exception {
+    var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line = input.readLine(); line != null; line = input.readLine()) {
+      List<String> words = List.of(line.split(" "));
+      String name = words.get(1);
+      switch (words.get(0)) {
+        case "start" -> start(name, List.of(words.get(2).split(",")), words.subList(3, words.size()));
+        case "close" -> CLOSING.add(name);
+        case "defaults" -> reportDefaults(name);
+        default -> throw new IllegalArgumentException("unknown command: " + line);
+      }
+    }
+  }
+
+  private static void start(String name, List<String> topics, List<String> pairs) {
+    Map<String, Object> settings = new HashMap<>();
+    for (String pair : pairs) {
+      String[] sides = pair.split("=");
+      settings.put(sides[0], sides[1]);
+    }
+    settings.replace(STRATEGY, "cooperative-sticky", CooperativeStickyAssignor.class.getName());
+    var thread = new Thread(() -> consume(name, topics, settings));
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private static void consume(String name, List<String> topics, Map<String, Object> settings) {
+    var text = new StringDeserializer();
+    try (var consumer = new KafkaConsumer<>(settings, text, text)) {
+      consumer.subscribe(topics, new Listener(name));
+      try {
+        while (!CLOSING.contains(name)) {
+          for (var record : consumer.poll(Duration.ofMillis(100))) {
+            report(name, "read " + record.topic() + ":" + record.partition() + " " + record.offset());
+          }
+        }
+      } catch (KafkaException error) {
+        report(name, "failed " + error);
+      }
+    }
+    report(name, "closed");
+  }
+
+  private static void reportDefaults(String name) {
+    ConsumerConfig.configDef().defaultValues().forEach((key, value) -> {
+      Object shown = key.equals(STRATEGY) ? assignorNames((List<?>) value) : value;
+      report(name, "default " + key + " " + (shown == null ? "" : shown));
+    });
+    report(name, "closed");
+  }
+
+  private static String assignorNames(List<?> classes) {
+    List<String> names = classes.stream().map(it -> ((Class<?>) it).getName()).toList();
+    return ConsumerPartitionAssignor.getAssignorInstances(names, Map.of()).stream()
+        .map(ConsumerPartitionAssignor::name)
+        .collect(Collectors.joining(","));
+  }
+
+  private static void report(String name, String text) {
+    System.out.println("member " + name + " " + text);
+  }
+
+  private record Listener(String name) implements ConsumerRebalanceListener {
+    @Override
+    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+      callback("assigned", partitions);
+    }
+
+    @Override
+    public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+      callback("revoked", partitions);
+    }
+
+    @Override
+    public void onPartitionsLost(Collection<TopicPartition> partitions) {
+      callback("lost", partitions);
+    }
+
+    private void callback(String kind, Collection<TopicPartition> partitions) {
+      var listed = partitions.stream().map(it -> " " + it.topic() + ":" + it.partition());
+      report(name, kind + listed.collect(Collectors.joining()));
+    }
+  }
+}

@@ -1,0 +1,77 @@
+"""Runs confluent-kafka consumers. The line protocol is in crates/fidelity/tests/members/real.rs."""
+
+import ctypes
+import os
+import sys
+import threading
+from collections.abc import Callable
+
+from confluent_kafka import Consumer, KafkaError, TopicPartition, cimpl
+
+closing: set[str] = set()
+output = threading.Lock()
+
+
+def main() -> None:
+    for line in sys.stdin:
+        command, name, *rest = line.split()
+        if command == "start":
+            settings = dict(pair.split("=") for pair in rest[1:])
+            threading.Thread(target=consume, args=(name, rest[0].split(","), settings)).start()
+        elif command == "close":
+            closing.add(name)
+        elif command == "defaults":
+            report_defaults(name)
+        else:
+            raise ValueError(f"unknown command: {line}")
+    # A consumer that is still open would hold up an ordinary exit.
+    os._exit(0)
+
+
+def consume(name: str, topics: list[str], settings: dict[str, str]) -> None:
+    def callback(kind: str) -> Callable[[Consumer, list[TopicPartition]], None]:
+        return lambda _, listed: report(name, kind, *(f"{p.topic}:{p.partition}" for p in listed))
+
+    consumer = Consumer({**settings, "log_level": 0})
+    consumer.subscribe(
+        topics,
+        on_assign=callback("assigned"),
+        on_revoke=callback("revoked"),
+        on_lost=callback("lost"),
+    )
+    while name not in closing:
+        message = consumer.poll(0.1)
+        if message is None:
+            continue
+        error = message.error()
+        if error is None:
+            report(name, "read", f"{message.topic()}:{message.partition()}", message.offset())
+        elif error.fatal() or error.code() == KafkaError._FATAL:
+            report(name, "failed", error.str())
+            break
+        else:
+            report(name, "warned", error.str())
+    consumer.close()
+    report(name, "closed")
+
+
+def report_defaults(name: str) -> None:
+    """The binding has no call for this, so ask the librdkafka that it is linked to."""
+    library = ctypes.CDLL(cimpl.__file__)
+    for kind in ("conf", "topic_conf"):
+        new, dump = library[f"rd_kafka_{kind}_new"], library[f"rd_kafka_{kind}_dump"]
+        new.restype = ctypes.c_void_p
+        dump.restype = ctypes.POINTER(ctypes.c_char_p)
+        count = ctypes.c_size_t()
+        words = dump(ctypes.c_void_p(new()), ctypes.byref(count))
+        for index in range(0, count.value, 2):
+            report(name, "default", words[index].decode(), (words[index + 1] or b"").decode())
+    report(name, "closed")
+
+
+def report(name: str, *words: object) -> None:
+    with output:
+        print("member", name, *words, flush=True)
+
+
+main()
