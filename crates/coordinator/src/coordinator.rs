@@ -159,6 +159,9 @@ impl Broker {
 
     fn finish_write(&mut self, cx: &mut Context, id: WriteId, outcome: Result<(), ErrorCode>) {
         let Some((key, sequel)) = cx.writes.finish(id) else { return };
+        if let Ok(shard) = self.shards.active_mut(key.partition) {
+            shard.unwritten_ids.clear();
+        }
         match sequel {
             Sequel::Nothing => {}
             Sequel::GroupCreated => {

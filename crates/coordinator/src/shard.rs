@@ -1,7 +1,7 @@
 //! The offsets partitions that this broker leads, and the groups in each.
 
 use groupscope_events::{GroupEvent, Millis};
-use groupscope_sorted::SortedMap;
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 
 use crate::classic::ClassicGroup;
@@ -23,6 +23,9 @@ pub(crate) struct Shards {
 pub(crate) struct Shard {
     pub(crate) partition: i32,
     pub(crate) groups: SortedMap<String, Group>,
+    /// Groups made by a commit that stored nothing. Kafka reads a partition as of its last write,
+    /// so they cannot be described or listed until its next one.
+    pub(crate) unwritten_ids: SortedSet<String>,
     loaded_ms: Millis,
     retention_check: TimerSlot,
 }
@@ -49,6 +52,7 @@ impl Shards {
         let shard = loading.insert(Shard {
             partition,
             groups: SortedMap::new(),
+            unwritten_ids: SortedSet::new(),
             loaded_ms: cx.now_ms,
             retention_check: TimerSlot::default(),
         });
@@ -88,6 +92,11 @@ impl Shards {
         Ok(shard.ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)?.groups.get(id))
     }
 
+    pub(crate) fn is_readable(&self, group: &Group) -> bool {
+        let key = group.classic.key();
+        !matches!(self.led.get(&key.partition), Some(Some(it)) if it.unwritten_ids.contains(&key.id))
+    }
+
     pub(crate) fn active_mut(&mut self, partition: i32) -> Result<&mut Shard, ErrorCode> {
         self.check_running()?;
         let shard = self.led.get_mut(&partition).ok_or(ErrorCode::NOT_COORDINATOR)?;
@@ -114,13 +123,13 @@ impl Shards {
         self.led.values().flatten().flat_map(|shard| shard.groups.values())
     }
 
-    /// Every group, unless some partition is still loading.
+    /// Every readable group, unless some partition is still loading.
     pub(crate) fn all_groups(&self) -> Result<impl Iterator<Item = &Group>, ErrorCode> {
         self.check_running()?;
         self.led
             .values()
             .all(Option::is_some)
-            .then(|| self.loaded_groups())
+            .then(|| self.loaded_groups().filter(|group| self.is_readable(group)))
             .ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)
     }
 }

@@ -26,7 +26,7 @@ pub(crate) fn describe(
     // Kafka describes a group as often as it is named, which lets a small request cost a lot.
     let groups = request.groups.iter().filter(|id| seen.insert(id.as_str())).map(|group_id| {
         let described = shards.find(cx.cluster, group_id).and_then(|group| {
-            let group = group.map(|group| &group.classic);
+            let group = group.filter(|group| shards.is_readable(group)).map(|group| &group.classic);
             // The message for a missing group repeats its id.
             room.take(2 * group_id.len() + group.map_or(0, ClassicGroup::size_bytes))?;
             Ok(group.map_or_else(

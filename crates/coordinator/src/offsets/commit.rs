@@ -55,7 +55,13 @@ pub(crate) fn commit(
         Ok(key) if !commit.records.is_empty() => {
             cx.write(&key, commit.records.clone(), Sequel::Commit(commit));
         }
-        outcome => commit.answer(cx, outcome.map(drop)),
+        Ok(key) => {
+            if let (true, Ok(shard)) = (commit.is_first, shards.active_mut(key.partition)) {
+                shard.unwritten_ids.insert(key.id);
+            }
+            commit.answer(cx, Ok(()));
+        }
+        Err(error) => commit.answer(cx, Err(error)),
     }
 }
 
