@@ -132,6 +132,7 @@ impl Turn<'_> {
     fn answer(&mut self, id: i32, Reply { token, body, .. }: Reply) {
         let asked =
             self.world.brokers.get_mut(&id).and_then(|broker| broker.unanswered.remove(&token.0));
+        let asked = asked.or_else(|| self.answered_before(token));
         let Some(Unanswered { link, request, correlation_id }) = asked else { return };
         let error = body.error();
         let Ok(frame) = ResponseFrame::new(request.version, correlation_id, body).encode() else {
@@ -140,5 +141,12 @@ impl Turn<'_> {
         let message = request.reply(token.0 as usize, error, self.world.now_ms);
         self.send(Packet { link, message, bytes: frame.into() });
         self.release(link);
+    }
+
+    /// A second reply is a coordinator's bug. It shows in the trace, and reaches no process.
+    fn answered_before(&self, token: ReplyToken) -> Option<Unanswered> {
+        let request = self.trace.steps.get(token.0 as usize)?.message()?.clone();
+        let link = LinkId { client: request.client, incarnation: 0, connection: 0 };
+        Some(Unanswered { link, request, correlation_id: -1 })
     }
 }

@@ -2,7 +2,6 @@
 
 mod determinism;
 mod drafts;
-mod faults;
 mod narration;
 mod outcomes;
 mod reading;

@@ -1,8 +1,9 @@
 //! The sentences say what the trace holds.
 
-use groupscope_trace::narrate;
+use groupscope_trace::{Weight, narrate};
+use proptest::prelude::*;
 
-use crate::support::{Run, two_consumers};
+use crate::support::{Run, run, scenario, seeded, stories, two_consumers};
 
 /// The paragraphs of the steps with this title, from `from_ms` on.
 fn told(run: &Run, title: &str, from_ms: u64) -> String {
@@ -94,4 +95,22 @@ fn only_the_first_cooperative_round_is_said_to_withhold_partitions() {
     assert_says(&told(&run, "SyncGroup request v5", 10_000), "Nobody gets orders 4, 5 yet");
     let second = told(&run, "SyncGroup request v5", 13_000);
     assert!(second.contains("c gets orders 4, 5.") && !second.contains("Nobody"), "{second}");
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn every_step_that_can_be_shown_has_words((consumer, events) in stories()) {
+        let run = run(&scenario("100s", &consumer, &events));
+        let trace = run.simulation.trace();
+        let mut now = run.analysis.before(trace, 0);
+        for (index, weight) in run.analysis.weights().iter().enumerate() {
+            let told = narrate(trace, index, &mut now);
+            let is_told = !told.title.is_empty() && told.paragraph().ends_with('.');
+            prop_assert!(is_told || *weight == Weight::Silent, "{:?}", trace.steps[index]);
+            prop_assert!(!format!("{told:?}").contains("\\u{f"), "a name was left unspelled: {told:?}");
+        }
+        prop_assert_eq!(run.analysis.latest(), &now);
+    }
 }

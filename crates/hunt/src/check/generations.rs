@@ -1,0 +1,59 @@
+//! Generations rise by one with each join phase, and JoinGroup replies carry the current one.
+//!
+//! A coordinator move goes back to the last generation that was written: one whose leader sent its
+//! assignment, or one that left the group Empty. As in Kafka, the later numbers are used again.
+//! No member was given partitions in them.
+
+use groupscope_events::GroupEvent;
+use groupscope_wire::{ApiKey, Response};
+
+use super::Run;
+use crate::Verdict;
+use crate::replay::group_events;
+
+pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
+    let (mut current, mut written, mut assigner) = (0, 0, None);
+    let mut after_step = Vec::with_capacity(run.trace.steps.len());
+    for step in &run.trace.steps {
+        for event in group_events(step) {
+            let (found, expected, what) = match event {
+                GroupEvent::Created => (0, written, "the group is created in"),
+                GroupEvent::JoinCompleted { generation, leader, members, .. } => {
+                    verdict.count("generations");
+                    assigner = leader.as_ref();
+                    if members.is_empty() {
+                        written = *generation;
+                    }
+                    (*generation, current + 1, "the join phase ends in")
+                }
+                GroupEvent::SyncParked { member_id } if assigner == Some(member_id) => {
+                    written = current;
+                    continue;
+                }
+                GroupEvent::Stabilized { generation } => (*generation, written, "it is Stable in"),
+                GroupEvent::Loaded { generation, .. } => {
+                    if written < current {
+                        verdict.count("moves that undo a generation");
+                    }
+                    (*generation, written, "the new coordinator loads")
+                }
+                _ => continue,
+            };
+            if found != expected {
+                let message = format!("{what} generation {found}, and not {expected}");
+                return verdict.fail(step.at_ms, message);
+            }
+            current = found;
+        }
+        after_step.push(current);
+    }
+    for join in run.exchanges_of(ApiKey::JOIN_GROUP).filter(|it| it.succeeded()) {
+        if let Some(Response::JoinGroup(reply)) = join.response()
+            && !after_step[join.step..join.replies[0].0].contains(&reply.generation_id)
+        {
+            let (name, told) = (run.sender(join), reply.generation_id);
+            let message = format!("{name} is told generation {told}, which is not the group's");
+            return verdict.fail(join.at_ms, message);
+        }
+    }
+}

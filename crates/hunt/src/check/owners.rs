@@ -1,0 +1,76 @@
+//! No partition has two unfenced owners.
+//!
+//! A consumer owns a partition from its assigned callback until its revoked or lost one. Kafka
+//! cannot stop one that is cut off or stalled from believing so. It fences it: the member is taken
+//! out of the group, or a generation forms without its JoinGroup.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use groupscope_events::GroupEvent;
+
+use super::Run;
+use crate::Verdict;
+use crate::replay::{Consumer, Replay, group_events};
+
+pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
+    let (mut now, mut fences) = (Replay::default(), Fences::default());
+    let mut has_met_zombie = false;
+    for step in &run.trace.steps {
+        now.apply(run.trace, step);
+        if step.changes.is_empty() {
+            continue;
+        }
+        group_events(step).for_each(|event| fences.apply(event));
+        let (unfenced, fenced): (Vec<_>, Vec<_>) =
+            now.consumers.iter().partition(|(_, consumer)| fences.admit(&now, consumer));
+        for (index, (name, consumer)) in unfenced.iter().enumerate() {
+            has_met_zombie |= fenced.iter().any(|(_, it)| !it.held.is_disjoint(&consumer.held));
+            for (other_name, other) in &unfenced[..index] {
+                if let Some((topic, number)) = consumer.held.intersection(&other.held).next() {
+                    let message = format!("{other_name} and {name} both own {topic}-{number}");
+                    return verdict.fail(step.at_ms, message);
+                }
+            }
+        }
+    }
+    if has_met_zombie {
+        verdict.count("runs in which a fenced owner overlaps its heir");
+    }
+}
+
+#[derive(Default)]
+struct Fences<'a> {
+    /// For each member id, the oldest generation whose assignment still stands.
+    oldest: BTreeMap<&'a str, i32>,
+    /// Who has joined in this join phase.
+    joined: BTreeSet<&'a str>,
+}
+
+impl<'a> Fences<'a> {
+    fn apply(&mut self, event: &'a GroupEvent) {
+        match event {
+            GroupEvent::JoinParked { member_id } => {
+                self.joined.insert(member_id);
+            }
+            GroupEvent::JoinCompleted { generation, members, .. } => {
+                for absent in members.iter().filter(|id| !self.joined.contains(id.as_str())) {
+                    self.oldest.insert(absent, *generation);
+                }
+                self.joined.clear();
+            }
+            // A move undoes the generations that were never stored, and their fences with them.
+            GroupEvent::Loaded { generation, .. } => {
+                self.oldest.values_mut().for_each(|oldest| *oldest = (*oldest).min(*generation));
+                self.joined.clear();
+            }
+            _ => {}
+        }
+    }
+
+    fn admit(&self, now: &Replay<'_>, consumer: &Consumer<'_>) -> bool {
+        consumer.title.as_ref().is_some_and(|(id, generation)| {
+            now.members.contains_key(id.as_str())
+                && self.oldest.get(id.as_str()).is_none_or(|oldest| oldest <= generation)
+        })
+    }
+}

@@ -1,0 +1,46 @@
+//! Each request that a broker reads gets exactly one reply, however long it is parked.
+//!
+//! This is stricter than Kafka, which never answers a parked request that a later one supersedes.
+
+use groupscope_events::{GroupEvent, Millis};
+use groupscope_wire::ApiKey;
+
+use super::Run;
+use crate::Verdict;
+use crate::replay::group_events;
+
+/// A write and the way back. The reply to a request this close to the end may not be in the trace.
+const UNDER_WAY_MS: Millis = 2;
+
+pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
+    let open_rebalance = open_rebalance(run);
+    for exchange in &run.exchanges {
+        let replies = exchange.replies.len();
+        let can_park = matches!(exchange.asked.api, ApiKey::JOIN_GROUP | ApiKey::SYNC_GROUP);
+        let may_wait = exchange.at_ms + UNDER_WAY_MS > run.trace.end_ms
+            || can_park && open_rebalance.is_some_and(|start| start <= exchange.step);
+        if replies > 1 || replies == 0 && !may_wait {
+            let (name, api) = (run.sender(exchange), exchange.asked.api);
+            return verdict.fail(exchange.at_ms, format!("{name}'s {api} gets {replies} replies"));
+        }
+        if exchange.reply().is_some_and(|it| it.sent_ms > exchange.at_ms + UNDER_WAY_MS) {
+            verdict.count("parked requests");
+        }
+    }
+}
+
+/// The first step of a rebalance that the run ends in. That is for [`super::healing`] to judge.
+fn open_rebalance(run: &Run<'_>) -> Option<usize> {
+    let mut start = None;
+    for (index, step) in run.trace.steps.iter().enumerate() {
+        for event in group_events(step) {
+            match event {
+                GroupEvent::RebalanceStarted { .. } => start = Some(index),
+                GroupEvent::JoinCompleted { members, .. } if members.is_empty() => start = None,
+                GroupEvent::Stabilized { .. } | GroupEvent::Unloaded => start = None,
+                _ => {}
+            }
+        }
+    }
+    start
+}

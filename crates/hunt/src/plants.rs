@@ -1,0 +1,100 @@
+//! Bugs to plant, as find-and-replace data. `bin/plant.rs` applies them to a scratch copy.
+
+use anyhow::{Result, ensure};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Plant {
+    pub name: &'static str,
+    /// The checker that must catch it.
+    pub checker: &'static str,
+    /// From the workspace's root.
+    pub file: &'static str,
+    find: &'static str,
+    replace: &'static str,
+}
+
+pub const PLANTS: &[Plant] = &[
+    Plant {
+        name: "member-joins-without-revoking",
+        checker: "owners",
+        file: "crates/member/src/classic/poll_loop.rs",
+        find: "Scope::Everything => true,",
+        replace: "Scope::Everything => self.group.stage != Stage::Stable,",
+    },
+    Plant {
+        name: "member-hides-what-it-owns",
+        checker: "owners",
+        file: "crates/member/src/classic/join.rs",
+        find: "&self.offsets.owned())",
+        replace: "&Default::default())",
+    },
+    Plant {
+        name: "member-skips-second-round",
+        checker: "healing",
+        file: "crates/member/src/classic/poll_loop.rs",
+        find: "self.decide_to_rejoin(turn, RejoinReason::RevokedCooperatively);",
+        replace: "",
+    },
+    Plant {
+        name: "member-keeps-unknown-id",
+        checker: "healing",
+        file: "crates/member/src/classic/errors.rs",
+        find: "Reaction::ResetMember => self.group.reset_member(),",
+        replace: "Reaction::ResetMember => self.group.reset_generation(),",
+    },
+    Plant {
+        name: "coordinator-ignores-generation",
+        checker: "fencing",
+        file: "crates/coordinator/src/classic/group.rs",
+        find: "if generation != self.generation {",
+        replace: "if generation > self.generation {",
+    },
+    Plant {
+        name: "coordinator-loads-older-generation",
+        checker: "generations",
+        file: "crates/coordinator/src/classic/stored.rs",
+        find: "generation: stored.generation,",
+        replace: "generation: stored.generation - 1,",
+    },
+    Plant {
+        name: "coordinator-forgets-parked-sync",
+        checker: "replies",
+        file: "crates/coordinator/src/classic/rebalance.rs",
+        find: "self.abandon_assignment(cx, ErrorCode::REBALANCE_IN_PROGRESS);",
+        replace: "for id in self.members.ids() { self.members.get_mut(&id).unwrap().parked_sync = None; }",
+    },
+    Plant {
+        name: "coordinator-answers-sync-twice",
+        checker: "replies",
+        file: "crates/coordinator/src/classic/sync.rs",
+        find: "let caller = member.parked_sync.take()?;",
+        replace: "let caller = member.parked_sync?;",
+    },
+    Plant {
+        name: "coordinator-stores-part-of-commit",
+        checker: "commits",
+        file: "crates/coordinator/src/offsets/commit.rs",
+        find: "cx.write(&key, commit.records.clone(),",
+        replace: "cx.write(&key, commit.records.iter().take(3).cloned().collect(),",
+    },
+    Plant {
+        name: "coordinator-fences-known-instance",
+        checker: "survival",
+        file: "crates/coordinator/src/classic/join.rs",
+        find: "Some(Some(old_id)) => self.replace_static_member(cx, old_id.to_owned(), join),",
+        replace: "Some(Some(_)) => refuse_join(cx, join.caller, ErrorCode::FENCED_INSTANCE_ID, \"\"),",
+    },
+];
+
+impl Plant {
+    /// The file's text with the bug in it.
+    pub fn apply(&self, source: &str) -> Result<String> {
+        let Self { name, file, find, replace, .. } = self;
+        let matches = source.matches(find).count();
+        ensure!(
+            matches == 1,
+            "{name} no longer applies: {file} has `{find}` {matches} times; update crates/hunt/src/plants.rs"
+        );
+        Ok(source.replace(find, replace))
+    }
+}
