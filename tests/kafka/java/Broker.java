@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Properties;
+import java.util.concurrent.Semaphore;
 import kafka.server.BrokerServer;
 import kafka.server.KafkaConfig;
 import kafka.server.KafkaRaftServer;
@@ -21,13 +22,15 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListConsumerGroupOffsetsSpec;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.coordinator.group.GroupCoordinator;
+import org.apache.kafka.server.util.Scheduler;
 
 /**
  * One Apache Kafka broker on loopback: {@code Broker EMPTY_DIR [KEY=VALUE...]}.
  *
  * <p>It prints its address once every offsets partition has loaded, and ends when its input does.
- * The input lines {@code resign N} and {@code elect N} tell the group coordinator that it has lost
- * or won offsets partition N. Each is echoed once the coordinator has been told.
+ * Each line of input is a command for the group coordinator and an offsets partition, and is echoed
+ * once it has been passed on: {@code resign}, {@code elect} (which leaves the partition loading),
+ * {@code load} or {@code shut-down}.
  */
 public final class Broker {
     private static final String HOST = "127.0.0.1";
@@ -62,7 +65,7 @@ public final class Broker {
         String address = settings.getProperty("advertised.listeners").replace("PLAINTEXT://", "");
         loadOffsetsPartitions(address);
         System.out.println(address);
-        obey(coordinatorOf(server));
+        obey(server);
     }
 
     private static Properties settings(Path dir) throws IOException {
@@ -115,23 +118,34 @@ public final class Broker {
         }
     }
 
-    private static GroupCoordinator coordinatorOf(KafkaRaftServer server) throws ReflectiveOperationException {
-        Field broker = KafkaRaftServer.class.getDeclaredField("broker");
-        broker.setAccessible(true);
-        return ((BrokerServer) ((scala.Option<?>) broker.get(server)).get()).groupCoordinator();
-    }
-
-    private static void obey(GroupCoordinator coordinator) throws IOException {
+    private static void obey(KafkaRaftServer server) throws Exception {
+        BrokerServer broker = (BrokerServer) ((scala.Option<?>) field(server, "broker")).get();
+        GroupCoordinator coordinator = broker.groupCoordinator();
+        Scheduler loader = (Scheduler) field(field(field(coordinator, "runtime"), "loader"), "scheduler");
+        Map<Integer, Semaphore> loads = new HashMap<>();
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         for (String line = input.readLine(); line != null; line = input.readLine()) {
             String[] words = line.split(" ");
             int partition = Integer.parseInt(words[1]);
+            Semaphore load = loads.computeIfAbsent(partition, key -> new Semaphore(0));
             switch (words[0]) {
                 case "resign" -> coordinator.onResignation(partition, OptionalInt.empty());
-                case "elect" -> coordinator.onElection(partition, 0);
+                case "elect" -> {
+                    // The loader has one thread, so the load queues behind this.
+                    loader.scheduleOnce("hold", load::acquireUninterruptibly);
+                    coordinator.onElection(partition, 0);
+                }
+                case "load" -> load.release();
+                case "shut-down" -> coordinator.shutdown();
                 default -> throw new IOException("unknown command: " + line);
             }
             System.out.println(line);
         }
+    }
+
+    private static Object field(Object owner, String name) throws ReflectiveOperationException {
+        Field field = owner.getClass().getDeclaredField(name);
+        field.setAccessible(true);
+        return field.get(owner);
     }
 }

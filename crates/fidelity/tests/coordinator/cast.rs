@@ -109,11 +109,12 @@ impl<'a> Cast<'a> {
     }
 
     fn sync(&self, ask: &Ask, group_id: String) -> Result<SyncGroupRequest> {
+        let padding = " ".repeat(ask.number("padding")?.unwrap_or(0).try_into()?);
         let everyone = self.clients.keys().cloned().collect::<Vec<_>>().join(",");
         let assignments =
             ask.list("assign", &everyone).into_iter().map(|who| SyncGroupAssignment {
                 member_id: self.id_of(who, 0),
-                assignment: format!("{who} {}", self.request_count).into(),
+                assignment: format!("{who} {}{padding}", self.request_count).into(),
                 ..Default::default()
             });
         let protocol = self.client(&ask.who).protocol.unwrap_or("range".to_owned());

@@ -35,6 +35,11 @@ pub(crate) struct Conditions {
     pub(crate) tamper: fn(&mut Request),
 }
 
+/// The run fell further behind the script's clock than its margin, so it proves nothing.
+#[derive(Debug, thiserror::Error)]
+#[error("Kafka is {} ms behind", .0.as_millis())]
+pub(crate) struct Late(Duration);
+
 pub(crate) struct Driver<'a> {
     kafka: &'a Kafka,
     ours: Ours,
@@ -83,15 +88,25 @@ impl<'a> Driver<'a> {
             Step::Ask(ask) => return self.ask(ask),
             Step::Expect(expected) => return self.expect(expected),
             Step::Wait(ms) => self.wait(ms * u64::from(self.conditions.stretch))?,
-            Step::Resign => {
+            Step::Resign(group) => {
+                let partition =
+                    group.as_ref().map_or(partition, |it| self.ours.cluster.offsets_partition(it));
                 self.kafka.command("resign", partition)?;
                 self.ours.handle(Input::Resigned { partition })?;
             }
             Step::Elect => {
                 self.kafka.command("elect", partition)?;
+                self.ours.handle(Input::Elected { partition })?;
+            }
+            Step::Load => {
+                self.kafka.command("load", partition)?;
                 let loading = ErrorCode::COORDINATOR_LOAD_IN_PROGRESS;
                 poll("the load", || Ok((self.settle()?.error_code != loading).then_some(())))?;
-                self.ours.elect(partition)?;
+                self.ours.load(partition)?;
+            }
+            Step::ShutDown => {
+                self.kafka.command("shut-down", partition)?;
+                self.ours.handle(Input::ShutDown)?;
             }
         }
         self.compare(None).map(drop)
@@ -103,8 +118,12 @@ impl<'a> Driver<'a> {
         connection.send(&request)?;
         let (mut early_reply, mut entropy) = (None, 0);
         if matches!(&request.body, Request::JoinGroup(join) if join.member_id.is_empty()) {
-            let group = self.settle()?;
+            let mut group = self.settle()?;
             early_reply = connection.reply_within(Duration::ZERO)?;
+            if early_reply.is_none() && group.error_code == ErrorCode::GROUP_ID_NOT_FOUND {
+                self.write_beside_group()?;
+                group = self.settle()?;
+            }
             let reply = early_reply.as_ref().map(|reply| decode(&request, reply)).transpose()?;
             entropy = self.take_new_id(&ask.who, group, reply)?;
         }
@@ -127,6 +146,19 @@ impl<'a> Driver<'a> {
         self.tally.saw(api, outcome);
         ensure!(expected.is_none_or(|it| it == outcome), "both sides agree on {outcome} instead");
         Ok(())
+    }
+
+    /// A group that has stored nothing shows its members only after a write to its partition.
+    fn write_beside_group(&mut self) -> Result<()> {
+        let cluster = &self.ours.cluster;
+        let partition = cluster.offsets_partition(&self.group);
+        let mut names = (0..).map(|number| format!("{}-{number}", self.group));
+        let neighbour = names.find(|name| cluster.offsets_partition(name) == partition);
+        let step = format!("neighbour commit group={}", neighbour.context("no neighbour")?);
+        let Step::Ask(commit) = Step::parse(&step)? else { bail!("`{step}` is no request") };
+        let commit = self.cast.request(&commit)?;
+        self.observer.ask(&commit)?;
+        self.ours.send(commit, 0).map(drop)
     }
 
     /// Returns the bits of the id that Kafka has just made, or 0 if it made none.
@@ -212,7 +244,7 @@ impl<'a> Driver<'a> {
         self.open.iter_mut().try_for_each(Exchange::check_parked)?;
         let lag = self.origin.elapsed().saturating_sub(Duration::from_millis(self.ours.now_ms));
         let is_on_time = self.conditions.margin_ms.is_none_or(|ms| lag.as_millis() < ms.into());
-        ensure!(is_on_time, "Kafka is {} ms behind", lag.as_millis());
+        ensure!(is_on_time, Late(lag));
         Ok(outcome)
     }
 

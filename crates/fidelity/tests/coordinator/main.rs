@@ -58,9 +58,10 @@ fn written_scripts_get_kafkas_replies() -> Result<()> {
     print!("with waits: {}", Runner::new(&kafka, 25).run(&timed)?);
     if is_full() {
         // This broker's own times cannot be stretched.
-        let (kafka, paces) = (Kafka::start_own()?, &[(1, 2); 4]);
-        let runner = Runner { paces, ..Runner::new(&kafka, 25) };
+        let (kafka, paces) = (Kafka::start_own()?, &[(1, 2); 20]);
+        let runner = Runner { paces, ..Runner::new(&kafka, 5) };
         print!("on a broker of their own: {}", runner.run(&written("own-broker")?)?);
+        print!("alone on it: {}", Runner::new(&kafka, 1).run(&written("own-broker/last")?)?);
     } else {
         println!("the scripts in own-broker/ run only with --full");
     }

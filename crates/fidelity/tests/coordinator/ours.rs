@@ -37,7 +37,10 @@ impl Ours {
             replies: BTreeMap::new(),
             request_count: 0,
         };
-        (0..ours.cluster.offsets_partition_count()).try_for_each(|it| ours.elect(it))?;
+        for partition in 0..ours.cluster.offsets_partition_count() {
+            ours.handle(Input::Elected { partition })?;
+            ours.load(partition)?;
+        }
         Ok(ours)
     }
 
@@ -57,8 +60,7 @@ impl Ours {
         self.handle(Input::Timer)
     }
 
-    pub(crate) fn elect(&mut self, partition: i32) -> Result<()> {
-        self.handle(Input::Elected { partition })?;
+    pub(crate) fn load(&mut self, partition: i32) -> Result<()> {
         self.handle(Input::Loaded { partition, records: self.log.clone() })
     }
 

@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow, ensure};
 use groupscope_coordinator::Cluster;
 use groupscope_wire::Request;
 
-use crate::driver::{Conditions, Driver};
+use crate::driver::{Conditions, Driver, Late};
 use crate::kafka::{Kafka, PATIENCE};
 use crate::script::Script;
 use crate::shrink::shrink;
@@ -17,6 +17,8 @@ use crate::tally::Tally;
 
 /// Shrinking is slow, and further failures mostly repeat the first.
 const MOST_FAILURES: usize = 4;
+/// A timer that fires late inside Kafka looks like a difference, but not this often.
+const MOST_DIFFERENCES: usize = 4;
 const MARGIN_MS: u64 = 250;
 /// A wrong verdict while shrinking only makes the script a worse example.
 const SHRINKING_PATIENCE: Duration = Duration::from_secs(1);
@@ -78,14 +80,20 @@ impl<'a> Runner<'a> {
     }
 
     fn check_timed(self, script: &Script, partition: i32) -> Result<Tally> {
-        let mut errors = String::new();
+        let (mut errors, mut difference_count) = (String::new(), 0);
         for &(stretch, margins) in self.paces {
             let margin_ms = margins * MARGIN_MS;
             let (patience, tamper) = (Duration::from_millis(margin_ms), self.tamper);
             let conditions = Conditions { stretch, margin_ms: Some(margin_ms), patience, tamper };
             match Driver::play(self.kafka, self.new_group(partition), script, conditions) {
                 Ok(tally) => return Ok(tally),
-                Err(error) => errors += &format!("# times × {stretch}: {error:#}\n"),
+                Err(error) => {
+                    errors += &format!("# times × {stretch}: {error:#}\n");
+                    difference_count += usize::from(!error.is::<Late>());
+                }
+            }
+            if difference_count == MOST_DIFFERENCES {
+                break;
             }
         }
         Err(anyhow!("{errors}{script}"))

@@ -9,7 +9,7 @@ use groupscope_wire::ApiKey;
 /// Each request's word, its API, and its options besides `group`.
 const VERBS: [(&str, ApiKey, &str); 10] = [
     ("join", ApiKey::JOIN_GROUP, "id instance session rebalance type protocols topics"),
-    ("sync", ApiKey::SYNC_GROUP, "id instance gen type protocol assign"),
+    ("sync", ApiKey::SYNC_GROUP, "id instance gen type protocol assign padding"),
     ("heartbeat", ApiKey::HEARTBEAT, "id instance gen"),
     ("leave", ApiKey::LEAVE_GROUP, "id instance with"),
     ("commit", ApiKey::OFFSET_COMMIT, "id instance gen partitions offset note"),
@@ -32,8 +32,11 @@ pub(crate) enum Step {
     Wait(u64),
     /// The group's state, then its members. It keeps a script honest about what it exercises.
     Expect(Vec<String>),
-    Resign,
+    /// For the offsets partition of the named group, or else of the script's own.
+    Resign(Option<String>),
     Elect,
+    Load,
+    ShutDown,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -77,7 +80,10 @@ impl Step {
         Ok(match text.split_whitespace().collect::<Vec<_>>()[..] {
             ["wait", ms] => Self::Wait(ms.parse().with_context(|| format!("`{ms}` is no time"))?),
             ["expect", ref words @ ..] => Self::Expect(words.iter().map(|&it| it.into()).collect()),
-            ["resign"] => Self::Resign,
+            ["resign"] => Self::Resign(None),
+            ["resign", group] => Self::Resign(Some(group.to_owned())),
+            ["load"] => Self::Load,
+            ["shut-down"] => Self::ShutDown,
             ["elect"] => Self::Elect,
             [who, verb, ref rest @ ..] => Self::Ask(Ask::parse(who, verb, rest)?),
             _ => bail!("cannot read `{}`", text.trim()),
@@ -134,7 +140,10 @@ impl fmt::Display for Step {
             Self::Ask(ask) => ask.fmt(f),
             Self::Wait(ms) => write!(f, "wait {ms}"),
             Self::Expect(words) => write!(f, "expect {}", words.join(" ")),
-            Self::Resign => f.write_str("resign"),
+            Self::Resign(None) => f.write_str("resign"),
+            Self::Resign(Some(group)) => write!(f, "resign {group}"),
+            Self::Load => f.write_str("load"),
+            Self::ShutDown => f.write_str("shut-down"),
             Self::Elect => f.write_str("elect"),
         }
     }

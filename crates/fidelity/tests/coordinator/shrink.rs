@@ -10,6 +10,10 @@ pub(crate) fn shrink(
     script: &Script,
     failure_of: impl Fn(&Script) -> Option<Error>,
 ) -> Option<(Script, Error)> {
+    // Dropping half of a pair such as `elect` and `load` would wedge the broker.
+    if script.steps.iter().any(|step| !matches!(step, Step::Ask(_) | Step::Expect(_))) {
+        return None;
+    }
     let attempt = |steps: Vec<Step>| {
         let script = Script { name: script.name.clone(), steps };
         // Member ids are new in each run, and a failure may depend on their order.
