@@ -65,6 +65,22 @@ fn each_hazard_has_a_scenario_that_shows_it() {
 }
 
 #[test]
+fn a_static_member_is_known_under_a_leader_too_old_to_be_told() {
+    let verdict = judge(
+        "version = 1
+        topics = { orders = 2, audit = 2 }
+        events = [
+          { at = '0s', start = 'a', api_versions = { JoinGroup = 3 } },
+          { at = '1s', start = 'b', client = 'librdkafka', group.instance.id = 'b' },
+          { at = '10s', kill = 'b' },
+          { at = '11s', start = 'b', topics = ['orders'] },
+        ]",
+    );
+    assert_eq!(verdict.violations, []);
+    assert!(verdict.find(Some("static-changes-topics")).is_some());
+}
+
+#[test]
 fn every_checker_has_a_planted_bug_that_still_applies() {
     for plant in PLANTS {
         let source = fs::read_to_string(Path::new(CRATE).join("../..").join(plant.file)).unwrap();

@@ -39,8 +39,8 @@ impl Plan {
             Some(Member {
                 joined: Subscription::decode(&member.metadata).ok()?.body,
                 given: Assignment::decode(&share.assignment).ok()?.body.assigned_partitions,
+                instance_id: instance_of(run, &member.member_id),
                 id: member.member_id,
-                instance_id: member.group_instance_id,
             })
         });
         Some(Self {
@@ -117,6 +117,19 @@ impl Member {
             |it: &&Consumer<'_>| it.instance_id == Some(instance_id) && !it.topics.is_empty();
         end.consumers.values().find(holds_place).filter(|_| !end.members.contains_key(&*self.id))
     }
+}
+
+/// Before version 5, a leader's JoinGroup reply does not say.
+fn instance_of(run: &Run<'_>, id: &str) -> Option<String> {
+    run.trace.steps.iter().flat_map(group_events).find_map(|event| match event {
+        GroupEvent::MemberAdded { member_id, instance_id: Some(instance_id) }
+        | GroupEvent::MemberReplaced { member_id, instance_id, .. }
+            if member_id == id =>
+        {
+            Some(instance_id.clone())
+        }
+        _ => None,
+    })
 }
 
 fn lists(listed: &[TopicPartitions], (topic, number): Partition<'_>) -> bool {
