@@ -133,9 +133,9 @@ fn compare(simulated: &Trace, shared_client_id: Option<&str>) -> Vec<Cause> {
             agreed.push(real.cause);
             continue;
         }
-        // A member that was joining anyway reports no new reason, but its frame shows the change.
-        if real.cause == Cause::MemberRejoined && has_resubscribed(simulated, real.step) {
-            assert_eq!(inferred.cause, Cause::SubscriptionChanged, "at {}", real.at_ms);
+        // A member that joins again after a move reports no new reason, but its frames show one.
+        if (real.cause, inferred.cause) == (Cause::MemberRejoined, Cause::SubscriptionChanged) {
+            assert!(has_resubscribed(simulated, real.step), "at {}", real.at_ms);
             continue;
         }
         // Where the frame gives no reason, the recorder may say only what it saw.
@@ -173,12 +173,12 @@ fn outline(it: &Rebalance, zero_ms: u64) -> impl PartialEq + std::fmt::Debug + u
     (it.generation, it.protocol.clone(), start, times, it.waited_for.clone(), it.members.clone())
 }
 
-/// Whether the sender of this JoinGroup was given new topics after it sent the one before.
+/// Whether the sender of this JoinGroup was given new topics after it last asked for its share.
 fn has_resubscribed(trace: &Trace, join: usize) -> bool {
     let earlier = trace.steps[..join].iter().rev();
     let own = earlier.filter(|step| step.client() == trace.steps[join].client());
-    let is_join = |it: &Message| it.api == ApiKey::JOIN_GROUP && it.request.is_none();
-    own.take_while(|step| !step.message().is_some_and(is_join))
+    let is_sync = |it: &Message| it.api == ApiKey::SYNC_GROUP && it.request.is_none();
+    own.take_while(|step| !step.message().is_some_and(is_sync))
         .any(|step| matches!(step.happening(), Some(Happening::Subscribed { .. })))
 }
 
