@@ -58,7 +58,8 @@ impl Java {
     /// Compiles the sources, with warnings as errors, and returns the class path that runs them.
     pub(crate) fn build(&self, workspace: &Workspace) -> Result<PathBuf> {
         let classes = workspace.scratch_dir(self.suite)?.join("classes");
-        let class_path = PathBuf::from(env::join_paths([&classes, &self.jars])?);
+        // The sources' directory is there for its resources.
+        let class_path = PathBuf::from(env::join_paths([&classes, &self.sources, &self.jars])?);
         process::command(&self.javac)
             .args(["-Xlint:all", "-Werror", "-proc:none", "-encoding", "UTF-8", "-d"])
             .args([&classes, Path::new("-cp"), &self.jars])
