@@ -139,7 +139,18 @@ impl Case {
                 since(entries, Entry::is_injected).iter().any(|it| it.is_success(FIND))
             })?;
         }
+        if refusals.len() > 1 || self.starts_a_rebalance() {
+            // Heartbeats that were already on their way would look like rest.
+            scene.wait_for("the rebalance", |entries| {
+                entries.iter().filter(|it| it.is_success(SYNC)).count() > 1
+            })?;
+        }
         scene.settle()?;
         scene.close()
+    }
+
+    fn starts_a_rebalance(self) -> bool {
+        let is_dropped = (self.client, self.api, self.code) == (Client::Librdkafka, COMMIT, 27);
+        matches!(self.code, 22 | 25 | 27) && !is_dropped
     }
 }

@@ -108,14 +108,15 @@ impl Scene {
         self.wait_for("rest", is_at_rest)?;
         self.produce();
         let last = self.end.0.load(Ordering::SeqCst) - 1;
-        self.wait_for("the new records to be read", |entries| match self.inputs {
-            None => has_read(entries, last),
-            Some(_) => knows_where_to_read(entries),
+        self.wait_for("the new records to be taken in", |entries| {
+            let has_caught_up = match self.inputs {
+                None => has_read(entries, last),
+                Some(_) => knows_where_to_read(entries),
+            };
+            has_caught_up
+                && is_at_rest(entries)
+                && (!self.setup.has_timed_commits || has_committed(entries, last + 1))
         })?;
-        if self.setup.has_timed_commits {
-            self.wait_for("the new records to be committed", |it| has_committed(it, last + 1))?;
-        }
-        self.wait_for("rest after reading", is_at_rest)?;
         self.timeline.push(Entry::Steady);
         Ok(())
     }
