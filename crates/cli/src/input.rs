@@ -39,8 +39,10 @@ impl Input {
 
         let mut input = Self { name, text: String::new() };
         input.text = groupscope_import::text_from_bytes(&bytes).map_err(|it| input.refusal(it))?;
-        if !input.text.contains('\n') {
-            input.text = input.text.replace('\r', "\n");
+        if input.text.contains('\r') {
+            // One kind of line ending, so that every reader numbers the lines as the excerpt does.
+            let lines = input.text.split('\n').map(|line| line.trim_end_matches('\r'));
+            input.text = lines.collect::<Vec<_>>().join("\n").replace('\r', "\n");
         }
         remove_fence(&mut input.text);
         Ok(input)

@@ -50,6 +50,14 @@ fn a_markdown_fence_is_dropped_and_line_numbers_hold() {
 }
 
 #[test]
+fn an_error_quotes_its_own_line_whatever_the_line_endings() {
+    for (first, second) in [("\r\n", "\r\n"), ("\r", "\r"), ("\r\r\n", "\r\r\n"), ("\r", "\n")] {
+        let scenario = format!("version = 1{first}duration = '5s'{second}bogus = 3{second}");
+        groupscope(&["run", "-"], scenario).assert_fails(1, "3 │ bogus = 3");
+    }
+}
+
+#[test]
 fn colour_is_off_when_piped_and_under_no_color() {
     let is_coloured = |variables: &[&str]| {
         let variables = variables.iter().map(|name| (name, "1"));

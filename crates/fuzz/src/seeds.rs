@@ -1,0 +1,76 @@
+//! Inputs to start from, out of the repository's examples and recordings.
+
+use std::fs;
+use std::path::Path;
+
+use groupscope_wire::ApiKey;
+use groupscope_wire::inspect::{self, Context, Value};
+
+pub(crate) fn frames() -> Vec<Vec<u8>> {
+    let seed = |line: &str| {
+        let [api, _, version, frame, ..] = line.split(' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let head = [ApiKey::from_name(api)?.0 as u8, version.parse().ok()?];
+        Some([&head, hex::decode(frame).ok()?.get(4..)?].concat())
+    };
+    let files = files("crates/wire/tests/wire", "frames.txt");
+    files.iter().flat_map(|file| text(file).lines().filter_map(seed)).collect()
+}
+
+pub(crate) fn blobs() -> Vec<Vec<u8>> {
+    let mut blobs = Vec::new();
+    for file in files("tests/fixtures/join-capture", "frames.hex") {
+        for frame in text(&file).lines().filter_map(|line| hex::decode(line).ok()) {
+            let fields = inspect::request(&frame, Context::default()).fields;
+            let embedded = fields.iter().filter(|field| matches!(field.value, Value::Embedded(_)));
+            // Each span begins with the blob's length.
+            blobs.extend(embedded.map(|field| frame[field.span()][4..].to_vec()));
+        }
+    }
+    blobs
+}
+
+pub(crate) fn batches() -> Vec<Vec<u8>> {
+    let seed = |line: &str| {
+        let recorded: serde_json::Value = serde_json::from_str(line).ok()?;
+        hex::decode(recorded["batch"].as_str()?).ok()
+    };
+    let files = files("crates/store/tests/fixtures", "clients.jsonl");
+    files.iter().flat_map(|file| text(file).lines().filter_map(seed)).collect()
+}
+
+pub(crate) fn scenarios() -> Vec<Vec<u8>> {
+    let json = br#"{"version": 1, "duration": "9s", "topics": {"t": 2}, "events": [{"at": "0s", "start": "a"}]}"#;
+    [files("static/examples", ".toml"), files("tests/scenarios", ".toml"), vec![json.to_vec()]]
+        .concat()
+}
+
+pub(crate) fn pastes() -> Vec<Vec<u8>> {
+    let capture = |ending| files("tests/fixtures/join-capture", ending);
+    [capture(".txt"), capture(".hex"), files("crates/import/tests/paste", ".txt")].concat()
+}
+
+pub(crate) fn layouts() -> Vec<Vec<u8>> {
+    let layout = br#"{"topics": {"t0": 3, "t1": 2}, "members": [
+        {"id": "a", "topics": ["t0", "t1"], "generation": 4, "owned": {"t0": [0, 1], "t1": [1]}},
+        {"id": "b", "topics": ["t0"], "instance_id": "i", "rack": "r", "generation": 3, "owned": {"t0": [1]}},
+        {"id": "c", "topics": ["t1", "t0"]}]}"#;
+    vec![layout.to_vec()]
+}
+
+pub(crate) fn traces() -> Vec<Vec<u8>> {
+    files("tests/fixtures/traces", ".json")
+}
+
+fn files(dir: &str, ending: &str) -> Vec<Vec<u8>> {
+    let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(dir);
+    let paths = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> = paths.filter(|it| it.to_string_lossy().ends_with(ending)).collect();
+    paths.sort();
+    paths.iter().map(|path| fs::read(path).unwrap()).collect()
+}
+
+fn text(file: &[u8]) -> &str {
+    std::str::from_utf8(file).unwrap()
+}
