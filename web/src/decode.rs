@@ -52,7 +52,8 @@ pub(crate) fn Decode(props: &DecodeProps) -> Html {
         <div class="decode" hidden={!props.visible}>
             <section class="paste" aria-label="Paste">
                 <h2 class="eyebrow">{"Bytes"}</h2>
-                <textarea aria-label="Bytes to decode" spellcheck="false" wrap={if found.is_some_and(|paste| paste.form != "hex") { "off" } else { "soft" }} value={(*text).clone()}
+                <textarea aria-label="Bytes to decode" spellcheck="false"
+                    wrap={if found.is_some_and(|paste| paste.form != "hex") { "off" } else { "soft" }} value={(*text).clone()}
                     placeholder="Paste hex, or the output of tcpdump -X"
                     oninput={set_text.reform(|event: InputEvent| dom::value_of(&event))} />
                 <Select label="Read as" options={options.collect::<Vec<_>>()} on_change={set_reading}

@@ -62,7 +62,11 @@ fn card(plan: &Plan, step: usize, outcome: &Outcome) -> Html {
                 {fact("moved".into(), "Partitions that changed owner", measures.moved().to_string())}
                 {fact("paused".into(), "Partitions that were being read and had to stop", outcome.paused.to_string())}
                 {fact("idle".into(), "Members with no partition", measures.idle.len().to_string())}
-                {fact(if outcome.rounds == 1 { "round" } else { "rounds" }.into(), "Rounds of JoinGroup and SyncGroup", outcome.rounds.to_string())}
+                {fact(
+                    if outcome.rounds == 1 { "round" } else { "rounds" }.into(),
+                    "Rounds of JoinGroup and SyncGroup",
+                    outcome.rounds.to_string(),
+                )}
             </dl>
             <ul>
                 {for rows}

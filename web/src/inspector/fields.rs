@@ -92,7 +92,9 @@ impl Inspector {
                 tabindex={if is_tab_stop { "0" } else { "-1" }}>
                 if is_open.is_some() { {Icon::Chevron} }
                 <span class="name">{field.name.to_string()}</span>
-                <span class={classes!("value", matches!(field.value, Value::Text(_) | Value::Record).then_some("tail"))}><bdi>{summary(inspection, index)}</bdi></span>
+                <span class={classes!("value", matches!(field.value, Value::Text(_) | Value::Record).then_some("tail"))}>
+                    <bdi>{summary(inspection, index)}</bdi>
+                </span>
             </button>
         }
     }

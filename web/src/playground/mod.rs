@@ -133,9 +133,12 @@ impl Component for Playground {
         html! {
             <div class="playground" hidden={!context.props().visible} tabindex="-1" ref={self.root.clone()} {onkeydown}>
                 <Setup moment={moment.clone()} scenario={state.scenario.clone()} on_edit={&self.on_edit} {act}
-                    example={examples::title_of(&state.text)} about={examples::about(&state.text)} locked={state.problem.is_some() && state.has_unread_text()} />
+                    example={examples::title_of(&state.text)} about={examples::about(&state.text)}
+                    locked={state.problem.is_some() && state.has_unread_text()} />
                 <div class="stage">
-                    <p class="simulated muted">{"This group is a simulation. Real ones are in "}<a href="#live">{"the Live tab"}</a>{"."}</p>
+                    <p class="simulated muted">
+                        {"This group is a simulation. Real ones are in "}<a href="#live">{"the Live tab"}</a>{"."}
+                    </p>
                     <GroupBar moment={moment.clone()} {at_ms} />
                     <Members moment={moment.clone()} />
                     {add_button("primary on-phone", "Add consumer", send(&self.on_edit, Edit::AddConsumer))}

@@ -40,7 +40,10 @@ fn actions() -> impl Strategy<Value = Action> {
         )),
     ];
     prop_oneof![
-        4 => select(vec![Step, Back, Restart, RunToStable, TogglePlay, Tick(250), Undo, KeepLaterEvents, ShowRoutine(true), ShowRoutine(false)]),
+        4 => select(vec![
+            Step, Back, Restart, RunToStable, TogglePlay, Tick(250), Undo, KeepLaterEvents,
+            ShowRoutine(true), ShowRoutine(false),
+        ]),
         2 => (0..60_000u64).prop_map(Seek),
         6 => edits.prop_map(Action::Edit),
         1 => (0..examples::ALL.len()).prop_map(|index| Open(examples::ALL[index].text)),

@@ -50,7 +50,11 @@ pub(super) fn bar(state: &State, act: &Callback<Action>) -> Html {
             </div>
             <div class="costs-so-far">
                 <span class="totals">
-                    if run.is_finished() { {totals(run.analysis(), state.cursor)} } else { {format!("simulating, at {}…", words::span(run.trace().end_ms))} }
+                    if run.is_finished() {
+                        {totals(run.analysis(), state.cursor)}
+                    } else {
+                        {format!("simulating, at {}…", words::span(run.trace().end_ms))}
+                    }
                 </span>
                 <button class="quiet" title="Make the run a minute longer" onclick={send(act, Action::Edit(Edit::RunLonger))}>
                     {Icon::Plus}{"1 min"}
