@@ -92,6 +92,8 @@ fn version_of(program: &Path) -> Vec<u32> {
 
 /// The first run of dotted numbers in `text`.
 fn numbers(text: &str) -> Vec<u32> {
+    // Debian's Maven colours its version even in a pipe, and a colour code holds digits.
+    let text = anstream::adapter::strip_str(text).to_string();
     let from_first_digit = text.trim_start_matches(|c: char| !c.is_ascii_digit());
     let dotted = from_first_digit.split(|c: char| !c.is_ascii_digit() && c != '.').next();
     dotted.unwrap_or_default().split('.').map_while(|part| part.parse().ok()).collect()
@@ -106,6 +108,7 @@ mod tests {
         assert_eq!(numbers("v20.20.2"), [20, 20, 2]);
         assert_eq!(numbers("wasm-opt version 121 (version_121)"), [121]);
         assert_eq!(numbers("wasm-bindgen 0.2.130 (2b7ab44a5)"), [0, 2, 130]);
+        assert_eq!(numbers("\x1b[1mApache Maven 3.8.7\x1b[m"), [3, 8, 7]);
         assert!(numbers("no version").is_empty());
     }
 }
