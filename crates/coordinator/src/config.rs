@@ -8,6 +8,7 @@ const INITIAL_DELAY: &str = "group.initial.rebalance.delay.ms";
 const MAX_SESSION: &str = "group.max.session.timeout.ms";
 const MAX_SIZE: &str = "group.max.size";
 const MIN_SESSION: &str = "group.min.session.timeout.ms";
+const MAX_BATCH: &str = "message.max.bytes";
 const MAX_METADATA: &str = "offset.metadata.max.bytes";
 const RETENTION_CHECK: &str = "offsets.retention.check.interval.ms";
 const RETENTION: &str = "offsets.retention.minutes";
@@ -17,6 +18,8 @@ const INT_MAX: u64 = i32::MAX as u64;
 const LONG_MAX: u64 = i64::MAX as u64;
 /// Kafka sets no limit, but every partition costs memory and a load.
 const MAX_OFFSETS_PARTITIONS: u64 = 10_000;
+/// Kafka sets no limit, but what is stored has to fit a reply.
+const MAX_BATCH_BYTES: u64 = 64 << 20;
 
 /// The default is Kafka's.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,6 +28,7 @@ pub struct BrokerConfig {
     pub(crate) min_session_ms: Millis,
     pub(crate) max_session_ms: Millis,
     pub(crate) max_group_size: u64,
+    pub(crate) max_batch_bytes: u64,
     pub(crate) max_offset_metadata_len: u64,
     pub(crate) retention_minutes: u64,
     pub(crate) retention_check_ms: Millis,
@@ -38,6 +42,7 @@ impl Default for BrokerConfig {
             min_session_ms: 6_000,
             max_session_ms: 1_800_000,
             max_group_size: INT_MAX,
+            max_batch_bytes: 1_048_588,
             max_offset_metadata_len: 4_096,
             retention_minutes: 7 * 24 * 60,
             retention_check_ms: 600_000,
@@ -53,6 +58,7 @@ impl BrokerConfig {
         MAX_SESSION,
         MAX_SIZE,
         MIN_SESSION,
+        MAX_BATCH,
         MAX_METADATA,
         RETENTION_CHECK,
         RETENTION,
@@ -99,6 +105,7 @@ impl BrokerConfig {
             MAX_SESSION => (&mut self.max_session_ms, 0..=INT_MAX),
             MAX_SIZE => (&mut self.max_group_size, 1..=INT_MAX),
             MIN_SESSION => (&mut self.min_session_ms, 0..=INT_MAX),
+            MAX_BATCH => (&mut self.max_batch_bytes, 0..=MAX_BATCH_BYTES),
             MAX_METADATA => (&mut self.max_offset_metadata_len, 0..=INT_MAX),
             RETENTION_CHECK => (&mut self.retention_check_ms, 1..=LONG_MAX),
             RETENTION => (&mut self.retention_minutes, 1..=INT_MAX),

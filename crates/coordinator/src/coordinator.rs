@@ -11,7 +11,8 @@ use crate::shard::Shards;
 use crate::timers::{Timer, Timers};
 use crate::writes::{PendingWrites, Sequel};
 use crate::{
-    BrokerConfig, Cluster, Effects, GroupView, Input, ReplyToken, WriteId, discovery, list_groups,
+    BrokerConfig, Cluster, Effects, GroupView, Input, ReplyToken, StoreError, WriteId, discovery,
+    list_groups,
 };
 
 /// One broker's group coordinator. It coordinates nothing until it is
@@ -31,6 +32,8 @@ struct Broker {
     shards: Shards,
     stable_fetches: StableFetches,
     deletions: Deletions,
+    /// JoinGroups that came while their group's tombstone was being stored.
+    held_joins: Vec<Input>,
 }
 
 impl Coordinator {
@@ -40,6 +43,7 @@ impl Coordinator {
             shards: Shards::default(),
             stable_fetches: StableFetches::default(),
             deletions: Deletions::default(),
+            held_joins: Vec::new(),
         };
         Self { config, timers: Timers::default(), writes: PendingWrites::default(), broker }
     }
@@ -67,8 +71,13 @@ impl Coordinator {
             timers: &mut self.timers,
             writes: &mut self.writes,
             effects: Effects::default(),
+            oversized_writes: Vec::new(),
+            vote_failed: false,
         };
         self.broker.handle(&mut cx, input);
+        while let Some(id) = cx.oversized_writes.pop() {
+            self.broker.handle(&mut cx, Input::StoreFailed(id, StoreError::TooLarge));
+        }
         Effects { next_deadline_ms: cx.timers.next_deadline_ms(), ..cx.effects }
     }
 }
@@ -76,6 +85,9 @@ impl Coordinator {
 impl Broker {
     fn handle(&mut self, cx: &mut Context, input: Input) {
         match input {
+            Input::Request { ref frame, .. } if joins_dying_group(cx, &frame.body) => {
+                self.held_joins.push(input);
+            }
             Input::Request { token, frame, client_host, entropy } => {
                 self.request(cx, token, frame, client_host, entropy);
             }
@@ -113,7 +125,7 @@ impl Broker {
         entropy: u128,
     ) {
         let RequestFrame { version, client_id, body, .. } = frame;
-        let caller = Caller { token, version };
+        let caller = Caller { token, version, is_answered: false };
         let shards = &mut self.shards;
         match body {
             Request::ApiVersions(request) => {
@@ -159,7 +171,7 @@ impl Broker {
 
     fn finish_write(&mut self, cx: &mut Context, id: WriteId, outcome: Result<(), ErrorCode>) {
         let Some((key, sequel)) = cx.writes.finish(id) else { return };
-        if let Ok(shard) = self.shards.active_mut(key.partition) {
+        if let (Ok(()), Ok(shard)) = (outcome, self.shards.active_mut(key.partition)) {
             shard.unwritten_ids.clear();
         }
         match sequel {
@@ -171,6 +183,9 @@ impl Broker {
             }
             Sequel::GroupDeleted(slot) => {
                 self.deletions.finish_write(cx, &mut self.shards, &key, slot, outcome);
+                for join in std::mem::take(&mut self.held_joins) {
+                    self.handle(cx, join);
+                }
             }
             Sequel::Classic(write) => {
                 let group = self.shards.group_mut(&key).map(|group| &mut group.classic);
@@ -189,4 +204,10 @@ impl Broker {
             self.finish_write(cx, id, Err(ErrorCode::NOT_COORDINATOR));
         }
     }
+}
+
+/// The tombstone would wipe out a member that got in now. Kafka starts a new group behind it.
+fn joins_dying_group(cx: &Context, request: &Request) -> bool {
+    let Request::JoinGroup(join) = request else { return false };
+    cx.writes.of_group(&join.group_id).any(|it| matches!(it, Sequel::GroupDeleted(_)))
 }

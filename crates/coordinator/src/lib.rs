@@ -3,6 +3,7 @@
 //! Each broker has one [`Coordinator`]. [`Coordinator::handle`] takes the time and one [`Input`],
 //! and returns all of its [`Effects`]: replies, records to store, events and the next deadline.
 
+mod batch;
 mod classic;
 mod cluster;
 mod config;

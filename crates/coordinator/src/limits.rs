@@ -6,27 +6,18 @@ const MIB: usize = 1024 * 1024;
 
 /// The ids and protocol metadata of a group's members. The leader gets them in one frame.
 pub(crate) const MAX_GROUP_BYTES: usize = 48 * MIB;
-/// One commit's offsets or one generation's assignment. Kafka stops at a batch of 1 MiB.
-const MAX_WRITE_BYTES: usize = 16 * MIB;
 /// What one reply may copy out of the groups. The rest of a frame is for what it repeats.
 const MAX_REPLY_BYTES: usize = 80 * MIB;
-/// More than the fixed fields of any entry in a reply or a write.
+/// More than the fixed fields of any entry in a reply.
 pub(crate) const ENTRY_BYTES: usize = 32;
 
-/// What Kafka answers when records are too large for its log.
-const TOO_LARGE: ErrorCode = ErrorCode::UNKNOWN_SERVER_ERROR;
-
-/// The bytes that a reply or a write may still take. Once overdrawn, it stays so.
+/// The bytes that a reply may still take. Once overdrawn, it stays so.
 #[derive(Debug, Clone)]
 pub(crate) struct Room(Option<usize>);
 
 impl Room {
     pub(crate) fn for_reply() -> Self {
         Self(Some(MAX_REPLY_BYTES))
-    }
-
-    pub(crate) fn for_write() -> Self {
-        Self(Some(MAX_WRITE_BYTES))
     }
 
     /// Makes room for one entry, whose strings and bytes have this length.
@@ -36,6 +27,6 @@ impl Room {
     }
 
     pub(crate) fn check(&self) -> Result<(), ErrorCode> {
-        self.0.map(drop).ok_or(TOO_LARGE)
+        self.0.map(drop).ok_or(ErrorCode::UNKNOWN_SERVER_ERROR)
     }
 }

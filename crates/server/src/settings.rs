@@ -15,16 +15,8 @@ const MAX_BATCH: &str = "message.max.bytes";
 const PARTITIONS: &str = "num.partitions";
 const MAX_REQUEST: &str = "socket.request.max.bytes";
 
-const OWN_KEYS: [&str; 8] = [
-    AUTO_CREATE,
-    MAX_IDLE,
-    DELETE_TOPICS,
-    MAX_FETCH,
-    MAX_CONNECTIONS,
-    MAX_BATCH,
-    PARTITIONS,
-    MAX_REQUEST,
-];
+const OWN_KEYS: [&str; 7] =
+    [AUTO_CREATE, MAX_IDLE, DELETE_TOPICS, MAX_FETCH, MAX_CONNECTIONS, PARTITIONS, MAX_REQUEST];
 
 const INT_MAX: usize = i32::MAX as usize;
 /// Leaves room for the rest of a Fetch reply within the largest frame.
@@ -38,7 +30,6 @@ pub(crate) struct Settings {
     pub(crate) deletes_topics: bool,
     pub(crate) max_fetch_bytes: usize,
     pub(crate) max_connections: usize,
-    pub(crate) max_batch_bytes: usize,
     pub(crate) max_request_bytes: usize,
     max_idle_ms: usize,
     partitions: usize,
@@ -52,7 +43,6 @@ impl Default for Settings {
             deletes_topics: true,
             max_fetch_bytes: 55 << 20,
             max_connections: 4096,
-            max_batch_bytes: 1_048_588,
             max_request_bytes: MAX_FRAME_BYTES,
             max_idle_ms: 600_000,
             partitions: 1,
@@ -72,6 +62,11 @@ impl Settings {
 
     pub(crate) fn max_idle(&self) -> Duration {
         Duration::from_millis(self.max_idle_ms as u64)
+    }
+
+    /// The coordinator holds the setting, as it bounds the offsets topic's batches too.
+    pub(crate) fn max_batch_bytes(&self) -> usize {
+        self.groups.get(MAX_BATCH).map_or(MAX_RECORD_BYTES, |bytes| bytes as usize)
     }
 
     pub(crate) fn default_partitions(&self) -> i32 {
@@ -120,7 +115,6 @@ impl Settings {
             MAX_IDLE => (&mut self.max_idle_ms, 1..=INT_MAX),
             MAX_FETCH => (&mut self.max_fetch_bytes, 1024..=MAX_RECORD_BYTES),
             MAX_CONNECTIONS => (&mut self.max_connections, 1..=1_000_000),
-            MAX_BATCH => (&mut self.max_batch_bytes, 0..=MAX_RECORD_BYTES),
             PARTITIONS => (&mut self.partitions, 1..=INT_MAX),
             MAX_REQUEST => (&mut self.max_request_bytes, 1..=MAX_FRAME_BYTES),
             _ => return None,

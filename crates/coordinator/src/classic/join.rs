@@ -43,10 +43,6 @@ pub(crate) fn join(
         Ok(shard) => shard,
         Err(error) => return refuse_join(cx, caller, error, ""),
     };
-    // The tombstone is on its way, and would wipe out a member that got in now.
-    if cx.writes.of_group(&request.group_id).any(|it| matches!(it, Sequel::GroupDeleted(_))) {
-        return refuse_join(cx, caller, ErrorCode::COORDINATOR_NOT_AVAILABLE, "");
-    }
     let is_new_group = !shard.groups.contains_key(&request.group_id);
     if is_new_group && !request.member_id.is_empty() {
         return refuse_join(cx, caller, ErrorCode::UNKNOWN_MEMBER_ID, &request.member_id);
@@ -56,6 +52,10 @@ pub(crate) fn join(
         group.store(cx, Sequel::GroupCreated);
     }
     group.join(cx, Join::new(caller, request, client), entropy);
+    if std::mem::take(&mut cx.vote_failed) {
+        group.members.mark_answered(caller);
+        refuse_join(cx, caller, ErrorCode::UNKNOWN_SERVER_ERROR, "");
+    }
 }
 
 pub(super) fn refuse_join(cx: &mut Context, caller: Caller, error_code: ErrorCode, id: &str) {

@@ -57,6 +57,9 @@ impl ClassicGroup {
         // As in Kafka, even a pending id's leave makes a group with members rebalance.
         if let Some((member_id, reason)) = first_gone.filter(|_| !self.is_empty()) {
             self.rebalance(cx, Trigger::MemberRemoved(Removal::Left), Some(member_id), reason);
+            if std::mem::take(&mut cx.vote_failed) {
+                return answer_leave(cx, caller, Err(ErrorCode::UNKNOWN_SERVER_ERROR));
+            }
             if self.is_empty() {
                 // The group has just been written as Empty, and the reply waits for that.
                 let write = ClassicWrite::LastLeave { caller, members };

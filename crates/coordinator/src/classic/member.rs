@@ -2,7 +2,7 @@
 
 use groupscope_events::Millis;
 use groupscope_jvm::JavaHashMap;
-use groupscope_sorted::{SortedMap, SortedSet};
+use groupscope_sorted::SortedMap;
 use groupscope_wire::ErrorCode;
 
 use crate::context::Caller;
@@ -178,6 +178,14 @@ impl Members {
         earlier
     }
 
+    /// The member that sent this JoinGroup still counts as having joined.
+    pub(super) fn mark_answered(&mut self, join: Caller) {
+        let sender = self.iter().find(|(_, member)| member.parked_join == Some(join));
+        if let Some(id) = sender.map(|(id, _)| id.to_owned()) {
+            self.replace_parked_join(&id, Some(Caller { is_answered: true, ..join }));
+        }
+    }
+
     pub(super) fn longest_rebalance_timeout_ms(&self) -> Millis {
         self.by_id.values().map(|member| member.terms.rebalance_timeout_ms).max().unwrap_or(0)
     }
@@ -189,9 +197,11 @@ impl Members {
     }
 
     /// The protocols that got votes, winner first. Ties stay in Java's order, as in Kafka.
-    pub(super) fn vote(&self) -> Vec<(String, u32)> {
+    /// None if a member has nothing to vote for, which takes a name that is listed twice.
+    pub(super) fn vote(&self) -> Option<Vec<(String, u32)>> {
         let mut tally = JavaHashMap::<u32>::new();
-        for choice in self.by_id.values().filter_map(|member| self.first_shared(&member.terms)) {
+        for member in self.by_id.values() {
+            let choice = self.first_shared(&member.terms)?;
             tally.insert(choice, tally.get(choice).map_or(1, |count| count + 1));
         }
         let mut votes: Vec<(String, u32)> = Vec::new();
@@ -199,7 +209,7 @@ impl Members {
             let place = votes.partition_point(|(_, ahead)| *ahead >= count);
             votes.insert(place, (name.to_owned(), count));
         }
-        votes
+        Some(votes)
     }
 }
 
@@ -209,9 +219,9 @@ pub(super) fn member_size_bytes(instance: Option<&str>, client: &Client, terms: 
     MEMBER_BYTES + ids_len + client.host.len() + terms.size_bytes()
 }
 
+/// As in Kafka, a name that a member lists twice counts as two supporters.
 fn count_support(counts: &mut SortedMap<String, usize>, terms: &Terms, change: isize) {
-    let mut seen = SortedSet::new();
-    for name in terms.protocol_names().filter(|name| seen.insert(*name)) {
+    for name in terms.protocol_names() {
         match counts.get(name).unwrap_or(&0).saturating_add_signed(change) {
             0 => counts.remove(name),
             count => counts.insert(name.to_owned(), count),

@@ -94,7 +94,11 @@ impl ClassicGroup {
         }
         self.elect_parked_leader();
         self.generation = self.generation.wrapping_add(1);
-        let votes = self.members.vote();
+        let Some(votes) = self.members.vote() else {
+            // The join phase goes on without a deadline, and has used up a generation.
+            cx.vote_failed = true;
+            return;
+        };
         self.protocol = votes.first().map(|(winner, _)| winner.clone());
         self.subscribed_topics = self.read_subscriptions();
         let event = GroupEvent::JoinCompleted {

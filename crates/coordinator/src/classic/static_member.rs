@@ -28,7 +28,14 @@ impl ClassicGroup {
         let old_leader = self.leader.clone().unwrap_or_default();
         self.rename_member(cx, &old_id, &member_id);
         let old_terms = self.members.replace_terms(&member_id, terms);
-        match old_terms.filter(|_| self.can_skip_rebalance()) {
+        let votes = (self.state == GroupState::Stable).then(|| self.members.vote());
+        if votes == Some(None) {
+            cx.vote_failed = true;
+            return self.park_join(cx, &member_id, caller);
+        }
+        let winner = votes.flatten().and_then(|votes| votes.into_iter().next());
+        let can_skip_rebalance = winner.is_some_and(|(name, _)| Some(name) == self.protocol);
+        match old_terms.filter(|_| can_skip_rebalance) {
             Some(old_terms) => {
                 self.members.replace_parked_join(&member_id, Some(caller));
                 let replacement = Replacement { caller, member_id, old_id, old_terms, old_leader };
@@ -69,11 +76,6 @@ impl ClassicGroup {
             self.rename_member(cx, &member_id, &old_id);
         }
         cx.reply(caller, reply.into());
-    }
-
-    fn can_skip_rebalance(&self) -> bool {
-        self.state == GroupState::Stable
-            && self.members.vote().first().map(|(winner, _)| winner) == self.protocol.as_ref()
     }
 
     /// As in Kafka, a SyncGroup that the old id still owes stays owed under that id.

@@ -7,7 +7,6 @@ use groupscope_wire::messages::{SyncGroupAssignment, SyncGroupRequest, SyncGroup
 
 use super::{ClassicGroup, ClassicWrite, group_of_member};
 use crate::context::{Caller, Context};
-use crate::limits::Room;
 use crate::shard::Shards;
 use crate::writes::Sequel;
 
@@ -72,15 +71,9 @@ impl ClassicGroup {
         for SyncGroupAssignment { member_id, assignment, .. } in assignments {
             shares.insert(member_id, assignment);
         }
-        let generation = self.generation;
-        match Room::for_write().take(shares.values().map(Vec::len).sum()) {
-            Ok(()) => {
-                let record = self.record(Some(&shares));
-                let write = ClassicWrite::Assignment { generation, shares };
-                cx.write(&self.key, vec![record], Sequel::Classic(write));
-            }
-            too_large => self.finish_assignment(cx, generation, shares, too_large),
-        }
+        let record = self.record(Some(&shares));
+        let write = ClassicWrite::Assignment { generation: self.generation, shares };
+        cx.write(&self.key, vec![record], Sequel::Classic(write));
     }
 
     fn check_sync(&self, request: &SyncGroupRequest) -> Result<(), ErrorCode> {

@@ -8,8 +8,8 @@ use groupscope_wire::messages::{
 use groupscope_wire::{ErrorCode, Uuid};
 
 use super::outcomes::Outcomes;
+use crate::batch::record_bytes;
 use crate::context::{Caller, Context};
-use crate::limits::Room;
 use crate::record::{Entry, StoredOffset};
 use crate::shape::TOPIC_IDS_SINCE;
 use crate::shard::{GroupKey, Shards};
@@ -26,7 +26,7 @@ pub(crate) struct PendingCommit {
     caller: Caller,
     outcomes: Outcomes,
     records: Vec<Record>,
-    room: Room,
+    records_bytes: u64,
     /// The group did not exist before.
     is_first: bool,
 }
@@ -41,7 +41,7 @@ pub(crate) fn commit(
         caller,
         outcomes: Outcomes::default(),
         records: Vec::new(),
-        room: Room::for_write(),
+        records_bytes: 0,
         is_first: matches!(shards.find(cx.cluster, &request.group_id), Ok(None)),
     };
     for mut topic in std::mem::take(&mut request.topics) {
@@ -51,7 +51,7 @@ pub(crate) fn commit(
     if commit.outcomes.known.is_empty() {
         return commit.answer(cx, Ok(()));
     }
-    match commit.room.check().and_then(|()| admit(cx, shards, &request, caller.version)) {
+    match admit(cx, shards, &request, caller.version) {
         Ok(key) if !commit.records.is_empty() => {
             cx.write(&key, commit.records.clone(), Sequel::Commit(commit));
         }
@@ -133,7 +133,6 @@ impl PendingCommit {
         topic: OffsetCommitRequestTopic,
     ) {
         let topic_id = cx.cluster.topic(&topic.name).map(|topic| topic.id);
-        let key_len = request.group_id.len() + topic.name.len();
         let mut codes = Vec::new();
         for committed in topic.partitions {
             let partition = committed.partition_index;
@@ -144,12 +143,14 @@ impl PendingCommit {
                 continue;
             }
             codes.push((partition, ErrorCode::NONE));
-            if self.room.take(key_len + offset.metadata.len()).is_err() {
+            // The write is bound to fail by now, and each record would copy the group id.
+            if self.records_bytes > cx.config.max_batch_bytes {
                 continue;
             }
             let (group_id, topic) = (request.group_id.clone(), topic.name.clone());
-            let entry = Entry::Offset { group_id, topic, partition, value: Some(offset) };
-            self.records.push(Record(entry));
+            let record = Record(Entry::Offset { group_id, topic, partition, value: Some(offset) });
+            self.records_bytes += record_bytes(self.records.len(), &record) as u64;
+            self.records.push(record);
         }
         if !codes.is_empty() {
             self.outcomes.known.push(((topic.name, topic.topic_id), codes));

@@ -94,14 +94,15 @@ fn losing_one_partition_fails_its_groups_alone() {
 }
 
 #[test]
-fn nobody_joins_a_group_while_its_tombstone_is_being_stored() {
+fn a_join_waits_for_its_groups_tombstone_and_starts_a_new_group() {
     let mut broker = with_offsets(&[GROUP]);
     broker.holds_writes = true;
     let tokens = [delete(&mut broker, 2, &[GROUP]), delete(&mut broker, 2, &[GROUP])];
+    let join = broker.join(&dynamic("a"));
     for _ in tokens {
-        assert_eq!(broker.join_code(&dynamic("a")), 15);
+        assert_eq!(broker.error(join), None);
         broker.finish_write(Ok(()));
     }
     assert_eq!(tokens.map(|token| broker.error(token)), [Some(0), Some(69)]);
-    assert_eq!(broker.join_code(&dynamic("a")), 79);
+    assert_eq!((broker.error(join), broker.state().as_str()), (Some(79), "Empty"));
 }

@@ -90,7 +90,7 @@ fn an_empty_group_needs_a_protocol_type_and_a_protocol() {
 
 #[test]
 fn a_joiner_needs_the_groups_type_and_a_protocol_that_every_member_has() {
-    let a = dynamic("a").offering(&["range", "sticky", "sticky"]);
+    let a = dynamic("a").offering(&["range", "sticky"]);
     let (mut broker, _) = Broker::stable([a, dynamic("b")]);
     assert_eq!(broker.join_code(&Client { protocol_type: "connect", ..dynamic("c") }), 23);
     assert_eq!(broker.join_code(&dynamic("c").offering(&["sticky"])), 23);

@@ -11,15 +11,18 @@ fn heavy(mebibytes: usize, client: Client) -> Client {
     Client { metadata: Some(vec![0xff; mebibytes * MIB]), protocol_type: "connect", ..client }
 }
 
+fn with_largest_batches() -> Broker {
+    Broker::with(&[("message.max.bytes", "67108864")])
+}
+
 fn longest(letter: char) -> &'static str {
     letter.to_string().repeat(32_767).leak()
 }
 
-/// Kafka gives -1 too, from a batch of 1 MiB.
 #[test]
-fn a_commit_that_repeats_a_long_group_id_past_16_mib_is_refused_whole() {
+fn a_commit_that_repeats_a_long_group_id_past_a_batch_is_refused_whole() {
     let tool = Client { group: longest('g'), ..dynamic("tool") };
-    for (count, code, writes) in [(500, 0, 1), (100_000, -1, 0)] {
+    for (count, code, writes) in [(31, 0, 1), (32, -1, 0), (100_000, -1, 0)] {
         let (mut broker, mut commit) = (Broker::new(), tool.commit(-1, 5));
         commit.topics = vec![committed_topic(TOPIC, TOPIC_ID, &vec![0; count], 5)];
         let reply = body!(OffsetCommit, broker.call(9, commit));
@@ -29,16 +32,17 @@ fn a_commit_that_repeats_a_long_group_id_past_16_mib_is_refused_whole() {
 }
 
 #[test]
-fn an_assignment_over_16_mib_fails_as_a_write_would() {
+fn an_assignment_over_a_batch_fails_as_a_write_would() {
     let (mut broker, [a]) = Broker::completing([dynamic("a")]);
     let mut sync = a.sync(1, &[&a]);
-    sync.assignments[0].assignment = vec![0; 16 * MIB + 1];
+    sync.assignments[0].assignment = vec![0; MIB];
     assert_eq!((broker.code(5, sync), broker.state().as_str()), (-1, "PreparingRebalance"));
 }
 
 #[test]
 fn a_group_takes_48_mib_of_metadata_and_a_member_is_counted_once() {
-    let (mut broker, [a, b]) = Broker::stable([heavy(20, dynamic("a")), heavy(20, fixed("b"))]);
+    let mut broker = with_largest_batches();
+    let [a, b] = broker.form([heavy(20, dynamic("a")), heavy(20, fixed("b"))]);
     assert_eq!(broker.join_code(&heavy(9, dynamic("c"))), 81);
     assert_eq!(broker.join_code(&heavy(29, a.clone())), 81);
     assert_eq!((broker.join_code(&b.restarted()), broker.heartbeat(&a)), (0, 0));
@@ -60,7 +64,7 @@ fn a_group_takes_about_12_000_members_who_can_leave_in_one_request() {
 
 #[test]
 fn a_description_stops_at_80_mib_and_shows_a_group_once() {
-    let mut broker = Broker::new();
+    let mut broker = with_largest_batches();
     for group in ["g", "h"] {
         broker.form([heavy(41, Client { group, ..dynamic("a") })]);
     }

@@ -9,6 +9,7 @@ fn the_defaults_are_kafkas_and_each_key_sets_something() {
         ("group.max.session.timeout.ms", "1800000"),
         ("group.max.size", "2147483647"),
         ("group.min.session.timeout.ms", "6000"),
+        ("message.max.bytes", "1048588"),
         ("offset.metadata.max.bytes", "4096"),
         ("offsets.retention.check.interval.ms", "600000"),
         ("offsets.retention.minutes", "10080"),

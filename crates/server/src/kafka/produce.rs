@@ -118,7 +118,7 @@ fn max_batch_bytes(call: Call, topic: TopicRef) -> usize {
         }
     };
     let own = stored.and_then(|topic| topic_configs::max_batch_bytes(&topic.configs));
-    own.unwrap_or(call.server.settings.max_batch_bytes)
+    own.unwrap_or(call.server.settings.max_batch_bytes())
 }
 
 /// Each slow batch is a job of its own, so that other connections get their turn between them.

@@ -68,7 +68,7 @@ pub(super) fn max_batch_bytes(configs: &BTreeMap<String, String>) -> Option<usiz
 }
 
 pub(super) fn describe(settings: &Settings, configs: &BTreeMap<String, String>) -> Vec<Entry> {
-    let max_batch = settings.max_batch_bytes.to_string();
+    let max_batch = settings.max_batch_bytes().to_string();
     let defaults = FIXED.into_iter().chain([(MAX_BATCH, max_batch.as_str())]);
     let mut all: BTreeMap<_, _> = defaults.map(|(name, value)| (name, (value, DEFAULT))).collect();
     all.extend(configs.iter().map(|(name, value)| (name.as_str(), (value.as_str(), SET_ON_TOPIC))));
