@@ -199,12 +199,12 @@ impl<'a> Cast<'a> {
         Ok(OffsetDeleteRequest { group_id, topics: topics.collect(), ..Default::default() })
     }
 
-    /// Reads `red:0+1,blue:2`.
+    /// Reads `red:0+1,blue:2*130`.
     fn partitions(&self, ask: &Ask) -> Result<Vec<(String, Uuid, Vec<i32>)>> {
         let topics = ask.list("partitions", "red:0").into_iter().map(|entry| {
             let (name, indexes) = entry.split_once(':').context("write TOPIC:PARTITION")?;
             let topic = self.topics.iter().find(|topic| topic.name == Topic::full_name(name));
-            let indexes = indexes.split('+').map(str::parse).collect::<Result<_, _>>()?;
+            let indexes = indexes.split('+').map(repeated).collect::<Result<Vec<_>>>()?.concat();
             Ok((Topic::full_name(name), topic.map_or(UNKNOWN_TOPIC_ID, |topic| topic.id), indexes))
         });
         topics.collect()
@@ -251,6 +251,13 @@ pub(crate) fn fetch(
         OffsetFetchRequestGroup { group_id: group_id.clone(), topics: topics.clone(), ..blank };
     let groups = vec![group];
     OffsetFetchRequest { group_id, topics, groups, require_stable: true, ..Default::default() }
+}
+
+/// Reads `INDEX` or `INDEX*COUNT`.
+fn repeated(text: &str) -> Result<Vec<i32>> {
+    let (index, count) = text.split_once('*').unwrap_or((text, "1"));
+    let parsed = index.parse().and_then(|index| Ok(vec![index; count.parse()?]));
+    parsed.with_context(|| format!("`{text}` is no partition"))
 }
 
 fn subscription(ask: &Ask) -> Result<Vec<u8>> {

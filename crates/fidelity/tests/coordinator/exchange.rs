@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use groupscope_coordinator::ReplyToken;
+use groupscope_wire::messages::DescribedGroup;
 use groupscope_wire::{ErrorCode, Request, RequestFrame, Response};
 
 use crate::compare::{decode, same_reply};
@@ -22,19 +23,6 @@ pub(crate) struct Exchange {
 }
 
 impl Exchange {
-    /// The one difference that is let pass. Kafka forgets a parked request when its member sends
-    /// another like it, and a parked SyncGroup when its member is removed. We answer both.
-    pub(crate) fn is_dropped_by_kafka(&self, ours: &Response, latest: Option<&Request>) -> bool {
-        use Request::{JoinGroup, SyncGroup};
-        match (&self.request.body, latest, ours) {
-            (SyncGroup(_), ..) if ours.error() == ErrorCode::UNKNOWN_MEMBER_ID => true,
-            _ if ours.error() != ErrorCode::REBALANCE_IN_PROGRESS => false,
-            (SyncGroup(old), Some(SyncGroup(new)), _) => old.member_id == new.member_id,
-            (_, Some(JoinGroup(new)), Response::JoinGroup(old)) => old.member_id == new.member_id,
-            _ => false,
-        }
-    }
-
     pub(crate) fn check_reply(&mut self, ours: Response, patience: Duration) -> Result<Response> {
         match self.reply_within(patience)? {
             Some(theirs) => same_reply(&self.request, &theirs, ours),
@@ -54,4 +42,38 @@ impl Exchange {
             .take()
             .map_or_else(|| self.connection.reply_within(wait), |it| Ok(Some(it)))
     }
+}
+
+/// The one difference that is let pass. Kafka forgets a parked request when its member sends
+/// another like it, and a parked SyncGroup when its member is removed. We answer both.
+pub(crate) fn is_dropped_by_kafka(
+    parked: &Request,
+    ours: &Response,
+    latest: Option<&Request>,
+    kafkas_group: impl FnOnce() -> Result<DescribedGroup>,
+) -> Result<bool> {
+    use Request::{JoinGroup, SyncGroup};
+    Ok(match (parked, latest, ours) {
+        (SyncGroup(sync), ..) if ours.error() == ErrorCode::UNKNOWN_MEMBER_ID => {
+            kafkas_group()?.members.iter().all(|member| member.member_id != sync.member_id)
+        }
+        _ if ours.error() != ErrorCode::REBALANCE_IN_PROGRESS => false,
+        (SyncGroup(old), Some(SyncGroup(new)), _) => old.member_id == new.member_id,
+        (_, Some(JoinGroup(new)), Response::JoinGroup(old)) => old.member_id == new.member_id,
+        _ => false,
+    })
+}
+
+#[test]
+fn refusing_a_parked_sync_is_let_pass_only_once_its_member_is_gone() -> Result<()> {
+    use groupscope_wire::messages::{SyncGroupRequest, SyncGroupResponse};
+    let sync = SyncGroupRequest { member_id: "b".into(), ..Default::default() }.into();
+    let error_code = ErrorCode::UNKNOWN_MEMBER_ID;
+    let refusal = SyncGroupResponse { error_code, ..Default::default() }.into();
+    for (member, is_let_pass) in [("a", true), ("b", false)] {
+        let mut group = DescribedGroup { members: vec![Default::default()], ..Default::default() };
+        group.members[0].member_id = member.into();
+        assert_eq!(is_dropped_by_kafka(&sync, &refusal, None, || Ok(group))?, is_let_pass);
+    }
+    Ok(())
 }

@@ -5,10 +5,11 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use groupscope_coordinator::BrokerConfig;
+use groupscope_fidelity::variable;
 use groupscope_testkit::Client;
 use groupscope_wire::messages::ApiVersionsRequest;
 use groupscope_wire::{RequestFrame, Uuid};
@@ -50,7 +51,7 @@ impl Topic {
 impl Kafka {
     /// The suite's broker.
     pub(crate) fn shared() -> Result<Self> {
-        Self::new(variable("GROUPSCOPE_KAFKA")?, &SHARED_SETTINGS, None)
+        Self::new(variable("GROUPSCOPE_KAFKA"), &SHARED_SETTINGS, None)
     }
 
     /// A broker with Kafka's own times and a small `group.max.size`, which takes commands.
@@ -60,9 +61,9 @@ impl Kafka {
             fs::remove_dir_all(&dir)?;
         }
         fs::create_dir_all(&dir)?;
-        let mut process = Command::new(variable("GROUPSCOPE_JAVA")?)
+        let mut process = Command::new(variable("GROUPSCOPE_JAVA"))
             .args(["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp"])
-            .args([&variable("GROUPSCOPE_CLASS_PATH")?, "Broker"])
+            .args([&variable("GROUPSCOPE_CLASS_PATH"), "Broker"])
             .arg(dir)
             .args(OWN_SETTINGS.map(|(key, value)| format!("{key}={value}")))
             .stdin(Stdio::piped())
@@ -178,8 +179,4 @@ fn read_line(process: &mut Child) -> Result<String> {
     BufReader::new(process.stdout.as_mut().context("no pipe")?).read_line(&mut line)?;
     ensure!(!line.is_empty(), "the broker has ended");
     Ok(line.trim().to_owned())
-}
-
-fn variable(name: &str) -> Result<String> {
-    env::var(name).with_context(|| format!("{name} is not set: run `cargo xtask test kafka`"))
 }

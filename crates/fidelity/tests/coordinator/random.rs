@@ -41,7 +41,7 @@ pub(crate) fn script(seed: u64) -> Script {
     while writer.steps.len() < length {
         writer.episode();
     }
-    Script { name: format!("seed {seed}"), steps: writer.steps }
+    Script { name: format!("random {seed}"), steps: writer.steps }
 }
 
 struct Writer {

@@ -1,25 +1,22 @@
 //! Runs many scripts at once, and shrinks those that differ.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use groupscope_coordinator::Cluster;
+use groupscope_fidelity::side_by_side;
 use groupscope_wire::Request;
 
-use crate::driver::{Conditions, Driver, Late};
+use crate::driver::{Conditions, Driver};
 use crate::kafka::{Kafka, PATIENCE};
+use crate::retries::{Pace, SLOWING, play_until_sure};
 use crate::script::Script;
 use crate::shrink::shrink;
 use crate::tally::Tally;
 
 /// Shrinking is slow, and further failures mostly repeat the first.
 const MOST_FAILURES: usize = 4;
-/// A timer that fires late inside Kafka looks like a difference, but not this often.
-const MOST_DIFFERENCES: usize = 4;
-const MARGIN_MS: u64 = 250;
 /// A wrong verdict while shrinking only makes the script a worse example.
 const SHRINKING_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -27,36 +24,33 @@ const SHRINKING_PATIENCE: Duration = Duration::from_secs(1);
 pub(crate) struct Runner<'a> {
     pub(crate) kafka: &'a Kafka,
     /// At most one for each offsets partition.
-    pub(crate) workers: i32,
-    /// A script that waits is tried at each of these paces until it passes, since a busy machine
-    /// can miss a margin. Each is how much its times are stretched, and how much the margin is.
-    pub(crate) paces: &'a [(u16, u64)],
+    pub(crate) workers: usize,
+    /// For the scripts that wait.
+    pub(crate) paces: &'a [Pace],
     pub(crate) tamper: fn(&mut Request),
 }
 
 impl<'a> Runner<'a> {
-    pub(crate) fn new(kafka: &'a Kafka, workers: i32) -> Self {
-        Self { kafka, workers, paces: &[(1, 1), (2, 2), (4, 4), (12, 12)], tamper: |_| {} }
+    pub(crate) fn new(kafka: &'a Kafka, workers: usize) -> Self {
+        Self { kafka, workers, paces: &SLOWING, tamper: |_| {} }
     }
 
     pub(crate) fn run(self, scripts: &[Script]) -> Result<Tally> {
-        let next = AtomicUsize::new(0);
-        let results = Mutex::new((Tally::default(), Vec::new()));
-        let work = |partition| {
-            while let Some(script) = scripts.get(next.fetch_add(1, Ordering::Relaxed)) {
-                let outcome = self.check(script, partition);
-                let (tally, failures) = &mut *results.lock().expect("no worker panics");
-                match outcome {
-                    Ok(more) => tally.add(more),
-                    Err(error) => failures.push(format!("{error:#}")),
-                }
-                if failures.len() >= MOST_FAILURES {
-                    next.store(scripts.len(), Ordering::Relaxed);
-                }
+        let failure_count = AtomicUsize::new(0);
+        let outcomes = side_by_side(self.workers, scripts, |worker, script| {
+            (failure_count.load(Ordering::Relaxed) < MOST_FAILURES).then(|| {
+                let outcome = self.check(script, worker.try_into()?);
+                failure_count.fetch_add(outcome.is_err().into(), Ordering::Relaxed);
+                outcome
+            })
+        });
+        let (mut tally, mut failures) = (Tally::default(), Vec::new());
+        for outcome in outcomes.into_iter().flatten() {
+            match outcome {
+                Ok(more) => tally.add(more),
+                Err(error) => failures.push(format!("{error:#}")),
             }
-        };
-        thread::scope(|scope| (0..self.workers).for_each(|it| drop(scope.spawn(move || work(it)))));
-        let (tally, failures) = results.into_inner()?;
+        }
         ensure!(failures.is_empty(), "\n{}", failures.join("\n"));
         Ok(tally)
     }
@@ -80,23 +74,12 @@ impl<'a> Runner<'a> {
     }
 
     fn check_timed(self, script: &Script, partition: i32) -> Result<Tally> {
-        let (mut errors, mut difference_count) = (String::new(), 0);
-        for &(stretch, margins) in self.paces {
-            let margin_ms = margins * MARGIN_MS;
+        let outcome = play_until_sure(self.paces, |Pace { stretch, margin_ms }| {
             let (patience, tamper) = (Duration::from_millis(margin_ms), self.tamper);
             let conditions = Conditions { stretch, margin_ms: Some(margin_ms), patience, tamper };
-            match Driver::play(self.kafka, self.new_group(partition), script, conditions) {
-                Ok(tally) => return Ok(tally),
-                Err(error) => {
-                    errors += &format!("# times × {stretch}: {error:#}\n");
-                    difference_count += usize::from(!error.is::<Late>());
-                }
-            }
-            if difference_count == MOST_DIFFERENCES {
-                break;
-            }
-        }
-        Err(anyhow!("{errors}{script}"))
+            Driver::play(self.kafka, self.new_group(partition), script, conditions)
+        });
+        outcome.map_err(|errors| anyhow!("{errors}\n{script}"))
     }
 
     /// Each worker keeps to one offsets partition, so that `resign` touches no other script. The

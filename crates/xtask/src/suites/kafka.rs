@@ -1,9 +1,9 @@
 //! `crates/fidelity`, against one Apache Kafka broker.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Stdio};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
@@ -39,7 +39,11 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     if is_full {
         cargo.env("GROUPSCOPE_FULL", "1");
     }
-    cargo.run()
+    let outcome = cargo.run();
+    if let Some(cases) = env::var_os("GROUPSCOPE_CASES").filter(|cases| !cases.is_empty()) {
+        eprintln!("only these cases ran, as GROUPSCOPE_CASES is set: {}", cases.display());
+    }
+    outcome
 }
 
 /// `tests/kafka/java/Broker.java`. It ends with its input, so it cannot outlive us.

@@ -1,0 +1,76 @@
+//! Finds out which member id Kafka makes for a request, so that ours can make the same. Equal ids
+//! give equal hash orders, and so every reply can be compared exactly.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use groupscope_wire::{ErrorCode, Request, RequestFrame, Response};
+
+use crate::cast::Cast;
+use crate::compare::decode;
+use crate::kafka::Connection;
+use crate::ours::Ours;
+use crate::probes::Probes;
+use crate::script::Step;
+
+const UUID_LEN: usize = 36;
+
+#[derive(Default)]
+pub(crate) struct Discovery {
+    /// The bits of the id that Kafka has made, or 0 if it made none.
+    pub(crate) entropy: u128,
+    /// Kafka's reply, if it had to be read for the id in it.
+    pub(crate) early_reply: Option<Vec<u8>>,
+}
+
+pub(crate) struct IdFinder<'a, 'cast> {
+    pub(crate) probes: &'a mut Probes,
+    pub(crate) cast: &'a mut Cast<'cast>,
+    pub(crate) ours: &'a mut Ours,
+}
+
+impl IdFinder<'_, '_> {
+    /// `who` has just sent the request to Kafka alone, and is given the id.
+    pub(crate) fn discover(
+        mut self,
+        who: &str,
+        request: &RequestFrame,
+        connection: &mut Connection,
+    ) -> Result<Discovery> {
+        if !matches!(&request.body, Request::JoinGroup(join) if join.member_id.is_empty()) {
+            return Ok(Discovery::default());
+        }
+        let mut group = self.probes.settle()?;
+        let early_reply = connection.reply_within(Duration::ZERO)?;
+        if early_reply.is_none() && group.error_code == ErrorCode::GROUP_ID_NOT_FOUND {
+            self.write_beside_group()?;
+            group = self.probes.settle()?;
+        }
+        let mut ids: Vec<_> = group.members.into_iter().map(|member| member.member_id).collect();
+        if let Some(reply) = &early_reply
+            && let Response::JoinGroup(reply) = decode(request, reply)?
+        {
+            ids.push(reply.member_id);
+        }
+        let is_new = |id: &String| id.len() > UUID_LEN && self.cast.owner_of(id).is_none();
+        let mut entropy = 0;
+        if let Some(id) = ids.into_iter().find(is_new) {
+            entropy = u128::from_str_radix(&id[id.len() - UUID_LEN..].replace('-', ""), 16)?;
+            self.cast.give_id(who, id);
+        }
+        Ok(Discovery { entropy, early_reply })
+    }
+
+    /// A group that has stored nothing shows its members only after a write to its partition.
+    fn write_beside_group(&mut self) -> Result<()> {
+        let (cluster, group) = (&self.ours.cluster, &self.probes.group);
+        let partition = cluster.offsets_partition(group);
+        let mut names = (0..).map(|number| format!("{group}-{number}"));
+        let neighbour = names.find(|name| cluster.offsets_partition(name) == partition);
+        let step = format!("neighbour commit group={}", neighbour.context("no neighbour")?);
+        let Step::Ask(commit) = Step::parse(&step)? else { bail!("`{step}` is no request") };
+        let commit = self.cast.request(&commit)?;
+        self.probes.connection.ask(&commit)?;
+        self.ours.send(commit, 0).map(drop)
+    }
+}
