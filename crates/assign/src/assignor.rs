@@ -33,7 +33,7 @@ impl Assignor {
     pub fn assign(self, layout: &Layout) -> Assignment {
         let group = Group::new(layout);
         #[cfg(feature = "racks")]
-        if let Some(owners) = crate::racks::assign(self, layout, &group) {
+        if let Some(owners) = self.assign_by_rack(layout, &group) {
             return group.name_owners(&owners);
         }
         let owners = match self {
@@ -43,6 +43,21 @@ impl Assignor {
             Self::CooperativeSticky => sticky::assign_first_round(&group),
         };
         group.name_owners(&owners)
+    }
+
+    /// `None` where the assignor pays no attention to this layout's racks.
+    #[cfg(feature = "racks")]
+    fn assign_by_rack(self, layout: &Layout, group: &Group) -> Option<crate::group::Owners> {
+        let racks = crate::racks::Racks::new(layout, group)?;
+        let matter_to_sticky = || racks.matter(0..group.members.len(), 0..group.partition_count);
+        match self {
+            Self::Range => range::by_rack::assign(group, &racks),
+            Self::RoundRobin => None,
+            Self::Sticky => matter_to_sticky().then(|| sticky::by_rack::assign(group, &racks)),
+            Self::CooperativeSticky => {
+                matter_to_sticky().then(|| sticky::by_rack::assign_first_round(group, &racks))
+            }
+        }
     }
 
     /// The protocol name in JoinGroup.

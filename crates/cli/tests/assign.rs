@@ -52,12 +52,82 @@ fn rack_locality_is_shown_only_for_a_layout_with_replica_racks() {
     let as_json = ["assign", "-", "--assignor", "range", "--json"];
     let answer = groupscope(&as_json, layout).json();
     assert_eq!(answer["assignment"], json!({"c0": {"t0": [1]}, "c1": {"t0": [0]}}));
-    assert_eq!(answer["rack_locality"], json!({"local": 2, "assigned": 2}));
+    assert_eq!(answer["rack_locality"], json!({"local": 2, "assigned": 2, "known": 2}));
     let shown = groupscope(&["assign", "-"], layout).stdout;
-    assert!(shown.contains("\nrack-local         2 of 2  0 of 2      2 of 2  2 of 2\n"), "{shown}");
+    assert!(
+        shown.contains("\nrack-local               2 of 2  0 of 2      2 of 2  2 of 2\n"),
+        "{shown}"
+    );
+    assert!(
+        shown.contains("\nc0          east  t0     1       0~          1       1\n"),
+        "{shown}"
+    );
+    assert!(shown.contains("\n~ no replica in its owner's rack\n"), "{shown}");
 
     assert!(!groupscope(&as_json, LAYOUT).stdout.contains("rack"));
     assert!(!groupscope(&["assign", "-"], LAYOUT).stdout.contains("rack"));
+}
+
+/// All that is printed for two members that each own one partition of `o`, with single spaces.
+fn with_racks(racks: [&str; 2], replica_racks: Value, flags: &[&str]) -> String {
+    let member = |id, number: usize| json!({"id": id, "topics": ["o"], "rack": racks[number], "generation": 1, "owned": {"o": [number]}});
+    let layout = json!({"topics": {"o": 2, "p": 1}, "replica_racks": replica_racks, "members": [member("a", 0), member("b", 1)]});
+    let outcome = groupscope(&[&["assign", "-"], flags].concat(), layout.to_string());
+    assert_eq!(outcome.status, 0);
+    outcome.stdout.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn racks_that_do_nothing_say_why() {
+    let crossed = || json!({"o": [["w"], ["e"]]});
+    for (racks, replicas, flags, why) in [
+        (["e", "w"], json!({}), &[][..], "the layout has no replica_racks."),
+        (["", ""], crossed(), &[], "no member has a rack."),
+        (
+            ["e", "w"],
+            json!({"p": [["e"]]}),
+            &[],
+            "no member's rack has a replica of a subscribed topic.",
+        ),
+        (
+            ["E", "W"],
+            crossed(),
+            &[],
+            r#"no member's rack has a replica of a subscribed topic. Names must match exactly, and "E" is not "e"."#,
+        ),
+        (
+            ["e", "w"],
+            json!({"o": [["e", "w"], ["w", "e", "e"]]}),
+            &[],
+            "every partition has replicas in the same racks.",
+        ),
+        (["e", "w"], crossed(), &["--assignor", "roundrobin"], "roundrobin ignores them."),
+        (["w", "e"], crossed(), &[], "the result is the same without them."),
+    ] {
+        let shown = with_racks(racks, replicas, flags);
+        assert!(shown.contains(&format!("Racks had no effect: {why}")), "{shown}");
+    }
+}
+
+#[test]
+fn racks_that_change_the_result_say_so() {
+    let crossed = || json!({"o": [["w"], ["e"]]});
+    let all = with_racks(["e", "w"], crossed(), &[]);
+    assert!(all.contains("changed the result of range, sticky and cooperative-sticky:"), "{all}");
+    assert!(
+        all.contains("sticky gives up 2 partitions with no replica in the last owner's"),
+        "{all}"
+    );
+    assert!(!all.contains("no effect") && !all.contains("leaves out"), "{all}");
+    let range = with_racks(["e", "w"], crossed(), &["--assignor", "range"]);
+    assert!(range.contains("changed the result of range:") && !range.contains("sticky"), "{range}");
+}
+
+#[test]
+fn unknown_replicas_are_not_counted_or_marked() {
+    let shown = with_racks(["e", "w"], json!({"o": [["w"], [null]]}), &["--assignor", "range"]);
+    assert!(shown.contains("rack-local 1 of 1") && !shown.contains('~'), "{shown}");
+    assert!(shown.contains("leaves out 1 partition with no known replica rack"), "{shown}");
 }
 
 #[test]

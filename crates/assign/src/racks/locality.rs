@@ -3,7 +3,8 @@ use std::fmt;
 use crate::layout::each_partition;
 use crate::{Assignment, Layout};
 
-/// How many partitions can be read without leaving the owner's rack. Displays as `5 of 6`.
+/// How many partitions can be read without leaving the owner's rack. Displays as `5 of 6`,
+/// which is `local` of `known`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "json", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -12,6 +13,8 @@ pub struct RackLocality {
     pub local: usize,
     /// All that have an owner, whether or not the racks of either are known.
     pub assigned: usize,
+    /// Those of `assigned` with a replica whose rack is known.
+    pub known: usize,
 }
 
 impl RackLocality {
@@ -26,7 +29,8 @@ impl RackLocality {
         let mut locality = Self::default();
         for member in &layout.members {
             for (topic, number) in assignment.get(&member.id).into_iter().flat_map(each_partition) {
-                let mut racks = replicas(topic, number).into_iter().flatten();
+                let mut racks = replicas(topic, number).into_iter().flatten().peekable();
+                locality.known += usize::from(racks.peek().is_some());
                 locality.local += usize::from(racks.any(|it| Some(&**it) == member.known_rack()));
                 locality.assigned += 1;
             }
@@ -37,6 +41,6 @@ impl RackLocality {
 
 impl fmt::Display for RackLocality {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {}", self.local, self.assigned)
+        write!(f, "{} of {}", self.local, self.known)
     }
 }

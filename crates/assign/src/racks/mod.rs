@@ -2,16 +2,14 @@
 //! replicas, as far as their balance allows.
 
 mod locality;
-mod range;
 
 use std::ops::Range;
 
 use groupscope_sorted::{SortedMap, SortedSet};
 
 pub use self::locality::RackLocality;
-use crate::group::{Group, Member, Owners, Partition};
-use crate::sticky::by_rack;
-use crate::{Assignor, Layout};
+use crate::Layout;
+use crate::group::{Group, Member, Partition};
 
 /// For each topic, and each of its partitions in order, the racks of the brokers with a replica.
 pub type ReplicaRacks = SortedMap<String, Vec<Vec<String>>>;
@@ -26,22 +24,9 @@ pub(crate) struct Racks {
     pub(crate) count: usize,
 }
 
-/// `None` where the assignor pays no attention to this layout's racks.
-pub(crate) fn assign(assignor: Assignor, layout: &Layout, group: &Group) -> Option<Owners> {
-    let racks = Racks::new(layout, group)?;
-    let matter_to_sticky = || racks.matter(0..group.members.len(), 0..group.partition_count);
-    match assignor {
-        Assignor::Range => range::assign(group, &racks),
-        Assignor::RoundRobin => None,
-        Assignor::Sticky => matter_to_sticky().then(|| by_rack::assign(group, &racks)),
-        Assignor::CooperativeSticky => {
-            matter_to_sticky().then(|| by_rack::assign_first_round(group, &racks))
-        }
-    }
-}
-
 impl Racks {
-    fn new(layout: &Layout, group: &Group) -> Option<Self> {
+    /// `None` for a layout without replica racks.
+    pub(crate) fn new(layout: &Layout, group: &Group) -> Option<Self> {
         if layout.replica_racks.is_empty() {
             return None;
         }
@@ -68,7 +53,11 @@ impl Racks {
     }
 
     /// Racks count only if some member is in a replica's rack, and the partitions' racks differ.
-    fn matter(&self, mut members: impl Iterator<Item = Member>, among: Range<Partition>) -> bool {
+    pub(crate) fn matter(
+        &self,
+        mut members: impl Iterator<Item = Member>,
+        among: Range<Partition>,
+    ) -> bool {
         let partitions = &self.of_partition[among];
         let in_use: SortedSet<Rack> = partitions.iter().flatten().copied().collect();
         members.any(|member| self.of_member[member].is_some_and(|rack| in_use.contains(&rack)))

@@ -44,6 +44,16 @@ fn locality_needs_replica_racks_and_an_owner_with_a_rack() {
 }
 
 #[test]
+fn a_partition_without_a_known_replica_is_neither_local_nor_remote() {
+    let mut layout = crossed();
+    layout.topics.insert("y".into(), 3);
+    layout.members[0].topics.extend(["y".to_owned()]);
+    layout.replica_racks.get_mut("x").unwrap()[0].clear();
+    let counts = Measures::of(&layout, &Assignor::Range.assign(&layout)).rack_locality.unwrap();
+    assert_eq!((counts.to_string().as_str(), counts.assigned), ("3 of 3", 7));
+}
+
+#[test]
 fn racks_that_fit_no_topic_are_refused() {
     let refuses_racks = |marked: &str, cause| {
         refuses(

@@ -1,5 +1,6 @@
 //! `groupscope assign`
 
+mod racks;
 mod table;
 
 use std::io::{self, Write};
@@ -83,7 +84,9 @@ fn write_one(
     if json {
         return output::write_json(out, &answer);
     }
-    table::write(out, &[answer], assignor.description())
+    let answers = [answer];
+    let notes = racks::notes(layout, &answers, |blind| vec![assignor.assign(blind)]);
+    table::write(out, layout, &answers, assignor.description(), &notes)
 }
 
 fn write_all(out: &mut dyn Write, layout: &Layout, json: bool) -> io::Result<()> {
@@ -99,7 +102,10 @@ fn write_all(out: &mut dyn Write, layout: &Layout, json: bool) -> io::Result<()>
     if json {
         return output::write_json(out, &SideBySide { outcomes, why: &comparison.why });
     }
-    table::write(out, outcomes, &comparison.why)
+    let notes = racks::notes(layout, outcomes, |blind| {
+        compare::layout(blind).outcomes.into_iter().map(|it| it.assignment).collect()
+    });
+    table::write(out, layout, outcomes, &comparison.why, &notes)
 }
 
 fn parse_assignor(name: &str) -> Result<Assignor, String> {

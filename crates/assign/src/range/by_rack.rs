@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 
 use groupscope_sorted::SortedMap;
 
-use super::{Rack, Racks};
 use crate::group::{Group, Member, NOBODY, Owners, Topic};
+use crate::racks::{Rack, Racks};
 
 /// `None` if racks matter to no topic.
-pub(super) fn assign(group: &Group, racks: &Racks) -> Option<Owners> {
+pub(crate) fn assign(group: &Group, racks: &Racks) -> Option<Owners> {
     let matter_to =
         |topic: &Topic| racks.matter(topic.subscribers.iter().copied(), topic.partitions.clone());
     if !group.topics.iter().any(matter_to) {

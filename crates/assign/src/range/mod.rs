@@ -1,3 +1,6 @@
+#[cfg(feature = "racks")]
+pub(crate) mod by_rack;
+
 use std::iter::repeat_n;
 
 use crate::group::{Group, Owners};
