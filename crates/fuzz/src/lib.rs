@@ -29,6 +29,11 @@ impl Target {
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|target| target.name == name)
     }
+
+    /// The target that a file named `TARGET-anything` is for.
+    pub fn of_finding(path: &Path) -> Option<Self> {
+        Self::named(path.file_name()?.to_str()?.split('-').next()?)
+    }
 }
 
 /// Where inputs that once failed are kept, each as `TARGET-anything`.

@@ -1,4 +1,5 @@
 //! `cargo run -p groupscope-fuzz -- SECONDS [TARGET…]` fuzzes each target for that long.
+//! `cargo run -p groupscope-fuzz -- replay FILE` checks one finding again.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,7 +11,13 @@ use groupscope_fuzz::{Target, findings_dir};
 fn main() -> Result<()> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let names = Target::ALL.map(|target| target.name).join(", ");
-    let usage = || format!("give the seconds for each target, then any of: {names}");
+    if let [command, file] = &arguments[..]
+        && command == "replay"
+    {
+        return replay(Path::new(file), &names);
+    }
+    let usage =
+        || format!("give `replay FILE`, or the seconds for each target, then any of: {names}");
     let (seconds, wanted) = arguments.split_first().with_context(usage)?;
     let seconds: u32 = seconds.parse().ok().filter(|it| *it > 0).with_context(usage)?;
     let wanted: Option<Vec<_>> = wanted.iter().map(|name| Target::named(name)).collect();
@@ -32,6 +39,17 @@ fn main() -> Result<()> {
         failed.join(", "),
         findings.display()
     );
+    Ok(())
+}
+
+/// A check that fails panics, as it did under the fuzzer.
+fn replay(file: &Path, names: &str) -> Result<()> {
+    let shown = file.display();
+    let target = Target::of_finding(file)
+        .with_context(|| format!("{shown} must be named TARGET-anything, after one of: {names}"))?;
+    let input = fs::read(file).with_context(|| format!("cannot read {shown}"))?;
+    let fate = if (target.check)(&input) { "accepted" } else { "refused" };
+    println!("{}: the input is {fate}, and every check holds", target.name);
     Ok(())
 }
 

@@ -56,7 +56,17 @@ pub(crate) fn layouts() -> Vec<Vec<u8>> {
         {"id": "a", "topics": ["t0", "t1"], "generation": 4, "owned": {"t0": [0, 1], "t1": [1]}},
         {"id": "b", "topics": ["t0"], "instance_id": "i", "rack": "r", "generation": 3, "owned": {"t0": [1]}},
         {"id": "c", "topics": ["t1", "t0"]}]}"#;
-    vec![layout.to_vec()]
+    // Racks that differ by partition, so that the assignors heed them. t0 and t1 are cut alike.
+    let with_racks = |topics_of_c: &str| {
+        let layout = r#"{"topics": {"t0": 3, "t1": 3, "t2": 2}, "replica_racks": {
+            "t0": [["w"], ["e", null], ["n", "w"]], "t1": [["w", "n"], ["e"], []], "t2": [["w"], ["e"]]},
+          "members": [
+            {"id": "a", "topics": ["t0", "t1", "t2"], "rack": "e", "generation": 4, "owned": {"t0": [0, 1], "t2": [0]}},
+            {"id": "b", "topics": ["t0", "t1", "t2"], "rack": "w", "generation": 3, "owned": {"t0": [1]}},
+            {"id": "c", "topics": TOPICS}]}"#;
+        layout.replace("TOPICS", topics_of_c).into_bytes()
+    };
+    vec![layout.to_vec(), with_racks(r#"["t0", "t1", "t2"]"#), with_racks(r#"["t0", "t1"]"#)]
 }
 
 pub(crate) fn traces() -> Vec<Vec<u8>> {

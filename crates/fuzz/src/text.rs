@@ -1,7 +1,9 @@
 //! Scenarios, pasted text, layouts and trace files, and what is done with them once they are read.
 
-use groupscope_assign::Assignor;
+use std::collections::BTreeSet;
+
 use groupscope_assign::json::read_layouts;
+use groupscope_assign::{Assignment, Assignor, Layout};
 use groupscope_import::{read_paste, text_from_bytes};
 use groupscope_sim::{Draft, Scenario, Simulation};
 use groupscope_trace::file::Saved;
@@ -24,7 +26,7 @@ pub(crate) fn scenario(input: &[u8]) -> bool {
     };
     // The page's controls edit a draft, which must mean what its text did.
     let redrafted = Draft::new(&text).map(|draft| draft.to_string()).unwrap();
-    assert_eq!(Scenario::parse(&redrafted).unwrap().events().len(), scenario.events().len());
+    assert_eq!(Scenario::parse(&redrafted).unwrap(), scenario);
     if scenario.topics().values().map(|it| i64::from(it.partitions)).sum::<i64>() <= MAX_PARTITIONS
     {
         let mut simulation = Simulation::new(scenario);
@@ -53,10 +55,40 @@ pub(crate) fn layouts(input: &[u8]) -> bool {
     let Ok(layouts) = read_layouts(&text) else { return false };
     for layout in layouts {
         if layout.topics.values().map(|it| i64::from(*it)).sum::<i64>() <= MAX_PARTITIONS {
-            Assignor::ALL.iter().for_each(|assignor| drop(assignor.assign(&layout)));
+            for &assignor in Assignor::ALL {
+                assert_sound(assignor, &layout, &assignor.assign(&layout));
+            }
         }
     }
     true
+}
+
+fn assert_sound(assignor: Assignor, layout: &Layout, assignment: &Assignment) {
+    let count = |topic: &String| layout.topics.get(topic).copied().unwrap_or(0);
+    // As Java's do, the sticky assignors can give a partition to a member that does not subscribe.
+    let heeds_subscriptions = matches!(assignor, Assignor::Range | Assignor::RoundRobin);
+    assert_eq!(assignment.len(), layout.members.len(), "{assignor}: one share for each member");
+    let mut owned = BTreeSet::new();
+    for member in &layout.members {
+        for (topic, numbers) in &assignment[&member.id] {
+            let subscribes = member.topics.contains(topic);
+            assert!(subscribes || !heeds_subscriptions, "{assignor}: {topic} is not wanted");
+            for &number in numbers {
+                assert!((0..count(topic)).contains(&number), "{assignor}: no {topic} {number}");
+                assert!(
+                    owned.insert((topic, number)),
+                    "{assignor}: {topic} {number} is given twice"
+                );
+            }
+        }
+    }
+    // A first cooperative round withholds what moves.
+    if !assignor.supports_cooperative() {
+        for topic in layout.members.iter().flat_map(|member| &member.topics) {
+            let unowned = (0..count(topic)).find(|&number| !owned.contains(&(topic, number)));
+            assert_eq!(unowned, None, "{assignor}: a partition of {topic} has no owner");
+        }
+    }
 }
 
 pub(crate) fn trace(input: &[u8]) -> bool {
@@ -72,4 +104,24 @@ fn show(trace: &Trace) {
     Summary::new(trace, &analysis);
     let mut now = analysis.before(trace, 0);
     (0..trace.steps.len()).for_each(|step| drop(narrate(trace, step, &mut now)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_unsound_assignment_is_caught() {
+        let text = r#"{"topics": {"t": 2, "u": 1}, "members": [{"id": "a", "topics": ["t"]}, {"id": "b", "topics": ["t"]}]}"#;
+        let layout = read_layouts(text).unwrap().remove(0);
+        let is_sound = |topic: &str, numbers: &[i32]| {
+            let mut assignment = Assignor::Range.assign(&layout);
+            assignment.get_mut("b").unwrap().insert(topic.to_owned(), numbers.to_vec());
+            std::panic::catch_unwind(|| assert_sound(Assignor::Range, &layout, &assignment)).is_ok()
+        };
+        assert!(is_sound("t", &[1]));
+        for (topic, numbers) in [("t", &[0, 1][..]), ("t", &[1, 2]), ("t", &[]), ("u", &[0])] {
+            assert!(!is_sound(topic, numbers), "{topic} {numbers:?}");
+        }
+    }
 }

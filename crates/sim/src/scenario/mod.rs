@@ -37,6 +37,17 @@ pub struct Scenario {
     warnings: Vec<Problem>,
 }
 
+/// Scenarios are equal if they say the same, wherever in the text they say it.
+impl PartialEq for Scenario {
+    fn eq(&self, other: &Self) -> bool {
+        let is_same = |(a, b): (&Event, &Event)| (a.at_ms, &a.action) == (b.at_ms, &b.action);
+        self.first_difference_ms(other).is_some()
+            && (self.duration_ms, &self.defaults) == (other.duration_ms, &other.defaults)
+            && self.events.len() == other.events.len()
+            && self.events.iter().zip(&other.events).all(is_same)
+    }
+}
+
 impl Scenario {
     /// Reads TOML, or JSON of the same shape.
     pub fn parse(text: &str) -> Result<Self, Problem> {

@@ -11,6 +11,25 @@ fn edit(text: &str, change: impl FnOnce(&mut Draft)) -> String {
 }
 
 #[test]
+fn scenarios_are_equal_by_meaning_and_not_by_layout() {
+    let text = "version = 1\nseed = 4\nduration = '9s'\nevents = [{ at = '1s', start = 'a' }]\n\
+        [topics]\nt = 2\n[broker]\ngroup.initial.rebalance.delay.ms = 500\n[consumer]\nsession.timeout.ms = 7000\n";
+    let parse = |text: &str| Scenario::parse(text).unwrap();
+    assert_eq!(parse(&format!("# Moved\n{}", edit(text, |_| {}))), parse(text));
+    for (old, new) in [
+        ("4", "5"),
+        ("9s", "8s"),
+        ("1s", "2s"),
+        ("'a'", "'b'"),
+        ("2", "3"),
+        ("500", "600"),
+        ("7000", "8000"),
+    ] {
+        assert_ne!(parse(&text.replace(old, new)), parse(text), "{old}");
+    }
+}
+
+#[test]
 fn comments_and_order_survive() {
     let text = "# Ours\nversion = 1\n\n[topics]\norders = 6 # busy\n\n# First\n[[events]]\nat = \"0s\"\nstart = \"a\"\n";
     let edited = edit(text, |draft| {
