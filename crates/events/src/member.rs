@@ -86,6 +86,8 @@ pub enum RejoinReason {
     SessionTimedOut,
     /// Its JoinGroup or SyncGroup got no reply.
     RequestFailed,
+    /// It was given a topic that the subscription it joined with does not have.
+    AssignmentRefused,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

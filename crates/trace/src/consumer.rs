@@ -206,6 +206,11 @@ impl Consumer {
 }
 
 fn is_own_choice(reason: RejoinReason) -> bool {
-    use RejoinReason::{PartitionsChanged, RevokedCooperatively, SubscriptionChanged};
-    matches!(reason, SubscriptionChanged | PartitionsChanged | RevokedCooperatively)
+    use RejoinReason::{
+        AssignmentRefused, PartitionsChanged, RevokedCooperatively, SubscriptionChanged,
+    };
+    matches!(
+        reason,
+        SubscriptionChanged | PartitionsChanged | RevokedCooperatively | AssignmentRefused
+    )
 }

@@ -57,6 +57,8 @@ pub enum Cause {
     MemberEvicted,
     Forced,
     Unknown,
+    /// A member was given a topic that it does not subscribe to.
+    AssignmentRefused,
 }
 
 impl Cause {
@@ -68,6 +70,7 @@ impl Cause {
             Self::SessionExpired => format!("{who}'s session expired"),
             Self::PollIntervalExceeded => format!("{who} missed its poll interval"),
             Self::SubscriptionChanged => format!("{who} changed its subscription"),
+            Self::AssignmentRefused => format!("{who} refused its assignment"),
             Self::PartitionsChanged => format!("{who} saw new partitions"),
             Self::CooperativeSecondRound => format!("{who} freed partitions for others"),
             Self::MemberRejoined => format!("{who} joined again"),
@@ -110,6 +113,7 @@ impl Cause {
             Trigger::LeaderRejoined | Trigger::ProtocolsChanged => {
                 match consumer.and_then(|consumer| consumer.rejoining) {
                     Some(RejoinReason::SubscriptionChanged) => Self::SubscriptionChanged,
+                    Some(RejoinReason::AssignmentRefused) => Self::AssignmentRefused,
                     Some(RejoinReason::PartitionsChanged) => Self::PartitionsChanged,
                     Some(RejoinReason::RevokedCooperatively) => Self::CooperativeSecondRound,
                     None if says("revoke partitions") => Self::CooperativeSecondRound,

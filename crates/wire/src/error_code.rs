@@ -124,7 +124,7 @@ codes! {
     79 MEMBER_ID_REQUIRED "Not a failure: the reply carries a new member id, and the client joins again with it."
     80 PREFERRED_LEADER_NOT_AVAILABLE "The preferred replica cannot become leader just now."
     81 GROUP_MAX_SIZE_REACHED "The group already has group.max.size members."
-    82 FENCED_INSTANCE_ID "A newer consumer has taken this group.instance.id; this one must stop."
+    82 FENCED_INSTANCE_ID "Another member id holds this group.instance.id; this consumer must stop."
     83 ELIGIBLE_LEADERS_NOT_AVAILABLE "No replica is fit to become leader."
     84 ELECTION_NOT_NEEDED "The partition already has the leader that an election would give."
     85 NO_REASSIGNMENT_IN_PROGRESS "The partition is not being moved, so there is nothing to cancel."

@@ -110,7 +110,10 @@ impl Member {
         let partitions = embedded::read_partitions(&assignment);
         let is_unwanted = partitions.keys().any(|topic| !self.config.topics.contains(topic));
         if is_unwanted && self.preset().habits.strict {
-            let reason = RejoinReason::SubscriptionChanged;
+            let reason = match self.group.joined_topics == self.config.topics {
+                true => RejoinReason::AssignmentRefused,
+                false => RejoinReason::SubscriptionChanged,
+            };
             return self.request_rejoin(turn, reason, Occasion::UnwantedAssignment);
         }
         let moved = Scope::Outside(partitions);

@@ -18,7 +18,8 @@ const MAX_TOPIC_BYTES: usize = 249;
 const MAX_ASSIGNORS: usize = 16;
 
 /// Words in the reasons that the Java client and franz-go give.
-const REJOIN_REASONS: [(&str, RejoinReason); 5] = [
+const REJOIN_REASONS: [(&str, RejoinReason); 6] = [
+    ("does not match the current subscription", RejoinReason::AssignmentRefused),
     ("revoke partitions", RejoinReason::RevokedCooperatively),
     ("after revoking", RejoinReason::RevokedCooperatively),
     ("metadata has changed", RejoinReason::PartitionsChanged),

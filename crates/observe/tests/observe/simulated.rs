@@ -141,7 +141,9 @@ fn compare(simulated: &Trace, shared_client_id: Option<&str>) -> Vec<Cause> {
         // Where the frame gives no reason, the recorder may say only what it saw.
         let plainer = match real.cause {
             Cause::PollIntervalExceeded => Cause::MemberLeft,
-            Cause::PartitionsChanged | Cause::SubscriptionChanged => Cause::MemberRejoined,
+            Cause::PartitionsChanged | Cause::SubscriptionChanged | Cause::AssignmentRefused => {
+                Cause::MemberRejoined
+            }
             other => other,
         };
         assert_eq!(inferred.cause, plainer, "at {}", real.at_ms);
@@ -186,6 +188,7 @@ fn gives_reason(step: &Step, cause: Cause) -> bool {
     let words = match cause {
         Cause::PollIntervalExceeded => "poll timeout",
         Cause::PartitionsChanged => "metadata has changed",
+        Cause::AssignmentRefused => "does not match the current subscription",
         _ => "subscription has changed",
     };
     String::from_utf8_lossy(step.message().unwrap().bytes.as_ref().unwrap()).contains(words)

@@ -1,6 +1,6 @@
 //! The sentences say what the trace holds.
 
-use groupscope_trace::{Weight, narrate};
+use groupscope_trace::{Cause, Weight, narrate};
 use proptest::prelude::*;
 
 use crate::support::{Run, run, scenario, seeded, stories, two_consumers};
@@ -95,6 +95,66 @@ fn only_the_first_cooperative_round_is_said_to_withhold_partitions() {
     assert_says(&told(&run, "SyncGroup request v5", 10_000), "Nobody gets orders 4, 5 yet");
     let second = told(&run, "SyncGroup request v5", 13_000);
     assert!(second.contains("c gets orders 4, 5.") && !second.contains("Nobody"), "{second}");
+}
+
+fn hazard(name: &str) -> String {
+    let path = format!("{}/../hunt/hazards/{name}.toml", env!("CARGO_MANIFEST_DIR"));
+    std::fs::read_to_string(path).unwrap()
+}
+
+#[test]
+fn a_fenced_member_is_told_who_holds_its_instance_id() {
+    let moved = told(&run(&hazard("move-forgets-static-id")), "JoinGroup response v9", 20_200);
+    assert_says(&moved, "held by the old a: the group was loaded without the new id");
+    assert!(!moved.contains("newer"), "{moved}");
+
+    let twins = [
+        "at = '2s', start = 'c', group.instance.id = 'pod'",
+        "at = '15s', start = 'd', group.instance.id = 'pod'",
+    ];
+    let fenced = told(&two_consumers("30s", "", &twins), "Heartbeat response v4", 15_000);
+    assert_says(&fenced, "held by d, and two consumers cannot share one");
+    assert!(!fenced.contains("loaded"), "{fenced}");
+}
+
+#[test]
+fn one_change_of_subscription_is_the_cause_of_one_rebalance() {
+    // Before version 8 a JoinGroup gives no reason.
+    for version in [5, 9] {
+        let text = hazard("sticky-never-settles") + &format!("api_versions.JoinGroup = {version}");
+        let run = run(&text);
+        let causes = run.causes();
+        assert_eq!(causes[1], (Cause::SubscriptionChanged, "b"));
+        assert_eq!(causes[2..], [(Cause::AssignmentRefused, "b"); 8]);
+        let shares = told(&run, "SyncGroup response v5", 30_000);
+        assert_says(&shares, "refuses any share with a topic that it does not subscribe to");
+        assert_says(&shares, "still claims whatever it last accepted");
+        assert!(!shares.contains("has changed"), "{shares}");
+    }
+}
+
+#[test]
+fn growth_promises_no_rebalance() {
+    for (name, title) in [
+        ("leader-ignores-growth", "audit grows to 2 partitions"),
+        ("static-leader-misses-growth", "orders grows to 5 partitions"),
+    ] {
+        let run = run(&hazard(name));
+        assert_eq!(run.causes(), []);
+        let growth = told(&run, title, 0);
+        assert_says(&growth, "unless a consumer sees the count change");
+        assert_says(&growth, "Java asks only as leader");
+    }
+}
+
+#[test]
+fn a_static_return_says_what_it_leaves_unread_only_in_a_stable_group() {
+    let phrase = "Nobody checks that the old assignment still covers every partition";
+    for name in ["static-changes-topics", "static-skips-round", "static-leader-misses-growth"] {
+        assert_says(&told(&run(&hazard(name)), "JoinGroup request v9", 11_000), phrase);
+    }
+    let rebalancing = told(&run(&hazard("move-forgets-static-id")), "JoinGroup request v9", 0);
+    assert!(rebalancing.contains("takes over its place") && !rebalancing.contains(phrase));
 }
 
 proptest! {

@@ -27,6 +27,9 @@ impl Teller<'_> {
                 self.say(
                     "The newcomer takes over its place under a new id, and the old id is fenced.",
                 );
+                if self.now.state == Some(GroupState::Stable) {
+                    self.say("Nobody checks that the old assignment still covers every partition.");
+                }
             }
             GroupEvent::MemberRemoved { member_id, why } => self.removal(member_id, *why),
             GroupEvent::RebalanceStarted { trigger, member_id, client_reason } => {
@@ -196,7 +199,7 @@ impl Teller<'_> {
         match trigger {
             Trigger::LeaderRejoined => self.say("A JoinGroup from the leader always does."),
             Trigger::ProtocolsChanged => {
-                self.say("The coordinator sees only that the bytes of its subscription differ.");
+                self.say("The coordinator sees only that the bytes of its metadata differ, whether or not its topics do.");
             }
             _ => {}
         }

@@ -87,8 +87,9 @@ impl Teller<'_> {
                 (
                     format!("{topic} grows to {partitions} partitions"),
                     format!(
-                        "The coordinator does not watch topics. The new partitions go unread until \
-                         a consumer refreshes its metadata{} and asks for a rebalance.",
+                        "The coordinator does not watch topics. The new partitions go unread unless \
+                         a consumer sees the count change{} and asks for a rebalance. Java asks only \
+                         as leader, and librdkafka only for its own topics.",
                         age.map(|age| format!(", which can take {age},")).unwrap_or_default()
                     ),
                 )

@@ -81,6 +81,9 @@ impl Teller<'_> {
         self.headline(format!("{who} decides to join again"));
         let why = match reason {
             RejoinReason::SubscriptionChanged => "its subscription has changed",
+            RejoinReason::AssignmentRefused => {
+                "it refuses any share with a topic that it does not subscribe to"
+            }
             RejoinReason::PartitionsChanged => "the number of partitions has changed",
             RejoinReason::RevokedCooperatively => "what it gives up needs a new owner",
             RejoinReason::PollResumed => "the application is polling once more",
@@ -98,6 +101,11 @@ impl Teller<'_> {
         }
         let joins = self.hedged("will join again, because", "has a reason to join again:");
         self.say(format!("{who} {joins} {why}."));
+        if reason == RejoinReason::AssignmentRefused
+            && self.now.protocol.as_deref() == Some("sticky")
+        {
+            self.say("Under sticky it still claims whatever it last accepted.");
+        }
     }
 
     fn leaving(&mut self, client: ClientId, reason: LeaveReason) {

@@ -74,7 +74,7 @@ impl Teller<'_> {
                     "{topic} is created with {}",
                     words::count(*partitions as usize, "partition")
                 ),
-                "It goes unread until a consumer refreshes its metadata and asks for a rebalance.",
+                "It goes unread unless a consumer notices it and asks for a rebalance.",
             ),
             Happening::TopicDeleted { topic } => (
                 format!("{topic} is deleted"),

@@ -135,6 +135,29 @@ impl Teller<'_> {
         offers.collect::<Vec<_>>().join(" ")
     }
 
+    /// Whose id has the instance id of a fenced consumer. It is not always a newer one.
+    fn instance_holder(&self, fenced: ClientId) -> String {
+        let instance_id = |client| self.consumer(client)?.instance_id();
+        let mut holder =
+            "Either a newer consumer took it, or a reload brought an older id back.".to_owned();
+        for member in &self.now.members {
+            let Some(client) = member.client else { continue };
+            if instance_id(client).is_none() || instance_id(client) != instance_id(fenced) {
+                continue;
+            }
+            let name = self.name_of(&member.id);
+            if client != fenced {
+                return format!("It is held by {name}, and two consumers cannot share one.");
+            }
+            if !self.trace.is_observed && self.now.is_superseded(&member.id) {
+                holder = format!(
+                    "It is held by {name}: the group was loaded without the new id, which was never stored."
+                );
+            }
+        }
+        holder
+    }
+
     fn refusal(&mut self, who: &str, message: &Message) {
         let broker = message.broker;
         let (point, detail) = match (message.error, message.api) {
@@ -166,6 +189,10 @@ impl Teller<'_> {
                 format!("The coordinator has no member with {who}'s id."),
                 "Either it was removed, or the id was never stored. Any partitions that it had may have \
                  gone to others.".to_owned(),
+            ),
+            (ErrorCode::FENCED_INSTANCE_ID, _) => (
+                "The coordinator has this group.instance.id under another member id.".to_owned(),
+                self.instance_holder(message.client),
             ),
             (ErrorCode::ILLEGAL_GENERATION, _) => (
                 format!("{who}'s generation is not the group's."),
