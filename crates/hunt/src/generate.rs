@@ -1,4 +1,4 @@
-//! From a seed to a story.
+//! From a seed to a plot.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -6,7 +6,7 @@ use fastrand::Rng;
 use groupscope_events::Millis;
 use groupscope_sim::{Scenario, Simulation};
 
-use crate::story::{Action, Event, Story};
+use crate::plot::{Action, Event, Plot};
 
 const CONSUMERS: [&str; 5] = ["a", "b", "c", "d", "e"];
 const TOPICS: [&str; 2] = ["orders", "audit"];
@@ -38,12 +38,12 @@ const LIBRDKAFKA: &str = r#"client = "librdkafka"
 
 struct Author {
     random: Rng,
-    story: Story,
+    plot: Plot,
     consumers: Vec<Consumer>,
     partitions: [u32; 2],
     has_equal_topics: bool,
     now_ms: Millis,
-    /// The story so far, run to find moments to aim at.
+    /// The plot so far, run to find moments to aim at.
     preview: Option<Simulation>,
 }
 
@@ -54,8 +54,8 @@ struct Consumer {
     is_running: bool,
 }
 
-impl Story {
-    /// Some events are aimed by running the earlier ones, so a seed's story may change with the
+impl Plot {
+    /// Some events are aimed by running the earlier ones, so a seed's plot may change with the
     /// simulator. Its text is what to keep.
     pub fn from_seed(seed: u64) -> Self {
         let mut author = Author::new(seed);
@@ -67,7 +67,7 @@ impl Story {
             author.pass_time();
             author.add_event();
         }
-        author.story
+        author.plot
     }
 }
 
@@ -82,7 +82,7 @@ impl Author {
         let delay_ms = pick(&mut random, &[0, 500, 3000]);
         tables += &format!("\n[broker]\n\"group.initial.rebalance.delay.ms\" = {delay_ms}\n");
         let mut author = Self {
-            story: Story { seed, tables, events: Vec::new() },
+            plot: Plot { seed, tables, events: Vec::new() },
             consumers: Vec::new(),
             partitions,
             has_equal_topics: random.bool(),
@@ -148,7 +148,7 @@ impl Author {
     /// Just around a change to the group or a member. Races are a millisecond wide, and times
     /// drawn blindly would seldom hit them.
     fn aim(&mut self) -> Option<Millis> {
-        let scenario = Scenario::parse(&self.story.text_until(self.now_ms + AIM_MS)).ok()?;
+        let scenario = Scenario::parse(&self.plot.text_until(self.now_ms + AIM_MS)).ok()?;
         let mut preview = self.preview.take().unwrap_or_else(|| Simulation::new(scenario.clone()));
         preview.fork(scenario);
         // A run that breaks is for the checkers to report.
@@ -210,7 +210,7 @@ impl Author {
 
     fn push(&mut self, index: Option<usize>, action: Action) {
         let consumer = index.map(|index| self.consumers[index].name);
-        self.story.events.push(Event { at_ms: self.now_ms, consumer, action });
+        self.plot.events.push(Event { at_ms: self.now_ms, consumer, action });
     }
 }
 

@@ -43,6 +43,20 @@ pub const PLANTS: &[Plant] = &[
         replace: "Reaction::ResetMember => self.group.reset_generation(),",
     },
     Plant {
+        name: "coordinator-ends-barrier-early",
+        checker: "removals",
+        file: "crates/coordinator/src/classic/rebalance.rs",
+        find: "self.wait_for_joins(cx, timeout_ms);",
+        replace: "self.wait_for_joins(cx, timeout_ms - 1);",
+    },
+    Plant {
+        name: "coordinator-expires-session-early",
+        checker: "removals",
+        file: "crates/coordinator/src/classic/heartbeat.rs",
+        find: "member.terms().session_timeout_ms",
+        replace: "member.terms().session_timeout_ms - 1",
+    },
+    Plant {
         name: "coordinator-ignores-generation",
         checker: "fencing",
         file: "crates/coordinator/src/classic/group.rs",
@@ -76,6 +90,13 @@ pub const PLANTS: &[Plant] = &[
         file: "crates/coordinator/src/offsets/commit.rs",
         find: "cx.write(&key, commit.records.clone(),",
         replace: "cx.write(&key, commit.records.iter().take(3).cloned().collect(),",
+    },
+    Plant {
+        name: "coordinator-loses-offset-in-move",
+        checker: "commits",
+        file: "crates/coordinator/src/shard.rs",
+        find: "group.classic.resume(cx);",
+        replace: "group.classic.resume(cx); group.offsets.remove(\"audit\", 0);",
     },
     Plant {
         name: "coordinator-fences-known-instance",

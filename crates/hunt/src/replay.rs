@@ -6,7 +6,7 @@ use groupscope_events::{GroupEvent, GroupState, MemberEvent, Partitions, Phase};
 use groupscope_trace::{Change, Fate, Happening, Step, Trace};
 use groupscope_wire::{ApiKey, Direction, Request};
 
-use crate::exchange::decode_request;
+use crate::call::decode_request;
 
 pub(crate) type Partition<'a> = (&'a str, i32);
 
@@ -32,7 +32,7 @@ pub(crate) struct Consumer<'a> {
     pub held: BTreeSet<Partition<'a>>,
     /// The member id and generation of the last assignment that it took on.
     pub title: Option<(String, i32)>,
-    syncing_as: String,
+    syncing_as: Option<String>,
 }
 
 impl<'a> Replay<'a> {
@@ -47,7 +47,7 @@ impl<'a> Replay<'a> {
             && let Request::SyncGroup(request) = decode_request(message)
             && let Some(consumer) = self.consumers.get_mut(name)
         {
-            consumer.syncing_as = request.member_id;
+            consumer.syncing_as = Some(request.member_id);
         }
         for change in &step.changes {
             match change {
@@ -124,7 +124,7 @@ impl<'a> Replay<'a> {
         match event {
             MemberEvent::Assigned { generation, partitions } => {
                 consumer.held.extend(each(partitions));
-                consumer.title = Some((consumer.syncing_as.clone(), *generation));
+                consumer.title = consumer.syncing_as.clone().map(|id| (id, *generation));
             }
             MemberEvent::Revoked(partitions) | MemberEvent::Lost(partitions) => {
                 for partition in each(partitions) {

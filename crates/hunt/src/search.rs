@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::{Finding, Story, judge};
+use crate::{Finding, Hazard, Plot, judge};
 
 /// A search ends with the batch in which it first finds something, however many threads it has.
 const BATCH: u64 = 50;
 
 #[derive(Debug, Clone, Default)]
-pub struct Tally {
+pub struct Survey {
     pub seeds: u64,
     /// What was looked for, by seed.
     pub found: BTreeMap<u64, Finding>,
@@ -20,26 +20,38 @@ pub struct Tally {
     pub counts: BTreeMap<&'static str, u64>,
 }
 
+impl Survey {
+    /// The hazards that more seeds met than their [ceiling](Hazard::ceiling) allows.
+    pub fn excesses(&self) -> Vec<String> {
+        let excess = |hazard: Hazard| {
+            let (name, ceiling) = (hazard.name(), hazard.ceiling(self.seeds));
+            let met = self.hazards.get(name).filter(|met| **met > ceiling)?;
+            Some(format!("{met} seeds meet the hazard {name}, and at most {ceiling} should"))
+        };
+        Hazard::ALL.into_iter().filter_map(excess).collect()
+    }
+}
+
 /// Looks for the `wanted` checker or hazard, or else for any violation.
-pub fn search(seeds: Range<u64>, wanted: Option<&str>, keeps_going: bool) -> Tally {
-    let mut tally = Tally::default();
+pub fn search(seeds: Range<u64>, wanted: Option<&str>, keeps_going: bool) -> Survey {
+    let mut survey = Survey::default();
     for first in seeds.clone().step_by(BATCH as usize) {
         let batch = (first..first.saturating_add(BATCH).min(seeds.end)).into_par_iter();
-        let verdicts: Vec<_> =
-            batch.map(|seed| (seed, judge(&Story::from_seed(seed).text()))).collect();
-        for (seed, verdict) in verdicts {
-            tally.seeds += 1;
-            tally.found.extend(verdict.find(wanted).map(|finding| (seed, finding.clone())));
-            for name in verdict.hazards.iter().map(|it| it.name).collect::<BTreeSet<_>>() {
-                *tally.hazards.entry(name).or_default() += 1;
+        let judgements: Vec<_> =
+            batch.map(|seed| (seed, judge(&Plot::from_seed(seed).text()))).collect();
+        for (seed, judgement) in judgements {
+            survey.seeds += 1;
+            survey.found.extend(judgement.find(wanted).map(|finding| (seed, finding.clone())));
+            for name in judgement.hazards.iter().map(|it| it.name).collect::<BTreeSet<_>>() {
+                *survey.hazards.entry(name).or_default() += 1;
             }
-            for (what, count) in verdict.counts {
-                *tally.counts.entry(what).or_default() += count;
+            for (what, count) in judgement.counts {
+                *survey.counts.entry(what).or_default() += count;
             }
         }
-        if !keeps_going && !tally.found.is_empty() {
+        if !keeps_going && !survey.found.is_empty() {
             break;
         }
     }
-    tally
+    survey
 }

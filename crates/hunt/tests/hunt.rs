@@ -5,21 +5,30 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use groupscope_hunt::{Hazard, PLANTS, Story, judge, names, search};
+use groupscope_hunt::{Hazard, PLANTS, Plot, checkers, judge, search};
 use groupscope_sim::{Scenario, Verb};
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
 fn the_first_seeds_pass_and_give_every_checker_work() {
-    let tally = search(0..300, None, false);
-    if let Some((seed, finding)) = tally.found.first_key_value() {
+    let survey = search(0..300, None, false);
+    if let Some((seed, finding)) = survey.found.first_key_value() {
         let shrunk =
-            Story::from_seed(*seed).shrink(|it| judge(it).find(Some(finding.name)).is_some());
+            Plot::from_seed(*seed).shrink(|it| judge(it).find(Some(finding.name)).is_some());
         panic!("seed {seed}: {finding}\n\n{}", shrunk.text());
     }
-    assert_eq!(tally.seeds, 300);
+    assert_eq!(survey.seeds, 300);
+    assert_eq!(survey.excesses(), [""; 0]);
+    let mut inflated = survey.clone();
+    inflated.hazards.insert("sync-meets-load", 3);
+    assert_eq!(inflated.excesses().len(), 1);
     for what in [
+        "members removed by LeaveGroup",
+        "members removed for silence",
+        "members removed for a missed JoinGroup",
+        "members replaced",
+        "generations formed without a static member",
         "runs in which a fenced owner overlaps its heir",
         "requests from outside the generation",
         "moves that undo a generation",
@@ -27,16 +36,16 @@ fn the_first_seeds_pass_and_give_every_checker_work() {
         "commits read back after a move",
         "partitions after healing",
     ] {
-        assert!(tally.counts.contains_key(what), "no {what}");
+        assert!(survey.counts.contains_key(what), "no {what}");
     }
 }
 
 #[test]
-fn stories_are_repeatable_scenarios_with_every_kind_of_event() {
+fn plots_are_repeatable_scenarios_with_every_kind_of_event() {
     let mut verbs = BTreeSet::new();
     for seed in 0..30 {
-        let text = Story::from_seed(seed).text();
-        assert_eq!(text, Story::from_seed(seed).text());
+        let text = Plot::from_seed(seed).text();
+        assert_eq!(text, Plot::from_seed(seed).text());
         let scenario = Scenario::parse(&text).unwrap();
         assert!(scenario.warnings().is_empty(), "{text}");
         verbs.extend(scenario.events().iter().map(|event| event.action.verb().key()));
@@ -48,9 +57,9 @@ fn stories_are_repeatable_scenarios_with_every_kind_of_event() {
 #[test]
 fn shrinking_keeps_only_the_events_that_matter() {
     let fails = |text: &str| text.contains("stall = ") && Scenario::parse(text).is_ok();
-    let is_long = |it: &Story| fails(&it.text()) && it.text().matches("[[events]]").count() > 8;
-    let story = (0..100).map(Story::from_seed).find(is_long).unwrap();
-    let shrunk = Scenario::parse(&story.shrink(fails).text()).unwrap();
+    let is_long = |it: &Plot| fails(&it.text()) && it.text().matches("[[events]]").count() > 8;
+    let plot = (0..100).map(Plot::from_seed).find(is_long).unwrap();
+    let shrunk = Scenario::parse(&plot.shrink(fails).text()).unwrap();
     let verbs: Vec<_> = shrunk.events().iter().map(|event| event.action.verb()).collect();
     assert_eq!(verbs, [Verb::Start, Verb::Stall]);
 }
@@ -58,15 +67,15 @@ fn shrinking_keeps_only_the_events_that_matter() {
 #[test]
 fn each_hazard_has_a_scenario_that_shows_it() {
     for name in Hazard::ALL.map(Hazard::name) {
-        let verdict = judge(&fs::read_to_string(format!("{CRATE}/hazards/{name}.toml")).unwrap());
-        assert_eq!(verdict.violations, [], "{name}");
-        assert!(verdict.find(Some(name)).is_some(), "{name}: {:?}", verdict.hazards);
+        let judgement = judge(&fs::read_to_string(format!("{CRATE}/hazards/{name}.toml")).unwrap());
+        assert_eq!(judgement.violations, [], "{name}");
+        assert!(judgement.find(Some(name)).is_some(), "{name}: {:?}", judgement.hazards);
     }
 }
 
 #[test]
 fn a_static_member_is_known_under_a_leader_too_old_to_be_told() {
-    let verdict = judge(
+    let judgement = judge(
         "version = 1
         topics = { orders = 2, audit = 2 }
         events = [
@@ -76,8 +85,8 @@ fn a_static_member_is_known_under_a_leader_too_old_to_be_told() {
           { at = '11s', start = 'b', topics = ['orders'] },
         ]",
     );
-    assert_eq!(verdict.violations, []);
-    assert!(verdict.find(Some("static-changes-topics")).is_some());
+    assert_eq!(judgement.violations, []);
+    assert!(judgement.find(Some("static-changes-topics")).is_some());
 }
 
 #[test]
@@ -87,8 +96,7 @@ fn every_checker_has_a_planted_bug_that_still_applies() {
         assert_ne!(plant.apply(&source).unwrap(), source);
         assert!(plant.apply("").unwrap_err().to_string().contains("no longer applies"));
     }
-    let checkers = names().into_iter().take_while(|name| *name != "refused");
-    assert_eq!(BTreeSet::from_iter(checkers), PLANTS.iter().map(|it| it.checker).collect());
+    assert_eq!(BTreeSet::from_iter(checkers()), PLANTS.iter().map(|it| it.checker).collect());
 }
 
 #[test]
@@ -100,14 +108,40 @@ fn the_program_prints_what_it_finds_as_a_scenario() {
 }
 
 #[test]
+fn the_program_runs_or_prints_one_seed() {
+    assert_eq!(hunt(&["--print", "5"]), (Some(0), Plot::from_seed(5).text(), String::new()));
+    let (code, _, log) = hunt(&["--keep-going", "5"]);
+    assert!(code == Some(0) && log.ends_with("1 seed run, 0 with a violation\n"), "{log}");
+}
+
+#[test]
+fn the_program_says_how_a_file_fares() {
+    for (arguments, status, ending) in [
+        (&["hazards/sync-meets-load.toml"][..], 0, "every checker passes"),
+        (&["hazards/sync-meets-load.toml", "--find", "owners"], 0, "no finding of owners"),
+        (&["hazards/sync-meets-load.toml", "--find", "sync-meets-load"], 1, "sync-meets-load at"),
+        (&["../../static/examples/mixed-clients.toml"], 1, "hint: healing"),
+    ] {
+        let (code, output, _) = hunt(arguments);
+        assert_eq!(code, Some(status), "{arguments:?}: {output}");
+        assert!(output.lines().last().unwrap().starts_with(ending), "{output}");
+    }
+}
+
+#[test]
 fn the_program_refuses_bad_arguments() {
     for (arguments, cause) in [
         (&[][..], "no seeds"),
-        (&["many"], "not a range"),
+        (&["many"], "not a seed, a range"),
         (&["5..5"], "holds no seeds"),
         (&["0..18446744073709551615"], "seeds end at"),
         (&["0..1", "--find", "luck"], "one of owners"),
         (&["0..1", "--fast"], "no option"),
+        (&["0..2", "3..4"], "not both"),
+        (&["0..2", "--print"], "takes one seed"),
+        (&["a.toml", "--keep-going"], "are for seeds"),
+        (&["Cargo.toml"], "cannot run"),
+        (&["-"], "cannot run"),
         (&["missing.toml"], "cannot read"),
     ] {
         let (code, _, log) = hunt(arguments);

@@ -2,6 +2,7 @@
 
 use groupscope_events::Millis;
 use groupscope_trace::{Analysis, GroupId, Summary, Trace};
+use groupscope_wire::{RequestFrame, Response};
 
 use crate::world::World;
 use crate::{Problem, Scenario};
@@ -109,6 +110,13 @@ impl Simulation {
             summary.totals.lost = Some(0);
         }
         summary
+    }
+
+    /// What the group's coordinator would answer at once. A copy is asked, so the run is not changed.
+    /// For the fault search, and no part of the stable interface.
+    #[doc(hidden)]
+    pub fn probe(&self, frame: RequestFrame) -> Option<Response> {
+        self.world.probe(frame)
     }
 
     /// Returns whether nothing is left to do up to and including `until_ms`.

@@ -23,7 +23,7 @@ Usage: cargo xtask COMMAND
   serve [--dev] [ARGS...]   build the page and run `groupscope serve ARGS...`
   site [--dev]              build the page alone; print its directory and size
   dist                      write dist/groupscope and dist/site/
-  test [--full] [NAME...]   run the suites: lint, native, clients, kafka, wasm, browser, install
+  test [--full] [NAME...]   run the suites: lint, native, clients, kafka, hunt, wasm, browser, install
 
 --dev builds a debug page, which is quicker to rebuild. --full tries more random cases,
 and runs the real `cargo install`, as naming the install suite does.";

@@ -3,20 +3,20 @@
 
 use groupscope_wire::{ApiKey, Request};
 
-use super::Run;
-use crate::Verdict;
+use crate::judgement::Reporter;
 use crate::replay::Replay;
+use crate::run::Run;
 
 const FENCED_APIS: [ApiKey; 3] = [ApiKey::HEARTBEAT, ApiKey::SYNC_GROUP, ApiKey::OFFSET_COMMIT];
 
-pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
+pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     let (mut now, mut replayed) = (Replay::default(), 0);
-    for exchange in run.exchanges.iter().filter(|it| FENCED_APIS.contains(&it.asked.api)) {
-        for step in &run.trace.steps[replayed..exchange.step] {
+    for call in run.calls.iter().filter(|it| FENCED_APIS.contains(&it.asked.api)) {
+        for step in &run.trace.steps[replayed..call.step] {
             now.apply(run.trace, step);
         }
-        replayed = exchange.step;
-        let (id, generation) = match exchange.request() {
+        replayed = call.step;
+        let (id, generation) = match call.request() {
             // A coordinator that is loading accepts every heartbeat, as Kafka's does.
             Request::Heartbeat(_) if now.state.is_none() => continue,
             Request::Heartbeat(it) => (it.member_id, it.generation_id),
@@ -27,14 +27,14 @@ pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
         if now.members.contains_key(id.as_str()) && generation == now.generation {
             continue;
         }
-        verdict.count("requests from outside the generation");
-        if exchange.succeeded() {
-            let (name, api, current) = (run.sender(exchange), exchange.asked.api, now.generation);
+        report.count("requests from outside the generation");
+        if call.succeeded() {
+            let (name, api, current) = (run.sender(call), call.asked.api, now.generation);
             let message = format!(
                 "{name}'s {api} as {id:?} of generation {generation} was accepted, \
                  though that is no member of generation {current}"
             );
-            return verdict.fail(exchange.at_ms, message);
+            return report.fail(call.at_ms, message);
         }
     }
 }

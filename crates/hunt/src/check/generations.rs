@@ -7,11 +7,11 @@
 use groupscope_events::GroupEvent;
 use groupscope_wire::{ApiKey, Response};
 
-use super::Run;
-use crate::Verdict;
+use crate::judgement::Reporter;
 use crate::replay::group_events;
+use crate::run::Run;
 
-pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
+pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     let (mut current, mut written, mut assigner) = (0, 0, None);
     let mut after_step = Vec::with_capacity(run.trace.steps.len());
     for step in &run.trace.steps {
@@ -19,7 +19,7 @@ pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
             let (found, expected, what) = match event {
                 GroupEvent::Created => (0, written, "the group is created in"),
                 GroupEvent::JoinCompleted { generation, leader, members, .. } => {
-                    verdict.count("generations");
+                    report.count("generations");
                     assigner = leader.as_ref();
                     if members.is_empty() {
                         written = *generation;
@@ -33,7 +33,7 @@ pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
                 GroupEvent::Stabilized { generation } => (*generation, written, "it is Stable in"),
                 GroupEvent::Loaded { generation, .. } => {
                     if written < current {
-                        verdict.count("moves that undo a generation");
+                        report.count("moves that undo a generation");
                     }
                     (*generation, written, "the new coordinator loads")
                 }
@@ -41,19 +41,19 @@ pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
             };
             if found != expected {
                 let message = format!("{what} generation {found}, and not {expected}");
-                return verdict.fail(step.at_ms, message);
+                return report.fail(step.at_ms, message);
             }
             current = found;
         }
         after_step.push(current);
     }
-    for join in run.exchanges_of(ApiKey::JOIN_GROUP).filter(|it| it.succeeded()) {
+    for join in run.calls_of(ApiKey::JOIN_GROUP).filter(|it| it.succeeded()) {
         if let Some(Response::JoinGroup(reply)) = join.response()
             && !after_step[join.step..join.replies[0].0].contains(&reply.generation_id)
         {
             let (name, told) = (run.sender(join), reply.generation_id);
             let message = format!("{name} is told generation {told}, which is not the group's");
-            return verdict.fail(join.at_ms, message);
+            return report.fail(join.at_ms, message);
         }
     }
 }

@@ -4,56 +4,80 @@
 use groupscope_events::{GroupState, Millis};
 use groupscope_wire::ApiKey;
 
-use super::Run;
-use super::last_plan::Plan;
-use crate::Verdict;
+use crate::hazards::{excuse_unowned, excuse_unrest};
+use crate::judgement::Reporter;
+use crate::last_plan::Plan;
 use crate::replay::Replay;
+use crate::run::Run;
 
 /// A group that rebalances for ever is Stable now and then.
 const AT_REST_MS: Millis = 5_000;
 
-pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
+pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     let (mut end, end_ms) = (Replay::default(), run.trace.end_ms);
     run.trace.steps.iter().for_each(|step| end.apply(run.trace, step));
-    if let Err(message) = check_membership(run, &end) {
-        let excuse = Plan::last(run).and_then(|plan| plan.excuse_unrest(&end));
-        return verdict.fail_unless(excuse, end_ms, message);
+    let subscribers = end.consumers.values().filter(|it| !it.topics.is_empty()).count();
+    let rest = check_rest(run, &end, subscribers);
+    if let Err(message) = check_members(&end, subscribers) {
+        return report.fail(end_ms, rest.err().unwrap_or(message));
+    }
+    // Nobody owns anything for long in a group that never rests, so its last plan is judged.
+    let mut restless_plan = None;
+    if let Err(message) = rest {
+        restless_plan = Plan::last(run);
+        let excuse = restless_plan.as_ref().and_then(|plan| excuse_unrest(plan, &end));
+        report.fail_unless(excuse, end_ms, message);
+        if excuse.is_none() {
+            return;
+        }
     }
     for (&topic, &count) in &end.topics {
         let subscribers: Vec<_> = end.consumers.values().filter(|it| it.wants(topic)).collect();
         for number in (0..count).filter(|_| !subscribers.is_empty()) {
             let partition = (topic, number);
-            verdict.count("partitions after healing");
-            if !subscribers.iter().any(|it| it.held.contains(&partition)) {
-                let excuse = Plan::last(run).and_then(|plan| plan.excuse_unowned(&end, partition));
+            report.count("partitions after healing");
+            if let Some(plan) = &restless_plan {
+                if !plan.gives(partition) {
+                    report.fail(end_ms, format!("the last assignment leaves out {topic}-{number}"));
+                }
+            } else if !subscribers.iter().any(|it| it.held.contains(&partition)) {
+                let excuse =
+                    Plan::last(run).and_then(|plan| excuse_unowned(&plan, &end, partition));
                 let message = format!("no subscriber owns {topic}-{number}");
-                verdict.fail_unless(excuse, end_ms, message);
+                report.fail_unless(excuse, end_ms, message);
             }
         }
     }
 }
 
-fn check_membership(run: &Run<'_>, end: &Replay<'_>) -> Result<(), String> {
-    let mut subscribers = 0;
-    for (name, consumer) in &end.consumers {
+/// No hazard excuses these.
+fn check_members(end: &Replay<'_>, subscribers: usize) -> Result<(), String> {
+    let mut consumers = end.consumers.iter();
+    if let Some((name, _)) = consumers.find(|(_, it)| it.topics.is_empty() && !it.held.is_empty()) {
+        return Err(format!("{name} owns partitions, but subscribes to nothing"));
+    }
+    match end.members.len() {
+        size if size == subscribers => Ok(()),
+        size => {
+            Err(format!("the group's size is {size}, but its subscribers number {subscribers}"))
+        }
+    }
+}
+
+fn check_rest(run: &Run<'_>, end: &Replay<'_>, subscribers: usize) -> Result<(), String> {
+    for (name, consumer) in end.consumers.iter().filter(|(_, it)| !it.topics.is_empty()) {
         let is_member = consumer.title.as_ref().is_some_and(|(id, generation)| {
             end.members.contains_key(id.as_str()) && *generation == end.generation
         });
-        match consumer.topics {
-            [] if consumer.held.is_empty() => {}
-            [] => return Err(format!("{name} owns partitions, but subscribes to nothing")),
-            _ if is_member => subscribers += 1,
-            _ => return Err(format!("{name} has no assignment of generation {}", end.generation)),
+        if !is_member {
+            return Err(format!("{name} has no assignment of generation {}", end.generation));
         }
-    }
-    if end.members.len() != subscribers {
-        return Err(format!("{} members stand for {subscribers} consumers", end.members.len()));
     }
     let state = end.state.unwrap_or(GroupState::Empty);
     if state != if subscribers == 0 { GroupState::Empty } else { GroupState::Stable } {
         return Err(format!("the group is {}", state.name()));
     }
-    match run.exchanges_of(ApiKey::JOIN_GROUP).next_back() {
+    match run.calls_of(ApiKey::JOIN_GROUP).next_back() {
         Some(join) if join.at_ms + AT_REST_MS > run.trace.end_ms => {
             Err(format!("{} is still joining", run.sender(join)))
         }

@@ -4,24 +4,26 @@ mod commits;
 mod fencing;
 mod generations;
 mod healing;
-mod last_plan;
 mod owners;
+mod removals;
 mod replies;
 mod survival;
+#[cfg(test)]
+mod tests;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use groupscope_sim::{Problem, Scenario, Simulation};
-use groupscope_trace::Trace;
-use groupscope_wire::ApiKey;
+use groupscope_sim::Problem;
 
-use crate::exchange::Exchange;
-use crate::{Hazard, Verdict};
+use crate::judgement::Reporter;
+use crate::run::{Run, simulate};
+use crate::{Hazard, Judgement};
 
-type Checker = fn(&Run<'_>, &mut Verdict);
+type Checker = fn(&Run<'_>, &mut Reporter<'_>);
 
-const CHECKERS: [(&str, Checker); 7] = [
+const CHECKERS: [(&str, Checker); 8] = [
     ("owners", owners::check),
+    ("removals", removals::check),
     ("fencing", fencing::check),
     ("generations", generations::check),
     ("replies", replies::check),
@@ -31,53 +33,41 @@ const CHECKERS: [(&str, Checker); 7] = [
 ];
 
 /// The scenario is refused, or passes a limit.
-const REFUSED: &str = "refused";
+pub const REFUSED: &str = "refused";
 const PANIC: &str = "panic";
 
-struct Run<'a> {
-    trace: &'a Trace,
-    exchanges: Vec<Exchange<'a>>,
-}
-
 /// Runs a scenario, which must end with time to heal, past every checker.
-pub fn judge(text: &str) -> Verdict {
-    let mut verdict = Verdict::default();
-    let (name, message) = match catch_unwind(AssertUnwindSafe(|| run(text, &mut verdict))) {
-        Ok(Ok(())) => return verdict,
+pub fn judge(text: &str) -> Judgement {
+    let mut judgement = Judgement::default();
+    let (name, message) = match catch_unwind(AssertUnwindSafe(|| run(text, &mut judgement))) {
+        Ok(Ok(())) => return judgement,
         Ok(Err(problem)) => (REFUSED, problem.to_string()),
         Err(panic) => {
             let literal = panic.downcast_ref::<&str>().map(|text| text.to_string());
             (PANIC, literal.or(panic.downcast_ref::<String>().cloned()).unwrap_or_default())
         }
     };
-    verdict.checker = name;
-    verdict.fail(0, message);
-    verdict
+    judgement.reporter(name).fail(0, message);
+    judgement
+}
+
+pub fn checkers() -> impl Iterator<Item = &'static str> {
+    CHECKERS.iter().map(|(name, _)| *name)
 }
 
 /// Every name that a finding can have.
 pub fn names() -> Vec<&'static str> {
-    let checkers = CHECKERS.iter().map(|(name, _)| *name);
-    checkers.chain([REFUSED, PANIC]).chain(Hazard::ALL.map(Hazard::name)).collect()
+    checkers().chain([REFUSED, PANIC]).chain(Hazard::ALL.map(Hazard::name)).collect()
 }
 
-fn run(text: &str, verdict: &mut Verdict) -> Result<(), Problem> {
-    let simulation = Simulation::run(Scenario::parse(text)?)?;
-    let trace = simulation.trace();
-    let run = Run { trace, exchanges: Exchange::all(trace) };
-    for (name, check) in CHECKERS {
-        verdict.checker = name;
-        check(&run, verdict);
-    }
+fn run(text: &str, judgement: &mut Judgement) -> Result<(), Problem> {
+    let (simulation, audits) = simulate(text)?;
+    check(&Run::new(simulation.trace(), &audits), judgement);
     Ok(())
 }
 
-impl<'a> Run<'a> {
-    fn exchanges_of(&self, api: ApiKey) -> impl DoubleEndedIterator<Item = &Exchange<'a>> {
-        self.exchanges.iter().filter(move |exchange| exchange.asked.api == api)
-    }
-
-    fn sender(&self, exchange: &Exchange<'_>) -> &str {
-        self.trace.name(exchange.asked.client)
+fn check(run: &Run<'_>, judgement: &mut Judgement) {
+    for (name, check) in CHECKERS {
+        check(run, &mut judgement.reporter(name));
     }
 }

@@ -2,23 +2,31 @@
 //!
 //! A consumer owns a partition from its assigned callback until its revoked or lost one. Kafka
 //! cannot stop one that is cut off or stalled from believing so. It fences it: the member is taken
-//! out of the group, or a generation forms without its JoinGroup.
+//! out of the group, or a generation forms without its JoinGroup. [`super::removals`] asks whether
+//! the coordinator had cause to.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use groupscope_events::GroupEvent;
 
-use super::Run;
-use crate::Verdict;
+use crate::judgement::Reporter;
 use crate::replay::{Consumer, Replay, group_events};
+use crate::run::Run;
 
-pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
+pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     let (mut now, mut fences) = (Replay::default(), Fences::default());
     let mut has_met_zombie = false;
     for step in &run.trace.steps {
         now.apply(run.trace, step);
         if step.changes.is_empty() {
             continue;
+        }
+        // Without its id, a consumer would pass for fenced whatever it held.
+        let mut consumers = now.consumers.iter();
+        if let Some((name, _)) = consumers.find(|(_, it)| it.title.is_none() && !it.held.is_empty())
+        {
+            return report
+                .fail(step.at_ms, format!("{name} owns partitions under no known member id"));
         }
         group_events(step).for_each(|event| fences.apply(event));
         let (unfenced, fenced): (Vec<_>, Vec<_>) =
@@ -28,13 +36,13 @@ pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
             for (other_name, other) in &unfenced[..index] {
                 if let Some((topic, number)) = consumer.held.intersection(&other.held).next() {
                     let message = format!("{other_name} and {name} both own {topic}-{number}");
-                    return verdict.fail(step.at_ms, message);
+                    return report.fail(step.at_ms, message);
                 }
             }
         }
     }
     if has_met_zombie {
-        verdict.count("runs in which a fenced owner overlaps its heir");
+        report.count("runs in which a fenced owner overlaps its heir");
     }
 }
 

@@ -5,26 +5,26 @@
 use groupscope_events::{GroupEvent, Millis};
 use groupscope_wire::ApiKey;
 
-use super::Run;
-use crate::Verdict;
+use crate::judgement::Reporter;
 use crate::replay::group_events;
+use crate::run::Run;
 
 /// A write and the way back. The reply to a request this close to the end may not be in the trace.
 const UNDER_WAY_MS: Millis = 2;
 
-pub(super) fn check(run: &Run<'_>, verdict: &mut Verdict) {
+pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     let open_rebalance = open_rebalance(run);
-    for exchange in &run.exchanges {
-        let replies = exchange.replies.len();
-        let can_park = matches!(exchange.asked.api, ApiKey::JOIN_GROUP | ApiKey::SYNC_GROUP);
-        let may_wait = exchange.at_ms + UNDER_WAY_MS > run.trace.end_ms
-            || can_park && open_rebalance.is_some_and(|start| start <= exchange.step);
+    for call in &run.calls {
+        let replies = call.replies.len();
+        let can_park = matches!(call.asked.api, ApiKey::JOIN_GROUP | ApiKey::SYNC_GROUP);
+        let may_wait = call.at_ms + UNDER_WAY_MS > run.trace.end_ms
+            || can_park && open_rebalance.is_some_and(|start| start <= call.step);
         if replies > 1 || replies == 0 && !may_wait {
-            let (name, api) = (run.sender(exchange), exchange.asked.api);
-            return verdict.fail(exchange.at_ms, format!("{name}'s {api} gets {replies} replies"));
+            let (name, api) = (run.sender(call), call.asked.api);
+            return report.fail(call.at_ms, format!("{name}'s {api} gets {replies} replies"));
         }
-        if exchange.reply().is_some_and(|it| it.sent_ms > exchange.at_ms + UNDER_WAY_MS) {
-            verdict.count("parked requests");
+        if call.reply().is_some_and(|it| it.sent_ms > call.at_ms + UNDER_WAY_MS) {
+            report.count("parked requests");
         }
     }
 }

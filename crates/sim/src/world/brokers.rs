@@ -4,11 +4,11 @@ use groupscope_coordinator::{BrokerConfig, Cluster, Coordinator, Input, Reply, R
 use groupscope_events::Millis;
 use groupscope_sorted::SortedMap;
 use groupscope_trace::{Change, Fate, Happening, Message, Stimulus};
-use groupscope_wire::{ApiKey, RequestFrame, ResponseFrame};
+use groupscope_wire::{ApiKey, RequestFrame, Response, ResponseFrame};
 
-use super::Turn;
 use super::agenda::{Due, Slot};
 use super::network::{LinkId, Packet};
+use super::{Turn, World};
 use crate::Simulation;
 
 /// How long a write to the offsets topic takes to be replicated.
@@ -45,6 +45,16 @@ impl Broker {
             }
         }
         Self { coordinator, timer: None, unanswered: SortedMap::new(), election: 0 }
+    }
+}
+
+impl World {
+    pub(crate) fn probe(&self, frame: RequestFrame) -> Option<Response> {
+        let broker = self.brokers.get(&self.cluster.offsets_leader(self.offsets_partition))?;
+        let token = ReplyToken(u64::MAX);
+        let input = Input::Request { token, frame, client_host: String::new(), entropy: 0 };
+        let effects = broker.coordinator.clone().handle(self.now_ms, &self.cluster, input);
+        effects.replies.into_iter().find(|reply| reply.token == token).map(|reply| reply.body)
     }
 }
 

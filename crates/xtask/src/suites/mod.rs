@@ -2,6 +2,7 @@
 
 mod browser;
 mod clients;
+mod hunt;
 mod install;
 mod kafka;
 mod lint;
@@ -30,11 +31,12 @@ fn select(arguments: &[&str]) -> Result<Vec<Check>> {
     let is_full = arguments.contains(&"--full");
     let installs_really = is_full || arguments.contains(&"install");
     // Those that need the page come last, so that the server is compiled with it only once.
-    let suites: [Check; 7] = [
+    let suites: [Check; 8] = [
         ("lint", lint::run),
         ("native", if is_full { native_full } else { native }),
         ("clients", clients::run),
         ("kafka", if is_full { kafka::full } else { kafka::quick }),
+        ("hunt", hunt::run),
         ("wasm", wasm::run),
         ("browser", browser::run),
         if installs_really {
@@ -48,7 +50,9 @@ fn select(arguments: &[&str]) -> Result<Vec<Check>> {
     if let Some(unknown) = names.iter().find(|name| !known.contains(name)) {
         bail!("no suite is called `{unknown}`: choose from {}", known.join(", "));
     }
-    Ok(suites.into_iter().filter(|(name, _)| names.is_empty() || names.contains(name)).collect())
+    // A plain run has the first seeds of the hunt in `native`.
+    let is_default = |name: &str| names.is_empty() && (is_full || name != "hunt");
+    Ok(suites.into_iter().filter(|(name, _)| is_default(name) || names.contains(name)).collect())
 }
 
 /// Goes on after a failure, so that one run shows everything that is wrong.
@@ -96,9 +100,10 @@ mod tests {
 
     #[test]
     fn names_pick_suites_and_a_wrong_one_is_refused() {
-        let all = ["lint", "native", "clients", "kafka", "wasm", "browser", "install"];
+        let all = ["lint", "native", "clients", "kafka", "hunt", "wasm", "browser", "install"];
         assert_eq!(selected(&["--full"]).unwrap(), all);
-        assert_eq!(selected(&[]).unwrap(), [&all[..6], &["install (quick)"]].concat());
+        assert_eq!(selected(&[]).unwrap(), [&all[..4], &all[5..7], &["install (quick)"]].concat());
+        assert_eq!(selected(&["hunt"]).unwrap(), ["hunt"]);
         assert_eq!(selected(&["install"]).unwrap(), ["install"]);
         assert_eq!(selected(&["browser", "--full", "lint"]).unwrap(), ["lint", "browser"]);
         assert!(selected(&["lint", "browsr"]).unwrap_err().to_string().contains("`browsr`"));

@@ -6,7 +6,7 @@ use groupscope_events::Millis;
 use groupscope_trace::{Fate, Message, Trace};
 use groupscope_wire::{Direction, Request, RequestFrame, Response, ResponseFrame};
 
-pub(crate) struct Exchange<'a> {
+pub(crate) struct Call<'a> {
     pub step: usize,
     pub at_ms: Millis,
     pub asked: &'a Message,
@@ -14,7 +14,7 @@ pub(crate) struct Exchange<'a> {
     pub replies: Vec<(usize, &'a Message)>,
 }
 
-impl<'a> Exchange<'a> {
+impl<'a> Call<'a> {
     /// In the order in which the requests were read.
     pub(crate) fn all(trace: &'a Trace) -> Vec<Self> {
         let mut all = Vec::<Self>::new();

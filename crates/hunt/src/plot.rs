@@ -6,12 +6,12 @@ use groupscope_events::Millis;
 
 /// The quiet time after the last fault. It covers a request that times out, a session that
 /// expires, and a rebalance that runs to its deadline, one after the other.
-const HEALING_MS: Millis = 50_000;
+pub const HEALING_MS: Millis = 50_000;
 /// The longest that a close waits for its commit and its LeaveGroup.
 const CLOSING_MS: Millis = 15_000;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Story {
+pub struct Plot {
     pub(crate) seed: u64,
     /// `[topics]` and `[broker]`, as text.
     pub(crate) tables: String,
@@ -53,7 +53,7 @@ pub(crate) enum Action {
     },
 }
 
-impl Story {
+impl Plot {
     /// The scenario: the events, and then time to heal.
     pub fn text(&self) -> String {
         self.text_until(self.last_fault_ms() + HEALING_MS)
@@ -78,19 +78,19 @@ impl Story {
             let kept = self.events.iter().enumerate().filter(|(at, it)| is_kept(*at, it));
             Self { events: kept.map(|(_, it)| it.clone()).collect(), ..self.clone() }
         };
-        let mut stories = Vec::new();
+        let mut plots = Vec::new();
         for (index, event) in self.events.iter().enumerate().rev() {
             // A start cannot go while later events name its consumer.
             if matches!(event.action, Action::Start { .. }) {
-                stories.push(keeping(&|at, it| at < index || it.consumer != event.consumer));
+                plots.push(keeping(&|at, it| at < index || it.consumer != event.consumer));
             }
             // Nor can a stop while a restart follows it.
             if matches!(event.action, Action::Stop | Action::Kill) {
-                stories.push(keeping(&|at, it| at > index || it.consumer != event.consumer));
+                plots.push(keeping(&|at, it| at > index || it.consumer != event.consumer));
             }
-            stories.push(keeping(&|at, _| at != index));
+            plots.push(keeping(&|at, _| at != index));
         }
-        stories
+        plots
     }
 
     /// A close waits for a stall to end, and the consumer's later events wait for the close.
