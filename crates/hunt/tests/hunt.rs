@@ -90,6 +90,15 @@ fn a_static_member_is_known_under_a_leader_too_old_to_be_told() {
 }
 
 #[test]
+fn a_newcomer_that_loses_to_a_dead_rival_is_blamed_on_the_move() {
+    let text = fs::read_to_string(format!("{CRATE}/hazards/move-forgets-static-id.toml")).unwrap();
+    let newcomer = r#""14s", start = "z", "group.instance.id" = "a""#;
+    let judgement = judge(&text.replace(r#""14s", start = "a""#, newcomer));
+    let [hazard] = &judgement.hazards[..] else { panic!("{judgement:?}") };
+    assert_eq!((hazard.name, &hazard.message[..10]), ("move-forgets-static-id", "z gives up"));
+}
+
+#[test]
 fn every_checker_has_a_planted_bug_that_still_applies() {
     for plant in PLANTS {
         let source = fs::read_to_string(Path::new(CRATE).join("../..").join(plant.file)).unwrap();
