@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
@@ -16,12 +17,14 @@ import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** Runs kafka-clients consumers. The line protocol is in crates/fidelity/tests/members/real.rs. */
 public final class MemberHost {
   private static final String STRATEGY = ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG;
   private static final Set<String> CLOSING = ConcurrentHashMap.newKeySet();
+  private static final Map<String, Semaphore> RESUMES = new ConcurrentHashMap<>();
 
   private MemberHost() {}
 
@@ -33,6 +36,7 @@ public final class MemberHost {
       switch (words.get(0)) {
         case "start" -> start(name, List.of(words.get(2).split(",")), words.subList(3, words.size()));
         case "close" -> CLOSING.add(name);
+        case "resume" -> RESUMES.get(name).release();
         case "defaults" -> reportDefaults(name);
         default -> throw new IllegalArgumentException("unknown command: " + line);
       }
@@ -46,6 +50,7 @@ public final class MemberHost {
       settings.put(sides[0], sides[1]);
     }
     settings.replace(STRATEGY, "cooperative-sticky", CooperativeStickyAssignor.class.getName());
+    RESUMES.put(name, new Semaphore(0));
     var thread = new Thread(() -> consume(name, topics, settings));
     thread.setDaemon(true);
     thread.start();
@@ -62,10 +67,20 @@ public final class MemberHost {
           }
         }
       } catch (KafkaException error) {
-        report(name, "failed " + error);
+        report(name, "failed " + cause(error).code() + " " + error);
       }
     }
     report(name, "closed");
+  }
+
+  /** An error that the client does not expect has no class of its own, but is quoted. */
+  private static Errors cause(KafkaException failure) {
+    for (Errors error : Errors.values()) {
+      if (error != Errors.NONE && String.valueOf(failure.getMessage()).endsWith(error.message())) {
+        return error;
+      }
+    }
+    return Errors.forException(failure);
   }
 
   private static void reportDefaults(String name) {
@@ -106,6 +121,7 @@ public final class MemberHost {
     private void callback(String kind, Collection<TopicPartition> partitions) {
       var listed = partitions.stream().map(it -> " " + it.topic() + ":" + it.partition());
       report(name, kind + listed.collect(Collectors.joining()));
+      RESUMES.get(name).acquireUninterruptibly();
     }
   }
 }

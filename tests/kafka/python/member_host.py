@@ -9,6 +9,7 @@ from collections.abc import Callable
 from confluent_kafka import Consumer, KafkaError, TopicPartition, cimpl
 
 closing: set[str] = set()
+resumes: dict[str, threading.Semaphore] = {}
 output = threading.Lock()
 
 
@@ -17,9 +18,12 @@ def main() -> None:
         command, name, *rest = line.split()
         if command == "start":
             settings = dict(pair.split("=") for pair in rest[1:])
+            resumes[name] = threading.Semaphore(0)
             threading.Thread(target=consume, args=(name, rest[0].split(","), settings)).start()
         elif command == "close":
             closing.add(name)
+        elif command == "resume":
+            resumes[name].release()
         elif command == "defaults":
             report_defaults(name)
         else:
@@ -30,7 +34,11 @@ def main() -> None:
 
 def consume(name: str, topics: list[str], settings: dict[str, str]) -> None:
     def callback(kind: str) -> Callable[[Consumer, list[TopicPartition]], None]:
-        return lambda _, listed: report(name, kind, *(f"{p.topic}:{p.partition}" for p in listed))
+        def wait_in_callback(_: Consumer, listed: list[TopicPartition]) -> None:
+            report(name, kind, *(f"{p.topic}:{p.partition}" for p in listed))
+            resumes[name].acquire()
+
+        return wait_in_callback
 
     consumer = Consumer({**settings, "log_level": 0})
     consumer.subscribe(
@@ -47,12 +55,18 @@ def consume(name: str, topics: list[str], settings: dict[str, str]) -> None:
         if error is None:
             report(name, "read", f"{message.topic()}:{message.partition()}", message.offset())
         elif error.fatal() or error.code() == KafkaError._FATAL:
-            report(name, "failed", error.str())
+            report(name, "failed", cause(error), error.str())
             break
         else:
             report(name, "warned", error.str())
     consumer.close()
     report(name, "closed")
+
+
+def cause(error: KafkaError) -> int:
+    """A fatal error has a code of its own, and quotes the broker's."""
+    quoted = (code for code in range(1, 128) if error.str().endswith(KafkaError(code).str()))
+    return next(quoted, error.code())
 
 
 def report_defaults(name: str) -> None:

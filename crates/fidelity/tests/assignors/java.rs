@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use groupscope_assign::{Assignment, Assignor, Layout, LayoutMember};
+use groupscope_fidelity::variable;
 use serde_json::{Value, json};
 
 /// An assignment, or the name of the exception.
@@ -17,13 +18,9 @@ pub(crate) struct Java {
 
 impl Java {
     pub(crate) fn start() -> Self {
-        let setting = |name: &str| {
-            std::env::var_os(name)
-                .unwrap_or_else(|| panic!("{name} is not set; run `cargo xtask test kafka`"))
-        };
-        let mut process = Command::new(setting("GROUPSCOPE_JAVA"))
+        let mut process = Command::new(variable("GROUPSCOPE_JAVA"))
             .args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp"])
-            .arg(setting("GROUPSCOPE_CLASS_PATH"))
+            .arg(variable("GROUPSCOPE_CLASS_PATH"))
             .arg("AssignOracle")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -1,6 +1,6 @@
 //! Holds our answer against Java's, and against the rules where Java has none.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use groupscope_assign::{Assignment, Assignor, Layout, LayoutMember};
 
@@ -11,7 +11,7 @@ pub(crate) enum Verdict {
     Identical,
     /// Both give a partition to a member that does not subscribe to its topic.
     IdenticalWithStray,
-    /// Java threw this, and ours is valid and level.
+    /// Java threw this through a known bug, and ours is valid and level.
     JavaFailed(String),
     Wrong(String),
 }
@@ -33,11 +33,21 @@ pub(crate) fn verdict(assignor: Assignor, layout: &Layout, java: &Answer) -> Ver
             unevenness(&ours),
             check_rules(assignor, layout, &ours),
         )),
+        Err(exception) if !is_known_failure(assignor, layout, exception) => {
+            Verdict::Wrong(format!("Java threw {exception}, so nothing was compared"))
+        }
         Err(exception) => match check_rules(assignor, layout, &ours) {
             Ok(()) => Verdict::JavaFailed(exception.clone()),
             Err(why) => Verdict::Wrong(format!("Java threw {exception}, and in ours {why}")),
         },
     }
+}
+
+/// Java's two known bugs are both in the part of sticky that handles unequal subscriptions.
+fn is_known_failure(assignor: Assignor, layout: &Layout, exception: &str) -> bool {
+    matches!(assignor, Assignor::Sticky | Assignor::CooperativeSticky)
+        && !subscribe_alike(layout)
+        && matches!(exception, "NullPointerException" | "EndlessLoop")
 }
 
 fn check_rules(assignor: Assignor, layout: &Layout, ours: &Assignment) -> Result<(), String> {
@@ -99,6 +109,11 @@ pub(crate) fn subscribed_partitions(layout: &Layout) -> impl Iterator<Item = (&s
     let topics = layout.topics.iter();
     let wanted = topics.filter(|(topic, _)| layout.members.iter().any(|it| subscribes(it, topic)));
     wanted.flat_map(|(topic, &count)| (0..count).map(move |number| (topic.as_str(), number)))
+}
+
+pub(crate) fn subscribe_alike(layout: &Layout) -> bool {
+    let subscriptions = layout.members.iter().map(|it| BTreeSet::from_iter(&it.topics));
+    BTreeSet::from_iter(subscriptions).len() == 1
 }
 
 fn subscribes(member: &LayoutMember, topic: &str) -> bool {

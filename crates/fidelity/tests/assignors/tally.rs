@@ -5,7 +5,7 @@ use std::fmt;
 
 use groupscope_assign::{Assignor, Layout};
 
-use crate::judge::{Verdict, subscribed_partitions};
+use crate::judge::{Verdict, subscribe_alike, subscribed_partitions};
 
 /// A trait must show in one layout of this many.
 const RAREST: usize = 20;
@@ -76,11 +76,6 @@ impl fmt::Display for Tally {
         }
         Ok(())
     }
-}
-
-fn subscribe_alike(layout: &Layout) -> bool {
-    let subscriptions = layout.members.iter().map(|it| BTreeSet::from_iter(&it.topics));
-    BTreeSet::from_iter(subscriptions).len() == 1
 }
 
 fn has_conflict(layout: &Layout) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use groupscope_fidelity::is_left_out;
 use groupscope_member::{Client, MemberConfig};
 
 use crate::real::Host;
@@ -9,6 +10,9 @@ use crate::timeline::{Entry, Timeline};
 
 #[test]
 fn presets_have_their_clients_defaults() {
+    if is_left_out() {
+        return;
+    }
     for &client in Client::ALL {
         let (real, preset) =
             (reported_defaults(client), MemberConfig::new(client, "g", "", vec![]));

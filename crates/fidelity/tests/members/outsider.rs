@@ -3,9 +3,12 @@
 use std::thread;
 use std::time::Duration;
 
+use groupscope_fidelity::variable;
 use groupscope_testkit::{Client, ask, records};
 use groupscope_wire::ErrorCode;
-use groupscope_wire::broker::{CreatableTopic, CreateTopicsRequest};
+use groupscope_wire::broker::{
+    CreatableTopic, CreatePartitionsRequest, CreatePartitionsTopic, CreateTopicsRequest,
+};
 use groupscope_wire::consumer::{Assignment, Subscription, TopicPartitions, Versioned};
 use groupscope_wire::messages::{
     FindCoordinatorRequest, HeartbeatRequest, JoinGroupProtocol, JoinGroupRequest,
@@ -13,7 +16,6 @@ use groupscope_wire::messages::{
 };
 
 use crate::timeline::{Entry, Timeline};
-use crate::variable;
 
 pub(crate) const PARTITIONS: i32 = 2;
 
@@ -22,12 +24,19 @@ pub(crate) struct Outsider {
     group: String,
     member_id: String,
     generation: i32,
+    grown: Option<String>,
 }
 
 impl Outsider {
     pub(crate) fn connect(group: &str) -> Self {
         let client = Client::connect(&variable("GROUPSCOPE_KAFKA"), "b").unwrap();
-        Self { client, group: group.to_owned(), member_id: String::new(), generation: -1 }
+        Self {
+            client,
+            group: group.to_owned(),
+            member_id: String::new(),
+            generation: -1,
+            grown: None,
+        }
     }
 
     /// Creates the topics, and waits out the errors of a broker that has just started.
@@ -48,13 +57,37 @@ impl Outsider {
         repeat_until(ErrorCode::NONE, || self.client.ask(7, fetch.clone().into()).unwrap().error());
     }
 
+    /// Adds a partition, with as many records as the others have.
+    pub(crate) fn grow(&mut self, topic: &str, records: i64) {
+        let grown = CreatePartitionsTopic {
+            name: topic.to_owned(),
+            count: PARTITIONS + 1,
+            assignments: None,
+            ..Default::default()
+        };
+        let request = CreatePartitionsRequest {
+            topics: vec![grown],
+            timeout_ms: 60_000,
+            ..Default::default()
+        };
+        let reply = ask!(self.client, broker CreatePartitions 3, request).unwrap();
+        assert_eq!(reply.results[0].error_code, ErrorCode::NONE, "growing {topic}");
+        (0..records).for_each(|_| self.append(topic, PARTITIONS));
+        self.grown = Some(topic.to_owned());
+    }
+
     /// One record for each partition.
     pub(crate) fn produce(&mut self, topics: &[String]) {
-        for (topic, number) in topics.iter().flat_map(|it| (0..PARTITIONS).map(move |n| (it, n))) {
-            repeat_until(ErrorCode::NONE, || {
-                self.client.produce(topic, number, records::batch(&["x"])).unwrap().error_code
-            });
+        for topic in topics {
+            let count = PARTITIONS + i32::from(self.grown.as_ref() == Some(topic));
+            (0..count).for_each(|number| self.append(topic, number));
         }
+    }
+
+    fn append(&mut self, topic: &str, number: i32) {
+        repeat_until(ErrorCode::NONE, || {
+            self.client.produce(topic, number, records::batch(&["x"])).unwrap().error_code
+        });
     }
 
     /// Sends a LeaveGroup in the name of that timeline's consumer.

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use groupscope_fidelity::variable;
 use groupscope_wire::messages::{
     FindCoordinatorResponse, FoundCoordinator, HeartbeatResponse, JoinGroupResponse,
     OffsetCommitResponse, OffsetCommitResponsePartition, OffsetCommitResponseTopic,
@@ -19,7 +20,6 @@ use groupscope_wire::{
 
 use crate::outsider::Outsider;
 use crate::timeline::{Entry, Exchange, Timeline};
-use crate::variable;
 
 pub(crate) struct Proxy(Arc<Shared>);
 

@@ -1,11 +1,14 @@
 //! What a member does when one request is refused.
 
+use groupscope_fidelity::{Kind, pick_named, side_by_side};
 use groupscope_member::Client;
 use groupscope_wire::{ApiKey, ErrorCode};
 
+use crate::AT_ONCE;
+use crate::known::Known;
 use crate::scene::{Actor, FAITHFUL, Halt, Scene, Setup};
-use crate::side_by_side;
 use crate::timeline::{Entry, since};
+use crate::transcript::Transcript;
 
 const FIND: ApiKey = ApiKey::FIND_COORDINATOR;
 const JOIN: ApiKey = ApiKey::JOIN_GROUP;
@@ -36,16 +39,6 @@ const REFUSALS: &[(ApiKey, &[Mode], &[i16])] = &[
 const QUICK: &[(ApiKey, Mode, i16)] =
     &[(COMMIT, Mode::Timed, 27), (HEARTBEAT, Mode::Cooperative, 22), (FETCH, Mode::Eager, 30)];
 
-/// Each case that differs, with part of how. docs/clients.md gives the reasons.
-const KNOWN: &[(&str, &str)] = &[
-    ("librdkafka Cooperative JoinGroup 25", "metadata.owned_partitions.length = 0]"),
-    ("librdkafka Eager SyncGroup 14", "real has SyncGroup v3, simulated has JoinGroup"),
-    ("librdkafka Cooperative SyncGroup 14", "real has SyncGroup v3, simulated has JoinGroup"),
-    ("librdkafka Eager OffsetFetch 15", "real has an error for the application"),
-    ("librdkafka Eager OffsetFetch 16", "real has an error for the application"),
-    ("librdkafka Eager OffsetFetch 30", "real has an error for the application"),
-];
-
 #[derive(Debug, Clone, Copy)]
 struct Case {
     client: Client,
@@ -56,34 +49,21 @@ struct Case {
 
 #[test]
 fn simulated_members_react_to_errors_as_real_clients_do() {
-    let is_full = std::env::var_os("GROUPSCOPE_FULL").is_some();
-    let mut cases = all_cases();
-    cases.retain(|it| is_full || QUICK.contains(&(it.api, it.mode, it.code)));
-    // Parts of names, such as `java Timed,SyncGroup 27`.
-    if let Ok(only) = std::env::var("GROUPSCOPE_CASES") {
-        cases = all_cases();
-        cases.retain(|it| only.split(',').any(|part| it.name().contains(part)));
-    }
-    assert!(!cases.is_empty(), "no case is selected");
+    let is_quick = |it: &Case| QUICK.contains(&(it.api, it.mode, it.code));
+    let cases = pick_named(Kind::Refusal, all_cases(), |it| it.name(), is_quick);
     let plays: Vec<_> = cases.iter().flat_map(|&it| [(it, Actor::Real), (it, FAITHFUL)]).collect();
-    let transcripts = side_by_side(&plays, |&(case, actor)| {
+    let transcripts = side_by_side(AT_ONCE, &plays, |_, &(case, actor)| {
         Scene::play(case.setup(), actor, |scene, actor| case.story(scene, actor))
     });
     let mut surprises = Vec::new();
     for (case, pair) in cases.iter().zip(transcripts.chunks(2)) {
         let (name, real, simulated) = (case.name(), &pair[0], &pair[1]);
-        let found = real.difference(simulated);
-        let known = KNOWN.iter().find(|(case, _)| *case == name).map(|(_, text)| *text);
-        let is_expected = match (&found, known) {
-            (Some(found), Some(known)) => found.contains(known),
-            (found, known) => found.is_none() && known.is_none(),
-        };
-        if !is_expected {
+        if let Err(why) = case.judge(real, simulated) {
             println!("{name}\n  real\n{real}  simulated\n{simulated}");
-            surprises.push(format!("{name}: expected {known:?}, found {found:?}"));
+            surprises.push(format!("{name}: {why}"));
         }
     }
-    let known = cases.iter().filter(|it| KNOWN.iter().any(|(name, _)| *name == it.name()));
+    let known = cases.iter().filter(|it| Known::of(&it.name()).is_some());
     println!("{} refusals, {} with a listed difference", cases.len(), known.count());
     assert!(surprises.is_empty(), "{}", surprises.join("\n"));
 }
@@ -105,26 +85,45 @@ impl Case {
         format!("{} {:?} {} {}", self.client.name(), self.mode, self.api, self.code)
     }
 
-    fn setup(self) -> Setup {
-        Setup {
-            client: self.client,
-            is_cooperative: self.mode == Mode::Cooperative,
-            has_timed_commits: self.mode == Mode::Timed,
+    fn judge(self, real: &Transcript, simulated: &Transcript) -> Result<(), String> {
+        for (side, transcript) in [("real", real), ("simulated", simulated)] {
+            if let Some(what) = transcript.stuck {
+                return Err(format!("{side} waited in vain for {what}"));
+            }
+            if transcript.refusals != self.refusals().len() {
+                return Err(format!("{side} ended before its request was refused"));
+            }
+        }
+        match (Known::of(&self.name()), real.difference(simulated)) {
+            (None, None) => Ok(()),
+            (Some(known), Some(_)) if known.is_all_between(real, simulated) => Ok(()),
+            (Some(_), None) => Err("the listed difference is gone".into()),
+            (_, Some(found)) => Err(format!("{found}\n  in all: {:?}", real.detours(simulated))),
         }
     }
 
+    fn setup(self) -> Setup {
+        Setup {
+            is_cooperative: self.mode == Mode::Cooperative,
+            has_timed_commits: self.mode == Mode::Timed,
+            ..Setup::plain(self.client)
+        }
+    }
+
+    fn refusals(self) -> Vec<(ApiKey, ErrorCode)> {
+        let needs_rebalance = !matches!(self.api, FIND | HEARTBEAT) && self.mode != Mode::Timed;
+        let rebalance = needs_rebalance.then_some((HEARTBEAT, ErrorCode::REBALANCE_IN_PROGRESS));
+        rebalance.into_iter().chain([(self.api, ErrorCode(self.code))]).collect()
+    }
+
     fn story(self, scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
-        let mut refusals = vec![(self.api, ErrorCode(self.code))];
+        let refusals = self.refusals();
         if self.api == FIND {
             scene.proxy.refuse(&refusals);
             scene.start(actor);
         } else {
             scene.start(actor);
             scene.settle()?;
-            if self.api != HEARTBEAT && self.mode != Mode::Timed {
-                // Only a rebalance makes it send the request.
-                refusals.insert(0, (HEARTBEAT, ErrorCode::REBALANCE_IN_PROGRESS));
-            }
             scene.proxy.refuse(&refusals);
             if self.mode == Mode::Timed {
                 scene.produce();
@@ -141,9 +140,7 @@ impl Case {
         }
         if refusals.len() > 1 || self.starts_a_rebalance() {
             // Heartbeats that were already on their way would look like rest.
-            scene.wait_for("the rebalance", |entries| {
-                entries.iter().filter(|it| it.is_success(SYNC)).count() > 1
-            })?;
+            scene.wait_for_round(2)?;
         }
         scene.settle()?;
         scene.close()

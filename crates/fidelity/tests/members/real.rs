@@ -4,7 +4,8 @@
 //! |---|---|
 //! | `start NAME TOPIC,… KEY=VALUE…` | `assigned`, `revoked` or `lost`, then `TOPIC:PARTITION…` |
 //! | | `read TOPIC:PARTITION OFFSET` |
-//! | | `warned` or `failed`, then the error |
+//! | | `warned TEXT`, or `failed CODE TEXT` with the broker's error that caused it |
+//! | `resume NAME` | none: a callback returns only on this, so nothing that follows can overtake its report |
 //! | `close NAME` | `closed` |
 //! | `defaults NAME` | `default KEY VALUE` for each setting, then `closed` |
 
@@ -14,13 +15,14 @@ use std::process::{ChildStdin, Command, Stdio};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 
+use groupscope_fidelity::variable;
 use groupscope_member::Client;
+use groupscope_wire::ErrorCode;
 
 use crate::timeline::{Callback, Entry, Timeline};
-use crate::variable;
 
 pub(crate) struct Host {
-    input: Mutex<ChildStdin>,
+    input: Arc<Mutex<ChildStdin>>,
     timelines: Arc<Mutex<BTreeMap<String, Timeline>>>,
 }
 
@@ -56,14 +58,20 @@ impl Host {
     fn start(command: &mut Command) -> Self {
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut child = child.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-        let host = Self { input: child.stdin.take().unwrap().into(), timelines: Arc::default() };
+        let input = Arc::new(Mutex::new(child.stdin.take().unwrap()));
+        let host = Self { input: input.clone(), timelines: Arc::default() };
         let timelines = host.timelines.clone();
         thread::spawn(move || {
             for line in BufReader::new(child.stdout.take().unwrap()).lines() {
                 let line = line.unwrap();
                 match &line.split_whitespace().collect::<Vec<_>>()[..] {
                     ["member", name, words @ ..] => {
-                        timelines.lock().unwrap()[*name].push(parse(words));
+                        let entry = parse(words);
+                        let is_waiting = matches!(entry, Entry::Callback(..));
+                        timelines.lock().unwrap()[*name].push(entry);
+                        if is_waiting {
+                            writeln!(input.lock().unwrap(), "resume {name}").unwrap();
+                        }
                     }
                     _ => eprintln!("{line}"),
                 }
@@ -88,7 +96,9 @@ fn parse(words: &[&str]) -> Entry {
             Entry::Default { key: key.into(), value: value.join(" ") }
         }
         ["warned", ref text @ ..] => Entry::Warned(text.join(" ")),
-        ["failed", ref text @ ..] => Entry::Failed(text.join(" ")),
+        ["failed", code, ref text @ ..] => {
+            Entry::Failed { cause: Some(ErrorCode(code.parse().unwrap())), text: text.join(" ") }
+        }
         ["closed"] => Entry::Closed,
         _ => panic!("cannot read the report {words:?}"),
     }

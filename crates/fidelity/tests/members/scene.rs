@@ -1,19 +1,20 @@
 //! One consumer, real or simulated, with a group, two topics and a proxy of its own.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::Sender;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use groupscope_member::{Client, Input, MemberConfig};
+use groupscope_member::{Action, Client, Input, MemberConfig};
 use groupscope_wire::ApiKey;
 
+use crate::normalise;
 use crate::outsider::Outsider;
+use crate::progress::{has_committed, has_read, is_at_rest, knows_where_to_read, successes};
 use crate::proxy::Proxy;
 use crate::real::Host;
 use crate::simulated::{self, EndOffset};
-use crate::timeline::{Callback, Entry, Timeline, since};
-use crate::transcript::{Transcript, committed};
+use crate::timeline::{Entry, Timeline};
+use crate::transcript::Transcript;
 
 /// What a real consumer and its simulated twin have in common.
 #[derive(Debug, Clone, Copy)]
@@ -22,16 +23,51 @@ pub(crate) struct Setup {
     pub(crate) is_cooperative: bool,
     /// Otherwise the commit timer never fires, so that it cannot race with the story.
     pub(crate) has_timed_commits: bool,
+    pub(crate) is_static: bool,
+    /// Otherwise no story lasts until the next refresh.
+    pub(crate) refreshes_metadata: bool,
+}
+
+impl Setup {
+    pub(crate) fn plain(client: Client) -> Self {
+        Self {
+            client,
+            is_cooperative: false,
+            has_timed_commits: false,
+            is_static: false,
+            refreshes_metadata: false,
+        }
+    }
+
+    fn settings(self, client_id: &'static str) -> Vec<(&'static str, &'static str)> {
+        let refresh_key = match self.client {
+            Client::Librdkafka => "topic.metadata.refresh.interval.ms",
+            _ => "metadata.max.age.ms",
+        };
+        let mut settings = vec![
+            ("client.id", client_id),
+            ("auto.offset.reset", "earliest"),
+            ("heartbeat.interval.ms", "100"),
+            ("auto.commit.interval.ms", if self.has_timed_commits { "300" } else { "3600000" }),
+        ];
+        settings.extend(
+            self.is_cooperative.then_some(("partition.assignment.strategy", "cooperative-sticky")),
+        );
+        settings.extend(self.is_static.then_some(("group.instance.id", client_id)));
+        settings.extend(self.refreshes_metadata.then_some((refresh_key, "500")));
+        settings
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Actor {
     Real,
-    /// With a last change to its settings, by which a test can make it wrong.
-    Simulated(fn(&mut MemberConfig)),
+    /// With a last change to its settings, and one to the order of each turn's actions. By these a
+    /// test can make it wrong.
+    Simulated(fn(&mut MemberConfig), fn(&mut [Action])),
 }
 
-pub(crate) const FAITHFUL: Actor = Actor::Simulated(|_| {});
+pub(crate) const FAITHFUL: Actor = Actor::Simulated(|_| {}, |_| {});
 
 pub(crate) struct Scene {
     pub(crate) setup: Setup,
@@ -39,6 +75,11 @@ pub(crate) struct Scene {
     pub(crate) proxy: Proxy,
     pub(crate) outsider: Outsider,
     pub(crate) topics: [String; 2],
+    /// A second consumer of the group. Its transcript follows this one's.
+    pub(crate) neighbour: Option<Box<Self>>,
+    client_id: &'static str,
+    /// How often the consumer has been started.
+    lives: usize,
     group: String,
     end: EndOffset,
     /// `None` for a real consumer.
@@ -54,53 +95,88 @@ impl Scene {
         actor: Actor,
         story: impl Fn(&mut Self, Actor) -> Result<(), Halt>,
     ) -> Transcript {
-        let (group, timeline) = (unique_name(), Timeline::default());
-        let mut scene = Self {
+        let mut scene = Self::new(setup, unique_name(), "a", EndOffset::default());
+        scene.outsider.prepare(&scene.topics);
+        scene.produce();
+        let stuck = story(&mut scene, actor).err().and_then(|halt| halt.0);
+        let scenes = || [&scene].into_iter().chain(scene.neighbour.as_deref());
+        let mut transcript = Transcript { stuck, ..Transcript::default() };
+        for it in scenes() {
+            normalise::append(&mut transcript, &it.timeline.entries(), &it.group, it.setup);
+        }
+        scenes().for_each(Self::ask_to_close);
+        transcript
+    }
+
+    fn new(setup: Setup, group: String, client_id: &'static str, end: EndOffset) -> Self {
+        let timeline = Timeline::default();
+        Self {
             setup,
             proxy: Proxy::start(&group, timeline.clone()),
             outsider: Outsider::connect(&group),
             // No two of these partitions share a bucket in Java. If they did, fetches would reorder them.
             topics: ["orders", "parcels"].map(|topic| format!("{group}{topic}")),
-            end: EndOffset::default(),
+            neighbour: None,
+            lives: 0,
             inputs: None,
+            client_id,
+            end,
             timeline,
             group,
-        };
-        scene.outsider.prepare(&scene.topics);
-        scene.produce();
-        let stuck = story(&mut scene, actor).err().and_then(|halt| halt.0);
-        let transcript = Transcript::new(&scene.timeline.entries(), &scene.group, setup, stuck);
-        scene.ask_to_close();
-        transcript
+        }
+    }
+
+    pub(crate) fn add_neighbour(&mut self, setup: Setup) -> &mut Self {
+        self.neighbour.insert(Self::new(setup, self.group.clone(), "b", self.end.clone()).into())
     }
 
     pub(crate) fn start(&mut self, actor: Actor) {
-        let commit_ms = if self.setup.has_timed_commits { "300" } else { "3600000" };
-        let mut settings = vec![
-            ("client.id", "a"),
-            ("auto.offset.reset", "earliest"),
-            ("heartbeat.interval.ms", "100"),
-            ("auto.commit.interval.ms", commit_ms),
-        ];
-        if self.setup.is_cooperative {
-            settings.push(("partition.assignment.strategy", "cooperative-sticky"));
-        }
+        self.start_reading(actor, &[0, 1]);
+    }
+
+    /// Subscribes to the topics in these places.
+    pub(crate) fn start_reading(&mut self, actor: Actor, places: &[usize]) {
+        self.lives += 1;
+        let topics: Vec<_> = places.iter().map(|&place| self.topics[place].clone()).collect();
+        let mut settings = self.setup.settings(self.client_id);
         let (client, group, address) = (self.setup.client, &self.group, self.proxy.address());
-        if let Actor::Simulated(change) = actor {
-            let mut config = MemberConfig::new(client, group, "", self.topics.to_vec());
+        if let Actor::Simulated(change, reorder) = actor {
+            let mut config = MemberConfig::new(client, group, "", topics);
             settings.iter().for_each(|(key, value)| config.set(key, value).unwrap());
             change(&mut config);
-            let timeline = self.timeline.clone();
-            self.inputs = Some(simulated::start(config, address, self.end.clone(), timeline));
+            let (end, timeline) = (self.end.clone(), self.timeline.clone());
+            self.inputs = Some(simulated::start(config, reorder, address, end, timeline));
         } else {
+            if client == Client::Librdkafka && self.setup.refreshes_metadata {
+                // Its cache would last three refreshes, which a busy machine can miss.
+                settings.push(("metadata.max.age.ms", "900000"));
+            }
             let pairs: Vec<_> = settings.iter().map(|(key, it)| format!("{key}={it}")).collect();
-            let (topics, pairs) = (self.topics.join(","), pairs.join(" "));
+            let (name, topics, pairs) = (self.name_in_host(), topics.join(","), pairs.join(" "));
             let host = Host::of(client);
-            host.listen(group, self.timeline.clone());
+            host.listen(&name, self.timeline.clone());
             host.tell(&format!(
-                "start {group} {topics} bootstrap.servers={address} group.id={group} {pairs}"
+                "start {name} {topics} bootstrap.servers={address} group.id={group} {pairs}"
             ));
         }
+    }
+
+    /// The second topic gets one more partition.
+    pub(crate) fn grow(&mut self) {
+        self.outsider.grow(&self.topics[1], self.end.0.load(Ordering::SeqCst));
+    }
+
+    pub(crate) fn wait_for_round(&self, round: usize) -> Result<(), Halt> {
+        self.wait_for("the rebalance", |entries| successes(entries, ApiKey::SYNC_GROUP) >= round)
+    }
+
+    /// Gives the consumer time to act on the topics as they are now, if it is going to.
+    pub(crate) fn wait_for_refreshes(&self) -> Result<(), Halt> {
+        let past = self.timeline.entries().len();
+        self.wait_for("fresh metadata", |entries| {
+            let recent = &entries[past..];
+            successes(recent, ApiKey::METADATA) >= 3 && successes(recent, ApiKey::HEARTBEAT) >= 20
+        })
     }
 
     /// Waits until the consumer is at rest, and has read a new record from each of its partitions.
@@ -123,7 +199,9 @@ impl Scene {
 
     pub(crate) fn close(&self) -> Result<(), Halt> {
         self.ask_to_close();
-        self.wait_for("the close", |entries| entries.iter().any(|it| matches!(it, Entry::Closed)))
+        self.wait_for("the close", |entries| {
+            entries.iter().filter(|it| matches!(it, Entry::Closed)).count() == self.lives
+        })
     }
 
     pub(crate) fn wait_for(
@@ -147,8 +225,12 @@ impl Scene {
         match &self.inputs {
             // An error means that it has closed already.
             Some(inputs) => drop(inputs.send(Input::Close)),
-            None => Host::of(self.setup.client).tell(&format!("close {}", self.group)),
+            None => Host::of(self.setup.client).tell(&format!("close {}", self.name_in_host())),
         }
+    }
+
+    fn name_in_host(&self) -> String {
+        format!("{}{}{}", self.group, self.client_id, self.lives)
     }
 }
 
@@ -160,45 +242,4 @@ fn unique_name() -> String {
     let number = seconds << 12 | u64::from(SCENES.fetch_add(1, Ordering::SeqCst));
     let digits = (0..36).map(|bit| if number >> bit & 1 == 0 { "Aa" } else { "BB" });
     format!("members-{}-", digits.collect::<String>())
-}
-
-/// It has taken on its last assignment, and sent nothing but good heartbeats for a while since.
-fn is_at_rest(entries: &[Entry]) -> bool {
-    let is_assigned = |it: &&Entry| matches!(it, Entry::Callback(Callback::Assigned, _));
-    let syncs = entries.iter().filter(|it| it.is_success(ApiKey::SYNC_GROUP)).count();
-    let calm = since(entries, |entry| match entry {
-        Entry::Exchange(it) => it.reply.error().is_error() || it.reply.api() == ApiKey::JOIN_GROUP,
-        other => matches!(other, Entry::Callback(..)),
-    });
-    entries.iter().filter(is_assigned).count() == syncs
-        && !owned(entries).is_empty()
-        && calm.iter().filter(|it| it.is_success(ApiKey::HEARTBEAT)).count() >= 2
-}
-
-fn owned(entries: &[Entry]) -> BTreeSet<String> {
-    entries.iter().fold(BTreeSet::new(), |owned, entry| match entry {
-        Entry::Callback(Callback::Assigned, partitions) => &owned | partitions,
-        Entry::Callback(_, partitions) => &owned - partitions,
-        _ => owned,
-    })
-}
-
-fn has_read(entries: &[Entry], last: i64) -> bool {
-    let read = entries.iter().filter_map(|entry| match entry {
-        Entry::Read { partition, offset } if *offset == last => Some(partition.clone()),
-        _ => None,
-    });
-    owned(entries).is_subset(&read.collect())
-}
-
-/// A simulated member fetches nothing. It is at the end of a partition once it has a position.
-fn knows_where_to_read(entries: &[Entry]) -> bool {
-    let gains =
-        |it: &Entry| matches!(it, Entry::Callback(Callback::Assigned, new) if !new.is_empty());
-    since(entries, gains).iter().any(|it| it.is_success(ApiKey::OFFSET_FETCH))
-}
-
-fn has_committed(entries: &[Entry], end: i64) -> bool {
-    let stored = committed(entries);
-    owned(entries).iter().all(|partition| stored.get(partition).is_some_and(|it| it.0 == end))
 }

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use groupscope_events::{MemberEvent, Millis, Partitions, Phase};
 use groupscope_member::{Action, ConnectionId, Input, Log, Member, MemberConfig};
+use groupscope_wire::ErrorCode;
 
 use crate::proxy::read_frame;
 use crate::timeline::{Callback, Entry, Timeline};
@@ -28,17 +29,24 @@ impl Log for EndOffset {
 /// Runs it until it closes, and returns the way to tell it to.
 pub(crate) fn start(
     config: MemberConfig,
+    reorder: fn(&mut [Action]),
     proxy: SocketAddr,
     log: EndOffset,
     timeline: Timeline,
 ) -> Sender<Input> {
     let (sender, inputs) = mpsc::channel();
-    let mut sockets = Sockets { proxy, open: BTreeMap::new(), inputs: sender.clone() };
+    let mut sockets = Sockets {
+        proxy,
+        open: BTreeMap::new(),
+        last_sent: BTreeMap::new(),
+        inputs: sender.clone(),
+    };
     thread::spawn(move || {
         let began = Instant::now();
         let now_ms = || began.elapsed().as_millis() as Millis;
         let (mut member, mut effects) = Member::start(0, config, vec![1], 7);
         loop {
+            reorder(&mut effects.actions);
             for action in effects.actions {
                 match action {
                     Action::Send { connection, frame, .. } => sockets.send(connection, &frame),
@@ -47,7 +55,10 @@ pub(crate) fn start(
                         return timeline.push(Entry::Closed);
                     }
                     Action::Event(event) => {
-                        entry(event).into_iter().for_each(|it| timeline.push(it))
+                        if let Some(entry) = entry(event) {
+                            sockets.wait_until_recorded(&timeline);
+                            timeline.push(entry);
+                        }
                     }
                     other => panic!("unexpected {other:?}"),
                 }
@@ -63,6 +74,7 @@ pub(crate) fn start(
 struct Sockets {
     proxy: SocketAddr,
     open: BTreeMap<ConnectionId, TcpStream>,
+    last_sent: BTreeMap<ConnectionId, Vec<u8>>,
     inputs: Sender<Input>,
 }
 
@@ -81,9 +93,20 @@ impl Sockets {
             stream
         };
         self.open.entry(connection).or_insert_with(connect).write_all(frame).unwrap();
+        self.last_sent.insert(connection, frame.to_vec());
+    }
+
+    /// Keeps a callback from overtaking the requests that the member sent before it.
+    fn wait_until_recorded(&self, timeline: &Timeline) {
+        let is_recorded = timeline.wait_until(|entries| {
+            let requests = || entries.iter().filter_map(Entry::exchange).map(|it| &it.request);
+            self.last_sent.values().all(|frame| requests().any(|it| it == frame))
+        });
+        assert!(is_recorded, "a request that came before a callback was never answered");
     }
 
     fn close(&mut self, connection: ConnectionId) {
+        self.last_sent.remove(&connection);
         self.open.remove(&connection).unwrap().shutdown(Shutdown::Both).unwrap();
     }
 }
@@ -99,7 +122,9 @@ fn entry(event: MemberEvent) -> Option<Entry> {
         MemberEvent::Assigned { partitions, .. } => callback(Callback::Assigned, partitions),
         MemberEvent::Revoked(partitions) => callback(Callback::Revoked, partitions),
         MemberEvent::Lost(partitions) => callback(Callback::Lost, partitions),
-        MemberEvent::Failed { message, .. } => Some(Entry::Failed(message)),
+        MemberEvent::Failed { code, message } => {
+            Some(Entry::Failed { cause: code.map(ErrorCode), text: message })
+        }
         _ => None,
     }
 }

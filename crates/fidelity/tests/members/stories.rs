@@ -1,40 +1,95 @@
-//! A member's whole life: it joins, shares with a second member, is evicted, returns and closes.
+//! Whole lives of a member: it shares, is evicted, restarts, and sees a topic grow.
 
-use groupscope_member::{Client, MemberConfig};
+use groupscope_events::MemberEvent;
+use groupscope_fidelity::{Kind, is_left_out, pick_named, side_by_side};
+use groupscope_member::{Action, Client, MemberConfig};
 use groupscope_wire::{ApiKey, ErrorCode};
 
+use crate::AT_ONCE;
 use crate::scene::{Actor, FAITHFUL, Halt, Scene, Setup};
-use crate::side_by_side;
 use crate::timeline::{Entry, since};
+
+struct Story {
+    name: &'static str,
+    play: fn(&mut Scene, Actor) -> Result<(), Halt>,
+    is_for: fn(Setup) -> bool,
+    /// What the real client's transcript must mention, and must not.
+    shows: &'static [&'static str],
+    lacks: &'static [&'static str],
+}
+
+const STORIES: &[Story] = &[
+    Story {
+        name: "life",
+        play: life,
+        is_for: |_| true,
+        shows: &["REBALANCE_IN_PROGRESS", "UNKNOWN_MEMBER_ID", "OffsetCommit", "LeaveGroup"],
+        lacks: &[],
+    },
+    Story {
+        name: "static-restart",
+        play: static_restart,
+        is_for: |_| true,
+        shows: &["REBALANCE_IN_PROGRESS", "OffsetCommit"],
+        lacks: &["MEMBER_ID_REQUIRED", "LeaveGroup"],
+    },
+    Story { name: "growth", play: growth, is_for: |_| true, shows: &["parcels:2"], lacks: &[] },
+    // Two hazards of the fault search. In each, a subscribed partition is left without an owner.
+    Story {
+        name: "static-changes-topics",
+        play: static_changes_topics,
+        is_for: |it| !it.is_cooperative,
+        shows: &["orders:0"],
+        lacks: &["parcels:"],
+    },
+    Story {
+        name: "leader-ignores-growth",
+        play: leader_ignores_growth,
+        is_for: |it| !it.is_cooperative && it.client == Client::Librdkafka,
+        shows: &["parcels:1"],
+        lacks: &["parcels:2"],
+    },
+];
 
 #[test]
 fn simulated_members_send_what_real_clients_send() {
-    let setups = Client::ALL.iter().flat_map(|&client| {
-        [false, true].map(|is_cooperative| Setup {
-            client,
-            is_cooperative,
-            has_timed_commits: false,
-        })
-    });
-    let plays: Vec<_> = setups.flat_map(|it| [(it, Actor::Real), (it, FAITHFUL)]).collect();
-    let transcripts = side_by_side(&plays, |&(setup, actor)| Scene::play(setup, actor, life));
-    let mut differences = Vec::new();
-    for (play, pair) in plays.chunks(2).zip(transcripts.chunks(2)) {
-        let (setup, real, simulated) = (play[0].0, &pair[0], &pair[1]);
-        println!("{setup:?}: {} requests, rests and callbacks", real.lines.len());
-        if let Some(difference) = real.difference(simulated) {
-            println!("  real\n{real}  simulated\n{simulated}");
-            differences.push(format!("{setup:?}: {difference}"));
-        }
-        for step in ["REBALANCE_IN_PROGRESS", "UNKNOWN_MEMBER_ID", "OffsetCommit", "LeaveGroup"] {
-            assert!(real.lines.iter().any(|it| it.title.contains(step)), "{setup:?}: no {step}");
+    let mut cases = Vec::new();
+    for story in STORIES {
+        for &client in Client::ALL {
+            for (mode, is_cooperative) in [("Eager", false), ("Cooperative", true)] {
+                let setup = Setup { is_cooperative, ..Setup::plain(client) };
+                let name = format!("{} {mode} {}", client.name(), story.name);
+                cases.extend((story.is_for)(setup).then_some((name, story, setup)));
+            }
         }
     }
-    assert!(differences.is_empty(), "{}", differences.join("\n"));
+    let cases = pick_named(Kind::Story, cases, |it| it.0.clone(), |_| true);
+    let plays: Vec<_> = cases.iter().flat_map(|it| [(it, Actor::Real), (it, FAITHFUL)]).collect();
+    let transcripts = side_by_side(AT_ONCE, &plays, |_, &((_, story, setup), actor)| {
+        Scene::play(*setup, actor, story.play)
+    });
+    let mut surprises = Vec::new();
+    for ((name, story, _), pair) in cases.iter().zip(transcripts.chunks(2)) {
+        let (real, simulated) = (&pair[0], &pair[1]);
+        println!("{name}: {} requests, rests and callbacks", real.lines.len());
+        let missing = story.shows.iter().find(|it| !real.mentions(it));
+        let unwanted = story.lacks.iter().chain(&["a fatal error"]).find(|it| real.mentions(it));
+        let surprise = (real.difference(simulated))
+            .or(missing.map(|it| format!("real has no {it}")))
+            .or(unwanted.map(|it| format!("real has {it}")));
+        if let Some(surprise) = surprise {
+            println!("  real\n{real}  simulated\n{simulated}");
+            surprises.push(format!("{name}: {surprise}"));
+        }
+    }
+    assert!(surprises.is_empty(), "{}", surprises.join("\n"));
 }
 
 #[test]
 fn a_wrong_version_field_or_sequence_is_noticed() {
+    if is_left_out() {
+        return;
+    }
     type Mistake = (fn(&mut MemberConfig), &'static str);
     let mistakes: [Mistake; 4] = [
         (
@@ -48,35 +103,31 @@ fn a_wrong_version_field_or_sequence_is_noticed() {
         (|it| it.set("client.rack", "east").unwrap(), "metadata.rack_id = \"east\""),
         (
             |it| it.set("enable.auto.commit", "false").unwrap(),
-            "real has OffsetCommit v9, simulated has JoinGroup v9",
+            "real has OffsetCommit v9, simulated has Revoked",
         ),
     ];
-    let setup = Setup { client: Client::Java, is_cooperative: false, has_timed_commits: false };
-    let mut actors = vec![Actor::Real];
-    actors.extend(mistakes.map(|(change, _)| Actor::Simulated(change)));
-    let transcripts = side_by_side(&actors, |&actor| Scene::play(setup, actor, life));
-    for (wrong, (_, expected)) in transcripts[1..].iter().zip(mistakes) {
+    let mut wrong =
+        mistakes.map(|(change, said)| (Actor::Simulated(change, |_| {}), said)).to_vec();
+    let revokes_last = |turn: &mut [Action]| {
+        turn.sort_by_key(|it| matches!(it, Action::Event(MemberEvent::Revoked(_))))
+    };
+    wrong.push((
+        Actor::Simulated(|_| {}, revokes_last),
+        "\"parcels:1\"}, simulated has JoinGroup v9",
+    ));
+    let actors: Vec<_> = [Actor::Real].into_iter().chain(wrong.iter().map(|it| it.0)).collect();
+    let setup = Setup::plain(Client::Java);
+    let transcripts = side_by_side(AT_ONCE, &actors, |_, &actor| Scene::play(setup, actor, life));
+    for (wrong, (_, expected)) in transcripts[1..].iter().zip(wrong) {
         let found = transcripts[0].difference(wrong).unwrap_or_default();
         assert!(found.contains(expected), "{expected:?} is not in {found:?}");
     }
 }
 
 fn life(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
-    let assignor = if scene.setup.is_cooperative { "cooperative-sticky" } else { "range" };
     scene.start(actor);
     scene.settle()?;
-
-    // The second member wants one of the two topics, which leaves a sticky leader no choice.
-    scene.outsider.take_part(assignor, &scene.topics);
-    if scene.setup.is_cooperative {
-        scene.outsider.heartbeat_until_rebalance();
-        scene.outsider.take_part(assignor, &scene.topics);
-    }
-    let rounds = if scene.setup.is_cooperative { 3 } else { 2 };
-    scene.wait_for("the rebalance", |entries| {
-        entries.iter().filter(|it| it.is_success(ApiKey::SYNC_GROUP)).count() == rounds
-    })?;
-    scene.settle()?;
+    share(scene, 1)?;
 
     // The broker waits for a member that has been given an id, so both are in the next round.
     scene.outsider.evict(&scene.timeline);
@@ -84,7 +135,72 @@ fn life(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
         let recent = since(entries, |it| matches!(it, Entry::Steady));
         recent.iter().any(|it| it.is_answer(ApiKey::JOIN_GROUP, ErrorCode::MEMBER_ID_REQUIRED))
     })?;
-    scene.outsider.take_part(assignor, &scene.topics);
+    scene.outsider.take_part(assignor(scene), &scene.topics);
     scene.settle()?;
     scene.close()
+}
+
+/// It comes back to its partitions without a rebalance, and still leads the next one.
+fn static_restart(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
+    scene.setup.is_static = true;
+    scene.start(actor);
+    scene.settle()?;
+    scene.close()?;
+    scene.start(actor);
+    scene.settle()?;
+    share(scene, 2)?;
+    scene.close()
+}
+
+fn growth(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
+    scene.setup.refreshes_metadata = true;
+    scene.start(actor);
+    scene.settle()?;
+    scene.grow();
+    scene.wait_for_round(2)?;
+    scene.settle()?;
+    scene.close()
+}
+
+fn static_changes_topics(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
+    (scene.setup.is_static, scene.setup.refreshes_metadata) = (true, true);
+    scene.start_reading(actor, &[0]);
+    scene.settle()?;
+    scene.close()?;
+    scene.start(actor);
+    scene.wait_for_refreshes()?;
+    scene.settle()?;
+    scene.close()
+}
+
+/// The topic that grows is read only by a Java follower.
+fn leader_ignores_growth(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
+    scene.setup.refreshes_metadata = true;
+    scene.start_reading(actor, &[0]);
+    scene.settle()?;
+    let follower = scene.add_neighbour(Setup { client: Client::Java, ..scene.setup });
+    follower.start_reading(actor, &[1]);
+    follower.settle()?;
+    scene.settle()?;
+    scene.grow();
+    scene.wait_for_refreshes()?;
+    let follower = scene.neighbour.as_mut().unwrap();
+    follower.wait_for_refreshes()?;
+    follower.settle()?;
+    scene.settle()
+}
+
+/// A second member wants one of the two topics, which leaves a sticky leader no choice.
+fn share(scene: &mut Scene, past_rounds: usize) -> Result<(), Halt> {
+    scene.outsider.take_part(assignor(scene), &scene.topics);
+    if scene.setup.is_cooperative {
+        scene.outsider.heartbeat_until_rebalance();
+        scene.outsider.take_part(assignor(scene), &scene.topics);
+    }
+    scene.wait_for_round(past_rounds + 1 + usize::from(scene.setup.is_cooperative))?;
+    scene.settle()
+}
+
+fn assignor(scene: &Scene) -> &'static str {
+    if scene.setup.is_cooperative { "cooperative-sticky" } else { "range" }
 }

@@ -27,7 +27,10 @@ pub(crate) enum Entry {
     },
     /// An error that the client hands to the application, and outlives.
     Warned(String),
-    Failed(String),
+    Failed {
+        cause: Option<ErrorCode>,
+        text: String,
+    },
     Closed,
     /// The story found the consumer at rest.
     Steady,
@@ -88,11 +91,13 @@ impl Entry {
     }
 
     /// Why the consumer will read no more, if this entry says so.
-    pub(crate) fn breakdown(&self) -> Option<&'static str> {
+    pub(crate) fn breakdown(&self) -> Option<String> {
         match self {
-            Self::Failed(_) => Some("a fatal error"),
+            Self::Failed { cause, .. } => {
+                Some(format!("a fatal error: {}", cause.and_then(ErrorCode::name).unwrap_or("?")))
+            }
             Self::Warned(text) if text.starts_with("Failed to fetch committed offsets") => {
-                Some("an error for the application")
+                Some("an error for the application".into())
             }
             _ => None,
         }
