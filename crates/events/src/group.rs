@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Millis;
+use crate::{ConsumerGroupEvent, Millis};
 
-/// The five states of a classic group.
+/// Empty, Stable and Dead belong to both protocols.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum GroupState {
@@ -13,6 +13,10 @@ pub enum GroupState {
     CompletingRebalance,
     Stable,
     Dead,
+    /// Under KIP-848, the targets are behind the group epoch.
+    Assigning,
+    /// Under KIP-848, some member does not hold its target yet.
+    Reconciling,
 }
 
 impl GroupState {
@@ -24,6 +28,8 @@ impl GroupState {
             Self::CompletingRebalance => "CompletingRebalance",
             Self::Stable => "Stable",
             Self::Dead => "Dead",
+            Self::Assigning => "Assigning",
+            Self::Reconciling => "Reconciling",
         }
     }
 }
@@ -101,6 +107,8 @@ pub enum GroupEvent {
     },
     /// The group is Dead: it had neither members nor offsets left, or a client deleted it.
     Deleted,
+    /// A change that only a KIP-848 group has. Its members are added, replaced and removed as above.
+    Consumer(ConsumerGroupEvent),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,7 +122,7 @@ pub struct LoadedMember {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Removal {
-    /// By LeaveGroup.
+    /// By LeaveGroup, or a heartbeat at epoch -1.
     Left,
     SessionExpired,
     /// Its first JoinGroup stayed parked for five minutes.
@@ -127,9 +135,11 @@ pub enum Removal {
     GroupFull,
     /// An operator took it out.
     Evicted,
+    /// Under KIP-848, it had not given partitions up when its rebalance timeout ran out.
+    MissedRevocation,
 }
 
-/// What made the coordinator start a rebalance.
+/// What made the coordinator start a rebalance, or raise the group epoch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -148,4 +158,12 @@ pub enum Trigger {
     OverSizeLimit,
     /// An operator asked for it.
     Forced,
+    /// Under KIP-848, a member named other topics or another pattern.
+    SubscriptionChanged,
+    /// Under KIP-848, a subscribed topic was created, grew or was deleted.
+    TopicsChanged,
+    /// Under KIP-848, the topics that match the members' patterns have changed.
+    PatternsResolved,
+    /// Under KIP-848, the members' votes now favour another assignor.
+    AssignorChanged,
 }

@@ -4,9 +4,11 @@
 //! They are data: the sentences that users read are written from them in `groupscope-trace`.
 //! Trace files hold them under these names, so a rename changes the file format.
 
+mod consumer_group;
 mod group;
 mod member;
 
+pub use consumer_group::{Adoption, ConsumerGroupEvent, Progress, Standing};
 pub use group::{GroupEvent, GroupState, LoadedMember, Removal, Trigger};
 pub use member::{CoordinatorLoss, LeaveReason, MemberEvent, Phase, RejoinReason};
 

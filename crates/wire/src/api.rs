@@ -26,6 +26,10 @@ apis! {
     ApiVersions: API_VERSIONS = 18, 0 to 5, flexible from 3, ApiVersionsRequest, ApiVersionsResponse;
     DeleteGroups: DELETE_GROUPS = 42, 0 to 3, flexible from 2, DeleteGroupsRequest, DeleteGroupsResponse;
     OffsetDelete: OFFSET_DELETE = 47, 0 to 0, flexible from NEVER, OffsetDeleteRequest, OffsetDeleteResponse;
+    ConsumerGroupHeartbeat: CONSUMER_GROUP_HEARTBEAT = 68, 0 to 1, flexible from 0,
+        ConsumerGroupHeartbeatRequest, ConsumerGroupHeartbeatResponse;
+    ConsumerGroupDescribe: CONSUMER_GROUP_DESCRIBE = 69, 0 to 1, flexible from 0,
+        ConsumerGroupDescribeRequest, ConsumerGroupDescribeResponse;
 }
 
 impl ApiKey {
@@ -75,6 +79,10 @@ impl Response {
             Self::SyncGroup(reply) => reply.error_code,
             Self::Heartbeat(reply) => reply.error_code,
             Self::ListGroups(reply) => reply.error_code,
+            Self::ConsumerGroupHeartbeat(reply) => reply.error_code,
+            Self::ConsumerGroupDescribe(reply) => {
+                first(ErrorCode::NONE, &reply.groups, |g| g.error_code)
+            }
             Self::Metadata(reply) => first(reply.error_code, &reply.topics, |t| t.error_code),
             Self::LeaveGroup(reply) => first(reply.error_code, &reply.members, |m| m.error_code),
             Self::DescribeGroups(reply) => first(ErrorCode::NONE, &reply.groups, |g| g.error_code),

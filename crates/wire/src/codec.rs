@@ -46,7 +46,7 @@ pub(crate) trait Wire: Sized {
         false
     }
 
-    /// The width of the length in front of the value, if it has one and so can be null.
+    /// The width of the length in front of the value, if it has one. It can stand for null.
     const LENGTH: Option<LengthWidth> = None;
 }
 
@@ -185,12 +185,19 @@ impl<T: Wire + Default> Wire for Option<T> {
                 return Ok(None);
             }
             reader.offset = start;
+        } else if nullable && reader.presence()? < 0 {
+            return Ok(None);
         }
         Self::read(reader)
     }
 
     fn write_field(&self, writer: &mut Writer, nullable: bool) {
         match (self, T::LENGTH) {
+            (None, None) if nullable => (-1i8).write(writer),
+            (Some(value), None) if nullable => {
+                1i8.write(writer);
+                value.write(writer);
+            }
             (Some(value), _) => value.write(writer),
             (None, Some(width)) if nullable => writer.length(width, None),
             (None, _) => T::default().write(writer),

@@ -44,6 +44,8 @@ pub enum Flaw {
     VarintPadded,
     #[error("a boolean is 0 or 1, not {0}")]
     InvalidBool(u8),
+    #[error("a record that may be null starts with 1 or -1, not {0}")]
+    InvalidPresence(i8),
     #[error("tag {0} repeats or is out of order")]
     TagOutOfOrder(u32),
     #[error("{0} bytes follow the last field")]

@@ -115,6 +115,15 @@ impl<'a> Reader<'a> {
         Ok(byte != 0)
     }
 
+    /// The byte in front of a nullable record. Kafka reads any negative one as null.
+    pub(crate) fn presence(&mut self) -> Read<i8> {
+        let marker = i8::from_be_bytes(self.fixed()?);
+        if marker.unsigned_abs() != 1 {
+            self.irregular(self.offset - 1, Flaw::InvalidPresence(marker))?;
+        }
+        Ok(marker)
+    }
+
     pub(crate) fn varint(&mut self) -> Read<u32> {
         let start = self.offset;
         let mut value = 0;

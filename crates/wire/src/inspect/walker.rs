@@ -139,9 +139,12 @@ impl Walker {
         nullable: bool,
     ) -> Walk<()> {
         match kind {
-            Kind::Record(fields) => {
-                self.group(reader, label, &mut |walker, reader| walker.record(reader, fields))
-            }
+            Kind::Record(fields) => self.group(reader, label, &mut |walker, reader| {
+                if nullable && !walker.is_present(reader)? {
+                    return Ok(());
+                }
+                walker.record(reader, fields)
+            }),
             Kind::Array(item) => self.group(reader, label, &mut |walker, reader| {
                 let count = walker.length(reader, nullable, LengthOf::Array)?;
                 walker.describe_open(Value::Array(count), "array");
@@ -192,6 +195,12 @@ impl Walker {
                 Ok(Value::Integer(length.map_or(-1, |length| length as i64)))
             })?;
         Ok(usize::try_from(as_integer(value)).ok())
+    }
+
+    fn is_present(&mut self, reader: &mut Reader<'_>) -> Walk<bool> {
+        let label = Label::new("present", "1 if the record follows, -1 if it is null.");
+        let read = &mut |reader: &mut Reader<'_>| Ok(Value::Integer(reader.presence()?.into()));
+        self.leaf(reader, label, "int8", read).map(|marker| as_integer(marker) >= 0)
     }
 
     fn varint<'a>(

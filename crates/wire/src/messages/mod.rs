@@ -1,6 +1,8 @@
 //! The bodies of requests and replies, one file an API.
 
 mod api_versions;
+mod consumer_group_describe;
+mod consumer_group_heartbeat;
 mod delete_groups;
 mod describe_groups;
 mod find_coordinator;
@@ -15,6 +17,8 @@ mod offset_fetch;
 mod sync_group;
 
 pub use api_versions::*;
+pub use consumer_group_describe::*;
+pub use consumer_group_heartbeat::*;
 pub use delete_groups::*;
 pub use describe_groups::*;
 pub use find_coordinator::*;

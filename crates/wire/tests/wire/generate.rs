@@ -134,10 +134,16 @@ impl<'a> Generator<'a> {
         let length_bytes = if matches!(kind, Kind::String) { 2 } else { 4 };
         let shown = match kind {
             _ if nullable && self.pick(3) == 2 => {
-                self.length(None, length_bytes);
+                match kind {
+                    Kind::Record(_) => self.bytes.push(0xff),
+                    _ => self.length(None, length_bytes),
+                }
                 "None".to_owned()
             }
-            Kind::Record(fields) => return self.record(fields, path),
+            Kind::Record(fields) => {
+                self.bytes.extend(nullable.then_some(1));
+                return self.record(fields, path);
+            }
             Kind::Array(item) => return self.array(*item, path),
             Kind::Bool => {
                 let bit = self.pick(2);

@@ -105,6 +105,8 @@ fn read_with_peer(shape: Shape, frame: &[u8]) -> Option<Values> {
     }
     by_api! {
         API_VERSIONS ApiVersionsRequest ApiVersionsResponse,
+        CONSUMER_GROUP_DESCRIBE ConsumerGroupDescribeRequest ConsumerGroupDescribeResponse,
+        CONSUMER_GROUP_HEARTBEAT ConsumerGroupHeartbeatRequest ConsumerGroupHeartbeatResponse,
         CREATE_PARTITIONS CreatePartitionsRequest CreatePartitionsResponse,
         CREATE_TOPICS CreateTopicsRequest CreateTopicsResponse,
         DELETE_GROUPS DeleteGroupsRequest DeleteGroupsResponse,
