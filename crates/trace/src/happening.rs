@@ -4,7 +4,7 @@ use groupscope_events::Millis;
 use groupscope_sorted::SortedMap;
 use serde::{Deserialize, Serialize};
 
-use crate::GroupId;
+use crate::{GroupId, RolloutStage};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -38,6 +38,7 @@ pub enum Happening {
     },
     /// Something was to be done to a client that had already ended.
     Skipped,
+    Rollout(RolloutStage),
     TopicGrew {
         topic: String,
         partitions: i32,

@@ -77,6 +77,7 @@ impl Teller<'_> {
                 format!("{who} subscribes to {}", words::list(topics)),
                 "The group hears of a subscription only in a JoinGroup.".to_owned(),
             ),
+            Happening::Rollout(stage) => super::rollout::tell(stage, &who),
             Happening::Skipped => (
                 format!("{who} has already ended"),
                 format!("The scenario has an event for {who} here, which is skipped."),

@@ -7,6 +7,7 @@ mod mention;
 mod observed;
 mod reply;
 mod request;
+mod rollout;
 
 use groupscope_events::Millis;
 use groupscope_wire::Direction;
