@@ -44,11 +44,17 @@ impl<'a> Group<'a> {
         Self { members, hash_order, topics, partition_count, topic_indexes }
     }
 
+    /// Where in `topics` a topic is, if it is being assigned.
+    pub(crate) fn topic_index(&self, name: &str) -> Option<usize> {
+        self.topic_indexes.get(name).copied()
+    }
+
     /// The partitions that `member` says it owns, less those that are not being assigned.
     pub(crate) fn claims(&self, member: Member) -> impl Iterator<Item = Partition> {
-        let known = self.members[member].owned.iter().filter_map(|(name, numbers)| {
-            Some((&self.topics[*self.topic_indexes.get(name.as_str())?], numbers))
-        });
+        let known = self.members[member]
+            .owned
+            .iter()
+            .filter_map(|(name, numbers)| Some((&self.topics[self.topic_index(name)?], numbers)));
         known.flat_map(|(topic, numbers)| numbers.iter().filter_map(|&it| topic.partition(it)))
     }
 
@@ -95,7 +101,7 @@ impl Topic<'_> {
         subscribers
     }
 
-    fn partition(&self, number: i32) -> Option<Partition> {
+    pub(crate) fn partition(&self, number: i32) -> Option<Partition> {
         self.partitions.clone().nth(usize::try_from(number).ok()?)
     }
 }
@@ -139,7 +145,7 @@ fn number_partitions<'a>(layout: &'a Layout, members: &[&LayoutMember]) -> Vec<T
 }
 
 /// Inverts a permutation.
-fn positions(order: &[usize]) -> Vec<usize> {
+pub(crate) fn positions(order: &[usize]) -> Vec<usize> {
     let mut positions = vec![0; order.len()];
     for (position, &item) in order.iter().enumerate() {
         positions[item] = position;

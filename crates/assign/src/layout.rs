@@ -12,14 +12,21 @@ pub type Partitions = SortedMap<String, Vec<i32>>;
 /// only if the member gets some of it, and numbers ascend.
 pub type Assignment = SortedMap<String, Partitions>;
 
-/// What the leader knows when it assigns.
+/// What the leader or the coordinator knows when it assigns.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Layout {
     /// Partition counts. A topic that is missing here or has no partitions is skipped.
     pub topics: SortedMap<String, i32>,
     /// In the order of the leader's JoinGroup reply, which can settle a tie for sticky.
+    /// For `uniform`, in the order of the coordinator's table of members.
     pub members: Vec<LayoutMember>,
+    /// The ids by whose hash codes `uniform` orders topics. A topic that is missing here gets an
+    /// id made from its name.
+    pub topic_ids: SortedMap<String, [u8; 16]>,
+    /// Makes `uniform` treat the subscriptions as unequal even if they come to the same topics, as
+    /// Kafka does unless all members use names alone or all use one pattern alone.
+    pub subscribed_in_different_ways: bool,
     /// A topic that is missing here is on brokers without a rack.
     #[cfg(feature = "racks")]
     pub replica_racks: crate::ReplicaRacks,
@@ -37,7 +44,7 @@ pub struct LayoutMember {
     pub rack: Option<String>,
     /// The generation in which it got `owned`. `None` and -1 both mean unknown.
     pub generation: Option<i32>,
-    /// What it claims from before. The partitions need not exist any more.
+    /// What it claims from before, or under KIP-848 its previous target. The partitions need not exist any more.
     pub owned: Partitions,
 }
 
@@ -67,12 +74,7 @@ pub enum LayoutError {
 
 impl Layout {
     pub fn new(topics: SortedMap<String, i32>, members: Vec<LayoutMember>) -> Self {
-        Self {
-            topics,
-            members,
-            #[cfg(feature = "racks")]
-            replica_racks: SortedMap::new(),
-        }
+        Self { topics, members, ..Self::default() }
     }
 
     /// Refuses repeated ids, negative counts, racks that fit no topic and sizes past the limits.

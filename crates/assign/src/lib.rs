@@ -1,6 +1,6 @@
-//! Kafka's client assignors and the measures of an assignment.
+//! Kafka's client and server assignors, and the measures of an assignment.
 //!
-//! The assignors give the answers of the Java client, kafka-clients 4.4.
+//! The assignors give the answers of the Java client and the broker of Apache Kafka 4.4.
 //!
 //! ```
 //! use groupscope_assign::{Assignor, Layout, LayoutMember, Measures};
@@ -16,6 +16,7 @@
 
 mod assignor;
 pub mod compare;
+mod fewest_moves;
 mod group;
 #[cfg(feature = "json")]
 pub mod json;
@@ -25,12 +26,15 @@ mod measures;
 mod racks;
 mod range;
 mod round_robin;
+mod server;
 mod sticky;
 
 pub use assignor::{Assignor, UnknownAssignor};
+pub use fewest_moves::fewest_moves;
 pub use layout::{
     Assignment, Layout, LayoutError, LayoutMember, MAX_MEMBERS, MAX_PARTITIONS, Partitions,
 };
 pub use measures::{Measures, Move, Spread};
 #[cfg(feature = "racks")]
 pub use racks::{RackLocality, ReplicaRacks};
+pub use server::ServerAssignor;

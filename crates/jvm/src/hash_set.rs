@@ -2,6 +2,12 @@ use crate::DEFAULT_CAPACITY;
 use crate::table::{bucket_index, buckets_after_put};
 use groupscope_sorted::SortedMap;
 
+/// The capacity that Java 17 asks for in `new HashSet<>(collection)`. Java 19 and later ask for
+/// half as much when the collection has exactly 12, 24, 48... items.
+pub fn capacity_for_copy(len: usize) -> usize {
+    (len + len / 3 + 1).max(DEFAULT_CAPACITY)
+}
+
 /// Java's `new HashSet<>()` for items of any type, given their `hashCode`. It has the same
 /// exception for crowded buckets as [`JavaHashMap`](crate::JavaHashMap).
 #[derive(Clone, Debug)]
@@ -14,9 +20,18 @@ pub struct JavaHashSet<T> {
 }
 
 impl<T: Copy + PartialEq> JavaHashSet<T> {
+    /// Java's `new HashSet<>(initial_capacity)`, which counts buckets and not items.
+    pub fn with_capacity(initial_capacity: usize) -> Self {
+        Self { bucket_count: initial_capacity.next_power_of_two(), ..Self::default() }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = T> {
+        self.entries.values().map(|&(_, item)| item)
+    }
+
     /// What `iterator().next()` returns.
     pub fn first(&self) -> Option<T> {
-        self.entries.values().next().map(|&(_, item)| item)
+        self.iter().next()
     }
 
     pub fn insert(&mut self, hash_code: i32, item: T) {

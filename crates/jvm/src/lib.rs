@@ -9,5 +9,5 @@ mod string;
 mod table;
 
 pub use hash_map::{DEFAULT_CAPACITY, JavaHashMap, hash_map_order};
-pub use hash_set::JavaHashSet;
+pub use hash_set::{JavaHashSet, capacity_for_copy};
 pub use string::{compare_strings, string_hash};

@@ -3,9 +3,9 @@ use std::cmp::Ordering;
 use crate::group::{Group, Member, NOBODY, Owners};
 
 /// What is left of the members' claims once their conflicts are settled.
-pub(super) struct Claims {
+pub(crate) struct Claims {
     /// The claimant of the highest generation, or nobody if there are two.
-    pub(super) holders: Owners,
+    pub(crate) holders: Owners,
     /// Whether two claims of one generation met. As in Java this depends on the order of the
     /// members: a tie goes unnoticed behind a higher claim, and is remembered before one.
     pub(super) tied: Vec<bool>,
@@ -14,7 +14,7 @@ pub(super) struct Claims {
 }
 
 impl Claims {
-    pub(super) fn settle(group: &Group) -> Self {
+    pub(crate) fn settle(group: &Group) -> Self {
         let generations: Vec<i32> = group.members.iter().map(|it| it.claim_generation()).collect();
         let latest = generations.iter().copied().max().unwrap_or(-1);
         let outranks = |member: Member, rival: Member| match rival {

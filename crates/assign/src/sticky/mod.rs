@@ -11,7 +11,7 @@ mod routes;
 
 use groupscope_sorted::SortedSet;
 
-use self::claims::Claims;
+pub(crate) use self::claims::Claims;
 use crate::group::{Group, NOBODY, Owners};
 
 pub(crate) fn assign(group: &Group) -> Owners {
