@@ -127,7 +127,8 @@ impl Member {
     }
 
     /// Sends on a connection that [`Self::reach`] has found ready.
-    pub(crate) fn send(&mut self, turn: &mut Turn, peer: Peer, request: Request) {
+    pub(crate) fn send(&mut self, turn: &mut Turn, peer: Peer, mut request: Request) {
+        (self.preset().touch_up)(&mut request);
         let api = request.api();
         match self.config.pinned_version(api).or_else(|| self.agree_on_version(peer, api)) {
             Some(version) => self.write(turn, peer, version, request),

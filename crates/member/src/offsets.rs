@@ -213,8 +213,9 @@ impl Member {
         let polled_ms = self.application.last_poll_ms;
         let end = (polled_ms >= since_ms).then(|| turn.log.end_offset(topic, number, polled_ms));
         let Some(offset) = end.filter(|&end| end > from.offset) else {
-            let repeats = self.preset().habits.commits_unchanged_offsets;
-            return (repeats || is_last && has_committed).then_some(from);
+            let habits = &self.preset().habits;
+            let recommits = habits.recommits_on_revoking && is_last && has_committed;
+            return (habits.commits_unchanged_offsets || recommits).then_some(from);
         };
         let epoch = self.discovery.topics.get(topic).and_then(|it| it.leader_epochs.get(&number));
         Some(Position { offset, leader_epoch: epoch.copied().unwrap_or(-1) })
@@ -277,7 +278,8 @@ impl Member {
 
     /// Version 10 names topics by id, so it waits for their metadata.
     fn can_name(&self, partitions: &Partitions) -> bool {
-        self.config.pinned_version(ApiKey::OFFSET_FETCH) < Some(10)
+        let api = ApiKey::OFFSET_FETCH;
+        self.config.pinned_version(api).or(self.preset().highest_version(api)) < Some(10)
             || partitions.keys().all(|topic| self.discovery.topics.contains_key(topic))
     }
 

@@ -13,7 +13,7 @@ fn presets_have_their_clients_defaults() {
     if is_left_out() {
         return;
     }
-    for &client in Client::ALL {
+    for client in [Client::Java, Client::Librdkafka] {
         let (real, preset) =
             (reported_defaults(client), MemberConfig::new(client, "g", "", vec![]));
         let mut compared = 0;

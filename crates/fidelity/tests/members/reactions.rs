@@ -70,7 +70,7 @@ fn simulated_members_react_to_errors_as_real_clients_do() {
 
 fn all_cases() -> Vec<Case> {
     let mut cases = Vec::new();
-    for &client in Client::ALL {
+    for client in [Client::Java, Client::Librdkafka] {
         for &(api, modes, codes) in REFUSALS {
             for &mode in modes {
                 cases.extend(codes.iter().map(|&code| Case { client, api, mode, code }));

@@ -55,7 +55,7 @@ const STORIES: &[Story] = &[
 fn simulated_members_send_what_real_clients_send() {
     let mut cases = Vec::new();
     for story in STORIES {
-        for &client in Client::ALL {
+        for client in [Client::Java, Client::Librdkafka] {
             for (mode, is_cooperative) in [("Eager", false), ("Cooperative", true)] {
                 let setup = Setup { is_cooperative, ..Setup::plain(client) };
                 let name = format!("{} {mode} {}", client.name(), story.name);

@@ -5,14 +5,13 @@ use groupscope_events::Partitions;
 use groupscope_sorted::{SortedMap, sort, sort_by};
 use groupscope_wire::EncodeError;
 use groupscope_wire::consumer::{
-    Assignment, CooperativeUserData, LATEST_VERSION, StickyUserData, Subscription, TopicPartitions,
-    Versioned,
+    Assignment, CooperativeUserData, StickyUserData, Subscription, TopicPartitions, Versioned,
 };
 use groupscope_wire::messages::{JoinGroupMember, JoinGroupProtocol, SyncGroupAssignment};
 
 use super::{Group, Memory, NO_GENERATION};
 use crate::MemberConfig;
-use crate::client::Preset;
+use crate::client::{AssignmentData, Claims, Dealing, Preset};
 use crate::discovery::PartitionCounts;
 
 /// A member of the group as its leader sees it.
@@ -30,9 +29,17 @@ pub(super) fn offer(
 ) -> Result<Vec<JoinGroupProtocol>, EncodeError> {
     let preset = config.preset();
     let encoding = &preset.encoding;
+    let held = write_partitions(owned, owned.keys().map(String::as_str).collect());
     let offer_one = |&assignor: &Assignor| {
         let is_sticky = matches!(assignor, Assignor::Sticky | Assignor::CooperativeSticky);
-        let memory = group.memories.iter().find(|it| is_sticky && it.assignor == assignor);
+        let present =
+            Memory { assignor, generation: group.last_generation, partitions: held.clone() };
+        let memory = match encoding.claims {
+            Claims::Held => Some(&present),
+            _ => group.memories.iter().find(|it| it.assignor == assignor),
+        };
+        let memory = memory.filter(|_| is_sticky);
+        let lists_owned = encoding.claims != Claims::Held || assignor.supports_cooperative();
         let remembered = memory.map_or(NO_GENERATION, |memory| memory.generation);
         let user_data = match assignor {
             Assignor::CooperativeSticky if encoding.bare_cooperative_user_data => {
@@ -43,16 +50,17 @@ pub(super) fn offer(
         let subscription = Subscription {
             topics: config.topics.clone(),
             user_data: user_data.or(encoding.empty_for_absent.then(Vec::new)),
-            owned_partitions: write_partitions(owned, owned.keys().map(String::as_str).collect()),
-            generation_id: if encoding.generation_from_assignor {
-                remembered
-            } else {
-                group.generation
+            owned_partitions: if lists_owned { held.clone() } else { Vec::new() },
+            generation_id: match encoding.claims {
+                Claims::Own => group.generation,
+                Claims::Remembered => remembered,
+                Claims::Held => group.last_generation,
             },
             rack_id: config.rack.clone().or(encoding.empty_for_absent.then(String::new)),
         };
-        let metadata = Versioned::new(LATEST_VERSION, subscription).encode()?;
-        Ok(JoinGroupProtocol { name: assignor.name().to_owned(), metadata, ..Default::default() })
+        let metadata = Versioned::new(encoding.subscription_version, subscription).encode()?;
+        let name = preset.protocol_name(assignor).to_owned();
+        Ok(JoinGroupProtocol { name, metadata, ..Default::default() })
     };
     config.assignors.iter().map(offer_one).collect()
 }
@@ -86,12 +94,13 @@ pub(super) fn read_subscribers(
 pub(super) fn assign(
     preset: &Preset,
     assignor: Assignor,
+    generation: i32,
     counts: PartitionCounts,
     subscribers: &[Subscriber],
 ) -> Result<Vec<SyncGroupAssignment>, EncodeError> {
     let members = subscribers.iter().map(|it| it.layout.clone()).collect();
     let layout = Layout::new(counts, members);
-    let shares = assignor.assign(&layout);
+    let shares = preset.dealing.assign(assignor, &layout);
     let topic_order = match assignor {
         Assignor::Range => preset.list(layout.topics.keys()),
         _ => layout.topics.keys().map(String::as_str).collect(),
@@ -99,14 +108,23 @@ pub(super) fn assign(
     let by_id: SortedMap<_, _> = subscribers.iter().map(|it| (it.layout.id.as_str(), it)).collect();
     let encoding = &preset.encoding;
     let write_one = |id: &str| {
-        let assignment = Assignment {
-            assigned_partitions: write_partitions(&shares[id], topic_order.clone()),
-            user_data: by_id[id].user_data.clone().filter(|_| encoding.echoes_user_data),
+        let assigned_partitions = write_partitions(&shares[id], topic_order.clone());
+        let user_data = match encoding.assignment_data {
+            AssignmentData::Echo => by_id[id].user_data.clone(),
+            AssignmentData::Empty => Some(Vec::new()),
+            AssignmentData::StickyShare if assignor == Assignor::Sticky => {
+                let previous_assignment = assigned_partitions.clone();
+                Some(StickyUserData { previous_assignment, generation }.encode(1)?)
+            }
+            _ => None,
         };
+        let assignment = Assignment { assigned_partitions, user_data };
         let assignment = Versioned::new(encoding.assignment_version, assignment).encode()?;
         Ok(SyncGroupAssignment { member_id: id.to_owned(), assignment, ..Default::default() })
     };
-    preset.list(subscribers.iter().map(|it| &it.layout.id)).into_iter().map(write_one).collect()
+    let is_listed = |id: &&String| preset.dealing != Dealing::OwnTopics || !shares[*id].is_empty();
+    let ids = subscribers.iter().map(|it| &it.layout.id).filter(is_listed);
+    preset.list(ids).into_iter().map(write_one).collect()
 }
 
 pub(super) fn read_assignment(

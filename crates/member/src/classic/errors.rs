@@ -37,6 +37,12 @@ impl Member {
                 return self.fail(turn, Some(error), format!("{} failed with {error}", sent.api));
             }
             Reaction::ResetGeneration => self.group.reset_generation(),
+            Reaction::Abandon => {
+                self.group.reset_generation();
+                self.heartbeats.retry.fail(turn.now_ms);
+                let earliest_ms = turn.after(self.preset().waits.join_retry_ms);
+                self.group.next_join_ms = self.heartbeats.retry.until_ms.max(earliest_ms);
+            }
             Reaction::ResetMember => self.group.reset_member(),
             _ if is_of_round => self.repeat_round(),
             Reaction::Rejoin if self.group.stage == Stage::Stable => {}
@@ -47,7 +53,12 @@ impl Member {
             self.group.next_join_ms = self.group.next_join_ms.max(spaced_ms);
         }
         let reason = RejoinReason::Error { code: error.0 };
-        self.request_rejoin(turn, reason, Occasion::Refused(sent.api, error));
+        let repeats = is_of_round && reaction != Reaction::Abandon;
+        let occasion = match repeats && self.preset().encoding.one_reason_per_round {
+            true => self.group.occasion.clone(),
+            false => Occasion::Refused(sent.api, error),
+        };
+        self.request_rejoin(turn, reason, occasion);
     }
 
     /// The request's connection is gone.
@@ -72,7 +83,8 @@ impl Member {
             ApiKey::FIND_COORDINATOR => self.discovery.lookup_retry.fail(turn.now_ms),
             ApiKey::HEARTBEAT => self.retry_heartbeat(turn),
             ApiKey::JOIN_GROUP | ApiKey::SYNC_GROUP => {
-                self.group.next_join_ms = self.group.next_join_ms.max(retry_ms);
+                let earliest_ms = turn.after(self.preset().waits.join_retry_ms);
+                self.group.next_join_ms = self.group.next_join_ms.max(retry_ms).max(earliest_ms);
             }
             ApiKey::OFFSET_FETCH => self.offsets.retry.fail(turn.now_ms),
             ApiKey::OFFSET_COMMIT => {

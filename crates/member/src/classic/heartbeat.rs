@@ -15,7 +15,7 @@ use crate::{Member, MemberConfig};
 pub(crate) struct Heartbeats {
     next_ms: Millis,
     session_ends_ms: Millis,
-    retry: Backoff,
+    pub(super) retry: Backoff,
     /// It left for missing `max.poll.interval.ms`, and stays out until the application polls.
     pub(super) poll_expired: bool,
 }
@@ -29,10 +29,13 @@ impl Heartbeats {
 
 impl Member {
     pub(crate) fn sends_heartbeats(&self) -> bool {
+        let can_send = self.preset().habits.heartbeats_while_busy
+            || self.config.heartbeat_in_handler
+            || self.application.is_polling();
         match self.group.stage {
             Stage::Outside | Stage::Joining => false,
             Stage::Assigning | Stage::Syncing => self.preset().habits.heartbeats_from_join,
-            Stage::Stable => true,
+            Stage::Stable => can_send,
         }
     }
 
@@ -44,10 +47,10 @@ impl Member {
             return;
         }
         let is_connected = self.reach(turn, Peer::Coordinator);
-        let can_leave = is_connected || habits.works_in_background;
+        let can_leave = habits.has_poll_limit && (is_connected || habits.works_in_background);
         let poll_due_ms =
             self.application.last_poll_ms.saturating_add(self.config.ms(Time::MaxPoll));
-        if turn.fires(self.heartbeats.session_ends_ms) {
+        if habits.watches_session && turn.fires(self.heartbeats.session_ends_ms) {
             self.on_session_expired(turn);
         } else if can_leave && !self.application.is_polling() && turn.fires(poll_due_ms) {
             self.heartbeats.poll_expired = true;
@@ -74,6 +77,13 @@ impl Member {
     pub(super) fn restart_heartbeats(&mut self, turn: &Turn) {
         self.heartbeats.next_ms = turn.after(self.config.ms(Time::Heartbeat));
         self.renew_session(turn);
+    }
+
+    pub(super) fn time_first_heartbeat(&mut self, turn: &Turn) {
+        let waits_ms = self.preset().waits.first_heartbeat_ms;
+        if let Some(wait_ms) = waits_ms[usize::from(self.is_cooperative())] {
+            self.heartbeats.next_ms = turn.after(wait_ms.min(self.config.ms(Time::Heartbeat)));
+        }
     }
 
     pub(super) fn retry_heartbeat(&mut self, turn: &Turn) {

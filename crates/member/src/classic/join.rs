@@ -10,13 +10,21 @@ use groupscope_wire::messages::{
 use super::poll_loop::{Chore, Scope};
 use super::{Stage, embedded};
 use crate::Member;
-use crate::client::Occasion;
+use crate::client::{Dealing, Occasion};
 use crate::config::Time;
 use crate::discovery::PartitionCounts;
 use crate::io::Turn;
 use crate::network::Peer;
 
 impl Member {
+    /// Whether it keeps its partitions while it joins.
+    pub(super) fn is_cooperative(&self) -> bool {
+        match self.preset().habits.cooperates_by_vote {
+            true => self.group.assignor.is_some_and(|chosen| chosen.supports_cooperative()),
+            false => self.config.is_cooperative(),
+        }
+    }
+
     pub(super) fn try_join(&mut self, turn: &mut Turn) -> bool {
         let has_topic = self.config.topics.iter().any(|it| self.discovery.partition_count(it) > 0);
         let has_metadata =
@@ -42,7 +50,9 @@ impl Member {
     }
 
     pub(crate) fn on_member_id(&mut self, member_id: String) {
-        self.group.occasion = Occasion::MemberIdGiven(member_id.clone());
+        if !self.preset().encoding.one_reason_per_round {
+            self.group.occasion = Occasion::MemberIdGiven(member_id.clone());
+        }
         self.group.member_id = member_id;
         self.group.next_join_ms = 0;
         self.group.chores.push_back(Chore::Join);
@@ -50,13 +60,15 @@ impl Member {
 
     pub(crate) fn on_joined(&mut self, turn: &mut Turn, reply: JoinGroupResponse) {
         let name = reply.protocol_name.unwrap_or_default();
-        let Some(&assignor) = self.config.assignors.iter().find(|it| it.name() == name) else {
+        let is_chosen = |&&assignor: &&_| self.preset().protocol_name(assignor) == name;
+        let Some(&assignor) = self.config.assignors.iter().find(is_chosen) else {
             let message = format!("the coordinator chose {name:?}, which was not offered");
             return self.fail(turn, None, message);
         };
         let leads = reply.leader == reply.member_id;
         self.group.member_id = reply.member_id;
         self.group.generation = reply.generation_id;
+        self.group.last_generation = reply.generation_id;
         self.group.assignor = Some(assignor);
         if self.preset().habits.heartbeats_from_join {
             self.restart_heartbeats(turn);
@@ -69,7 +81,10 @@ impl Member {
             Ok(subscribers) => subscribers,
             Err(message) => return self.fail(turn, None, message),
         };
-        let topics = subscribers.iter().flat_map(|it| &it.layout.topics).cloned().collect();
+        let topics = match self.preset().dealing {
+            Dealing::OwnTopics => self.config.topics.iter().cloned().collect(),
+            _ => subscribers.iter().flat_map(|it| &it.layout.topics).cloned().collect(),
+        };
         self.group.unassigned = if reply.skip_assignment { Vec::new() } else { subscribers };
         self.group.stage = Stage::Assigning;
         if self.preset().habits.fresh_metadata_to_join {
@@ -99,13 +114,17 @@ impl Member {
     }
 
     pub(crate) fn on_synced(&mut self, turn: &mut Turn, reply: &SyncGroupResponse) {
-        let assignment = match embedded::read_assignment(self.preset(), &reply.assignment) {
+        let mut assignment = match embedded::read_assignment(self.preset(), &reply.assignment) {
             Ok(assignment) => assignment,
             Err(message) => return self.fail(turn, None, message),
         };
         self.group.stage = Stage::Stable;
         if !self.preset().habits.heartbeats_from_join {
             self.renew_session(turn);
+        }
+        self.time_first_heartbeat(turn);
+        if self.preset().dealing == Dealing::OwnTopics {
+            assignment.retain(|share| self.config.topics.contains(&share.topic));
         }
         let partitions = embedded::read_partitions(&assignment);
         let is_unwanted = partitions.keys().any(|topic| !self.config.topics.contains(topic));
@@ -154,7 +173,8 @@ impl Member {
     fn assign(&mut self, turn: &mut Turn, counts: PartitionCounts) {
         let Some(assignor) = self.group.assignor else { return };
         let subscribers = std::mem::take(&mut self.group.unassigned);
-        match embedded::assign(self.preset(), assignor, counts, &subscribers) {
+        match embedded::assign(self.preset(), assignor, self.group.generation, counts, &subscribers)
+        {
             Ok(assignments) => self.sync(turn, assignments),
             Err(error) => self.fail(turn, None, format!("cannot write an assignment: {error}")),
         }
@@ -168,7 +188,7 @@ impl Member {
             member_id: self.group.member_id.clone(),
             group_instance_id: self.config.instance_id.clone(),
             protocol_type: Some(PROTOCOL_TYPE.to_owned()),
-            protocol_name: self.group.assignor.map(|assignor| assignor.name().to_owned()),
+            protocol_name: self.group.assignor.map(|it| self.preset().protocol_name(it).to_owned()),
             assignments,
             ..Default::default()
         };

@@ -29,6 +29,8 @@ pub(crate) struct Group {
     pub(crate) stage: Stage,
     pub(crate) member_id: String,
     pub(crate) generation: i32,
+    /// The generation of its last JoinGroup reply, even if it has lost that since.
+    last_generation: i32,
     /// Rises with each join and reset. A reply from an earlier round says nothing about this one.
     pub(crate) round: u64,
     /// What the poll loop has still to do, in order.
@@ -75,6 +77,7 @@ impl Default for Group {
             stage: Stage::Outside,
             member_id: String::new(),
             generation: NO_GENERATION,
+            last_generation: NO_GENERATION,
             round: 0,
             chores: VecDeque::new(),
             departure: None,

@@ -126,7 +126,7 @@ impl Member {
             },
             Stage::Joining | Stage::Assigning | Stage::Syncing => return,
         }
-        let keeps_partitions = self.config.is_cooperative() && self.group.stage == Stage::Stable;
+        let keeps_partitions = self.is_cooperative() && self.group.stage == Stage::Stable;
         let scope = if keeps_partitions { Scope::Unsubscribed } else { Scope::Everything };
         let commit = self.preset().habits.commits_before_revoking.then_some(Chore::CommitOwned);
         self.group.chores.extend(commit.into_iter().chain([Chore::Release(scope), Chore::Join]));
@@ -198,6 +198,10 @@ impl Member {
         pending.is_sent && !self.network.awaits(Peer::Coordinator, ApiKey::OFFSET_COMMIT)
     }
 
+    fn can_call_back(&self) -> bool {
+        self.application.is_polling() || !self.preset().habits.callbacks_wait_for_poll
+    }
+
     fn try_release(&mut self, turn: &mut Turn, scope: &Scope) -> bool {
         let partitions = self.offsets.owned_where(&|topic, number| match scope {
             Scope::Everything => true,
@@ -206,7 +210,7 @@ impl Member {
                 kept.get(topic).is_none_or(|it| it.binary_search(&number).is_err())
             }
         });
-        if partitions.is_empty() || !self.application.is_polling() {
+        if partitions.is_empty() || !self.can_call_back() {
             return partitions.is_empty();
         }
         self.set_phase(turn, Phase::Revoking);
@@ -229,7 +233,7 @@ impl Member {
     }
 
     fn try_accept(&mut self, turn: &mut Turn, assignment: &[TopicPartitions]) -> bool {
-        if !self.application.is_polling() {
+        if !self.can_call_back() {
             return false;
         }
         let generation = self.group.generation;

@@ -2,8 +2,6 @@
 
 use super::*;
 
-const ANY: u32 = i32::MAX as u32;
-
 pub(super) static PRESET: Preset = Preset {
     name: "java",
     software_name: "apache-kafka-java",
@@ -46,21 +44,32 @@ pub(super) static PRESET: Preset = Preset {
             Rule::InstanceIdNeedsJoinV5,
         ],
     },
+    dealing: Dealing::AsJava,
     encoding: Encoding {
         first_correlation_id: 0,
         correlates_per_connection: false,
         allows_topic_creation: true,
         hash_order: true,
         empty_for_absent: false,
+        roundrobin_name: "roundrobin",
+        subscription_version: 3,
         assignment_version: 3,
-        echoes_user_data: false,
+        assignment_data: AssignmentData::None,
         bare_cooperative_user_data: true,
-        generation_from_assignor: false,
+        claims: Claims::Own,
+        one_reason_per_round: false,
     },
     habits: Habits {
         works_in_background: false,
+        callbacks_wait_for_poll: true,
+        heartbeats_while_busy: true,
+        has_poll_limit: true,
+        watches_session: true,
+        cooperates_by_vote: false,
         commits_before_revoking: true,
         commits_unchanged_offsets: true,
+        recommits_on_revoking: false,
+        commits_after_batch: false,
         fixed_timers: false,
         heartbeats_from_join: true,
         insistent_heartbeats: true,
@@ -74,7 +83,9 @@ pub(super) static PRESET: Preset = Preset {
         replies: &[(ApiKey::API_VERSIONS, None, 10_000), (JOIN, Some(Time::MaxPoll), 5_000)],
         rebalance_commit: Time::MaxPoll,
         closing_commit: Time::Request,
+        first_heartbeat_ms: [None, None],
         join_spacing_ms: 0,
+        join_retry_ms: 0,
         lookup_spacing_ms: 0,
     },
     reactions: &[
@@ -92,6 +103,7 @@ pub(super) static PRESET: Preset = Preset {
         (&[FIND, JOIN, SYNC, FETCH], &[], Reaction::Fail),
     ],
     reason,
+    touch_up: |_| {},
 };
 
 /// Brokers log these, and operators search for them.

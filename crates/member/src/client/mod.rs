@@ -1,14 +1,19 @@
 //! Client libraries as data. The rest of the crate never asks which client it is.
 
+mod dealing;
+mod franz_go;
 mod java;
+mod kafkajs;
 mod librdkafka;
 mod order;
+mod sarama;
 
 use groupscope_assign::Assignor;
 use groupscope_events::{LeaveReason, Millis, RejoinReason};
-use groupscope_wire::{ApiKey, ErrorCode};
+use groupscope_wire::{ApiKey, ErrorCode, Request};
 
 use crate::config::{OffsetReset, Time};
+pub(crate) use dealing::Dealing;
 
 /// A client library whose defaults, API versions and habits a member takes on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -18,10 +23,17 @@ pub enum Client {
     Java,
     /// librdkafka 2.16, as confluent-kafka for Python uses it.
     Librdkafka,
+    /// KafkaJS 2.2.
+    KafkaJs,
+    /// sarama 1.62.
+    Sarama,
+    /// franz-go 1.22.
+    FranzGo,
 }
 
 impl Client {
-    pub const ALL: &'static [Self] = &[Self::Java, Self::Librdkafka];
+    pub const ALL: &'static [Self] =
+        &[Self::Java, Self::Librdkafka, Self::KafkaJs, Self::Sarama, Self::FranzGo];
 
     pub fn name(self) -> &'static str {
         self.preset().name
@@ -35,6 +47,9 @@ impl Client {
         match self {
             Self::Java => &java::PRESET,
             Self::Librdkafka => &librdkafka::PRESET,
+            Self::KafkaJs => &kafkajs::PRESET,
+            Self::Sarama => &sarama::PRESET,
+            Self::FranzGo => &franz_go::PRESET,
         }
     }
 }
@@ -46,6 +61,7 @@ pub(crate) struct Preset {
     /// The highest version that it sends of each API that it uses.
     pub(crate) versions: &'static [(ApiKey, i16)],
     pub(crate) settings: Settings,
+    pub(crate) dealing: Dealing,
     pub(crate) encoding: Encoding,
     pub(crate) habits: Habits,
     pub(crate) waits: Waits,
@@ -53,6 +69,8 @@ pub(crate) struct Preset {
     pub(crate) reactions: &'static [(&'static [ApiKey], &'static [i16], Reaction)],
     /// The `reason` field of JoinGroup and LeaveGroup.
     pub(crate) reason: fn(&Occasion) -> Option<String>,
+    /// Sets the fields in which this client alone differs, just before a request is sent.
+    pub(crate) touch_up: fn(&mut Request),
 }
 
 pub(crate) struct Settings {
@@ -75,6 +93,13 @@ const fn time(key: &'static str, default_ms: u32, min_ms: u32, max_ms: u32) -> T
     TimeSetting { key, default_ms, min_ms, max_ms }
 }
 
+/// A time that no key changes.
+const fn fixed(ms: u32) -> TimeSetting {
+    time("", ms, ms, ms)
+}
+
+const ANY: u32 = i32::MAX as u32;
+
 /// Something that a client insists on before it starts.
 #[derive(Clone, Copy)]
 pub(crate) enum Rule {
@@ -83,6 +108,7 @@ pub(crate) enum Rule {
     EagerOrCooperative,
     InstanceIdLikeTopicName,
     InstanceIdNeedsJoinV5,
+    NoInstanceId,
 }
 
 /// Choices that show only in the bytes.
@@ -94,21 +120,60 @@ pub(crate) struct Encoding {
     pub(crate) hash_order: bool,
     /// Writes absent user data and rack as empty rather than null.
     pub(crate) empty_for_absent: bool,
+    pub(crate) roundrobin_name: &'static str,
+    pub(crate) subscription_version: i16,
     pub(crate) assignment_version: i16,
-    /// As leader, copies each member's user data into its assignment.
-    pub(crate) echoes_user_data: bool,
+    pub(crate) assignment_data: AssignmentData,
     /// cooperative-sticky's user data is a generation alone, without the previous assignment.
     pub(crate) bare_cooperative_user_data: bool,
-    /// A subscription's generation is the sticky assignor's memory, not the member's own.
-    pub(crate) generation_from_assignor: bool,
+    pub(crate) claims: Claims,
+    /// A JoinGroup that is repeated gives the reason of the first.
+    pub(crate) one_reason_per_round: bool,
+}
+
+/// The user data that a leader puts into an assignment.
+#[derive(Clone, Copy)]
+pub(crate) enum AssignmentData {
+    None,
+    Empty,
+    /// That of the member's subscription.
+    Echo,
+    /// Under `sticky`, the share and the generation, for the member to send back.
+    StickyShare,
+}
+
+/// What a subscription says about the member's past.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Claims {
+    /// The member's own generation. Sticky user data is the assignor's memory.
+    Own,
+    /// The generation too is the assignor's memory.
+    Remembered,
+    /// No memory: only what it still holds, and the last generation that it joined.
+    Held,
 }
 
 pub(crate) struct Habits {
     /// A thread of the library joins, syncs and commits. Only callbacks wait for a poll.
     pub(crate) works_in_background: bool,
+    /// Otherwise partitions come and go while the application is busy with their records.
+    pub(crate) callbacks_wait_for_poll: bool,
+    /// Otherwise it has no thread for heartbeats, and `heartbeat_in_handler` is a key.
+    pub(crate) heartbeats_while_busy: bool,
+    /// Leaves when it misses `max.poll.interval.ms`. Otherwise that is only the rebalance timeout.
+    pub(crate) has_poll_limit: bool,
+    /// Notices by its own clock that no heartbeat was answered for a session.
+    pub(crate) watches_session: bool,
+    /// It is cooperative when the group's choice is, whatever else its list holds.
+    pub(crate) cooperates_by_vote: bool,
     /// Commits all it owns before a rebalance, rather than what it revoked after the callback.
     pub(crate) commits_before_revoking: bool,
     pub(crate) commits_unchanged_offsets: bool,
+    /// The commit for revoked partitions repeats offsets that it has committed already.
+    pub(crate) recommits_on_revoking: bool,
+    /// Auto-commit follows each batch, not a timer.
+    #[allow(dead_code)]
+    pub(crate) commits_after_batch: bool,
     /// Commit and metadata timers tick from start-up, whatever else happens.
     pub(crate) fixed_timers: bool,
     /// Heartbeats start an interval after the JoinGroup reply, not once it has synced.
@@ -133,8 +198,13 @@ pub(crate) struct Waits {
     /// How long the commit before a rebalance is retried.
     pub(crate) rebalance_commit: Time,
     pub(crate) closing_commit: Time,
+    /// How soon after a sync an eager and a cooperative member heartbeat, if that is within an
+    /// interval. With `None` the timer runs on from before.
+    pub(crate) first_heartbeat_ms: [Option<Millis>; 2],
     /// The least time between two joins. A refused join doubles it.
     pub(crate) join_spacing_ms: Millis,
+    /// The least wait before a failed join or sync is tried again.
+    pub(crate) join_retry_ms: Millis,
     /// The least time between two searches for the coordinator.
     pub(crate) lookup_spacing_ms: Millis,
 }
@@ -150,6 +220,8 @@ pub(crate) enum Reaction {
     Rejoin,
     /// Lose all partitions and join again with the same member id.
     ResetGeneration,
+    /// The same, after a backoff that grows.
+    Abandon,
     /// Lose all partitions and join again as a new member.
     ResetMember,
     Fail,
@@ -175,8 +247,23 @@ impl Preset {
         row.map_or(Reaction::Ignore, |&(_, _, reaction)| reaction)
     }
 
+    pub(crate) fn protocol_name(&self, assignor: Assignor) -> &'static str {
+        match assignor {
+            Assignor::RoundRobin => self.encoding.roundrobin_name,
+            _ => assignor.name(),
+        }
+    }
+
     pub(crate) fn highest_version(&self, api: ApiKey) -> Option<i16> {
         self.versions.iter().find(|(key, _)| *key == api).map(|&(_, version)| version)
+    }
+}
+
+fn set_commit_metadata(request: &mut Request, of_member: fn(&str) -> Option<String>) {
+    if let Request::OffsetCommit(commit) = request {
+        for partition in commit.topics.iter_mut().flat_map(|topic| &mut topic.partitions) {
+            partition.committed_metadata = of_member(&commit.member_id);
+        }
     }
 }
 

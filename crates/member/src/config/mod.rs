@@ -14,6 +14,8 @@ use crate::client::Preset;
 
 const STRATEGY: &str = "partition.assignment.strategy";
 const INSTANCE_ID: &str = "group.instance.id";
+const HANDLER_HEARTBEATS: &str = "heartbeat_in_handler";
+const BOOLEANS: &[(&str, bool)] = &[("true", true), ("false", false)];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct MemberConfig {
@@ -26,6 +28,7 @@ pub struct MemberConfig {
     pub(crate) rack: Option<String>,
     pub(crate) assignors: Vec<Assignor>,
     pub(crate) auto_commit: bool,
+    pub(crate) heartbeat_in_handler: bool,
     offset_reset: (&'static str, OffsetReset),
     times_ms: [u32; Time::COUNT],
     pub(crate) revoke_time_ms: Millis,
@@ -76,6 +79,7 @@ impl MemberConfig {
         STRATEGY,
         "session.timeout.ms",
         "heartbeat.interval.ms",
+        HANDLER_HEARTBEATS,
         "max.poll.interval.ms",
         "enable.auto.commit",
         "auto.commit.interval.ms",
@@ -102,6 +106,7 @@ impl MemberConfig {
             rack: None,
             assignors: settings.default_assignors.to_vec(),
             auto_commit: true,
+            heartbeat_in_handler: false,
             offset_reset: settings.offset_resets[0],
             times_ms: settings.times.each_ref().map(|time| time.default_ms),
             revoke_time_ms: 0,
@@ -123,6 +128,9 @@ impl MemberConfig {
             "group.protocol" => Some("classic".to_owned()),
             STRATEGY => Some(names(&self.assignors).join(",")),
             "enable.auto.commit" => Some(self.auto_commit.to_string()),
+            HANDLER_HEARTBEATS if !self.preset().habits.heartbeats_while_busy => {
+                Some(self.heartbeat_in_handler.to_string())
+            }
             "auto.offset.reset" => Some(self.offset_reset.0.to_owned()),
             _ => time_index(self.client, key).map(|index| self.times_ms[index].to_string()),
         }
@@ -165,7 +173,12 @@ impl MemberConfig {
     }
 
     pub(crate) fn pinned_version(&self, api: ApiKey) -> Option<i16> {
-        self.pinned_versions.iter().find(|(key, _)| *key == api).map(|&(_, version)| version)
+        let pin = |api| self.pinned_versions.iter().find(|it| it.0 == api).map(|it| it.1);
+        // Version 10 of these two names topics by the ids that older metadata lacks.
+        let needs_ids = matches!(api, ApiKey::OFFSET_COMMIT | ApiKey::OFFSET_FETCH)
+            && self.preset().highest_version(api) >= Some(10);
+        let lacks_ids = pin(ApiKey::METADATA).is_some_and(|version| version < 10);
+        pin(api).or((needs_ids && lacks_ids).then_some(9))
     }
 
     /// The member's own list decides this, not the assignor that the group votes for.
@@ -190,9 +203,11 @@ impl MemberConfig {
             }
             "group.protocol" => pick(key, value, &[("classic", ())])?.1,
             STRATEGY => self.assignors = self.parse_assignors(value)?,
-            "enable.auto.commit" => {
-                self.auto_commit = pick(key, value, &[("true", true), ("false", false)])?.1;
+            "enable.auto.commit" => self.auto_commit = pick(key, value, BOOLEANS)?.1,
+            HANDLER_HEARTBEATS if self.preset().habits.heartbeats_while_busy => {
+                return Err(format!("{} has nothing like `{key}`", self.client.name()));
             }
+            HANDLER_HEARTBEATS => self.heartbeat_in_handler = pick(key, value, BOOLEANS)?.1,
             "auto.offset.reset" => {
                 self.offset_reset = pick(key, value, self.preset().settings.offset_resets)?;
             }
@@ -205,6 +220,9 @@ impl MemberConfig {
         let (client, times) = (self.client.name(), &self.preset().settings.times);
         let Some(index) = time_index(self.client, key) else {
             return Err(match Client::ALL.iter().find_map(|&other| time_index(other, key)) {
+                Some(index) if times[index].key.is_empty() => {
+                    format!("{client} has nothing like `{key}`")
+                }
                 Some(index) => format!("for `{key}`, {client} takes `{}`", times[index].key),
                 None => format!("unknown key {}", quote(key)),
             });
@@ -222,9 +240,14 @@ impl MemberConfig {
         let choices = choice(names(known));
         let mut assignors = Vec::new();
         for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-            let assignor: Assignor = name.parse().map_err(|_| match nearest(name, known) {
-                Some(near) => format!("unknown assignor {}, did you mean `{near}`?", quote(name)),
-                None => format!("unknown assignor {}; choose {choices}", quote(name)),
+            let on_wire = known.iter().copied().find(|&it| self.client.protocol_name(it) == name);
+            let assignor = on_wire.map_or_else(|| name.parse(), Ok).map_err(|_| {
+                match nearest(name, known) {
+                    Some(near) => {
+                        format!("unknown assignor {}, did you mean `{near}`?", quote(name))
+                    }
+                    None => format!("unknown assignor {}; choose {choices}", quote(name)),
+                }
             })?;
             if !known.contains(&assignor) {
                 let client = self.client.name();
@@ -267,7 +290,7 @@ pub(crate) fn tidy_topics(mut topics: Vec<String>) -> Vec<String> {
 }
 
 fn time_index(client: Client, key: &str) -> Option<usize> {
-    client.preset().settings.times.iter().position(|time| time.key == key)
+    client.preset().settings.times.iter().position(|time| time.key == key && !key.is_empty())
 }
 
 fn pick<T: Copy>(

@@ -74,6 +74,9 @@ impl MemberConfig {
             Rule::InstanceIdNeedsJoinV5 if is_static && self.pins_below(ApiKey::JOIN_GROUP, 5) => {
                 refuse(INSTANCE_ID, format!("`{INSTANCE_ID}` needs JoinGroup version 5 or later"))
             }
+            Rule::NoInstanceId if is_static => {
+                refuse(INSTANCE_ID, format!("{client} has no static membership"))
+            }
             _ => Ok(()),
         }
     }
@@ -101,7 +104,8 @@ impl MemberConfig {
     }
 
     fn pins_below(&self, api: ApiKey, version: i16) -> bool {
-        self.pinned_version(api).is_some_and(|pinned| pinned < version)
+        let sent = self.pinned_version(api).or(self.preset().highest_version(api));
+        sent.is_some_and(|sent| sent < version)
     }
 }
 

@@ -27,6 +27,10 @@ fn every_pinned_version_carries_a_whole_life() {
         {
             let mut config = config(client, &[]);
             config.pin_version(api, version).unwrap();
+            if client == Client::KafkaJs && version == 10 && matches!(api, COMMIT | FETCH) {
+                assert_has(&config.validate().unwrap_err().to_string(), "need Metadata version 10");
+                continue;
+            }
             let mut rig = whole_life(Rig::new(config));
             let (story, case) = (rig.story(), format!("{client:?} {api} {version}"));
             assert_eq!(rig.last(api).request.version, version, "{case}");
@@ -42,7 +46,7 @@ fn every_pinned_version_carries_a_whole_life() {
                 .topics
                 .iter()
                 .find(|it| it.name == "orders" || it.topic_id == topic_id("orders"));
-            assert_eq!(orders.unwrap().partitions[0].committed_offset, 6, "{case}");
+            assert_eq!(orders.expect(&case).partitions[0].committed_offset, 6, "{case}");
         }
     }
 }
@@ -152,7 +156,7 @@ fn spurious_timers_and_frames_of_old_connections_do_nothing() {
 
 #[test]
 fn idle_hour_wakes_it_only_to_send() {
-    for &client in Client::ALL {
+    for client in [Java, Client::Librdkafka] {
         let mut rig = Rig::stable(client, &[]);
         rig.wakes = 0;
         rig.run_for(3_600_000);

@@ -31,8 +31,12 @@ fn defaults_are_those_in_the_manual() {
 #[test]
 fn what_get_returns_can_be_set() {
     for &client in Client::ALL {
+        let own = match client {
+            Client::KafkaJs => ("heartbeat_in_handler", "true"),
+            _ => COOPERATIVE,
+        };
         let wanted =
-            config(client, &[STATIC, COOPERATIVE, NO_COMMITS, ("client.rack", "r"), SHORT_POLL[0]]);
+            config(client, &[STATIC, own, NO_COMMITS, ("client.rack", "r"), SHORT_POLL[0]]);
         let mut copy = config(client, &[("client.id", "other")]);
         for (key, value) in
             MemberConfig::KEYS.iter().filter_map(|key| Some((key, wanted.get(key)?)))
