@@ -28,6 +28,8 @@ pub enum Weight {
 pub struct Analysis {
     weights: Vec<Weight>,
     settled_steps: Vec<usize>,
+    /// Whether a KIP-848 group has changed since it last came to rest.
+    is_stirred: bool,
     log: RebalanceLog,
     ownership: Ownership,
     latest: Snapshot,
@@ -40,6 +42,7 @@ impl Analysis {
         let mut analysis = Self {
             weights: Vec::new(),
             settled_steps: Vec::new(),
+            is_stirred: false,
             log: RebalanceLog::default(),
             ownership: Ownership::default(),
             latest: Snapshot::new(group),
@@ -131,7 +134,11 @@ impl Analysis {
                 let is_reminder = (message.api, message.error)
                     == (ApiKey::HEARTBEAT, ErrorCode::REBALANCE_IN_PROGRESS);
                 let is_refusal = message.error.is_error() && !is_reminder;
-                match forms_the_group || is_refusal || message.fate == Fate::Held {
+                // A member may act on what a reply says only later, when it next polls.
+                let brings_news = message.api == ApiKey::CONSUMER_GROUP_HEARTBEAT
+                    && message.request.and_then(|it| self.weights.get(it))
+                        == Some(&Weight::Notable);
+                match forms_the_group || brings_news || is_refusal || message.fate == Fate::Held {
                     true => Weight::Notable,
                     false => Weight::Routine,
                 }
@@ -157,6 +164,7 @@ impl Analysis {
                 Change::Group(group, event) if *group == self.latest.group => {
                     self.log.record(index, step.at_ms, event, &self.latest);
                     may_have_settled |= matches!(event, GroupEvent::JoinCompleted { .. });
+                    self.is_stirred |= matches!(event, GroupEvent::Consumer(_));
                 }
                 Change::Member(client, MemberEvent::Assigned { generation, partitions })
                     if self.latest.consumers.contains_key(client) =>
@@ -175,6 +183,7 @@ impl Analysis {
             }
         }
         self.latest.finish(step);
+        self.log.end_step(step.at_ms, &self.latest);
         if step.may_change_wanted_topics() {
             self.ownership.update_topics(step.at_ms, &self.latest);
         }
@@ -183,7 +192,11 @@ impl Analysis {
         {
             self.ownership.update_client(step.at_ms, client, &self.latest);
         }
+        if self.latest.is_kip848() {
+            may_have_settled = self.is_stirred && !step.changes.is_empty();
+        }
         if may_have_settled && is_settled(&self.latest) {
+            self.is_stirred = false;
             self.settled_steps.push(index);
         }
     }
@@ -193,7 +206,10 @@ fn is_settled(now: &Snapshot) -> bool {
     let is_at_rest = |member: &Member| {
         let consumer = member.client.and_then(|client| now.consumers.get(&client));
         let is_live = |c: &&Consumer| c.is_reading() && c.member_id.as_ref() == Some(&member.id);
-        consumer.filter(is_live).is_none_or(|c| c.phase == Phase::Stable && c.rejoining.is_none())
+        consumer.filter(is_live).is_none_or(|c| match &member.standing {
+            Some(standing) => c.phase == Phase::Stable && c.owned == standing.target,
+            None => c.phase == Phase::Stable && c.rejoining.is_none(),
+        })
     };
     let is_on_its_way = |it: &Consumer| {
         it.is_reading()

@@ -26,7 +26,7 @@ pub struct Consumer {
     pub member_id: Option<String>,
     /// The request that the coordinator is holding for it.
     pub parked: Option<ApiKey>,
-    /// Why it failed, or why its last JoinGroup was refused.
+    /// Why it failed, or why its last attempt to join was refused.
     pub trouble: Option<String>,
     pub(crate) was_asked_to_stop: bool,
     pub(crate) rejoining: Option<RejoinReason>,
@@ -45,6 +45,8 @@ pub enum Process {
 impl Consumer {
     /// The setting that holds a real client's protocol type. It is empty until that is known.
     pub const PROTOCOL_TYPE: &str = "protocol.type";
+    /// The setting that holds its regex subscription.
+    pub const PATTERN: &str = "pattern";
 
     pub(crate) fn new(
         library: &str,
@@ -89,6 +91,11 @@ impl Consumer {
         self.settings.get(Self::PROTOCOL_TYPE).is_none_or(|kind| kind == consumer::PROTOCOL_TYPE)
     }
 
+    /// Whether it sends ConsumerGroupHeartbeat. A KIP-848 group may have classic members too.
+    pub fn speaks_kip848(&self) -> bool {
+        self.settings.get("group.protocol").is_some_and(|it| it.eq_ignore_ascii_case("consumer"))
+    }
+
     pub fn setting_ms(&self, key: &str) -> Option<Millis> {
         const MAX_DIGITS: usize = 20;
         self.settings.get(key).filter(|value| value.len() <= MAX_DIGITS)?.parse().ok()
@@ -128,12 +135,16 @@ impl Consumer {
 
     pub(crate) fn receive(&mut self, reply: &Message) {
         let was_parked = self.parked.take_if(|api| *api == reply.api).is_some();
-        if reply.api == ApiKey::JOIN_GROUP && self.is_running() {
+        let may_join = matches!(reply.api, ApiKey::JOIN_GROUP | ApiKey::CONSUMER_GROUP_HEARTBEAT);
+        if may_join && self.is_running() {
             let is_lasting = matches!(
                 reply.error,
                 ErrorCode::INCONSISTENT_GROUP_PROTOCOL
                     | ErrorCode::INVALID_SESSION_TIMEOUT
                     | ErrorCode::GROUP_MAX_SIZE_REACHED
+                    | ErrorCode::UNRELEASED_INSTANCE_ID
+                    | ErrorCode::UNSUPPORTED_ASSIGNOR
+                    | ErrorCode::GROUP_ID_NOT_FOUND
             );
             self.trouble = is_lasting.then(|| reply.error.to_string());
         }
@@ -183,14 +194,7 @@ impl Consumer {
                 self.rejoining = Some(*reason);
             }
             MemberEvent::Leaving(reason) => self.leaving = Some(*reason),
-            MemberEvent::Revoked(gone) | MemberEvent::Lost(gone) => {
-                self.owned.retain(|topic, owned| {
-                    if let Some(gone) = gone.get(topic) {
-                        owned.retain(|partition| gone.binary_search(partition).is_err());
-                    }
-                    !owned.is_empty()
-                });
-            }
+            MemberEvent::Revoked(gone) | MemberEvent::Lost(gone) => remove(&mut self.owned, gone),
             MemberEvent::Assigned { partitions, .. } => {
                 self.rejoining.take_if(|reason| !is_own_choice(*reason));
                 for (topic, added) in partitions.iter().filter(|(_, added)| !added.is_empty()) {
@@ -203,6 +207,15 @@ impl Consumer {
             _ => {}
         }
     }
+}
+
+pub(crate) fn remove(partitions: &mut Partitions, gone: &Partitions) {
+    partitions.retain(|topic, kept| {
+        if let Some(gone) = gone.get(topic) {
+            kept.retain(|partition| gone.binary_search(partition).is_err());
+        }
+        !kept.is_empty()
+    });
 }
 
 fn is_own_choice(reason: RejoinReason) -> bool {

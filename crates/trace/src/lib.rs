@@ -6,6 +6,7 @@
 
 mod analysis;
 mod consumer;
+mod epochs;
 pub mod file;
 mod happening;
 mod narrate;

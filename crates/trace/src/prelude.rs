@@ -52,6 +52,9 @@ impl Snapshot {
     }
 
     fn restate(&self) -> Vec<GroupEvent> {
+        if let Some(target_epoch) = self.target_epoch {
+            return self.restate_epochs(target_epoch);
+        }
         let instance_id = |client| self.consumers.get(&client)?.instance_id().map(str::to_owned);
         let members = self.members.iter().map(|member| LoadedMember {
             member_id: member.id.clone(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use groupscope_events::{GroupEvent, GroupState, Millis, Partitions};
+use groupscope_events::{GroupEvent, GroupState, LoadedMember, Millis, Partitions, Standing};
 use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::{ApiKey, Direction};
 
@@ -14,7 +14,10 @@ pub struct Snapshot {
     pub group: GroupId,
     /// `None` while no broker is known to hold the group: before it exists, or as it moves.
     pub state: Option<GroupState>,
+    /// Under KIP-848, the group epoch.
     pub generation: i32,
+    /// The group epoch that the members' targets were computed for. Only a KIP-848 group has one.
+    pub target_epoch: Option<i32>,
     pub protocol: Option<String>,
     pub coordinator: Option<i32>,
     /// The coordinator's view, in the order of admission.
@@ -28,6 +31,8 @@ pub struct Snapshot {
     /// The consumers' own view, which can lag the coordinator's.
     pub consumers: SortedMap<ClientId, Consumer>,
     pub topics: SortedMap<String, i32>,
+    /// The topics that each regex subscription matches.
+    pub patterns: SortedMap<String, Vec<String>>,
     /// What running consumers and the group's members subscribe to, or what the last of them did.
     pub(crate) wanted_topics: SortedSet<String>,
     /// When the running rebalance began.
@@ -43,6 +48,8 @@ pub struct Member {
     pub client: Option<ClientId>,
     /// Whether it has joined the running rebalance.
     pub joined: bool,
+    /// Its target and its progress, in a KIP-848 group.
+    pub standing: Option<Standing>,
 }
 
 impl Snapshot {
@@ -83,6 +90,9 @@ impl Snapshot {
                 let leader_id = self.leader_id.as_ref();
                 self.members.iter().filter(|member| Some(&member.id) == leader_id).collect()
             }
+            Some(GroupState::Reconciling) => {
+                self.members.iter().filter(|member| self.is_behind(member)).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -99,7 +109,7 @@ impl Snapshot {
             })
         };
         let waiting = self.waiting_for();
-        !waiting.is_empty() && waiting.iter().all(will_expire)
+        !self.is_kip848() && !waiting.is_empty() && waiting.iter().all(will_expire)
     }
 
     /// The wanted partitions that no consumer is reading.
@@ -191,7 +201,7 @@ impl Snapshot {
             return;
         }
         let mut wanted = SortedSet::new();
-        for topic in present.flat_map(|(_, consumer)| &consumer.topics) {
+        for topic in present.flat_map(|(_, it)| it.topics.iter().chain(self.matches_of(it))) {
             if !wanted.contains(topic) {
                 wanted.insert(topic.clone());
             }
@@ -260,6 +270,10 @@ impl Snapshot {
         let sender = step.message().map(|message| message.client);
         match event {
             GroupEvent::Created => self.reset(Some(GroupState::Empty), 0),
+            GroupEvent::Unloaded if self.is_kip848() => {
+                self.state = None;
+                self.members.clear();
+            }
             GroupEvent::Unloaded => self.reset(None, self.generation),
             GroupEvent::Deleted => self.reset(Some(GroupState::Dead), 0),
             GroupEvent::MemberIdIssued { member_id } => {
@@ -269,15 +283,23 @@ impl Snapshot {
             GroupEvent::PendingIdDropped { member_id } => {
                 self.pending.retain(|pending| pending.id != *member_id);
             }
-            GroupEvent::MemberAdded { member_id, .. } => {
+            GroupEvent::MemberAdded { member_id, instance_id } => {
                 self.pending.retain(|pending| pending.id != *member_id);
-                let member = self.introduce(member_id, sender);
+                let mut member = self.introduce(member_id, sender);
+                member.standing = self.is_kip848().then(|| Standing {
+                    member_id: member_id.clone(),
+                    instance_id: instance_id.clone(),
+                    ..Standing::default()
+                });
                 self.members.push(member);
             }
             GroupEvent::MemberReplaced { old_id, member_id, .. } => {
                 let member = self.introduce(member_id, sender);
                 if let Some(old) = self.members.iter_mut().find(|old| old.id == *old_id) {
-                    *old = member;
+                    *old = Member { standing: old.standing.take(), ..member };
+                    if let Some(standing) = &mut old.standing {
+                        standing.member_id.clone_from(member_id);
+                    }
                 }
                 if self.leader_id.as_ref() == Some(old_id) {
                     self.leader_id = Some(member_id.clone());
@@ -321,19 +343,31 @@ impl Snapshot {
             }
             GroupEvent::Stabilized { .. } => self.state = Some(GroupState::Stable),
             GroupEvent::Loaded { state, generation, protocol, leader, members } => {
-                self.reset(Some(*state), *generation);
-                self.members =
-                    members.iter().map(|loaded| self.member(&loaded.member_id)).collect();
-                self.protocol.clone_from(protocol);
-                self.leader_id.clone_from(leader);
+                self.load(*state, *generation, protocol, leader, members);
             }
+            GroupEvent::Consumer(event) => self.apply_epoch_event(event),
             _ => {}
         }
     }
 
-    fn reset(&mut self, state: Option<GroupState>, generation: i32) {
+    pub(crate) fn load(
+        &mut self,
+        state: GroupState,
+        generation: i32,
+        protocol: &Option<String>,
+        leader: &Option<String>,
+        members: &[LoadedMember],
+    ) {
+        self.reset(Some(state), generation);
+        self.members = members.iter().map(|loaded| self.member(&loaded.member_id)).collect();
+        self.protocol.clone_from(protocol);
+        self.leader_id.clone_from(leader);
+    }
+
+    pub(crate) fn reset(&mut self, state: Option<GroupState>, generation: i32) {
         self.state = state;
         self.generation = generation;
+        self.target_epoch = None;
         self.protocol = None;
         self.leader_id = None;
         self.join_deadline_ms = None;
@@ -354,8 +388,8 @@ impl Snapshot {
         self.member(member_id)
     }
 
-    fn member(&self, id: &str) -> Member {
-        Member { id: id.to_owned(), client: self.client_of(id), joined: false }
+    pub(crate) fn member(&self, id: &str) -> Member {
+        Member { id: id.to_owned(), client: self.client_of(id), joined: false, standing: None }
     }
 
     fn park(&mut self, member_id: &str, api: ApiKey) {

@@ -24,6 +24,11 @@ pub struct Summary {
 #[non_exhaustive]
 pub struct RebalanceRow {
     pub generation: i32,
+    #[serde(skip)]
+    pub is_kip848: bool,
+    /// Whether members of a KIP-848 group are still on their way to its targets.
+    #[serde(skip)]
+    pub is_running: bool,
     pub protocol: Option<String>,
     pub started_ms: Option<Millis>,
     pub joined_ms: Option<Millis>,
@@ -105,9 +110,11 @@ impl RebalanceRow {
         let start = rebalance.start.as_ref();
         Self {
             generation: rebalance.generation,
+            is_kip848: rebalance.is_kip848,
+            is_running: rebalance.is_running(),
             protocol: rebalance.protocol.clone(),
             started_ms: start.map(|start| start.at_ms),
-            joined_ms: Some(rebalance.joined_ms),
+            joined_ms: (!rebalance.is_kip848).then_some(rebalance.joined_ms),
             completed_ms: rebalance.completed_ms,
             cause: start.map_or(Cause::Unknown, |start| start.cause),
             trigger: start.and_then(|start| start.trigger.as_ref()).map(name),

@@ -3,7 +3,7 @@
 use std::hash::Hasher;
 use std::sync::Arc;
 
-use groupscope_events::{GroupEvent, MemberEvent, Millis, Phase};
+use groupscope_events::{ConsumerGroupEvent, GroupEvent, MemberEvent, Millis, Phase};
 use groupscope_wire::inspect::{self, Context, Inspection};
 use groupscope_wire::{
     ApiKey, Direction, ErrorCode, Request, RequestFrame, Response, ResponseFrame,
@@ -113,6 +113,13 @@ impl Step {
                 matches!(
                     change,
                     Change::Group(_, GroupEvent::MemberRemoved { .. } | GroupEvent::Loaded { .. })
+                        | Change::Group(
+                            _,
+                            GroupEvent::Consumer(
+                                ConsumerGroupEvent::Adopted { .. }
+                                    | ConsumerGroupEvent::PatternResolved { .. }
+                            )
+                        )
                         | Change::Member(_, MemberEvent::PhaseChanged(Phase::Closed))
                 )
             })

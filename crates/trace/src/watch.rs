@@ -1,6 +1,6 @@
 //! Following a group as it runs, with no memory of its past.
 
-use groupscope_events::{GroupEvent, Millis};
+use groupscope_events::{ConsumerGroupEvent, GroupEvent, Millis};
 
 use crate::rebalance::RebalanceLog;
 use crate::{Change, GroupId, Rebalance, RebalanceRow, Snapshot, Step, Trace, words};
@@ -42,6 +42,8 @@ impl Watch {
             }
         }
         self.now.finish(step);
+        self.log.end_step(step.at_ms, &self.now);
+        ended.extend(self.take_ended_epoch(trace));
         ended
     }
 
@@ -54,16 +56,23 @@ impl Watch {
     fn follow(&mut self, trace: &Trace, at_ms: Millis, event: &GroupEvent) -> Option<RebalanceRow> {
         let start = self.log.open.clone();
         self.log.record(0, at_ms, event, &self.now);
+        let overtaken = self.take_ended_epoch(trace);
         match event {
+            GroupEvent::Consumer(ConsumerGroupEvent::EpochRaised { member_id, .. }) => {
+                self.name_trigger(trace, member_id);
+                overtaken
+            }
+            _ if overtaken.is_some() => overtaken,
             GroupEvent::RebalanceStarted { member_id, .. } if start.is_none() => {
-                self.trigger = None;
-                self.trigger = member_id.as_ref().map(|id| (id.clone(), self.name_of(trace, id)));
+                self.name_trigger(trace, member_id);
                 self.unassigned.take()
             }
             GroupEvent::JoinCompleted { generation, .. } => {
                 // The log keeps no row for a generation without members.
                 let rebalance = self.log.rebalances.pop().unwrap_or(Rebalance {
                     generation: *generation,
+                    is_kip848: false,
+                    overtaken_ms: None,
                     protocol: None,
                     start,
                     joined_ms: at_ms,
@@ -82,9 +91,22 @@ impl Watch {
                 row.completed_ms = Some(at_ms);
                 Some(row)
             }
-            GroupEvent::Unloaded => self.unassigned.take(),
+            GroupEvent::Unloaded | GroupEvent::Consumer(ConsumerGroupEvent::Adopted { .. }) => {
+                self.unassigned.take()
+            }
             _ => None,
         }
+    }
+
+    fn take_ended_epoch(&mut self, trace: &Trace) -> Option<RebalanceRow> {
+        self.log.rebalances.first().filter(|it| it.is_kip848 && !it.is_running())?;
+        let ended = self.log.rebalances.remove(0);
+        Some(RebalanceRow::named(&ended, &|id| self.name_of(trace, id)))
+    }
+
+    fn name_trigger(&mut self, trace: &Trace, member_id: &Option<String>) {
+        self.trigger = None;
+        self.trigger = member_id.as_ref().map(|id| (id.clone(), self.name_of(trace, id)));
     }
 
     fn name_of(&self, trace: &Trace, member_id: &str) -> String {

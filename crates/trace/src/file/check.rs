@@ -1,6 +1,8 @@
 //! Whether each number in a trace names something that is there, and each count is within its limit.
 
-use groupscope_events::{GroupEvent, MemberEvent, Millis, Partitions};
+use groupscope_events::{
+    ConsumerGroupEvent, GroupEvent, MemberEvent, Millis, Partitions, Progress,
+};
 use groupscope_wire::Direction;
 
 use super::{
@@ -122,6 +124,7 @@ impl Checker<'_> {
                     GroupEvent::Loaded { members, .. } => {
                         count_within("members", members.len(), MAX_CLIENTS)
                     }
+                    GroupEvent::Consumer(event) => epoch_event(event),
                     _ => Ok(()),
                 }
             }
@@ -143,6 +146,25 @@ impl Checker<'_> {
 
     fn group(&self, group: GroupId) -> Checked {
         listed("group", group.0, self.news.groups.len())
+    }
+}
+
+fn epoch_event(event: &ConsumerGroupEvent) -> Checked {
+    let held = |it: &Progress| ascending(&it.assigned).and(ascending(&it.revoking));
+    match event {
+        ConsumerGroupEvent::Adopted { members, .. } => {
+            count_within("members", members.len(), MAX_CLIENTS)?;
+            members.iter().try_for_each(|it| held(&it.progress).and(ascending(&it.target)))
+        }
+        ConsumerGroupEvent::Downgraded { members, .. } => {
+            count_within("members", members.len(), MAX_CLIENTS)
+        }
+        ConsumerGroupEvent::TargetComputed { targets, .. } => {
+            count_within("targets", targets.len(), MAX_CLIENTS)?;
+            targets.iter().try_for_each(|(_, target)| ascending(target))
+        }
+        ConsumerGroupEvent::Reconciled { progress, .. } => held(progress),
+        _ => Ok(()),
     }
 }
 

@@ -3,7 +3,7 @@
 //! A step costs in proportion to the state that it touches, so a small file could ask for hours of
 //! work. This replays the trace, and charges each step before it is taken.
 
-use groupscope_events::{GroupEvent, MemberEvent, Partitions};
+use groupscope_events::{ConsumerGroupEvent, GroupEvent, MemberEvent, Partitions, Standing};
 use groupscope_sorted::SortedMap;
 
 use super::{FileError, MAX_PARTITIONS, check};
@@ -50,6 +50,9 @@ impl Replay {
         if let Some(client) = step.client().filter(|_| step.happening().is_some()) {
             self.charge(self.roll() + 2 * self.holdings(client))?;
         }
+        if self.now.is_kip848() && !step.changes.is_empty() {
+            self.charge(self.standings())?;
+        }
         self.now.apply_stimulus(trace, step);
         for change in &step.changes {
             let cost = self.cost_of(step, change);
@@ -57,7 +60,8 @@ impl Replay {
             self.now.apply_change(step, change);
         }
         if step.may_change_wanted_topics() {
-            let subscribed = |it: &Consumer| ENTRY + names(&mut it.topics.iter());
+            let subscribed =
+                |it: &Consumer| ENTRY + names(&mut it.topics.iter().chain(self.now.matches_of(it)));
             let subscriptions: u64 = self.now.consumers.values().map(subscribed).sum();
             self.charge(subscriptions + self.roll() + names(&mut self.now.topics.keys()))?;
             self.now.finish(step);
@@ -77,13 +81,40 @@ impl Replay {
                 self.largest_generation = self.largest_generation.max(names(&mut members.iter()));
                 4 * self.roll() + everyone + step.changes.len() as u64
             }
-            Change::Group(..) => self.roll() + self.generations,
+            Change::Group(_, GroupEvent::Consumer(event)) => self.cost_of_epoch_event(event),
+            Change::Group(..) => self.roll() + self.generations + self.standings(),
             Change::Member(client, MemberEvent::Assigned { partitions, .. }) => {
                 let lookup = self.generations + self.largest_generation + self.roll() + everyone;
                 lookup + 2 * self.holdings(*client) + self.stretches(partitions)
             }
             Change::Member(client, _) => self.holdings(*client),
         }
+    }
+
+    fn cost_of_epoch_event(&mut self, event: &ConsumerGroupEvent) -> u64 {
+        let searches = match event {
+            ConsumerGroupEvent::EpochRaised { .. } => {
+                self.generations += 1;
+                self.largest_generation = self.largest_generation.max(self.roll());
+                4
+            }
+            ConsumerGroupEvent::TargetComputed { targets, .. } => targets.len() as u64 / 4 + 1,
+            // Its narration looks for the rest of the target in every other member.
+            ConsumerGroupEvent::Reconciled { member_id, .. } => {
+                1 + self.now.standing(member_id).map_or(0, |it| size(&it.target) / ENTRY)
+            }
+            _ => 1,
+        };
+        searches * self.roll() + self.standings()
+    }
+
+    /// A look at every target and at all that is held.
+    fn standings(&self) -> u64 {
+        let of = |Standing { topics, pattern, instance_id, progress, target, .. }: &Standing| {
+            let texts = names(&mut topics.iter().chain(pattern).chain(instance_id));
+            texts + size(target) + size(&progress.assigned) + size(&progress.revoking)
+        };
+        self.now.members.iter().filter_map(|member| member.standing.as_ref()).map(of).sum()
     }
 
     fn redraw_lanes(&mut self) -> Result<(), String> {
@@ -134,6 +165,10 @@ impl Replay {
         let Snapshot { topics, wanted_topics, clients_by_id, protocol, leader_id, .. } = &self.now;
         let own = topics.keys().chain(wanted_topics).chain(clients_by_id.keys());
         let mut units = self.roll() + names(&mut own.chain(protocol).chain(leader_id));
+        units += self.standings();
+        for (pattern, topics) in &self.now.patterns {
+            units += names(&mut topics.iter().chain([pattern]));
+        }
         for it in self.now.consumers.values() {
             let texts = it.topics.iter().chain(it.owned.keys()).chain([&it.library]);
             units += ENTRY + names(&mut texts.chain(&it.member_id).chain(&it.trouble));
@@ -141,6 +176,10 @@ impl Replay {
         }
         units * BYTES_PER_UNIT
     }
+}
+
+fn size(partitions: &Partitions) -> u64 {
+    names(&mut partitions.keys()) + partitions.values().map(|it| it.len() as u64 / 4).sum::<u64>()
 }
 
 fn names(names: &mut dyn Iterator<Item = &String>) -> u64 {

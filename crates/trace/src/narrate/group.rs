@@ -21,13 +21,16 @@ impl Teller<'_> {
                 self.note(None, Tone::Plain, "pending id dropped".to_owned());
                 self.say(format!("The id {} never joined.", words::short_id(member_id)));
             }
+            GroupEvent::MemberReplaced { old_id, member_id, .. } if old_id == member_id => {
+                self.say("It takes up the place that was kept for it.");
+            }
             GroupEvent::MemberReplaced { instance_id, .. } => {
                 self.note(None, Tone::Plain, format!("{instance_id} is back"));
                 self.stress(format!("The coordinator knows {instance_id} already."));
                 self.say(
                     "The newcomer takes over its place under a new id, and the old id is fenced.",
                 );
-                if self.now.state == Some(GroupState::Stable) {
+                if self.now.state == Some(GroupState::Stable) && !self.now.is_kip848() {
                     self.say("Nobody checks that the old assignment still covers every partition.");
                 }
             }
@@ -107,6 +110,7 @@ impl Teller<'_> {
                     "The coordinator forgets the group, which has no members, and any offsets of it.",
                 ));
             }
+            GroupEvent::Consumer(event) => self.epoch_event(event),
             _ => {}
         }
     }
@@ -153,10 +157,15 @@ impl Teller<'_> {
             Removal::Left => return,
             Removal::SessionExpired => (
                 format!("{who}'s session expires"),
-                format!(
-                    "Nothing has come from {who} for session.timeout.ms{}",
-                    self.aside(client, "session.timeout.ms")
-                ),
+                format!("Nothing has come from {who} for {}", self.session(client)),
+            ),
+            Removal::MissedRevocation => (
+                format!("{who} does not revoke in time"),
+                format!("{who} has not given its partitions up within its rebalance timeout"),
+            ),
+            Removal::MissedJoin if self.now.is_kip848() => (
+                format!("{who} does not join in time"),
+                format!("{who} has not joined again within its rebalance timeout"),
             ),
             Removal::MissedJoin => (
                 "The rebalance timeout runs out".to_owned(),
@@ -167,7 +176,10 @@ impl Teller<'_> {
             ),
             Removal::MissedSync => (
                 format!("{who} never synced"),
-                format!("{who} sent no SyncGroup within the group's rebalance timeout"),
+                format!(
+                    "{who} sent no SyncGroup within {} rebalance timeout",
+                    if self.now.is_kip848() { "its" } else { "the group's" }
+                ),
             ),
             Removal::FirstJoinExpired => (
                 format!("{who}'s first join expires"),

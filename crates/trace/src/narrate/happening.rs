@@ -4,6 +4,9 @@ use super::Teller;
 use super::mention::mention;
 use crate::{ClientId, Consumer, Happening, words};
 
+pub(super) const WATCHES_TOPICS: &str = "Under KIP-848 the coordinator watches the subscribed \
+                                         topics, and acts on a change when a member next calls.";
+
 impl Teller<'_> {
     pub(super) fn happening(&mut self, client: Option<ClientId>, happening: &Happening) {
         if let Some((title, sentence)) = self.sighting(client, happening) {
@@ -11,7 +14,8 @@ impl Teller<'_> {
             return self.say(sentence);
         }
         let who = client.map(mention).unwrap_or_default();
-        let session = self.aside(client, "session.timeout.ms");
+        let session = self.session(client);
+        let speaks_kip848 = client.is_some_and(|client| self.speaks_kip848(client));
         let (title, sentence) = match happening {
             Happening::Began { group, offsets_partition, coordinator, .. } => (
                 "The cluster is up".to_owned(),
@@ -22,12 +26,15 @@ impl Teller<'_> {
                     self.trace.groups.get(group.0).map_or("", String::as_str)
                 ),
             ),
-            Happening::Started { library, topics, .. } => (
+            Happening::Started { library, topics, settings } => (
                 format!("{who} starts"),
                 format!(
                     "{who} is a {library} consumer that subscribes to {}. It knows only the \
                      brokers' addresses, so it must first find its group's coordinator.",
-                    words::list(topics)
+                    match settings.get(Consumer::PATTERN).filter(|it| !it.is_empty()) {
+                        Some(pattern) if topics.is_empty() => format!("the pattern {pattern}"),
+                        _ => words::list(topics),
+                    }
                 ),
             ),
             Happening::AskedToStop
@@ -47,7 +54,7 @@ impl Teller<'_> {
                 format!(
                     "{who} dies without a word. A closed connection means nothing to the \
                      coordinator, which goes on counting {who} for as long as \
-                     session.timeout.ms{session}. Meanwhile nobody reads its partitions."
+                     {session}. Meanwhile nobody reads its partitions."
                 ),
             ),
             Happening::Stalled { until_ms } => (
@@ -66,7 +73,7 @@ impl Teller<'_> {
                 format!("{who} is cut off for {}", self.span_until(*until_ms)),
                 format!(
                     "No packet gets to or from {who}, and neither side is told. If this outlasts \
-                     session.timeout.ms{session}, the group carries on without it."
+                     {session}, the group carries on without it."
                 ),
             ),
             Happening::Reconnected => (
@@ -75,13 +82,19 @@ impl Teller<'_> {
             ),
             Happening::Subscribed { topics } => (
                 format!("{who} subscribes to {}", words::list(topics)),
-                "The group hears of a subscription only in a JoinGroup.".to_owned(),
+                format!(
+                    "The group hears of a subscription only in a {}.",
+                    if speaks_kip848 { "heartbeat" } else { "JoinGroup" }
+                ),
             ),
             Happening::Rollout(stage) => super::rollout::tell(stage, &who),
             Happening::Skipped => (
                 format!("{who} has already ended"),
                 format!("The scenario has an event for {who} here, which is skipped."),
             ),
+            Happening::TopicGrew { topic, partitions } if self.now.is_kip848() => {
+                (format!("{topic} grows to {partitions} partitions"), WATCHES_TOPICS.to_owned())
+            }
             Happening::TopicGrew { topic, partitions } => {
                 let leader = self.now.leader().and_then(|leader| self.consumer(leader));
                 let age = leader.and_then(Consumer::metadata_refresh_ms).map(words::span);

@@ -59,7 +59,8 @@ impl Teller<'_> {
                     self.note(at, Tone::Good, format!("reads {listed}"));
                     self.stress(format!("{who} starts reading {listed}."));
                 } else if self.consumer(client).is_some_and(|now| now.owned.is_empty()) {
-                    self.say(format!("{who} has nothing to read in this generation."));
+                    let when = if self.now.is_kip848() { "for now" } else { "in this generation" };
+                    self.say(format!("{who} has nothing to read {when}."));
                 } else {
                     self.say(format!("{who} gains nothing new."));
                 }
@@ -79,7 +80,11 @@ impl Teller<'_> {
     pub(super) fn rejoining(&mut self, client: ClientId, reason: RejoinReason) {
         let who = &mention(client);
         self.headline(format!("{who} decides to join again"));
+        let speaks_kip848 = self.speaks_kip848(client);
         let why = match reason {
+            RejoinReason::SubscriptionChanged if speaks_kip848 => {
+                return self.say(format!("{who} will name its new topics in a heartbeat."));
+            }
             RejoinReason::SubscriptionChanged => "its subscription has changed",
             RejoinReason::AssignmentRefused => {
                 "it refuses any share with a topic that it does not subscribe to"
@@ -89,6 +94,7 @@ impl Teller<'_> {
             RejoinReason::PollResumed => "the application is polling once more",
             RejoinReason::SessionTimedOut => "by its own clock its session has expired",
             RejoinReason::RequestFailed => "its last attempt got no reply",
+            _ if speaks_kip848 => return self.say(format!("{who} will join again at epoch 0.")),
             _ if self.consumer(client).is_some_and(|now| now.stalled) => {
                 return self
                     .stress(format!("But joining happens inside poll(), and {who} is stalled."));
@@ -111,20 +117,23 @@ impl Teller<'_> {
     fn leaving(&mut self, client: ClientId, reason: LeaveReason) {
         let who = &mention(client);
         let is_static = self.consumer(client).is_some_and(|now| now.instance_id().is_some());
+        let goes_silent = is_static && !self.speaks_kip848(client);
         if reason == LeaveReason::PollIntervalExceeded {
             let limit = self.aside(Some(client), "max.poll.interval.ms");
-            let note = if is_static { "stops heartbeating" } else { "leaves the group" };
+            let note = if goes_silent { "stops heartbeating" } else { "leaves the group" };
             self.headline(format!("{who} misses its poll interval"));
             self.note(Some(client), Tone::Bad, note.to_owned());
             self.stress(format!("{who} has not polled for max.poll.interval.ms{limit}."));
         }
         let is_own_step = self.told.title.is_empty();
         self.headline(format!("{who} leaves"));
-        if is_static {
+        if goes_silent {
             self.say(format!(
                 "As a static member {who} sends no LeaveGroup. It only stops heartbeating, and its \
                  place is kept until its session expires."
             ));
+        } else if is_static {
+            self.say(format!("As a static member, {who} may have its place kept for it."));
         } else if reason == LeaveReason::PollIntervalExceeded {
             self.say("Its background thread takes it out of the group, to free its partitions.");
         } else if is_own_step {

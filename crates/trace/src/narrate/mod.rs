@@ -1,7 +1,9 @@
 //! What a step does and why, in plain words, for the page and the terminal alike.
 
+mod epochs;
 mod group;
 mod happening;
+mod heartbeat;
 mod member;
 mod mention;
 mod observed;
@@ -93,6 +95,7 @@ pub fn narrate(trace: &Trace, index: usize, snapshot: &mut Snapshot) -> Narratio
     }
     teller.now.finish(step);
     teller.outlook();
+    teller.epoch_outlook();
     teller.told
 }
 
@@ -205,6 +208,19 @@ impl<'a> Teller<'a> {
         let consumer = client.and_then(|client| self.consumer(client));
         let value_ms = consumer.and_then(|consumer| consumer.setting_ms(key));
         value_ms.map(|ms| format!(" ({})", words::span(ms))).unwrap_or_default()
+    }
+
+    /// The setting that ends a silent member's session, with its value if that is known.
+    fn session(&self, client: Option<ClientId>) -> String {
+        let key = match client.is_some_and(|client| self.speaks_kip848(client)) {
+            true => "group.consumer.session.timeout.ms",
+            false => "session.timeout.ms",
+        };
+        format!("{key}{}", self.aside(client, key))
+    }
+
+    fn speaks_kip848(&self, client: ClientId) -> bool {
+        self.consumer(client).is_some_and(Consumer::speaks_kip848)
     }
 
     fn span_until(&self, until_ms: Millis) -> String {

@@ -4,6 +4,7 @@ use groupscope_events::{MemberEvent, Phase};
 use groupscope_wire::messages::LeaveGroupRequest;
 use groupscope_wire::{ApiKey, ErrorCode};
 
+use super::happening::WATCHES_TOPICS;
 use super::mention::mention;
 use super::request::assigned;
 use super::{Teller, Tone};
@@ -37,8 +38,8 @@ impl Teller<'_> {
                 format!("{who} hangs up"),
                 &*format!(
                     "{who} has no connection left, so its partitions are shown as unread. The \
-                     coordinator goes on counting it for session.timeout.ms{}.",
-                    self.aside(client, "session.timeout.ms")
+                     coordinator goes on counting it for {}.",
+                    self.session(client)
                 ),
             ),
             Happening::Reconnected if is_observed => {
@@ -74,11 +75,21 @@ impl Teller<'_> {
                     "{topic} is created with {}",
                     words::count(*partitions as usize, "partition")
                 ),
-                "It goes unread unless a consumer notices it and asks for a rebalance.",
+                match self.now.is_kip848() {
+                    true => WATCHES_TOPICS,
+                    false => {
+                        "It goes unread unless a consumer notices it and asks for a rebalance."
+                    }
+                },
             ),
             Happening::TopicDeleted { topic } => (
                 format!("{topic} is deleted"),
-                "Members keep its partitions until one of them notices and asks for a rebalance.",
+                match self.now.is_kip848() {
+                    true => WATCHES_TOPICS,
+                    false => {
+                        "Members keep its partitions until one of them notices and asks for a rebalance."
+                    }
+                },
             ),
             _ => return None,
         };

@@ -4,7 +4,7 @@ use groupscope_wire::messages::JoinGroupResponse;
 use groupscope_wire::{ApiKey, ErrorCode, Response};
 
 use super::mention::mention;
-use super::{NOTICEABLE_MS, Teller};
+use super::{NOTICEABLE_MS, Teller, heartbeat};
 use crate::{ClientId, Message, words};
 
 impl Teller<'_> {
@@ -56,11 +56,15 @@ impl Teller<'_> {
             Some(Response::JoinGroup(reply)) => self.join_reply(who, message, &reply),
             Some(Response::SyncGroup(reply)) => {
                 let share = self.share(message.client, &reply.assignment);
-                self.say(format!(
-                    "The coordinator hands {who} its share, byte for byte as the leader wrote it: \
-                     {share}."
-                ));
+                let how = match self.now.is_kip848() {
+                    true => "which it has worked out itself",
+                    false => "byte for byte as the leader wrote it",
+                };
+                self.say(format!("The coordinator hands {who} its share, {how}: {share}."));
                 self.told.gist = share;
+            }
+            Some(Response::ConsumerGroupHeartbeat(reply)) => {
+                self.heartbeat_reply(message.client, &reply);
             }
             Some(Response::Heartbeat(_)) => {
                 let timeout = self.aside(Some(message.client), "session.timeout.ms");
@@ -107,7 +111,12 @@ impl Teller<'_> {
             }
             _ => format!("{who} is in generation {generation}."),
         });
-        if reply.skip_assignment {
+        if reply.leader.is_empty() {
+            self.say(format!(
+                "A KIP-848 group has no leader, and that generation is {who}'s own member epoch. It \
+                 asks for its partitions with SyncGroup."
+            ));
+        } else if reply.skip_assignment {
             self.stress(format!("{who} still leads, but is told to keep the assignment in force."));
         } else if leads {
             self.stress(format!("{who} is the leader, so it alone is sent the list of members."));
@@ -160,6 +169,10 @@ impl Teller<'_> {
 
     fn refusal(&mut self, who: &str, message: &Message) {
         let broker = message.broker;
+        if let Some((point, detail)) = heartbeat::refusal(who, message.error) {
+            self.stress(point);
+            return self.say(detail);
+        }
         let (point, detail) = match (message.error, message.api) {
             (ErrorCode::MEMBER_ID_REQUIRED, _) => (
                 "This is not a failure.".to_owned(),
@@ -195,7 +208,10 @@ impl Teller<'_> {
                 self.instance_holder(message.client),
             ),
             (ErrorCode::ILLEGAL_GENERATION, _) => (
-                format!("{who}'s generation is not the group's."),
+                format!(
+                    "{who}'s generation is not {}.",
+                    if self.now.is_kip848() { "its member epoch" } else { "the group's" }
+                ),
                 "The coordinator refuses it, so that a member which missed a rebalance cannot act \
                  on an old assignment."
                     .to_owned(),
@@ -203,6 +219,12 @@ impl Teller<'_> {
             (ErrorCode::NOT_COORDINATOR, _) => (
                 format!("Broker {broker} does not coordinate this group{}.", self.hedged(" any more", "")),
                 "The reply does not say who does; that takes another FindCoordinator.".to_owned(),
+            ),
+            (ErrorCode::INCONSISTENT_GROUP_PROTOCOL, ApiKey::JOIN_GROUP) if self.now.is_kip848() => (
+                format!("This KIP-848 group does not take {who} as a classic member."),
+                "It must be a consumer, offer an assignor that the other classic members offer, and \
+                 be allowed by group.consumer.migration.policy."
+                    .to_owned(),
             ),
             (ErrorCode::INCONSISTENT_GROUP_PROTOCOL, ApiKey::JOIN_GROUP) => (
                 format!(

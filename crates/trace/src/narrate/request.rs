@@ -41,6 +41,7 @@ impl Teller<'_> {
             }
             Some(Request::JoinGroup(request)) => self.join_request(who, &request),
             Some(Request::SyncGroup(request)) => self.sync_request(client, &request),
+            Some(Request::ConsumerGroupHeartbeat(request)) => self.heartbeat(client, &request),
             Some(Request::Heartbeat(request)) => {
                 self.told.gist = format!("gen {}", request.generation_id);
                 let interval = self.aside(Some(client), "heartbeat.interval.ms");
@@ -86,6 +87,9 @@ impl Teller<'_> {
                 format!("{who} asks to join the group, offering {offers}. It has no member id yet.")
             }
             _ if is_pending => format!("{who} joins again, now with the id that it was given."),
+            _ if self.now.is_kip848() => {
+                format!("{who} joins again, which is how a classic member reports what it holds.")
+            }
             _ => format!("{who} joins the next generation under the id it has, offering {offers}."),
         });
         self.quote_reason(request.reason.as_deref());
@@ -99,6 +103,9 @@ impl Teller<'_> {
             return self.say(format!("{who} asks for its {noun}, and has none to hand out."));
         }
         self.told.gist = format!("plan for {}", words::count(request.assignments.len(), "member"));
+        if self.now.is_kip848() {
+            return self.say(format!("{who} sends a plan, which a KIP-848 group ignores."));
+        }
         let mut shares: Vec<String> = (request.assignments.iter())
             .map(|share| {
                 let partitions = self.share(client, &share.assignment);
@@ -157,9 +164,13 @@ impl Teller<'_> {
             words::count(partitions, "partition"),
         ));
         if let generation @ 0.. = request.generation_id_or_member_epoch {
-            self.told.gist = format!("gen {generation}");
+            let (short, noun) = match self.speaks_kip848(client) {
+                true => ("epoch", "member epoch"),
+                false => ("gen", "generation"),
+            };
+            self.told.gist = format!("{short} {generation}");
             self.say(format!(
-                "It sends generation {generation}, which lets the coordinator refuse a member that is \
+                "It sends {noun} {generation}, which lets the coordinator refuse a member that is \
                  out of date."
             ));
         }
