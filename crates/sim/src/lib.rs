@@ -9,9 +9,10 @@ mod simulation;
 mod world;
 
 pub use scenario::{
-    Action, Draft, Event, MAX_TEXT_BYTES, Problem, Scenario, Settings, Topic, Verb,
+    Action, Draft, Event, MAX_TEXT_BYTES, Problem, Rollout, Scenario, Settings, Topic, Verb,
 };
 pub use simulation::Simulation;
+pub use world::RolloutProgress;
 
 /// The ids of the simulated cluster's brokers.
 pub const BROKERS: [i32; 3] = [1, 2, 3];

@@ -5,7 +5,7 @@ use groupscope_trace::{Analysis, GroupId, Summary, Trace};
 use groupscope_wire::{RequestFrame, Response};
 
 use crate::world::World;
-use crate::{Problem, Scenario};
+use crate::{Problem, RolloutProgress, Scenario};
 
 const MAX_CHECKPOINTS: usize = 16;
 const FIRST_CHECKPOINT_SPACING: usize = 64;
@@ -100,6 +100,11 @@ impl Simulation {
 
     pub fn trace(&self) -> &Trace {
         &self.trace
+    }
+
+    /// The rollouts that have begun, in order.
+    pub fn rollouts(&self) -> Vec<RolloutProgress> {
+        self.world.rollouts(&|client| self.trace.name(client).to_owned())
     }
 
     pub fn summary(&self, analysis: &Analysis) -> Summary {

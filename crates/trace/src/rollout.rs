@@ -29,8 +29,10 @@ pub enum RolloutStage {
         old: String,
         shared_instance_id: Option<String>,
     },
+    /// `left` counts the consumers that later events took out of its hands.
     Finished {
         took_ms: Millis,
+        left: u32,
     },
 }
 

@@ -64,7 +64,8 @@ impl Draft {
     /// Sets a key under `[consumer]`, or on the event at `position`.
     pub fn set(&mut self, position: Option<usize>, key: &str, value: &str) {
         let number = value.parse::<i64>().ok().filter(|number| number.to_string() == value);
-        self.put(position, key, number.map_or_else(|| value.into(), Into::into));
+        let flag = value.parse::<bool>().ok().filter(|_| key == "surge").map(Into::into);
+        self.put(position, key, number.map(Into::into).or(flag).unwrap_or_else(|| value.into()));
     }
 
     /// Sets `topics` under `[consumer]`, or on the event at `position`.

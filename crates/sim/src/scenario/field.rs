@@ -110,6 +110,11 @@ impl Field<'_> {
         }
     }
 
+    pub(super) fn flag(&self) -> Result<bool, Problem> {
+        let flag = self.scalar().ok().and_then(|text| text.parse().ok());
+        flag.ok_or_else(|| self.expected("true or false"))
+    }
+
     pub(super) fn integer(&self, range: RangeInclusive<i64>) -> Result<i64, Problem> {
         let number = self.scalar().ok().and_then(|text| text.trim().parse().ok());
         number.filter(|number| range.contains(number)).ok_or_else(|| {

@@ -5,6 +5,7 @@ mod events;
 mod field;
 mod problem;
 mod read;
+mod rollout;
 mod settings;
 mod syntax;
 
@@ -16,6 +17,8 @@ pub use draft::Draft;
 pub use events::Verb;
 use problem::Place;
 pub use problem::Problem;
+pub use rollout::Rollout;
+pub(crate) use rollout::{Pace, Replacement};
 pub use settings::Settings;
 
 /// The longest scenario text that is read.
@@ -126,6 +129,7 @@ pub enum Action {
     Subscribe { consumer: String, topics: Vec<String> },
     Grow { topic: String, partitions: i32 },
     MoveCoordinator { broker: i32 },
+    Rollout(Rollout),
 }
 
 impl Action {
@@ -139,6 +143,7 @@ impl Action {
             Self::Subscribe { .. } => Verb::Subscribe,
             Self::Grow { .. } => Verb::Grow,
             Self::MoveCoordinator { .. } => Verb::MoveCoordinator,
+            Self::Rollout(rollout) => rollout.verb,
         }
     }
 
@@ -150,7 +155,30 @@ impl Action {
             | Self::Stall { consumer, .. }
             | Self::Disconnect { consumer, .. }
             | Self::Subscribe { consumer, .. } => Some(consumer),
-            Self::Grow { .. } | Self::MoveCoordinator { .. } => None,
+            Self::Grow { .. } | Self::MoveCoordinator { .. } | Self::Rollout(_) => None,
+        }
+    }
+
+    /// Each process that it starts, in order.
+    pub fn starts(&self) -> Vec<(&str, &Settings)> {
+        match self {
+            Self::Start { consumer, settings } => vec![(consumer, settings)],
+            Self::Rollout(rollout) => {
+                let new = rollout.turns.iter().filter_map(|turn| turn.new.as_ref());
+                new.map(|(name, settings)| (name.as_str(), settings)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Each consumer that it ends, whether or not it also starts it again.
+    pub fn ends(&self) -> Vec<&str> {
+        match self {
+            Self::Stop { consumer } | Self::Kill { consumer } => vec![consumer],
+            Self::Rollout(rollout) => {
+                rollout.turns.iter().filter_map(|it| it.old.as_deref()).collect()
+            }
+            _ => Vec::new(),
         }
     }
 }

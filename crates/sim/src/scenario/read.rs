@@ -17,6 +17,7 @@ const KEYS: [&str; 8] =
 const DEFAULT_GROUP: &str = "my-group";
 /// How long a run goes on after its events have played out, when it gives no `duration`.
 const DEFAULT_TAIL_MS: Millis = 60_000;
+const KIP_848_SESSION_MS: Millis = 45_000;
 const MAX_TOPICS: usize = 1000;
 pub(super) const MAX_PARTITIONS: i64 = 100_000;
 
@@ -52,16 +53,14 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     let events = events::read(get("events"), &group, &topics, &defaults, &mut warnings)?;
 
     let mut seen = SortedSet::new();
-    let clients = events.iter().filter_map(|event| match &event.action {
-        Action::Start { consumer, settings } => {
-            seen.insert((consumer, settings.client().name())).then(|| settings.client())
-        }
-        _ => None,
+    let starts = events.iter().flat_map(|event| event.action.starts());
+    let clients = starts.filter_map(|(consumer, settings)| {
+        seen.insert((consumer, settings.client().name())).then(|| settings.client())
     });
     warnings.extend(defaults.review(&clients.collect::<Vec<_>>()));
 
-    let duration_ms =
-        get("duration").map_or(Ok(default_duration_ms(&events)), Field::duration_ms)?;
+    let duration_ms = get("duration")
+        .map_or(Ok(default_duration_ms(&events, &broker_values)), Field::duration_ms)?;
     if let Some(late) = events.iter().find(|event| event.at_ms > duration_ms) {
         let problem = late.place.problem("this event comes after the run has ended");
         warnings.push(problem.with_help("raise `duration` to see it"));
@@ -81,19 +80,27 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
 }
 
 /// Long enough for each fault to end, and for the timeout that each event sets off.
-fn default_duration_ms(events: &[Event]) -> Millis {
+fn default_duration_ms(events: &[Event], broker: &SortedMap<String, String>) -> Millis {
     let (mut session_ms, mut refresh_ms, mut end_ms) = (0, 0, 0);
     for event in events {
+        for (_, settings) in event.action.starts() {
+            let [mut session, java, librdkafka] = settings.times_ms([
+                "session.timeout.ms",
+                "metadata.max.age.ms",
+                "topic.metadata.refresh.interval.ms",
+            ]);
+            if settings.uses_kip_848() {
+                let given = broker.get("group.consumer.session.timeout.ms");
+                session = given.and_then(|ms| ms.trim().parse().ok()).unwrap_or(KIP_848_SESSION_MS);
+            }
+            (session_ms, refresh_ms) =
+                (session_ms.max(session), refresh_ms.max(java).max(librdkafka));
+        }
         let wait_ms = match &event.action {
-            Action::Start { settings, .. } => {
-                let [session, java, librdkafka] = settings.times_ms([
-                    "session.timeout.ms",
-                    "metadata.max.age.ms",
-                    "topic.metadata.refresh.interval.ms",
-                ]);
-                (session_ms, refresh_ms) =
-                    (session_ms.max(session), refresh_ms.max(java).max(librdkafka));
-                0
+            Action::Start { .. } => 0,
+            Action::Rollout(rollout) => {
+                let ends_any = !event.action.ends().is_empty();
+                rollout.allowance_ms(session_ms) + if ends_any { session_ms } else { 0 }
             }
             Action::Stall { for_ms, .. } | Action::Disconnect { for_ms, .. } => *for_ms,
             Action::Kill { .. } | Action::Stop { .. } => session_ms,

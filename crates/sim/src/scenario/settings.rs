@@ -15,6 +15,10 @@ use super::{Problem, Topic};
 
 const OWN_KEYS: [&str; 5] = ["client", "topics", "revoke_time", "process_time", "api_versions"];
 
+const INSTANCE_ID: &str = "group.instance.id";
+/// In an instance id or a client id, it stands for each consumer's name.
+const NAME: &str = "{name}";
+
 /// Everything that one consumer starts with.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Settings {
@@ -39,6 +43,16 @@ impl Settings {
     /// The value in force for one of Kafka's keys, which may be the client's default.
     pub fn get(&self, key: &str) -> Option<String> {
         self.member_config("group", "consumer").ok()?.get(key)
+    }
+
+    pub(crate) fn uses_kip_848(&self) -> bool {
+        self.values
+            .get("group.protocol")
+            .is_some_and(|it| it.trim().eq_ignore_ascii_case("consumer"))
+    }
+
+    pub(super) fn revoke_time_ms(&self) -> Millis {
+        self.revoke_time_ms
     }
 
     /// 0 for a key that the client does not take.
@@ -136,12 +150,15 @@ impl Overrides {
             let problem = self.places.get(key)?.problem(format!("`{key}` has no effect here"));
             Some(problem.with_help(refusal.to_string()))
         });
-        let shared_id = self.places.get("group.instance.id").filter(|_| clients.len() > 1);
-        let fencing = shared_id.map(|place| {
-            (place.problem("consumers with the same `group.instance.id` fence each other"))
-                .with_help("give each its own, on its `start` event")
-        });
-        unused.chain(fencing).collect()
+        unused.chain(self.shared_instance_id().filter(|_| clients.len() > 1)).collect()
+    }
+
+    /// The warning to give if several consumers get these keys.
+    pub(super) fn shared_instance_id(&self) -> Option<Problem> {
+        self.values.get(INSTANCE_ID).filter(|id| !id.contains(NAME))?;
+        let place = self.places.get(INSTANCE_ID)?;
+        let problem = place.problem("consumers with the same `group.instance.id` fence each other");
+        Some(problem.with_help("set it to \"{name}\", which gives each its own"))
     }
 
     /// Checks each default alone. Whether they fit together depends on each consumer's own keys.
@@ -164,7 +181,12 @@ impl Overrides {
         name: &str,
         place: Place,
     ) -> Result<Settings, Problem> {
-        let settings = self.settings();
+        let mut settings = self.settings();
+        for key in [INSTANCE_ID, "client.id"] {
+            if let Some(value) = settings.values.get_mut(key) {
+                *value = value.replace(NAME, name);
+            }
+        }
         let checked = settings.member_config(group, name).and_then(|config| config.validate());
         checked.map_err(|error| self.blame(&error, place))?;
         Ok(settings)

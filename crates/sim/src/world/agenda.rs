@@ -25,6 +25,8 @@ pub(super) enum Due {
     MemberTimer(ClientId),
     PollResumes(ClientId),
     NetworkHeals(ClientId),
+    /// A rollout's pause is over.
+    RolloutTimer,
 }
 
 /// A place on the agenda. Within one millisecond, first come is first served.

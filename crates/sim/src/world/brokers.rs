@@ -132,6 +132,7 @@ impl Turn<'_> {
             world.agenda.add(world.now_ms + STORE_MS, Due::Stored(id, write.id));
         }
         for (_, event) in effects.events {
+            self.world.rollouts.observe(&event);
             self.note(Change::Group(Simulation::GROUP, event));
         }
         for reply in effects.replies {

@@ -20,7 +20,16 @@ pub(super) struct Consumer {
     joins: u32,
     /// How many partitions it holds.
     pub assigned: u64,
-    is_closing: bool,
+    pub is_closing: bool,
+    /// Its place in the deployment: its own name, or that of the consumer that it replaced.
+    pub seat: String,
+    /// A `stop` or `kill` ended it, so no rollout under way brings it back.
+    pub is_retired: bool,
+    /// Of its latest process.
+    pub instance_id: Option<String>,
+    pub was_assigned: bool,
+    /// It has been assigned, and is now revoking or joining.
+    pub is_rebalancing: bool,
     /// A restart waits for the old process to close, and later events wait behind it.
     deferred_events: Vec<usize>,
     timer: Option<Slot>,
@@ -30,6 +39,21 @@ pub(super) struct Consumer {
 }
 
 impl Consumer {
+    pub(super) fn is_running(&self) -> bool {
+        self.member.is_some()
+    }
+
+    fn follow(&mut self, event: &MemberEvent) {
+        match event {
+            MemberEvent::Assigned { .. } => self.was_assigned = true,
+            MemberEvent::PhaseChanged(phase) => {
+                self.is_rebalancing = self.was_assigned
+                    && matches!(phase, Phase::Revoking | Phase::Joining | Phase::Syncing);
+            }
+            _ => {}
+        }
+    }
+
     pub(super) fn draw_member_id(&mut self) -> u128 {
         self.joins += 1;
         self.random.draw_wide("member id", self.joins)
@@ -46,29 +70,34 @@ impl Turn<'_> {
             consumer.deferred_events.push(index);
             return Ok(());
         }
+        consumer.is_retired |= !event.action.ends().is_empty();
         match &event.action {
             Action::Start { consumer, settings } => {
                 return self.start(client, consumer, settings, event);
             }
             _ if consumer.member.is_none() => self.happen(Some(client), Happening::Skipped),
-            Action::Stop { .. } => {
-                consumer.is_closing = true;
-                self.happen(Some(client), Happening::AskedToStop);
-                self.drive_member(client, Input::Close);
-            }
-            Action::Kill { .. } => {
-                self.happen(Some(client), Happening::Killed);
-                self.end_process(client);
-            }
+            Action::Stop { .. } => self.stop(client),
+            Action::Kill { .. } => self.kill(client),
             Action::Stall { for_ms, .. } => self.stall(client, *for_ms),
             Action::Disconnect { for_ms, .. } => self.cut(client, *for_ms),
             Action::Subscribe { topics, .. } => {
                 self.happen(Some(client), Happening::Subscribed { topics: topics.clone() });
                 self.drive_member(client, Input::Subscribe(topics.clone()));
             }
-            Action::Grow { .. } | Action::MoveCoordinator { .. } => {}
+            Action::Grow { .. } | Action::MoveCoordinator { .. } | Action::Rollout(_) => {}
         }
         Ok(())
+    }
+
+    pub(super) fn stop(&mut self, client: ClientId) {
+        self.world.consumers[client.0].is_closing = true;
+        self.happen(Some(client), Happening::AskedToStop);
+        self.drive_member(client, Input::Close);
+    }
+
+    pub(super) fn kill(&mut self, client: ClientId) {
+        self.happen(Some(client), Happening::Killed);
+        self.end_process(client);
     }
 
     pub(super) fn wake_member(&mut self, client: ClientId) {
@@ -92,9 +121,12 @@ impl Turn<'_> {
         }
     }
 
-    fn client_named(&mut self, name: &str) -> ClientId {
-        let known = self.trace.clients.iter().position(|client| client.name == name);
-        ClientId(known.unwrap_or_else(|| {
+    pub(super) fn find_client(&self, name: &str) -> Option<ClientId> {
+        self.trace.clients.iter().position(|client| client.name == name).map(ClientId)
+    }
+
+    pub(super) fn client_named(&mut self, name: &str) -> ClientId {
+        self.find_client(name).unwrap_or_else(|| {
             self.trace.clients.push(Client::new(name, Some(Simulation::GROUP)));
             self.world.consumers.push(Consumer {
                 member: None,
@@ -103,17 +135,22 @@ impl Turn<'_> {
                 joins: 0,
                 assigned: 0,
                 is_closing: false,
+                seat: name.to_owned(),
+                is_retired: false,
+                instance_id: None,
+                was_assigned: false,
+                is_rebalancing: false,
                 deferred_events: Vec::new(),
                 timer: None,
                 stall: None,
                 cut: None,
                 held: Vec::new(),
             });
-            self.world.consumers.len() - 1
-        }))
+            ClientId(self.world.consumers.len() - 1)
+        })
     }
 
-    fn start(
+    pub(super) fn start(
         &mut self,
         client: ClientId,
         name: &str,
@@ -136,6 +173,8 @@ impl Turn<'_> {
         };
         consumer.incarnation += 1;
         consumer.joins = 0;
+        (consumer.is_retired, consumer.was_assigned) = (false, false);
+        consumer.instance_id = config.get("group.instance.id");
         consumer.random = Source::new(self.scenario.seed, name, consumer.incarnation);
         let seed = consumer.random.draw("client", 0);
         let (member, effects) = Member::start(self.world.now_ms, config, BROKERS.to_vec(), seed);
@@ -173,6 +212,7 @@ impl Turn<'_> {
                 }
                 member::Action::Event(event) => {
                     self.count_partitions(client, &event);
+                    self.world.consumers[client.0].follow(&event);
                     if event == MemberEvent::PhaseChanged(Phase::Closed) {
                         self.end_process(client);
                     }
@@ -204,7 +244,7 @@ impl Turn<'_> {
         let world = &mut *self.world;
         let consumer = &mut world.consumers[client.0];
         consumer.member = None;
-        consumer.is_closing = false;
+        (consumer.is_closing, consumer.is_rebalancing) = (false, false);
         consumer.assigned = 0;
         world.agenda.reset(&mut consumer.timer, None, Due::MemberTimer(client));
         world.agenda.reset(&mut consumer.stall, None, Due::PollResumes(client));

@@ -4,6 +4,7 @@ mod agenda;
 mod brokers;
 mod consumers;
 mod network;
+mod rollouts;
 mod topics;
 
 use groupscope_coordinator::{BrokerAddress, Cluster, Input, Record, RecordKey};
@@ -16,6 +17,8 @@ use agenda::{Agenda, Due};
 use brokers::Broker;
 use consumers::Consumer;
 use network::{Link, LinkId};
+pub use rollouts::RolloutProgress;
+use rollouts::Rollouts;
 use topics::Topics;
 
 /// About what one name or one stretch of ownership takes in memory.
@@ -36,6 +39,7 @@ pub(crate) struct World {
     /// By [`ClientId`].
     consumers: Vec<Consumer>,
     links: SortedMap<LinkId, Link>,
+    rollouts: Rollouts,
     spent: Spent,
 }
 
@@ -87,6 +91,7 @@ impl World {
             stored: SortedMap::new(),
             consumers: Vec::new(),
             links: SortedMap::new(),
+            rollouts: Rollouts::default(),
             spent: Spent::default(),
         };
         trace.groups.push(scenario.group.clone());
@@ -123,7 +128,9 @@ impl World {
         };
         self.now_ms = at_ms;
         self.spent.inputs += 1;
-        Turn { world: self, scenario, trace }.handle(due).map(|()| true)
+        let mut turn = Turn { world: self, scenario, trace };
+        turn.handle(due)?;
+        turn.roll_on().map(|()| true)
     }
 }
 
@@ -140,6 +147,7 @@ impl Turn<'_> {
             Due::MemberTimer(client) => self.wake_member(client),
             Due::PollResumes(client) => self.resume_polling(client),
             Due::NetworkHeals(client) => self.heal(client),
+            Due::RolloutTimer => {}
         }
         Ok(())
     }
@@ -155,6 +163,7 @@ impl Turn<'_> {
                 );
             }
             Action::MoveCoordinator { broker } => self.move_coordinator(*broker),
+            Action::Rollout(rollout) => self.begin_rollout(index, rollout),
             _ => return self.act_on_consumer(index),
         }
         Ok(())

@@ -6,4 +6,5 @@ mod narration;
 mod outcomes;
 mod reading;
 mod recorded;
+mod rollouts;
 mod support;

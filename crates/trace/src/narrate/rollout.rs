@@ -48,8 +48,11 @@ pub(super) fn tell(stage: &RolloutStage, who: &str) -> (String, String) {
                 ),
             },
         ),
-        RolloutStage::Finished { took_ms } => {
+        RolloutStage::Finished { took_ms, left: 0 } => {
             ("The rollout has finished".to_owned(), format!("It took {}.", words::span(*took_ms)))
+        }
+        RolloutStage::Finished { left, .. } => {
+            ("The rollout ends".to_owned(), format!("Later events took over {}.", count(left)))
         }
     }
 }

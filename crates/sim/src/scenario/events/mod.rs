@@ -1,68 +1,23 @@
 //! A scenario's events, each checked against those that come before it in time.
 
+mod rollouts;
+mod verb;
+
 use groupscope_events::Millis;
 use groupscope_sorted::SortedMap;
 use groupscope_trace::words;
 
 use super::field::Field;
-use super::problem::quote;
+use super::problem::{Place, quote};
 use super::read::MAX_PARTITIONS;
 use super::settings::{Overrides, read_subscription, read_topic_name};
 use super::syntax::{Node, Value};
-use super::{Action, Event, Problem, Topic};
+use super::{Action, Event, Problem, Settings, Topic};
 use crate::BROKERS;
+use rollouts::Fleet;
+pub use verb::Verb;
 
 const MAX_CONSUMERS: usize = 2000;
-
-/// The key that says what an event does.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Verb {
-    Start,
-    Stop,
-    Kill,
-    Stall,
-    Disconnect,
-    Subscribe,
-    Grow,
-    MoveCoordinator,
-}
-
-impl Verb {
-    const ALL: [Self; 8] = [
-        Self::Start,
-        Self::Stop,
-        Self::Kill,
-        Self::Stall,
-        Self::Disconnect,
-        Self::Subscribe,
-        Self::Grow,
-        Self::MoveCoordinator,
-    ];
-
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Start => "start",
-            Self::Stop => "stop",
-            Self::Kill => "kill",
-            Self::Stall => "stall",
-            Self::Disconnect => "disconnect",
-            Self::Subscribe => "subscribe",
-            Self::Grow => "grow",
-            Self::MoveCoordinator => "move_coordinator",
-        }
-    }
-
-    /// The further key that the event needs, and an example of its value.
-    fn argument(self) -> Option<(&'static str, &'static str)> {
-        match self {
-            Self::Stall | Self::Disconnect => Some(("for", "\"20s\"")),
-            Self::Subscribe => Some(("topics", "[\"orders\"]")),
-            Self::Grow => Some(("partitions", "12")),
-            Self::Start | Self::Stop | Self::Kill | Self::MoveCoordinator => None,
-        }
-    }
-}
 
 pub(super) fn read(
     list: Option<&Field<'_>>,
@@ -80,8 +35,18 @@ pub(super) fn read(
         let written = Written::read(node)?;
         by_time.insert((written.at_ms, position), written);
     }
-    let mut story =
-        Story { group, topics: topics.clone(), defaults, consumers: SortedMap::new(), warnings };
+    let mut story = Story {
+        group,
+        topics: topics.clone(),
+        defaults,
+        consumers: SortedMap::new(),
+        seats: Vec::new(),
+        holders: SortedMap::new(),
+        fleets: SortedMap::new(),
+        rollouts: 0,
+        replacements: 0,
+        warnings,
+    };
     let events = by_time.into_iter().map(|((at_ms, position), written)| {
         Ok(Event { at_ms, action: story.action(&written)?, position, place: written.subject.place })
     });
@@ -119,8 +84,13 @@ impl<'a> Written<'a> {
         let Some((verb, subject)) = chosen else {
             let verbs = Verb::ALL.map(Verb::key);
             let nothing = node.place.problem("this event does nothing").suggesting("", &verbs);
-            let stray =
-                rest.iter().find(|field| !["for", "topics", "partitions"].contains(&&*field.key));
+            let is_known = |key: &str| {
+                let takes = |verb: &Verb| {
+                    verb.own_keys().contains(&key) || verb.argument().is_some_and(|it| it.0 == key)
+                };
+                Verb::ALL.iter().any(takes)
+            };
+            let stray = rest.iter().find(|field| !is_known(&field.key));
             return Err(stray.map_or(nothing, |field| field.unknown(&verbs)));
         };
         let at_ms = at_ms.ok_or_else(|| {
@@ -141,8 +111,17 @@ impl<'a> Written<'a> {
             });
         }
         let Some((key, example)) = wanted else { return Ok(&self.subject) };
-        self.rest.first().ok_or_else(|| {
-            let problem = self.subject.place.problem(format!("`{verb}` needs `{key}`"));
+        self.needed(key, example)
+    }
+
+    fn get(&self, key: &str) -> Option<&Field<'a>> {
+        self.rest.iter().find(|field| field.key == key)
+    }
+
+    fn needed(&self, key: &str, example: &str) -> Result<&Field<'a>, Problem> {
+        self.get(key).ok_or_else(|| {
+            let problem =
+                self.subject.place.problem(format!("`{}` needs `{key}`", self.verb.key()));
             problem.with_help(format!("add `{key} = {example}`"))
         })
     }
@@ -154,19 +133,31 @@ struct Story<'a> {
     topics: SortedMap<String, Topic>,
     defaults: &'a Overrides,
     consumers: SortedMap<String, Life>,
+    /// Each place in the deployment, named for its first consumer, in the order of their starts.
+    seats: Vec<String>,
+    /// Who has each seat now.
+    holders: SortedMap<String, String>,
+    fleets: SortedMap<String, Fleet>,
+    rollouts: usize,
+    replacements: usize,
     warnings: &'a mut Vec<Problem>,
 }
 
 struct Life {
     /// A restart keeps its settings and subscription, as a redeployed process would.
     overrides: Overrides,
+    seat: String,
     ended_ms: Option<Millis>,
 }
 
 impl Story<'_> {
     fn action(&mut self, event: &Written<'_>) -> Result<Action, Problem> {
-        if event.verb == Verb::Start {
-            return self.start(event);
+        match event.verb {
+            Verb::Start => return self.start(event),
+            Verb::Scale | Verb::Restart | Verb::CrashLoop => {
+                return self.rollout(event).map(Action::Rollout);
+            }
+            _ => {}
         }
         let argument = event.argument()?;
         Ok(match event.verb {
@@ -191,33 +182,77 @@ impl Story<'_> {
                 Action::Subscribe { consumer, topics }
             }
             Verb::Kill => Action::Kill { consumer: self.running(event)? },
-            Verb::Stop | Verb::Start => Action::Stop { consumer: self.running(event)? },
+            _ => Action::Stop { consumer: self.running(event)? },
         })
     }
 
     /// Whether it is already running is left to the run, since a fatal error can end it at any time.
     fn start(&mut self, event: &Written<'_>) -> Result<Action, Problem> {
-        let (consumer, place) = (event.subject.name()?, event.subject.place);
-        let earlier = self.consumers.remove(&consumer);
-        if self.consumers.len() == MAX_CONSUMERS {
+        let consumer = event.subject.name()?;
+        let earlier = self.consumers.get(&consumer);
+        let seat = earlier.map_or(&consumer, |life| &life.seat).clone();
+        let holder = self.holder(&seat);
+        if holder != consumer {
+            let message = format!("a surge replaced {} with {}", quote(&consumer), quote(&holder));
+            return Err(event.subject.node.place.problem(message).with_help("use the new name"));
+        }
+        let mut overrides = earlier.map_or(self.defaults, |life| &life.overrides).clone();
+        let mut warnings = Vec::new();
+        self.change(&mut overrides, event, &mut warnings)?;
+        self.warnings.append(&mut warnings);
+        let settings = self.admit(&consumer, &seat, overrides, event)?;
+        Ok(Action::Start { consumer, settings })
+    }
+
+    /// Lays the event's consumer settings over `overrides`.
+    fn change(
+        &self,
+        overrides: &mut Overrides,
+        event: &Written<'_>,
+        warnings: &mut Vec<Problem>,
+    ) -> Result<(), Problem> {
+        *overrides = overrides.inherit();
+        let own_keys = event.verb.own_keys();
+        let mut settings = event.rest.iter().filter(|field| !own_keys.contains(&&*field.key));
+        settings.try_for_each(|field| overrides.read(field, own_keys, &self.topics, warnings))
+    }
+
+    /// Notes that `name` runs in `seat` from now on, and returns what it starts with.
+    fn admit(
+        &mut self,
+        name: &str,
+        seat: &str,
+        overrides: Overrides,
+        event: &Written<'_>,
+    ) -> Result<Settings, Problem> {
+        let place = event.subject.place;
+        let settings = overrides.settle(self.group, seat, place)?;
+        let life = Life { overrides, seat: seat.to_owned(), ended_ms: None };
+        self.consumers.insert(name.to_owned(), life);
+        if self.holders.insert(seat.to_owned(), name.to_owned()).is_none() {
+            self.seats.push(seat.to_owned());
+        }
+        if self.consumers.len() > MAX_CONSUMERS {
             return Err(
                 place.problem(format!("a scenario holds at most {MAX_CONSUMERS} consumers"))
             );
         }
-        let mut overrides =
-            earlier.as_ref().map_or(self.defaults, |life| &life.overrides).inherit();
-        for field in &event.rest {
-            overrides.read(field, &["at"], &self.topics, self.warnings)?;
-        }
-        let settings = overrides.settle(self.group, &consumer, place)?;
-        self.consumers.insert(consumer.clone(), Life { overrides, ended_ms: None });
-        Ok(Action::Start { consumer, settings })
+        Ok(settings)
+    }
+
+    fn holder(&self, seat: &str) -> String {
+        self.holders.get(seat).map_or(seat, String::as_str).to_owned()
     }
 
     /// The event's consumer, which must have started and not ended.
     fn running(&mut self, event: &Written<'_>) -> Result<String, Problem> {
         let (name, place) = (event.subject.name()?, event.subject.node.place);
         let Some(life) = self.consumers.get_mut(&name) else {
+            if self.fleets.contains_key(&name) {
+                let problem =
+                    place.problem(format!("{} is a fleet, not one consumer", quote(&name)));
+                return Err(problem.with_help("name one of it, or use `scale` or `restart`"));
+            }
             let started: Vec<&str> = self.consumers.keys().map(String::as_str).collect();
             let message =
                 format!("no consumer {} has started by {}", quote(&name), words::span(event.at_ms));
@@ -229,11 +264,7 @@ impl Story<'_> {
         match (life.ended_ms, event.verb) {
             // Closing takes time, and an impatient supervisor may cut it short.
             (Some(_), Verb::Kill) => {}
-            (Some(ended_ms), _) => {
-                let message =
-                    format!("{} already ended at {}", quote(&name), words::span(ended_ms));
-                return Err(place.problem(message).with_help("`start` it again first"));
-            }
+            (Some(ended_ms), _) => return Err(already_ended(place, &name, ended_ms)),
             (None, Verb::Stop | Verb::Kill) => life.ended_ms = Some(event.at_ms),
             (None, _) => {}
         }
@@ -259,4 +290,9 @@ impl Story<'_> {
         self.topics.entry(topic.clone()).and_modify(|topic| topic.partitions = partitions);
         Ok(Action::Grow { topic, partitions })
     }
+}
+
+fn already_ended(place: Place, name: &str, ended_ms: Millis) -> Problem {
+    let message = format!("{} already ended at {}", quote(name), words::span(ended_ms));
+    place.problem(message).with_help("`start` it again first")
 }
