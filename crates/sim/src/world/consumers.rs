@@ -47,6 +47,8 @@ impl Consumer {
         match event {
             MemberEvent::Assigned { .. } => self.was_assigned = true,
             MemberEvent::PhaseChanged(phase) => {
+                // Under KIP-848, librdkafka does not report a first assignment that is empty.
+                self.was_assigned |= *phase == Phase::Stable;
                 self.is_rebalancing = self.was_assigned
                     && matches!(phase, Phase::Revoking | Phase::Joining | Phase::Syncing);
             }
