@@ -1,7 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::group::Group;
+use crate::group::{Group, Owners};
 use crate::{Assignment, Layout, range, round_robin, sticky};
 
 const JAVA_PACKAGE: &str = "org.apache.kafka.clients.consumer.";
@@ -38,16 +38,16 @@ impl Assignor {
         }
         let owners = match self {
             Self::Range => range::assign(&group),
-            Self::RoundRobin => round_robin::assign(&group),
-            Self::Sticky => sticky::assign(&group),
-            Self::CooperativeSticky => sticky::assign_first_round(&group),
+            Self::RoundRobin => by_round_robin(&group),
+            Self::Sticky => by_sticky(&group),
+            Self::CooperativeSticky => by_cooperative_sticky(&group),
         };
         group.name_owners(&owners)
     }
 
     /// `None` where the assignor pays no attention to this layout's racks.
     #[cfg(feature = "racks")]
-    fn assign_by_rack(self, layout: &Layout, group: &Group) -> Option<crate::group::Owners> {
+    fn assign_by_rack(self, layout: &Layout, group: &Group) -> Option<Owners> {
         let racks = crate::racks::Racks::new(layout, group)?;
         let matter_to_sticky = || racks.matter(0..group.members.len(), 0..group.partition_count);
         match self {
@@ -93,6 +93,14 @@ impl Assignor {
             Self::CooperativeSticky => "CooperativeStickyAssignor",
         }
     }
+}
+
+groupscope_deferred::deferred! {
+    pub fn link_deferred;
+
+    fn by_round_robin(group: &Group) -> Owners { round_robin::assign(group) }
+    fn by_sticky(group: &Group) -> Owners { sticky::assign(group) }
+    fn by_cooperative_sticky(group: &Group) -> Owners { sticky::assign_first_round(group) }
 }
 
 /// Accepts the short name, or the Java class with or without its package.

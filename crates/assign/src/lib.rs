@@ -29,7 +29,7 @@ mod round_robin;
 mod server;
 mod sticky;
 
-pub use assignor::{Assignor, UnknownAssignor};
+pub use assignor::{Assignor, UnknownAssignor, link_deferred};
 pub use fewest_moves::fewest_moves;
 pub use layout::{
     Assignment, Layout, LayoutError, LayoutMember, MAX_MEMBERS, MAX_PARTITIONS, Partitions,

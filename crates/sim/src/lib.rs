@@ -16,3 +16,10 @@ pub use world::RolloutProgress;
 
 /// The ids of the simulated cluster's brokers.
 pub const BROKERS: [i32; 3] = [1, 2, 3];
+
+/// For the page, which fetches what its first example does not need when another scenario does.
+#[doc(hidden)]
+pub fn link_deferred() {
+    scenario::problem::link_deferred();
+    scenario::syntax::link_deferred();
+}

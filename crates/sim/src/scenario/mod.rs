@@ -3,11 +3,12 @@
 mod draft;
 mod events;
 mod field;
-mod problem;
+mod plain;
+pub(crate) mod problem;
 mod read;
 mod rollout;
 mod settings;
-mod syntax;
+pub(crate) mod syntax;
 
 use groupscope_coordinator::BrokerConfig;
 use groupscope_events::Millis;

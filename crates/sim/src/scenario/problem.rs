@@ -20,6 +20,10 @@ impl Problem {
 
     /// Suggests the candidate closest to `given`, or else lists them.
     pub(crate) fn suggesting(self, given: &str, candidates: &[&str]) -> Self {
+        suggest(self, given, candidates)
+    }
+
+    fn with_suggestion(self, given: &str, candidates: &[&str]) -> Self {
         const MAX_LISTED: usize = 12;
         let given = given.to_lowercase();
         let likeness =
@@ -34,6 +38,14 @@ impl Problem {
             }
             None => self,
         }
+    }
+}
+
+groupscope_deferred::deferred! {
+    pub(crate) fn link_deferred;
+
+    fn suggest(problem: Problem, given: &str, candidates: &[&str]) -> Problem {
+        problem.with_suggestion(given, candidates)
     }
 }
 

@@ -7,7 +7,7 @@ use jsonc_parser::common::Ranged;
 use toml_edit::{Item, TableLike};
 
 use super::problem::{Place, Places};
-use super::{MAX_TEXT_BYTES, Problem};
+use super::{MAX_TEXT_BYTES, Problem, plain};
 
 /// A scenario needs five levels. The TOML parser has its own limit of 80.
 const MAX_JSON_DEPTH: usize = 32;
@@ -41,7 +41,15 @@ pub(super) fn parse(text: &str) -> Result<Node, Problem> {
         return Err(Place::START.problem("the scenario is over the limit of 1 MiB"));
     }
     let text = tidy(text);
-    if is_json(&text) { parse_json(&text) } else { parse_toml(&text) }
+    plain::parse(&text).map_or_else(|| parse_any(&text), Ok)
+}
+
+groupscope_deferred::deferred! {
+    pub(crate) fn link_deferred;
+
+    fn parse_any(text: &str) -> Result<Node, Problem> {
+        if is_json(text) { parse_json(text) } else { parse_toml(text) }
+    }
 }
 
 pub(super) fn is_json(text: &str) -> bool {
@@ -65,7 +73,7 @@ pub(super) fn tidy(text: &str) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
-fn parse_toml(text: &str) -> Result<Node, Problem> {
+pub(super) fn parse_toml(text: &str) -> Result<Node, Problem> {
     let places = Places::new(text);
     let document = toml_edit::Document::parse(text).map_err(|error| {
         let place = places.at(error.span().map_or(0, |span| span.start));
