@@ -20,6 +20,8 @@ pub(crate) type PartitionCounts = SortedMap<String, i32>;
 pub(crate) struct Discovery {
     pub(crate) topics: SortedMap<String, Topic>,
     metadata_wanted: bool,
+    /// The last reply left a topic of its KIP-848 assignment without a name.
+    pub(crate) lacked_names: bool,
     next_refresh_ms: Millis,
     metadata_retry: Backoff,
     pub(crate) lookup_retry: Backoff,
@@ -37,6 +39,7 @@ impl Discovery {
         Self {
             topics: SortedMap::new(),
             metadata_wanted: true,
+            lacked_names: false,
             next_refresh_ms: now_ms.saturating_add(config.ms(Time::MetadataRefresh)),
             metadata_retry: config.retry_backoff(seed, Purpose::Metadata),
             lookup_retry: config.retry_backoff(seed, Purpose::Lookup),
@@ -45,6 +48,10 @@ impl Discovery {
 
     pub(crate) fn want_metadata(&mut self) {
         self.metadata_wanted = true;
+    }
+
+    pub(crate) fn topic_named_by(&self, id: Uuid) -> Option<&String> {
+        self.topics.iter().find(|(_, topic)| topic.id == id).map(|(name, _)| name)
     }
 
     /// Zero for a topic that does not exist.
@@ -75,7 +82,14 @@ impl Member {
         {
             self.discovery.metadata_wanted = false;
             let topics = self.config.topics.iter().chain(&self.group.led_topics);
-            let request = self.metadata_request(topics.cloned().collect());
+            let mut request = self.metadata_request(topics.cloned().collect());
+            let by_id = self.topics_by_id();
+            // A broker ignores names that stand beside ids.
+            if let Request::Metadata(request) = &mut request
+                && !by_id.is_empty()
+            {
+                request.topics = Some(by_id);
+            }
             self.send(turn, Peer::AnyBroker, request);
         }
     }
@@ -104,7 +118,6 @@ impl Member {
             discovery.metadata_wanted = true;
             return discovery.metadata_retry.fail(turn.now_ms);
         }
-        discovery.metadata_retry.succeed();
         if !self.config.preset().habits.fixed_timers {
             discovery.next_refresh_ms = turn.after(self.config.ms(Time::MetadataRefresh));
         }
@@ -113,7 +126,16 @@ impl Member {
         for topic in reply.topics {
             let epochs = topic.partitions.iter().map(|it| (it.partition_index, it.leader_epoch));
             let known = Topic { id: topic.topic_id, leader_epochs: epochs.collect() };
-            discovery.topics.insert(topic.name.unwrap_or_default(), known);
+            if let Some(name) = topic.name.filter(|name| !name.is_empty()) {
+                discovery.topics.insert(name, known);
+            }
+        }
+        self.discovery.lacked_names = self.has_unnamed_topics();
+        if self.discovery.lacked_names {
+            self.discovery.metadata_wanted = true;
+            self.discovery.metadata_retry.fail(turn.now_ms);
+        } else {
+            self.discovery.metadata_retry.succeed();
         }
     }
 

@@ -20,6 +20,7 @@ mod backoff;
 mod classic;
 mod client;
 mod config;
+mod consumer;
 mod discovery;
 mod io;
 mod member;

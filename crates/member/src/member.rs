@@ -7,6 +7,7 @@ use crate::application::Application;
 use crate::classic::{Group, Heartbeats, Stage};
 use crate::client::Preset;
 use crate::config::tidy_topics;
+use crate::consumer::Membership;
 use crate::discovery::Discovery;
 use crate::io::Turn;
 use crate::network::{Network, Peer, Sent};
@@ -22,6 +23,7 @@ pub struct Member {
     pub(crate) discovery: Discovery,
     pub(crate) group: Group,
     pub(crate) heartbeats: Heartbeats,
+    pub(crate) membership: Membership,
     pub(crate) offsets: Offsets,
     pub(crate) phase: Phase,
     /// The fatal error that ends the process before this turn is over.
@@ -59,6 +61,7 @@ impl Member {
             discovery: Discovery::new(&config, now_ms, seed),
             group: Group::default(),
             heartbeats: Heartbeats::new(&config, seed),
+            membership: Membership::new(&config, seed),
             offsets: Offsets::new(&config, now_ms, seed),
             phase: Phase::Discovering,
             failure: refusal.map(|message| MemberEvent::Failed { code: None, message }),
@@ -126,7 +129,9 @@ impl Member {
             Response::JoinGroup(reply) if is_current && error == ErrorCode::MEMBER_ID_REQUIRED => {
                 self.on_member_id(reply.member_id);
             }
-            _ if error.is_error() => self.on_error(turn, sent, error),
+            Response::ConsumerGroupHeartbeat(reply) => self.on_consumer_heartbeat(turn, reply),
+            _ if error.is_error() && self.is_classic() => self.on_error(turn, sent, error),
+            _ if error.is_error() => self.on_consumer_error(turn, sent, error),
             Response::FindCoordinator(reply) => self.on_coordinator(turn, &reply),
             Response::JoinGroup(reply) if is_current => self.on_joined(turn, reply),
             Response::SyncGroup(reply) if is_current => self.on_synced(turn, &reply),
@@ -153,19 +158,20 @@ impl Member {
     }
 
     fn pass(&mut self, turn: &mut Turn) {
-        const STEPS: [fn(&mut Member, &mut Turn); 8] = [
+        const STEPS: [fn(&mut Member, &mut Turn); 9] = [
             Member::read_sockets,
             Member::expire_requests,
             Member::serve_application,
             Member::heartbeat_loop,
             Member::watch_metadata,
             Member::poll_loop,
+            Member::consumer_heartbeat_loop,
             Member::keep_offsets,
             Member::find_coordinator,
         ];
         self.application.return_if_due(turn);
         for step in STEPS {
-            let has_thread = self.can_work() || self.sends_heartbeats();
+            let has_thread = self.can_work() || self.sends_heartbeats() || !self.is_classic();
             if has_thread && self.failure.is_none() && self.phase != Phase::Closed {
                 step(self, turn);
             }
@@ -192,9 +198,10 @@ impl Member {
             self.plan_departure(LeaveReason::Closed);
         } else if self.group.departure.is_none()
             && let Some(topics) = self.application.next_topics.take()
-            && topics != self.config.topics
+            && (topics != self.config.topics || self.config.consumer.pattern.is_some())
         {
             self.config.topics = topics;
+            self.note_subscription();
             if self.config.topics.is_empty() {
                 self.plan_departure(LeaveReason::Unsubscribed);
             } else {

@@ -8,6 +8,7 @@ use groupscope_wire::{ApiKey, ErrorCode, Request, RequestFrame, Response, Respon
 
 use crate::backoff::{Backoff, Purpose, scramble};
 use crate::config::Time;
+use crate::consumer::HEARTBEAT;
 use crate::io::Turn;
 use crate::{Action, ConnectionId, Member, MemberConfig};
 
@@ -128,6 +129,7 @@ impl Member {
 
     /// Sends on a connection that [`Self::reach`] has found ready.
     pub(crate) fn send(&mut self, turn: &mut Turn, peer: Peer, mut request: Request) {
+        self.sign(&mut request);
         (self.preset().touch_up)(&mut request);
         let api = request.api();
         match self.config.pinned_version(api).or_else(|| self.agree_on_version(peer, api)) {
@@ -191,7 +193,10 @@ impl Member {
             }
         }
         for sent in connection.into_iter().flat_map(|it| it.in_flight) {
-            self.on_unanswered(turn, sent);
+            match sent.api {
+                HEARTBEAT => self.on_heartbeat_failed(turn, true),
+                _ => self.on_unanswered(turn, sent),
+            }
         }
     }
 
@@ -227,10 +232,10 @@ impl Member {
         }
     }
 
-    fn agree_on_version(&self, peer: Peer, api: ApiKey) -> Option<i16> {
+    pub(crate) fn agree_on_version(&self, peer: Peer, api: ApiKey) -> Option<i16> {
         let offered = self.network.connections[peer as usize].as_ref()?.versions.as_ref()?;
         let range = offered.iter().find(|range| range.api_key == api)?;
-        let version = self.preset().highest_version(api)?.min(range.max_version);
+        let version = self.highest_version(api)?.min(range.max_version);
         (version >= range.min_version).then_some(version)
     }
 
@@ -260,7 +265,7 @@ impl Member {
     fn reply_timeout_ms(&self, api: ApiKey) -> Millis {
         match self.preset().waits.replies.iter().find(|(key, ..)| *key == api) {
             Some(&(_, time, margin_ms)) => time.map_or(0, |it| self.config.ms(it)) + margin_ms,
-            None => self.config.ms(Time::Request),
+            None => self.heartbeat_timeout_ms(api).unwrap_or(self.config.ms(Time::Request)),
         }
     }
 }

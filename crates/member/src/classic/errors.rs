@@ -77,7 +77,7 @@ impl Member {
         self.group.chores.push_back(Chore::Join);
     }
 
-    fn back_off(&mut self, turn: &Turn, sent: Sent) {
+    pub(crate) fn back_off(&mut self, turn: &Turn, sent: Sent) {
         let retry_ms = turn.after(self.config.ms(Time::RetryBackoff).max(1));
         match sent.api {
             ApiKey::FIND_COORDINATOR => self.discovery.lookup_retry.fail(turn.now_ms),

@@ -43,7 +43,7 @@ impl Member {
         let habits = &self.preset().habits;
         // Java's heartbeat thread does nothing else while it looks for the coordinator.
         let is_searching = self.network.coordinator.is_none() && !habits.works_in_background;
-        if !self.sends_heartbeats() || is_searching {
+        if !self.is_classic() || !self.sends_heartbeats() || is_searching {
             return;
         }
         let is_connected = self.reach(turn, Peer::Coordinator);

@@ -19,7 +19,7 @@ use crate::discovery::PartitionCounts;
 use crate::io::Turn;
 use embedded::Subscriber;
 pub(crate) use heartbeat::Heartbeats;
-use poll_loop::Chore;
+pub(crate) use poll_loop::{Chore, Scope};
 
 const NO_GENERATION: i32 = -1;
 
@@ -97,7 +97,7 @@ impl Default for Group {
 
 impl Group {
     /// Whatever it still owns counts as lost from here on.
-    fn reset_generation(&mut self) {
+    pub(crate) fn reset_generation(&mut self) {
         self.stage = Stage::Outside;
         self.generation = NO_GENERATION;
         self.round += 1;
@@ -114,7 +114,7 @@ impl Group {
 
 impl Member {
     fn request_rejoin(&mut self, turn: &mut Turn, reason: RejoinReason, occasion: Occasion) {
-        if self.group.departure.is_none() {
+        if self.is_classic() && self.group.departure.is_none() {
             self.group.occasion = occasion;
             if self.group.rejoin.replace(reason) != Some(reason) {
                 turn.report(MemberEvent::Rejoining(reason));

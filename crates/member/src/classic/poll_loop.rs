@@ -51,8 +51,10 @@ impl Member {
             && self.failure.is_none()
             && turn.reached(self.application.callback_ends_ms)
         {
-            if self.group.chores.is_empty() {
-                self.plan_rejoin(turn);
+            match self.group.chores.is_empty() {
+                true if self.is_classic() => self.plan_rejoin(turn),
+                true => self.plan_reconciliation(turn),
+                false => {}
             }
             let Some(chore) = self.group.chores.pop_front() else { break };
             if let Some(unfinished) = self.work_on(turn, chore) {
@@ -155,12 +157,16 @@ impl Member {
             Chore::Join => self.try_join(turn),
             Chore::Assign => self.try_assign(turn),
             Chore::Leave(reason) => {
-                self.leave(turn, *reason);
+                match self.is_classic() {
+                    true => self.leave(turn, *reason),
+                    false => self.leave_consumer_group(turn, *reason),
+                }
                 self.group.departure.take_if(|reason| *reason == LeaveReason::Unsubscribed);
                 true
             }
             Chore::Exit => {
-                let is_answered = !self.network.awaits(Peer::Coordinator, ApiKey::LEAVE_GROUP);
+                let is_answered = !self.network.awaits(Peer::Coordinator, ApiKey::LEAVE_GROUP)
+                    && !self.awaits_heartbeat();
                 if is_answered {
                     self.exit(turn);
                 }

@@ -11,6 +11,7 @@ use groupscope_wire::ApiKey;
 use crate::Client;
 use crate::backoff::{Backoff, Purpose};
 use crate::client::Preset;
+use crate::consumer::{self, ConsumerSettings, PATTERN, PROTOCOL, REMOTE_ASSIGNOR};
 
 const STRATEGY: &str = "partition.assignment.strategy";
 const INSTANCE_ID: &str = "group.instance.id";
@@ -19,7 +20,8 @@ const BOOLEANS: &[(&str, bool)] = &[("true", true), ("false", false)];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct MemberConfig {
-    client: Client,
+    pub(crate) client: Client,
+    pub(crate) consumer: ConsumerSettings,
     pub(crate) group_id: String,
     pub(crate) client_id: String,
     /// Sorted, without repeats.
@@ -75,7 +77,9 @@ impl MemberConfig {
         "client.id",
         "client.rack",
         INSTANCE_ID,
-        "group.protocol",
+        PROTOCOL,
+        REMOTE_ASSIGNOR,
+        PATTERN,
         STRATEGY,
         "session.timeout.ms",
         "heartbeat.interval.ms",
@@ -99,6 +103,7 @@ impl MemberConfig {
         let settings = &client.preset().settings;
         Self {
             client,
+            consumer: ConsumerSettings::default(),
             group_id: group_id.to_owned(),
             client_id: client_id.to_owned(),
             topics: tidy_topics(topics),
@@ -114,9 +119,11 @@ impl MemberConfig {
         }
     }
 
-    /// An empty value unsets `group.instance.id` and `client.rack`.
+    /// An empty value unsets `group.instance.id`, `client.rack`, `group.remote.assignor` and `pattern`.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), SettingError> {
-        self.try_set(key, value.trim()).map_err(|message| SettingError::new(key, message))
+        self.try_set(key, value.trim()).map_err(|message| SettingError::new(key, message))?;
+        self.consumer.note_key(key);
+        Ok(())
     }
 
     /// The value in effect, or `None` for a key that is unset or that this client does not take.
@@ -125,7 +132,8 @@ impl MemberConfig {
             "client.id" => Some(self.client_id.clone()),
             "client.rack" => self.rack.clone(),
             INSTANCE_ID => self.instance_id.clone(),
-            "group.protocol" => Some("classic".to_owned()),
+            PROTOCOL | REMOTE_ASSIGNOR | PATTERN => self.get_consumer_key(key),
+            _ if self.leaves_to_broker(key) => None,
             STRATEGY => Some(names(&self.assignors).join(",")),
             "enable.auto.commit" => Some(self.auto_commit.to_string()),
             HANDLER_HEARTBEATS if !self.preset().habits.heartbeats_while_busy => {
@@ -144,7 +152,9 @@ impl MemberConfig {
     /// Sends this version of the API, whatever the client and the broker would agree on.
     pub fn pin_version(&mut self, api: ApiKey, version: i16) -> Result<(), SettingError> {
         let refuse = |message| Err(SettingError::new(&api.to_string(), message));
-        match api.versions().filter(|_| self.preset().highest_version(api).is_some()) {
+        let is_sent = self.preset().highest_version(api).is_some()
+            || api == consumer::HEARTBEAT && self.client.has_consumer_protocol();
+        match api.versions().filter(|_| is_sent) {
             None => {
                 let sent = self.preset().versions.iter().filter_map(|(api, _)| api.name());
                 refuse(format!("a consumer does not send {api}; choose {}", choice(sent.collect())))
@@ -196,12 +206,7 @@ impl MemberConfig {
             "client.id" => self.client_id = value.to_owned(),
             "client.rack" => self.rack = unless_empty(),
             INSTANCE_ID => self.instance_id = unless_empty(),
-            "group.protocol" if value.eq_ignore_ascii_case("consumer") => {
-                return Err(
-                    "the `consumer` protocol (KIP-848) is not simulated; use classic".into()
-                );
-            }
-            "group.protocol" => pick(key, value, &[("classic", ())])?.1,
+            PROTOCOL | REMOTE_ASSIGNOR | PATTERN => self.set_consumer_key(key, value)?,
             STRATEGY => self.assignors = self.parse_assignors(value)?,
             "enable.auto.commit" => self.auto_commit = pick(key, value, BOOLEANS)?.1,
             HANDLER_HEARTBEATS if self.preset().habits.heartbeats_while_busy => {
@@ -265,7 +270,7 @@ impl MemberConfig {
 }
 
 impl SettingError {
-    fn new(key: &str, message: String) -> Self {
+    pub(crate) fn new(key: &str, message: String) -> Self {
         Self { key: key.to_owned(), message }
     }
 
@@ -293,7 +298,7 @@ fn time_index(client: Client, key: &str) -> Option<usize> {
     client.preset().settings.times.iter().position(|time| time.key == key && !key.is_empty())
 }
 
-fn pick<T: Copy>(
+pub(crate) fn pick<T: Copy>(
     key: &str,
     value: &str,
     options: &[(&'static str, T)],
@@ -327,7 +332,7 @@ fn choice(names: Vec<&str>) -> String {
 }
 
 /// A user's text, short and harmless enough to print.
-fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     let shown: String = text.chars().take(80).collect();
     let more = if shown.len() < text.len() { "…" } else { "" };
     format!("`{}{more}`", shown.escape_debug())

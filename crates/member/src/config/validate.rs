@@ -4,6 +4,7 @@ use groupscope_wire::ApiKey;
 
 use super::{INSTANCE_ID, MemberConfig, STRATEGY, SettingError, Time, quote};
 use crate::client::Rule;
+use crate::consumer::{PATTERN, REMOTE_ASSIGNOR};
 
 const MAX_STRING_BYTES: usize = i16::MAX as usize;
 /// A member id is a client or instance id, a dash and a UUID.
@@ -13,6 +14,7 @@ impl MemberConfig {
     /// Refuses what the real client refuses at start-up, and what cannot be encoded.
     pub fn validate(&self) -> Result<(), SettingError> {
         self.check_strings()?;
+        self.check_protocol()?;
         self.preset().settings.rules.iter().try_for_each(|&rule| self.check_rule(rule))?;
         self.check_topic_ids()
     }
@@ -26,6 +28,9 @@ impl MemberConfig {
             ("client.id", Some(&self.client_id), MAX_ID_BYTES),
             (INSTANCE_ID, self.instance_id.as_ref(), MAX_ID_BYTES),
             ("client.rack", self.rack.as_ref(), MAX_STRING_BYTES),
+            (REMOTE_ASSIGNOR, self.consumer.remote_assignor.as_ref(), MAX_STRING_BYTES),
+            // A client may write a few characters around it.
+            (PATTERN, self.consumer.pattern.as_ref(), MAX_ID_BYTES),
         ];
         let topics = self.topics.iter().map(|topic| ("topics", Some(topic), MAX_STRING_BYTES));
         for (key, text, limit) in own.into_iter().chain(topics) {
@@ -44,6 +49,9 @@ impl MemberConfig {
         let client = self.client.name();
         let is_static = self.instance_id.is_some();
         match rule {
+            Rule::AtLeast(_, Time::Session) if self.leaves_to_broker("session.timeout.ms") => {
+                Ok(())
+            }
             Rule::Below(time, bound) if self.ms(time) >= self.ms(bound) => {
                 self.refuse_times(time, "below", bound)
             }
@@ -103,7 +111,7 @@ impl MemberConfig {
         Ok(())
     }
 
-    fn pins_below(&self, api: ApiKey, version: i16) -> bool {
+    pub(crate) fn pins_below(&self, api: ApiKey, version: i16) -> bool {
         let sent = self.pinned_version(api).or(self.preset().highest_version(api));
         sent.is_some_and(|sent| sent < version)
     }

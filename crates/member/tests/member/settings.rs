@@ -35,8 +35,12 @@ fn what_get_returns_can_be_set() {
             Client::KafkaJs => ("heartbeat_in_handler", "true"),
             _ => COOPERATIVE,
         };
-        let wanted =
+        let mut wanted =
             config(client, &[STATIC, own, NO_COMMITS, ("client.rack", "r"), SHORT_POLL[0]]);
+        // Whether these were set matters under KIP-848, even at their defaults.
+        for key in MemberConfig::CLASSIC_KEYS {
+            wanted.set(key, &wanted.get(key).unwrap()).unwrap();
+        }
         let mut copy = config(client, &[("client.id", "other")]);
         for (key, value) in
             MemberConfig::KEYS.iter().filter_map(|key| Some((key, wanted.get(key)?)))
@@ -73,7 +77,7 @@ fn wrong_values_are_explained() {
         (Librdkafka, "metadata.max.age.ms", "1", "takes `topic.metadata.refresh.interval.ms`"),
         (Librdkafka, "auto.offset.reset", "none", "latest, earliest, error"),
         (Java, "enable.auto.commit", "\x1b[2J", "takes true or false, not `\\u{1b}[2J`"),
-        (Java, "group.protocol", "consumer", "not simulated; use classic"),
+        (Client::Sarama, "group.protocol", "consumer", "has only the classic protocol"),
         (Java, "sesion.timeout.ms", "1", "unknown key `sesion.timeout.ms`"),
     ];
     for (client, key, value, explanation) in cases {
