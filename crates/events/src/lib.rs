@@ -7,10 +7,14 @@
 mod consumer_group;
 mod group;
 mod member;
+mod pace;
+mod reading;
 
 pub use consumer_group::{Adoption, ConsumerGroupEvent, Progress, Standing};
 pub use group::{GroupEvent, GroupState, LoadedMember, Removal, Trigger};
 pub use member::{CoordinatorLoss, LeaveReason, MemberEvent, Phase, RejoinReason};
+pub use pace::{Moment, Pace};
+pub use reading::{Rate, Reading, Source, Supply};
 
 /// Milliseconds on whatever clock the caller keeps.
 pub type Millis = u64;

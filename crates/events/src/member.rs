@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Partitions;
+use crate::{Partitions, Reading};
 
 /// One change inside a consumer, of the kind that its own log would show.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +31,13 @@ pub enum MemberEvent {
     Failed {
         code: Option<i16>,
         message: String,
+    },
+    /// At a poll, it changed which records it reads. This is bookkeeping, which no log would show.
+    Reading(Box<Reading>),
+    /// The client refused the application's commit without sending it, because it is in the middle
+    /// of a rebalance or else outside the group.
+    CommitWithheld {
+        is_rebalancing: bool,
     },
 }
 

@@ -9,6 +9,10 @@ pub(crate) struct Application {
     /// While it is polling this is now, so polls need no timer.
     pub(crate) last_poll_ms: Millis,
     away_until_ms: Option<Millis>,
+    /// It is in the middle of a batch.
+    pub(crate) is_processing: bool,
+    /// While it waits for the reply to a commit, when it will give up.
+    pub(crate) commit_wait_ends_ms: Option<Millis>,
     pub(crate) callback_ends_ms: Millis,
     pub(crate) next_topics: Option<Vec<String>>,
     pub(crate) wants_to_close: bool,
@@ -16,7 +20,7 @@ pub(crate) struct Application {
 
 impl Application {
     pub(crate) fn is_polling(&self) -> bool {
-        self.away_until_ms.is_none()
+        self.away_until_ms.is_none() && !self.is_processing && self.commit_wait_ends_ms.is_none()
     }
 
     pub(crate) fn note_poll(&mut self, now_ms: Millis) {
@@ -32,9 +36,11 @@ impl Application {
         }
     }
 
-    pub(crate) fn run_callback(&mut self, turn: &Turn, takes_ms: Millis) {
+    pub(crate) fn run_callback(&mut self, turn: &Turn, takes_ms: Millis, is_in_poll: bool) {
         self.callback_ends_ms = turn.after(takes_ms);
-        self.stall(turn.now_ms, self.callback_ends_ms);
+        if is_in_poll {
+            self.stall(turn.now_ms, self.callback_ends_ms);
+        }
     }
 
     pub(crate) fn return_if_due(&mut self, turn: &mut Turn) {

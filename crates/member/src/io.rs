@@ -1,6 +1,6 @@
 //! What goes into a member and what comes out.
 
-use groupscope_events::{MemberEvent, Millis};
+use groupscope_events::{MemberEvent, Millis, Supply};
 
 /// A member's own name for one of its connections. It is never reused.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,6 +25,13 @@ pub enum Input {
     Subscribe(Vec<String>),
     /// The application closes the consumer, once it is polling.
     Close,
+    /// No records reach it until then. Its frames are the network's business.
+    CutOff {
+        until_ms: Millis,
+    },
+    /// Asks only for the frame of any commits that it has folded, ahead of a kill or a cut. The
+    /// effects have no deadline, and the last one stands.
+    Flush,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -49,9 +56,15 @@ pub enum Action {
     Event(MemberEvent),
 }
 
-/// The records in the topics. A member that owns a partition and polls keeps up with its end.
+/// The records in the topics.
 pub trait Log {
     fn end_offset(&self, topic: &str, partition: i32, at_ms: Millis) -> i64;
+
+    /// How the partition fills, which must agree with its end offset. Batches and processing time
+    /// need this. Without it, a member that polls simply keeps up with the end.
+    fn supply(&self, _topic: &str, _partition: i32) -> Option<Supply> {
+        None
+    }
 }
 
 /// One call into a member: its time, and the effects so far.

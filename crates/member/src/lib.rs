@@ -26,6 +26,7 @@ mod io;
 mod member;
 mod network;
 mod offsets;
+mod reading;
 
 pub use client::Client;
 pub use config::{MemberConfig, SettingError};

@@ -12,6 +12,7 @@ use crate::discovery::Discovery;
 use crate::io::Turn;
 use crate::network::{Network, Peer, Sent};
 use crate::offsets::Offsets;
+use crate::reading::Reader;
 use crate::{Effects, Input, Log, MemberConfig};
 
 /// A consumer, from start-up until it closes. To kill it, drop it.
@@ -25,6 +26,7 @@ pub struct Member {
     pub(crate) heartbeats: Heartbeats,
     pub(crate) membership: Membership,
     pub(crate) offsets: Offsets,
+    pub(crate) reader: Reader,
     pub(crate) phase: Phase,
     /// The fatal error that ends the process before this turn is over.
     pub(crate) failure: Option<MemberEvent>,
@@ -63,6 +65,7 @@ impl Member {
             heartbeats: Heartbeats::new(&config, seed),
             membership: Membership::new(&config, seed),
             offsets: Offsets::new(&config, now_ms, seed),
+            reader: Reader::default(),
             phase: Phase::Discovering,
             failure: refusal.map(|message| MemberEvent::Failed { code: None, message }),
             unread: Vec::new(),
@@ -79,6 +82,8 @@ impl Member {
         if self.phase == Phase::Closed {
             return Effects::default();
         }
+        let mut turn = Turn::new(now_ms, log);
+        self.follow_reading(&turn);
         self.application.note_poll(now_ms);
         match input {
             Input::Frame { .. } | Input::ConnectionLost(_) => self.unread.push(input),
@@ -86,8 +91,13 @@ impl Member {
             Input::Stall { until_ms } => self.application.stall(now_ms, until_ms),
             Input::Subscribe(topics) => self.application.next_topics = Some(tidy_topics(topics)),
             Input::Close => self.application.wants_to_close = true,
+            Input::CutOff { until_ms } => self.reader.cut_off_until_ms = until_ms,
+            Input::Flush => {
+                self.flush_commit(&mut turn);
+                return turn.effects;
+            }
         }
-        self.settle(Turn::new(now_ms, log))
+        self.settle(turn)
     }
 
     pub(crate) fn preset(&self) -> &'static Preset {
@@ -120,6 +130,9 @@ impl Member {
 
     pub(crate) fn on_reply(&mut self, turn: &mut Turn, sent: Sent, reply: Response) {
         let error = reply.error();
+        if sent.api == ApiKey::OFFSET_COMMIT && self.on_commit_reply(turn, error) {
+            return;
+        }
         let is_current = sent.round == self.group.round;
         match reply {
             Response::Metadata(reply) if sent.peer == Peer::AnyBroker => {
@@ -153,6 +166,7 @@ impl Member {
             }
         }
         // Only now: on its return from a stall it commits before it has read anything more.
+        self.plan_reading(&mut turn);
         self.application.note_poll(turn.now_ms);
         turn.effects
     }
@@ -170,8 +184,11 @@ impl Member {
             Member::find_coordinator,
         ];
         self.application.return_if_due(turn);
+        self.commit_batches(turn);
         for step in STEPS {
-            let has_thread = self.can_work() || self.sends_heartbeats() || !self.is_classic();
+            let is_committing = self.application.commit_wait_ends_ms.is_some();
+            let has_thread =
+                self.can_work() || self.sends_heartbeats() || is_committing || !self.is_classic();
             if has_thread && self.failure.is_none() && self.phase != Phase::Closed {
                 step(self, turn);
             }

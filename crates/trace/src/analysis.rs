@@ -115,6 +115,7 @@ impl Analysis {
         let changed_something = step.changes.iter().any(|change| match change {
             Change::Group(of, _) => *of == group,
             Change::Member(_, MemberEvent::PhaseChanged(phase)) => *phase == Phase::Closed,
+            Change::Member(_, MemberEvent::Reading(_)) | Change::Rates(_) => false,
             Change::Member(..) => true,
         });
         let weight = match &step.stimulus {

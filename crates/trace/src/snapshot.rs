@@ -188,7 +188,7 @@ impl Snapshot {
                     consumer.apply(event);
                 }
             }
-            Change::Group(..) => {}
+            Change::Group(..) | Change::Rates(_) => {}
         }
     }
 

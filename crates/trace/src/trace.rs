@@ -3,7 +3,8 @@
 use std::hash::Hasher;
 use std::sync::Arc;
 
-use groupscope_events::{ConsumerGroupEvent, GroupEvent, MemberEvent, Millis, Phase};
+use groupscope_events::{ConsumerGroupEvent, GroupEvent, MemberEvent, Millis, Phase, Rate};
+use groupscope_sorted::SortedMap;
 use groupscope_wire::inspect::{self, Context, Inspection};
 use groupscope_wire::{
     ApiKey, Direction, ErrorCode, Request, RequestFrame, Response, ResponseFrame,
@@ -153,6 +154,8 @@ pub enum Stimulus {
 pub enum Change {
     Group(GroupId, GroupEvent),
     Member(ClientId, MemberEvent),
+    /// How fast each partition of these topics fills. Only a trace that has this follows records.
+    Rates(SortedMap<String, Rate>),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

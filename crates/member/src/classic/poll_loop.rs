@@ -118,6 +118,10 @@ impl Member {
                 }
                 self.heartbeats.poll_expired = false;
                 self.group.rejoin = None;
+                self.resume_after_missed_poll(turn);
+                if self.failure.is_some() {
+                    return;
+                }
                 self.decide_to_rejoin(turn, RejoinReason::PollResumed);
             }
             Stage::Outside => {}
@@ -148,6 +152,11 @@ impl Member {
     fn work_on(&mut self, turn: &mut Turn, mut chore: Chore) -> Option<Chore> {
         let is_done = match &mut chore {
             Chore::CommitOwned => {
+                // What it read while the commit was under way would be read again by the next owner.
+                if let Some(Chore::Release(scope)) = self.group.chores.front() {
+                    let partitions = self.owned_within(scope);
+                    self.offsets.pause(&partitions);
+                }
                 self.commit_next(turn, &self.offsets.owned());
                 true
             }
@@ -208,19 +217,25 @@ impl Member {
         self.application.is_polling() || !self.preset().habits.callbacks_wait_for_poll
     }
 
-    fn try_release(&mut self, turn: &mut Turn, scope: &Scope) -> bool {
-        let partitions = self.offsets.owned_where(&|topic, number| match scope {
+    fn owned_within(&self, scope: &Scope) -> Partitions {
+        self.offsets.owned_where(&|topic, number| match scope {
             Scope::Everything => true,
             Scope::Unsubscribed => !self.config.topics.contains(topic),
             Scope::Outside(kept) => {
                 kept.get(topic).is_none_or(|it| it.binary_search(&number).is_err())
             }
-        });
+        })
+    }
+
+    fn try_release(&mut self, turn: &mut Turn, scope: &Scope) -> bool {
+        self.flush_commit(turn);
+        let partitions = self.owned_within(scope);
         if partitions.is_empty() || !self.can_call_back() {
             return partitions.is_empty();
         }
         self.set_phase(turn, Phase::Revoking);
-        self.application.run_callback(turn, self.config.revoke_time_ms);
+        let is_in_poll = self.preset().habits.callbacks_wait_for_poll;
+        self.application.run_callback(turn, self.config.revoke_time_ms, is_in_poll);
         if !self.preset().habits.commits_before_revoking {
             self.commit_next(turn, &partitions);
         }

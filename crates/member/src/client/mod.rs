@@ -172,7 +172,6 @@ pub(crate) struct Habits {
     /// The commit for revoked partitions repeats offsets that it has committed already.
     pub(crate) recommits_on_revoking: bool,
     /// Auto-commit follows each batch, not a timer.
-    #[allow(dead_code)]
     pub(crate) commits_after_batch: bool,
     /// Commit and metadata timers tick from start-up, whatever else happens.
     pub(crate) fixed_timers: bool,

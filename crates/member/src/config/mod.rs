@@ -12,6 +12,7 @@ use crate::Client;
 use crate::backoff::{Backoff, Purpose};
 use crate::client::Preset;
 use crate::consumer::{self, ConsumerSettings, PATTERN, PROTOCOL, REMOTE_ASSIGNOR};
+use crate::reading::ReadingSettings;
 
 const STRATEGY: &str = "partition.assignment.strategy";
 const INSTANCE_ID: &str = "group.instance.id";
@@ -34,6 +35,7 @@ pub struct MemberConfig {
     offset_reset: (&'static str, OffsetReset),
     times_ms: [u32; Time::COUNT],
     pub(crate) revoke_time_ms: Millis,
+    pub(crate) reading: ReadingSettings,
     pinned_versions: Vec<(ApiKey, i16)>,
 }
 
@@ -85,6 +87,9 @@ impl MemberConfig {
         "heartbeat.interval.ms",
         HANDLER_HEARTBEATS,
         "max.poll.interval.ms",
+        "max.poll.records",
+        "commit",
+        "on_error",
         "enable.auto.commit",
         "auto.commit.interval.ms",
         "auto.offset.reset",
@@ -115,6 +120,7 @@ impl MemberConfig {
             offset_reset: settings.offset_resets[0],
             times_ms: settings.times.each_ref().map(|time| time.default_ms),
             revoke_time_ms: 0,
+            reading: ReadingSettings::new(client),
             pinned_versions: Vec::new(),
         }
     }
@@ -135,7 +141,8 @@ impl MemberConfig {
             PROTOCOL | REMOTE_ASSIGNOR | PATTERN => self.get_consumer_key(key),
             _ if self.leaves_to_broker(key) => None,
             STRATEGY => Some(names(&self.assignors).join(",")),
-            "enable.auto.commit" => Some(self.auto_commit.to_string()),
+            "enable.auto.commit" => Some(self.commits_automatically().to_string()),
+            _ if ReadingSettings::takes(key) => Some(self.reading.get(key)),
             HANDLER_HEARTBEATS if !self.preset().habits.heartbeats_while_busy => {
                 Some(self.heartbeat_in_handler.to_string())
             }
@@ -216,6 +223,7 @@ impl MemberConfig {
             "auto.offset.reset" => {
                 self.offset_reset = pick(key, value, self.preset().settings.offset_resets)?;
             }
+            _ if ReadingSettings::takes(key) => self.reading.set(key, value)?,
             _ => self.set_time(key, value)?,
         }
         Ok(())

@@ -81,6 +81,10 @@ impl Member {
                 return;
             }
             self.membership.poll_expired = false;
+            self.resume_after_missed_poll(turn);
+            if self.failure.is_some() {
+                return;
+            }
             turn.report(MemberEvent::Rejoining(RejoinReason::PollResumed));
         }
         if !self.awaits_heartbeat() {

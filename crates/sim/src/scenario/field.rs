@@ -123,6 +123,14 @@ impl Field<'_> {
     }
 
     pub(super) fn duration_ms(&self) -> Result<Millis, Problem> {
+        Ok(self.whole_duration_us(1_000_000, "whole milliseconds")? / 1000)
+    }
+
+    pub(super) fn duration_us(&self) -> Result<u64, Problem> {
+        self.whole_duration_us(1000, "whole microseconds")
+    }
+
+    fn whole_duration_us(&self, unit_ns: u32, units: &str) -> Result<u64, Problem> {
         let not_a_time = || self.expected("a time with its unit");
         let duration = match &self.node.value {
             Value::Integer(0) => return Ok(0),
@@ -137,11 +145,9 @@ impl Field<'_> {
         let duration = duration.ok_or_else(|| {
             not_a_time().with_help("write it like \"250ms\", \"10s\" or \"1m30s\"")
         })?;
-        match Millis::try_from(duration.as_millis()) {
-            _ if duration.subsec_nanos() % 1_000_000 != 0 => {
-                Err(self.expected("whole milliseconds"))
-            }
-            Ok(ms @ ..=MAX_DURATION_MS) => Ok(ms),
+        match u64::try_from(duration.as_micros()) {
+            _ if duration.subsec_nanos() % unit_ns != 0 => Err(self.expected(units)),
+            Ok(us) if us <= MAX_DURATION_MS * 1000 => Ok(us),
             _ => Err(self.expected("at most 24h")),
         }
     }

@@ -26,6 +26,7 @@ pub struct Settings {
     /// Shared, since every start of every consumer may have the same thousand names.
     topics: Arc<[String]>,
     revoke_time_ms: Millis,
+    process_time_us: u64,
     pinned_versions: SortedMap<ApiKey, i16>,
     /// Under Kafka's key names.
     values: SortedMap<String, String>,
@@ -69,6 +70,7 @@ impl Settings {
     ) -> Result<MemberConfig, SettingError> {
         let mut config = MemberConfig::new(self.client, group, name, self.topics.to_vec());
         config.set_revoke_time_ms(self.revoke_time_ms);
+        config.set_process_time_us(self.process_time_us);
         for (key, value) in &self.values {
             config.set(key, value)?;
         }
@@ -85,6 +87,7 @@ pub(super) struct Overrides {
     client: Option<Client>,
     topics: Arc<[String]>,
     revoke_time_ms: Millis,
+    process_time_us: u64,
     pinned_versions: SortedMap<ApiKey, i16>,
     values: SortedMap<String, String>,
     places: SortedMap<String, Place>,
@@ -106,10 +109,7 @@ impl Overrides {
             "client" => self.client = Some(read_client(field)?),
             "topics" => self.subscribe(&read_subscription(field, topics)?),
             "revoke_time" => self.revoke_time_ms = field.duration_ms()?,
-            "process_time" if field.duration_ms()? == 0 => {}
-            "process_time" => warnings.push(field.place.problem(
-                "`process_time` is not simulated: a consumer that polls keeps up with its partitions",
-            ).with_help("use a `stall` event for a slow batch")),
+            "process_time" => self.process_time_us = field.duration_us()?,
             "api_versions" => return Err(field.expected("a table like `{ JoinGroup = 5 }`")),
             _ if key.starts_with("api_versions.") => self.pin(field)?,
             // Blank goes back to the client's default, which is how one consumer opts out.
@@ -123,7 +123,11 @@ impl Overrides {
                 let message = format!("{} is not simulated, and has no effect", quote(key));
                 warnings.push(field.place.problem(message));
             }
-            "group.id" => return Err(field.unknown(&[]).with_help("name the group at the top, with `group`")),
+            "group.id" => {
+                return Err(field
+                    .unknown(&[])
+                    .with_help("name the group at the top, with `group`"));
+            }
             _ if BrokerConfig::KEYS.contains(&key) => {
                 return Err(field.unknown(&[]).with_help("it belongs under `[broker]`"));
             }
@@ -202,6 +206,7 @@ impl Overrides {
             client,
             topics: self.topics.clone(),
             revoke_time_ms: self.revoke_time_ms,
+            process_time_us: self.process_time_us,
             pinned_versions: self.pinned_versions.clone(),
             values,
         }
@@ -239,7 +244,7 @@ fn is_unsimulated(key: &str) -> bool {
     const KEYS: &str = "allow.auto.create.topics bootstrap.servers check.crcs client.dns.lookup \
         connections.max.idle.ms default.api.timeout.ms enable.auto.offset.store \
         enable.partition.eof exclude.internal.topics interceptor.classes isolation.level \
-        key.deserializer max.partition.fetch.bytes max.poll.records receive.buffer.bytes \
+        key.deserializer max.partition.fetch.bytes receive.buffer.bytes \
         security.protocol send.buffer.bytes value.deserializer";
     const FAMILIES: [&str; 6] = ["fetch.", "metric.", "metrics.", "queued.", "sasl.", "ssl."];
     KEYS.split(' ').any(|known| known == key) || FAMILIES.iter().any(|it| key.starts_with(it))

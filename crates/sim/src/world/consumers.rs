@@ -35,6 +35,8 @@ pub(super) struct Consumer {
     timer: Option<Slot>,
     stall: Option<Slot>,
     pub cut: Option<Slot>,
+    /// When it last sent folded commits ahead of a cut, which they are older than.
+    pub flushed_ms: Option<Millis>,
     pub held: Vec<Packet>,
 }
 
@@ -99,6 +101,7 @@ impl Turn<'_> {
 
     pub(super) fn kill(&mut self, client: ClientId) {
         self.happen(Some(client), Happening::Killed);
+        self.flush_commits(client);
         self.end_process(client);
     }
 
@@ -113,6 +116,22 @@ impl Turn<'_> {
         self.world.consumers[client.0].stall = None;
         self.happen(Some(client), Happening::PollResumed);
         self.drive_member(client, Input::Timer);
+    }
+
+    /// Lets out the commits that the member had made but folded, and returns whether there were any.
+    pub(super) fn flush_commits(&mut self, client: ClientId) -> bool {
+        let world = &mut *self.world;
+        let consumer = &mut world.consumers[client.0];
+        let Some(member) = consumer.member.as_mut().filter(|_| consumer.cut.is_none()) else {
+            return false;
+        };
+        let mut effects = member.handle(world.now_ms, Input::Flush, &world.topics);
+        let has_sent = !effects.actions.is_empty();
+        if has_sent {
+            effects.next_deadline_ms = consumer.timer.map(|slot| slot.at_ms);
+            self.carry_out(client, effects);
+        }
+        has_sent
     }
 
     pub(super) fn drive_member(&mut self, client: ClientId, input: Input) {
@@ -146,6 +165,7 @@ impl Turn<'_> {
                 timer: None,
                 stall: None,
                 cut: None,
+                flushed_ms: None,
                 held: Vec::new(),
             });
             ClientId(self.world.consumers.len() - 1)
@@ -237,6 +257,7 @@ impl Turn<'_> {
                 *assigned = assigned.saturating_sub(count(partitions));
                 count(partitions)
             }
+            MemberEvent::Reading(reading) => reading.starts().count() as u64 + 2,
             _ => 0,
         };
         self.world.spent.bytes += changed * ENTRY_BYTES;

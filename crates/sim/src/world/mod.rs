@@ -95,7 +95,10 @@ impl World {
             spent: Spent::default(),
         };
         trace.groups.push(scenario.group.clone());
-        Turn { world: &mut world, scenario, trace }.happen(None, began);
+        let rates = Change::Rates(world.topics.rates());
+        let mut turn = Turn { world: &mut world, scenario, trace };
+        turn.happen(None, began);
+        turn.note(rates);
         world
     }
 

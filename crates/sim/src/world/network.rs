@@ -55,8 +55,10 @@ impl Turn<'_> {
         let id = packet.link;
         let consumer = &mut self.world.consumers[id.client.0];
         let link = self.world.links.get_mut(&id);
+        let is_ahead = packet.message.direction == Direction::Request
+            && Some(packet.message.sent_ms) <= consumer.flushed_ms;
         match (packet.message.direction, link) {
-            (_, Some(_)) if consumer.cut.is_some() => {
+            (_, Some(_)) if consumer.cut.is_some() && !is_ahead => {
                 consumer.held.push(packet.clone());
                 self.log(packet, Fate::Held);
             }
@@ -113,10 +115,14 @@ impl Turn<'_> {
     }
 
     pub(super) fn cut(&mut self, client: ClientId, for_ms: Millis) {
+        if self.flush_commits(client) {
+            self.world.consumers[client.0].flushed_ms = Some(self.world.now_ms);
+        }
         let cut = &mut self.world.consumers[client.0].cut;
         let until_ms = (self.world.now_ms + for_ms).max(cut.map_or(0, |slot| slot.at_ms));
         self.world.agenda.reset(cut, Some(until_ms), Due::NetworkHeals(client));
         self.happen(Some(client), Happening::CutOff { until_ms });
+        self.drive_member(client, Input::CutOff { until_ms });
     }
 
     pub(super) fn heal(&mut self, client: ClientId) {

@@ -1,7 +1,7 @@
 //! The topics' partitions, and how many records each holds by now.
 
 use groupscope_coordinator::Cluster;
-use groupscope_events::Millis;
+use groupscope_events::{Millis, Rate, Supply};
 use groupscope_member::Log;
 use groupscope_sorted::SortedMap;
 use groupscope_wire::Uuid;
@@ -15,7 +15,7 @@ pub(super) struct Topics(SortedMap<String, Topic>);
 #[derive(Debug, Clone)]
 struct Topic {
     id: Uuid,
-    rate: f64,
+    rate: Rate,
     /// The partition count at the start and after each growth, with its time.
     sizes: Vec<(i32, Millis)>,
 }
@@ -26,10 +26,16 @@ impl Topics {
         for (name, topic) in &scenario.topics {
             let id =
                 Uuid(Source::new(scenario.seed, name, 0).draw_wide("topic id", 0).to_be_bytes());
-            topics.0.insert(name.clone(), Topic { id, rate: topic.rate, sizes: Vec::new() });
+            let rate = Rate((topic.rate * Rate::ONE_A_SECOND.0 as f64 + 0.5) as u64);
+            topics.0.insert(name.clone(), Topic { id, rate, sizes: Vec::new() });
             topics.grow(name, topic.partitions, 0, cluster);
         }
         topics
+    }
+
+    pub(super) fn rates(&self) -> SortedMap<String, Rate> {
+        let flowing = self.0.iter().filter(|(_, topic)| topic.rate.0 > 0);
+        flowing.map(|(name, topic)| (name.clone(), topic.rate)).collect()
     }
 
     pub(super) fn grow(
@@ -48,9 +54,12 @@ impl Topics {
 
 impl Log for Topics {
     fn end_offset(&self, topic: &str, partition: i32, at_ms: Millis) -> i64 {
-        let Some(topic) = self.0.get(topic) else { return 0 };
-        let created = topic.sizes.iter().find(|(partitions, _)| partition < *partitions);
-        let age_ms = created.map_or(0, |(_, created_ms)| at_ms.saturating_sub(*created_ms));
-        (topic.rate * age_ms as f64 / 1000.0) as i64
+        self.supply(topic, partition).map_or(0, |supply| supply.end_offset(at_ms) as i64)
+    }
+
+    fn supply(&self, topic: &str, partition: i32) -> Option<Supply> {
+        let topic = self.0.get(topic)?;
+        let &(_, since_ms) = topic.sizes.iter().find(|(partitions, _)| partition < *partitions)?;
+        Some(Supply { rate: topic.rate, since_ms })
     }
 }

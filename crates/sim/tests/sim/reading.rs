@@ -196,10 +196,7 @@ fn what_has_no_effect_is_warned_about() {
         warnings("\"20s\"", "\"1s\"")
             .starts_with("line 21: this event comes after the run has ended")
     );
-    assert!(
-        warnings("[consumer]", "[consumer]\nprocess_time = \"1ms\"")
-            .starts_with("line 12: `process_time` is not simulated")
-    );
+    assert_eq!(warnings("[consumer]", "[consumer]\nprocess_time = \"50us\""), "");
     assert!(
         warnings("[consumer]", "[consumer]\nsocket.timeout.ms = 100")
             .starts_with("line 12: `socket.timeout.ms` has no effect")

@@ -115,6 +115,7 @@ impl Checker<'_> {
 
     fn change(&self, change: &Change) -> Checked {
         match change {
+            Change::Rates(_) => Ok(()),
             Change::Group(group, event) => {
                 self.group(*group)?;
                 match event {

@@ -87,6 +87,7 @@ impl Replay {
                 let lookup = self.generations + self.largest_generation + self.roll() + everyone;
                 lookup + 2 * self.holdings(*client) + self.stretches(partitions)
             }
+            Change::Member(_, MemberEvent::Reading(_)) | Change::Rates(_) => 0,
             Change::Member(client, _) => self.holdings(*client),
         }
     }

@@ -65,6 +65,15 @@ impl Teller<'_> {
                     self.say(format!("{who} gains nothing new."));
                 }
             }
+            MemberEvent::CommitWithheld { is_rebalancing } => {
+                self.headline(format!("{who}'s commit fails"));
+                self.note(at, Tone::Bad, "commit fails".to_owned());
+                let why = match is_rebalancing {
+                    true => "it is rebalancing. A commit after the rebalance can succeed",
+                    false => "it is no longer a member. The next owner reads those records again",
+                };
+                self.say(format!("{who}'s client refuses to send the commit, because {why}."));
+            }
             MemberEvent::Failed { message, .. } => {
                 self.headline(format!("{who} fails"));
                 self.note(at, Tone::Bad, "fatal error".to_owned());

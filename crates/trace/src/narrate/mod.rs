@@ -89,7 +89,7 @@ pub fn narrate(trace: &Trace, index: usize, snapshot: &mut Snapshot) -> Narratio
             Change::Group(group, event) if *group == teller.now.group => teller.group_event(event),
             Change::Member(client, event) if trace.is_observed => teller.inference(*client, event),
             Change::Member(client, event) => teller.member_event(*client, event),
-            Change::Group(..) => {}
+            Change::Group(..) | Change::Rates(_) => {}
         }
         teller.now.apply_change(step, change);
     }

@@ -1,6 +1,8 @@
-//! The partitions that a member owns, how far it has read them, and its commits.
+//! Asking where to start reading, and committing how far it has come.
 
-use groupscope_events::{Millis, Partitions};
+mod owned;
+
+use groupscope_events::Partitions;
 use groupscope_sorted::SortedMap;
 use groupscope_wire::messages::{
     OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic,
@@ -9,106 +11,12 @@ use groupscope_wire::messages::{
 };
 use groupscope_wire::{ApiKey, Uuid};
 
-use crate::backoff::{Backoff, Purpose};
+use crate::Member;
 use crate::config::{OffsetReset, Time};
 use crate::io::Turn;
 use crate::network::Peer;
-use crate::{Member, MemberConfig};
-
-/// Positions by topic and partition.
-pub(crate) type Commit = SortedMap<String, SortedMap<i32, Position>>;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Position {
-    offset: i64,
-    leader_epoch: i32,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct Offsets {
-    owned: SortedMap<String, SortedMap<i32, Progress>>,
-    needs_fetch: bool,
-    /// The commit that was sent last.
-    unconfirmed: Commit,
-    pub(crate) next_auto_commit_ms: Millis,
-    pub(crate) retry: Backoff,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Progress {
-    /// It does not know yet where to start.
-    Unfetched,
-    /// `from` is where it started, or what it last committed.
-    Reading { since_ms: Millis, from: Position, has_committed: bool },
-    /// There is no committed offset, and `auto.offset.reset` forbids a guess.
-    Stuck,
-}
-
-impl Offsets {
-    pub(crate) fn new(config: &MemberConfig, now_ms: Millis, seed: u64) -> Self {
-        Self {
-            owned: SortedMap::new(),
-            needs_fetch: false,
-            unconfirmed: Commit::new(),
-            next_auto_commit_ms: now_ms.saturating_add(config.ms(Time::AutoCommit)),
-            retry: config.retry_backoff(seed, Purpose::Offsets),
-        }
-    }
-
-    pub(crate) fn owned(&self) -> Partitions {
-        self.select(&|_, _, _| true)
-    }
-
-    pub(crate) fn owned_where(&self, wanted: &dyn Fn(&String, i32) -> bool) -> Partitions {
-        self.select(&|topic, number, _| wanted(topic, number))
-    }
-
-    /// Returns those that it did not own before.
-    pub(crate) fn add(&mut self, mut partitions: Partitions) -> Partitions {
-        partitions.retain(|topic, numbers| {
-            let owned = self.owned.entry(topic.clone()).or_default();
-            numbers.retain(|number| !owned.contains_key(number));
-            owned.extend(numbers.iter().map(|&number| (number, Progress::Unfetched)));
-            !numbers.is_empty()
-        });
-        self.needs_fetch |= !partitions.is_empty();
-        partitions
-    }
-
-    pub(crate) fn remove(&mut self, partitions: &Partitions) {
-        self.owned.retain(|topic, owned| {
-            for number in partitions.get(topic).into_iter().flatten() {
-                owned.remove(number);
-            }
-            !owned.is_empty()
-        });
-    }
-
-    pub(crate) fn confirm_commit(&mut self) {
-        self.retry.succeed();
-        for (topic, partitions) in std::mem::take(&mut self.unconfirmed) {
-            for (number, committed) in partitions {
-                if let Some(Progress::Reading { from, has_committed, .. }) =
-                    self.progress(&topic, number)
-                {
-                    (*from, *has_committed) = (committed, true);
-                }
-            }
-        }
-    }
-
-    fn progress(&mut self, topic: &str, number: i32) -> Option<&mut Progress> {
-        self.owned.get_mut(topic)?.get_mut(&number)
-    }
-
-    fn select(&self, wanted: &dyn Fn(&String, i32, Progress) -> bool) -> Partitions {
-        let topics = self.owned.iter().map(|(topic, owned)| {
-            let chosen = owned.iter().filter(|&(&number, &it)| wanted(topic, number, it));
-            (topic.clone(), chosen.map(|(&number, _)| number).collect::<Vec<_>>())
-        });
-        topics.filter(|(_, numbers)| !numbers.is_empty()).collect()
-    }
-}
+pub(crate) use owned::{Commit, Offsets};
+use owned::{Cursor, Position, Progress};
 
 impl Member {
     /// Asks where to start reading the partitions that are new to it.
@@ -154,7 +62,7 @@ impl Member {
         let period_ms = self.config.ms(Time::AutoCommit);
         let fixed_timers = self.preset().habits.fixed_timers;
         let due_ms = self.offsets.next_auto_commit_ms;
-        if !self.config.auto_commit {
+        if !self.config.commits_automatically() || self.commits_each_batch() {
             return;
         }
         let can_send = is_steady && self.reach(turn, Peer::Coordinator);
@@ -171,12 +79,29 @@ impl Member {
 
     /// What auto-commit would store for these partitions now. The last commit before giving
     /// them up covers all that were read from, even those that have not advanced since.
-    pub(crate) fn positions(&self, turn: &Turn, partitions: &Partitions, is_last: bool) -> Commit {
-        let topics =
-            partitions.iter().filter(|_| self.config.auto_commit).map(|(topic, numbers)| {
-                let at = |&number| Some((number, self.position(turn, topic, number, is_last)?));
-                (topic.clone(), numbers.iter().filter_map(at).collect::<SortedMap<_, _>>())
-            });
+    pub(crate) fn positions(
+        &mut self,
+        turn: &Turn,
+        partitions: &Partitions,
+        is_last: bool,
+    ) -> Commit {
+        match self.config.commits_automatically() {
+            true => self.stored_positions(turn, partitions, is_last),
+            false => Commit::new(),
+        }
+    }
+
+    pub(crate) fn stored_positions(
+        &mut self,
+        turn: &Turn,
+        partitions: &Partitions,
+        is_last: bool,
+    ) -> Commit {
+        self.store_positions(turn);
+        let topics = partitions.iter().map(|(topic, numbers)| {
+            let at = |&number| Some((number, self.position(topic, number, is_last)?));
+            (topic.clone(), numbers.iter().filter_map(at).collect::<SortedMap<_, _>>())
+        });
         topics.filter(|(_, positions)| !positions.is_empty()).collect()
     }
 
@@ -207,16 +132,16 @@ impl Member {
         self.send(turn, Peer::Coordinator, request.into());
     }
 
-    fn position(&self, turn: &Turn, topic: &str, number: i32, is_last: bool) -> Option<Position> {
+    fn position(&self, topic: &str, number: i32, is_last: bool) -> Option<Position> {
         let progress = *self.offsets.owned.get(topic)?.get(&number)?;
-        let Progress::Reading { since_ms, from, has_committed } = progress else { return None };
-        let polled_ms = self.application.last_poll_ms;
-        let end = (polled_ms >= since_ms).then(|| turn.log.end_offset(topic, number, polled_ms));
-        let Some(offset) = end.filter(|&end| end > from.offset) else {
+        let Progress::Reading(Cursor { next: offset, from, has_committed, .. }) = progress else {
+            return None;
+        };
+        if offset <= from.offset {
             let habits = &self.preset().habits;
             let recommits = habits.recommits_on_revoking && is_last && has_committed;
             return (habits.commits_unchanged_offsets || recommits).then_some(from);
-        };
+        }
         let epoch = self.discovery.topics.get(topic).and_then(|it| it.leader_epochs.get(&number));
         Some(Position { offset, leader_epoch: epoch.copied().unwrap_or(-1) })
     }
@@ -227,7 +152,7 @@ impl Member {
         topic: &str,
         found: &OffsetFetchResponsePartition,
     ) {
-        let (number, since_ms) = (found.partition_index, turn.now_ms);
+        let number = found.partition_index;
         let Some(progress @ Progress::Unfetched) = self.offsets.progress(topic, number) else {
             return;
         };
@@ -235,7 +160,7 @@ impl Member {
             _ if found.committed_offset >= 0 => {
                 (found.committed_offset, found.committed_leader_epoch)
             }
-            OffsetReset::Latest => (turn.log.end_offset(topic, number, since_ms), -1),
+            OffsetReset::Latest => (turn.log.end_offset(topic, number, turn.now_ms), -1),
             OffsetReset::Earliest => (0, -1),
             OffsetReset::Refuse => {
                 *progress = Progress::Stuck;
@@ -248,11 +173,8 @@ impl Member {
                 return;
             }
         };
-        *progress = Progress::Reading {
-            since_ms,
-            from: Position { offset, leader_epoch },
-            has_committed: false,
-        };
+        *progress = Progress::Reading(Cursor::new(Position { offset, leader_epoch }));
+        self.offsets.has_changed = true;
     }
 
     fn fetch_request(&self, partitions: Partitions) -> OffsetFetchRequest {

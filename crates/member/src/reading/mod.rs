@@ -1,0 +1,112 @@
+//! The application's loop over records. It takes no turn for a poll: the member reports how it
+//! reads, and works out where that has got to whenever something else wakes it.
+
+mod commits;
+mod habits;
+mod settings;
+
+use groupscope_events::{MemberEvent, Millis, Moment, Pace, Phase, Reading};
+
+use crate::Member;
+use crate::config::Time;
+use crate::io::Turn;
+use commits::Commits;
+use habits::Stored;
+use settings::CommitMode;
+pub(crate) use settings::ReadingSettings;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Reader {
+    /// `None` while it reads no partition that gains records.
+    pace: Option<Pace>,
+    moment: Moment,
+    /// How many records it processed before this pace.
+    earlier: u64,
+    is_fetching: bool,
+    /// No records reach it until then.
+    pub(crate) cut_off_until_ms: Millis,
+    commits: Commits,
+}
+
+impl Member {
+    /// Brings the application up to the time of this turn.
+    pub(crate) fn follow_reading(&mut self, turn: &Turn) {
+        let reader = &mut self.reader;
+        let mut fuel = u64::MAX;
+        let moment = reader.pace.as_mut().and_then(|pace| pace.advance(turn.now_ms, &mut fuel));
+        reader.moment = moment.unwrap_or_default();
+        self.application.is_processing = reader.moment.busy_until_ms.is_some();
+        if self.application.is_processing {
+            self.application.last_poll_ms = reader.moment.poll_us / 1000;
+        }
+    }
+
+    /// Settles how it reads from here on. A change waits for the end of the batch in hand.
+    pub(crate) fn plan_reading(&mut self, turn: &mut Turn) {
+        if self.phase == Phase::Closed {
+            return;
+        }
+        if let Some(poll_ms) = self.reader.moment.busy_until_ms {
+            turn.reached(poll_ms);
+        } else {
+            let is_fetching = turn.reached(self.reader.cut_off_until_ms)
+                && self.application.is_polling()
+                && self.phase != Phase::Closing;
+            if self.offsets.take_change() || is_fetching != self.reader.is_fetching {
+                self.change_reading(turn, is_fetching);
+            }
+            // A batch that begins while nothing wakes the member may outlast the poll interval.
+            let (settings, limit_ms) = (&self.config.reading, self.config.ms(Time::MaxPoll));
+            let longest_us = settings.process_us.saturating_mul(settings.batch.into());
+            if self.reader.pace.is_some() && longest_us / 1000 + 1 >= limit_ms {
+                turn.reached(turn.after(limit_ms));
+            }
+        }
+        self.wake_for_commit(turn);
+    }
+
+    /// Moves each partition's position to what a commit would hold now.
+    pub(crate) fn store_positions(&mut self, turn: &Turn) {
+        let count = self.stored_count();
+        match &self.reader.pace {
+            _ if self.config.reading.process_us == 0 => self.offsets.keep_up(turn),
+            Some(pace) => self.offsets.move_to(pace.reading(), &pace.offsets(count, turn.now_ms)),
+            None => {}
+        }
+    }
+
+    /// The application polls again after it missed `max.poll.interval.ms`.
+    pub(crate) fn resume_after_missed_poll(&mut self, turn: &mut Turn) {
+        if self.config.reading.habits().raises_missed_poll {
+            self.raise(turn, None, "poll() reported that max.poll.interval.ms was exceeded");
+        }
+    }
+
+    /// How many records of this pace a commit would cover now.
+    fn stored_count(&self) -> u64 {
+        let (settings, moment) = (&self.config.reading, &self.reader.moment);
+        match (settings.mode, settings.habits().stores) {
+            (CommitMode::Before, _) | (CommitMode::Auto, Stored::Taken) => moment.taken,
+            _ => moment.polled,
+        }
+    }
+
+    fn change_reading(&mut self, turn: &mut Turn, is_fetching: bool) {
+        self.store_positions(turn);
+        let (reader, settings) = (&mut self.reader, &self.config.reading);
+        let reading = Reading {
+            from_us: reader.moment.poll_us.max(turn.now_ms.saturating_mul(1000)),
+            process_us: settings.process_us,
+            batch: settings.batch.into(),
+            sources: self.offsets.fetch_anew(turn, is_fetching),
+        };
+        reader.is_fetching = is_fetching;
+        reader.earlier = reader.earlier.saturating_add(reader.moment.processed);
+        let has_sources = !reading.sources.is_empty();
+        if reader.pace.take().is_some() || has_sources {
+            reader.pace = has_sources.then(|| Pace::new(reading.clone()));
+            turn.report(MemberEvent::Reading(Box::new(reading)));
+        }
+        self.follow_reading(turn);
+    }
+}
