@@ -108,13 +108,7 @@ impl Simulation {
     }
 
     pub fn summary(&self, analysis: &Analysis) -> Summary {
-        let mut summary = Summary::new(&self.trace, analysis);
-        // Records are not followed, so the only case that is known is the one without any.
-        if self.scenario.topics.values().all(|topic| topic.rate == 0.0) {
-            summary.totals.duplicates = Some(0);
-            summary.totals.lost = Some(0);
-        }
-        summary
+        Summary::new(&self.trace, analysis)
     }
 
     /// What the group's coordinator would answer at once. A copy is asked, so the run is not changed.

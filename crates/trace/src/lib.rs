@@ -8,6 +8,7 @@ mod analysis;
 mod consumer;
 mod epochs;
 pub mod file;
+mod flow;
 mod happening;
 mod narrate;
 mod ownership;
@@ -22,6 +23,7 @@ pub mod words;
 
 pub use analysis::{Analysis, Weight};
 pub use consumer::{Consumer, Process};
+pub use flow::{Commit, CommitCounts, Flow, Lag, Load, NoProgress, Outcome, PartitionLag, Records};
 pub use happening::Happening;
 pub use narrate::{Narration, Note, Sentence, Tone, narrate};
 pub use ownership::{Holder, Ownership, Stretch};

@@ -4,7 +4,7 @@ use groupscope_events::{Millis, Partitions};
 use groupscope_sorted::SortedMap;
 use serde::Serialize;
 
-use crate::{Analysis, Cause, Fate, Rebalance, Trace, words};
+use crate::{Analysis, Cause, CommitCounts, Fate, Flow, Rebalance, Records, Trace, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -17,6 +17,9 @@ pub struct Summary {
     /// What each running consumer owns at the end.
     pub assignment: SortedMap<String, Partitions>,
     pub totals: Totals,
+    /// `None` if the trace does not show records.
+    pub records: Option<Records>,
+    pub commits: CommitCounts,
 }
 
 /// A [`Rebalance`] with names in place of member ids.
@@ -62,7 +65,7 @@ pub struct ErrorRow {
     pub name: Option<&'static str>,
 }
 
-/// `None` stands for what the trace does not show. It never follows records.
+/// `None` stands for what the trace does not show.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Totals {
@@ -77,6 +80,8 @@ impl Summary {
         let end = analysis.latest();
         let ownership = Some(analysis.ownership()).filter(|_| shows_ownership(analysis));
         let running = end.consumers.iter().filter(|(_, consumer)| consumer.is_running());
+        let flow = Flow::new(trace, end.group);
+        let records = Records::new(trace, analysis, &flow);
         Self {
             group: trace.groups.get(end.group.0).cloned().unwrap_or_default(),
             rebalances: (analysis.rebalances().iter())
@@ -90,9 +95,11 @@ impl Summary {
             totals: Totals {
                 moved: ownership.map(|it| it.moved(trace.end_ms)),
                 unread_partition_ms: ownership.map(|it| it.unread_partition_ms(trace.end_ms)),
-                duplicates: None,
-                lost: None,
+                duplicates: records.as_ref().map(|it| it.duplicates),
+                lost: records.as_ref().map(|it| it.lost),
             },
+            records,
+            commits: flow.commit_counts(),
         }
     }
 }

@@ -1,0 +1,238 @@
+//! The account of all records as a trace ends.
+
+use groupscope_events::{Millis, Partitions, Rate};
+use serde::{Serialize, Serializer};
+
+use super::{FUEL, Flow, Lag};
+use crate::{Analysis, ClientId, Trace, words};
+
+/// A record that was handed out this often, with no commit past it, shows a group that is stuck.
+const HOPELESS_DELIVERIES: u64 = 3;
+/// The peak is sought at this many even times, and at the ends of as many pauses.
+const PEAK_SAMPLES: u64 = 100;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Records {
+    /// Repeats included.
+    pub processed: u64,
+    /// Each time that a record was processed after the first.
+    pub duplicates: u64,
+    /// Those that the group has moved past, and nobody has processed or has in hand.
+    pub lost: u64,
+    /// The part of `lost` that `auto.offset.reset` skipped, for want of a commit.
+    pub lost_by_reset: u64,
+    /// Those from before the group first read their topic. They do not count as lost.
+    pub skipped_at_start: u64,
+    pub lag: Lag,
+    pub peak_lag: Lag,
+    pub loads: Vec<Load>,
+    /// The highest rate of a running consumer, less the lowest.
+    #[serde(serialize_with = "per_second")]
+    pub load_spread: Rate,
+    pub no_progress: Option<NoProgress>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Load {
+    pub consumer: String,
+    pub is_running: bool,
+    /// How fast records arrive in the partitions that it owns.
+    #[serde(serialize_with = "per_second")]
+    pub rate: Rate,
+    /// How much of its time they take. Over 100, it falls behind.
+    pub busy_percent: u64,
+    pub processed: u64,
+    pub lag: Lag,
+}
+
+/// The same records are handed out again and again, and no commit gets past them.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct NoProgress {
+    pub since_ms: Millis,
+    /// The most times that one of these partitions' first uncommitted record was handed out again.
+    pub redeliveries: u64,
+    pub partitions: Partitions,
+}
+
+/// One partition's part in a spell.
+#[derive(Clone, Copy)]
+struct Run {
+    from_ms: Millis,
+    start: u64,
+    processed: u64,
+    taken: u64,
+    is_under_way: bool,
+}
+
+#[derive(Clone, Default)]
+struct History {
+    runs: Vec<Run>,
+    committed: Option<u64>,
+    first_commit_ms: Option<Millis>,
+    advanced_ms: Millis,
+}
+
+impl Records {
+    /// `None` if the trace does not show records.
+    pub fn new(trace: &Trace, analysis: &Analysis, flow: &Flow) -> Option<Self> {
+        flow.shows_records.then_some(())?;
+        let mut records = Self::default();
+        let mut by_client = vec![0u64; flow.latest.len()];
+        let mut histories = histories(flow, trace.end_ms, &mut by_client)?;
+        for (name, topic) in &flow.topics {
+            for (number, &place) in (0..).zip(&topic.places) {
+                let (history, first) =
+                    (&mut histories[place], flow.partitions[place].first.unwrap_or(0));
+                records.count(history, first);
+                records.judge_progress(name, number, history, first);
+            }
+        }
+        records.weigh_loads(trace, analysis, flow, &by_client)?;
+        records.find_peak(trace.end_ms, analysis, flow)?;
+        Some(records)
+    }
+
+    fn count(&mut self, history: &mut History, first: u64) {
+        groupscope_sorted::sort_by(&mut history.runs, |a, b| a.start.cmp(&b.start));
+        let (mut processed_to, mut covered_to) = (0, first);
+        for run in &history.runs {
+            add(&mut self.processed, run.processed - run.start);
+            add(&mut self.duplicates, run.processed.min(processed_to).saturating_sub(run.start));
+            let gap = run.start.saturating_sub(covered_to);
+            add(&mut self.lost, gap);
+            if history.first_commit_ms.is_none_or(|at_ms| at_ms > run.from_ms) {
+                add(&mut self.lost_by_reset, gap);
+            }
+            processed_to = processed_to.max(run.processed);
+            covered_to = covered_to.max(if run.is_under_way { run.taken } else { run.processed });
+        }
+        add(&mut self.lost, history.committed.unwrap_or(0).saturating_sub(covered_to));
+        add(&mut self.skipped_at_start, history.runs.first().map_or(0, |run| run.start.min(first)));
+    }
+
+    fn judge_progress(&mut self, topic: &str, number: i32, history: &History, first: u64) {
+        let stuck_at = history.committed.unwrap_or(first);
+        let (mut deliveries, mut since_ms) = (0, Millis::MAX);
+        for run in history.runs.iter().filter(|run| (run.start..run.taken).contains(&stuck_at)) {
+            deliveries += 1;
+            since_ms = since_ms.min(run.from_ms.max(history.advanced_ms));
+        }
+        if deliveries >= HOPELESS_DELIVERIES {
+            let blank = NoProgress { since_ms, redeliveries: 0, partitions: Partitions::new() };
+            let verdict = self.no_progress.get_or_insert(blank);
+            verdict.since_ms = verdict.since_ms.min(since_ms);
+            verdict.redeliveries = verdict.redeliveries.max(deliveries - 1);
+            verdict.partitions.entry(topic.to_owned()).or_default().push(number);
+        }
+    }
+
+    fn weigh_loads(
+        &mut self,
+        trace: &Trace,
+        analysis: &Analysis,
+        flow: &Flow,
+        processed: &[u64],
+    ) -> Option<()> {
+        const ONE_PERCENT: u64 = Rate::ONE_A_SECOND.0 * 10_000;
+        let mut lags = vec![Lag::default(); processed.len()];
+        for partition in flow.lag_at(analysis, trace.end_ms)? {
+            self.lag.add(partition.lag);
+            if let Some(lag) = partition.owner.and_then(|ClientId(owner)| lags.get_mut(owner)) {
+                lag.add(partition.lag);
+            }
+        }
+        let (mut least, mut most) = (u64::MAX, 0);
+        for (&client, consumer) in &analysis.latest().consumers {
+            let mut rate = 0;
+            for (topic, numbers) in &consumer.owned {
+                let each = flow.topics.get(topic).map_or(0, |topic| topic.rate.0);
+                add(&mut rate, each.saturating_mul(numbers.len() as u64));
+            }
+            if consumer.is_running() {
+                (least, most) = (least.min(rate), most.max(rate));
+            }
+            let process_us = flow
+                .latest
+                .get(client.0)?
+                .map_or(0, |it| flow.spells[it].pace.reading().process_us);
+            self.loads.push(Load {
+                consumer: trace.name(client).to_owned(),
+                is_running: consumer.is_running(),
+                rate: Rate(rate),
+                busy_percent: rate.saturating_mul(process_us).saturating_add(ONE_PERCENT / 2)
+                    / ONE_PERCENT,
+                processed: processed[client.0],
+                lag: lags[client.0],
+            });
+        }
+        self.load_spread = Rate(most.saturating_sub(least));
+        Some(())
+    }
+
+    fn find_peak(&mut self, end_ms: Millis, analysis: &Analysis, flow: &Flow) -> Option<()> {
+        let stride = flow.pause_ends_ms.len() / PEAK_SAMPLES as usize + 1;
+        let mut times_ms: Vec<Millis> =
+            flow.pause_ends_ms.iter().step_by(stride).copied().collect();
+        times_ms.extend((1..=PEAK_SAMPLES).map(|sample| end_ms * sample / PEAK_SAMPLES));
+        groupscope_sorted::sort(&mut times_ms);
+        for lag in flow.lag_series(analysis, &times_ms)? {
+            self.peak_lag.processing = self.peak_lag.processing.max(lag.processing);
+            self.peak_lag.commits = self.peak_lag.commits.max(lag.commits);
+        }
+        Some(())
+    }
+}
+
+impl NoProgress {
+    pub fn describe(&self) -> String {
+        format!(
+            "No progress on {} since {}: the same records were handed out {} more times, and no commit got past them.",
+            words::partitions(&self.partitions),
+            words::time(self.since_ms),
+            self.redeliveries
+        )
+    }
+}
+
+/// By partition. It adds up what each client processed on the way.
+fn histories(flow: &Flow, end_ms: Millis, by_client: &mut [u64]) -> Option<Vec<History>> {
+    let mut histories = vec![History::default(); flow.partitions.len()];
+    let mut fuel = FUEL;
+    for spell in &flow.spells {
+        let reach = match &spell.end {
+            Some(end) => end,
+            None => &spell.reach(end_ms, &mut fuel)?,
+        };
+        let (from_ms, is_under_way) = (spell.from_ms, spell.end.is_none());
+        for (lane, (_, _, start)) in spell.pace.reading().starts().enumerate() {
+            let (processed, taken) = (reach.processed[lane], reach.taken[lane]);
+            add(&mut by_client[spell.client.0], processed - start);
+            histories[spell.places[lane]].runs.push(Run {
+                from_ms,
+                start,
+                processed,
+                taken,
+                is_under_way,
+            });
+        }
+    }
+    for &(at_ms, place, offset) in &flow.stored {
+        let history = &mut histories[place];
+        history.first_commit_ms.get_or_insert(at_ms);
+        if history.committed.replace(offset).or(flow.partitions[place].first) < Some(offset) {
+            history.advanced_ms = at_ms;
+        }
+    }
+    Some(histories)
+}
+
+fn add(total: &mut u64, more: u64) {
+    *total = total.saturating_add(more);
+}
+
+fn per_second<S: Serializer>(rate: &Rate, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(rate.0 as f64 / Rate::ONE_A_SECOND.0 as f64)
+}
