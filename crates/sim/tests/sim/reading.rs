@@ -187,7 +187,7 @@ fn what_has_no_effect_is_warned_about() {
     };
     assert_eq!(warnings("", ""), "");
     assert!(
-        warnings("[consumer]", "[consumer]\nmax.poll.records = 5").contains("is not simulated")
+        warnings("[consumer]", "[consumer]\nfetch.min.bytes = 5").contains("is not simulated")
     );
     assert!(
         warnings("[consumer]", "[consumer]\ngroup.instance.id = 'x'").contains("fence each other")
