@@ -202,7 +202,7 @@ fn commits_carry_the_offsets_that_the_rate_gives() {
         panic!()
     };
     assert_eq!(commit.topics[0].partitions[0].committed_offset, 500);
-    assert_eq!(run.summary.totals.duplicates, None);
+    assert_eq!(run.summary.totals.duplicates, Some(0));
 }
 
 #[test]
