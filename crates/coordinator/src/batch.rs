@@ -23,6 +23,10 @@ pub(crate) fn record_bytes(place: usize, record: &Record) -> usize {
         Entry::Offset { group_id, topic, value, .. } => {
             (text(group_id) + text(topic) + INT, value.as_ref().map(offset))
         }
+        Entry::ConsumerGroup { group_id, .. } => (text(group_id), Some(INT + LONG)),
+        Entry::Consumer { group_id, member_id, value } => {
+            (text(group_id) + text(member_id), value.as_ref().map(|it| it.size_bytes()))
+        }
     };
     let value = value.map_or(1, |value| with_length(VERSION + value));
     with_length(RECORD_FIXED + varint(2 * place) + with_length(VERSION + key) + value)

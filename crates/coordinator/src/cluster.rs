@@ -27,6 +27,9 @@ pub struct Cluster {
     brokers: Vec<BrokerAddress>,
     topics: SortedMap<String, Topic>,
     topic_names: SortedMap<Uuid, String>,
+    /// How often a topic has been created, changed or deleted.
+    revision: u64,
+    creations: u64,
     offsets_leaders: Vec<i32>,
     /// In key order.
     apis: Vec<(ApiKey, RangeInclusive<i16>)>,
@@ -55,6 +58,7 @@ impl Cluster {
             brokers,
             topics: SortedMap::new(),
             topic_names: SortedMap::new(),
+revision: 0, creations: 0,
             offsets_leaders: Vec::new(),
             apis: apis.collect(),
         };
@@ -90,6 +94,7 @@ impl Cluster {
 
     /// Creates a topic or changes its partition count.
     pub fn set_topic(&mut self, name: &str, id: Uuid, partitions: i32) {
+        self.creations += u64::from(!self.topic_names.contains_key(&id));
         self.remove_topic(name);
         self.topics.insert(name.to_owned(), Topic { id, partitions });
         self.topic_names.insert(id, name.to_owned());
@@ -97,6 +102,7 @@ impl Cluster {
 
     /// Every coordinator must then be told, by [`TopicDeleted`](crate::Input::TopicDeleted).
     pub fn remove_topic(&mut self, name: &str) {
+        self.revision += 1;
         if let Some(topic) = self.topics.remove(name) {
             self.topic_names.remove(&topic.id);
         }
@@ -154,6 +160,14 @@ impl Cluster {
         if let Some(leader) = self.offsets_leaders.get_mut(partition as usize) {
             *leader = node_id;
         }
+    }
+
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub(crate) fn creations(&self) -> u64 {
+        self.creations
     }
 
     pub(crate) fn apis(&self) -> &[(ApiKey, RangeInclusive<i16>)] {

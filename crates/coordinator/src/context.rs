@@ -55,9 +55,13 @@ impl Context<'_> {
     /// Stores records that nobody waits for, if there are any. They need not fit one batch.
     pub(crate) fn write_unawaited(&mut self, group: &GroupKey, records: Vec<Record>) {
         if !records.is_empty() {
-            let id = self.writes.start(group.clone(), Sequel::Nothing);
-            self.effects.writes.push(Write { id, partition: group.partition, records });
+            self.write_any_size(group, records, Sequel::Nothing);
         }
+    }
+
+    pub(crate) fn write_any_size(&mut self, group: &GroupKey, records: Vec<Record>, sequel: Sequel) {
+        let id = self.writes.start(group.clone(), sequel);
+        self.effects.writes.push(Write { id, partition: group.partition, records });
     }
 
     pub(crate) fn after_ms(&self, delay_ms: Millis) -> Millis {

@@ -6,12 +6,13 @@ use groupscope_wire::{ErrorCode, Request, RequestFrame};
 use crate::classic::{self, Client};
 use crate::context::{Caller, Context};
 use crate::delete_groups::Deletions;
+use crate::membership::Membership;
 use crate::offsets::{self, StableFetches};
 use crate::shard::Shards;
 use crate::timers::{Timer, Timers};
 use crate::writes::{PendingWrites, Sequel};
 use crate::{
-    BrokerConfig, Cluster, Effects, GroupView, Input, ReplyToken, StoreError, WriteId, discovery,
+    BrokerConfig, Cluster, Effects, GroupView, Input, ReplyToken, StoreError, WriteId, consumer, discovery,
     list_groups,
 };
 
@@ -32,7 +33,7 @@ struct Broker {
     shards: Shards,
     stable_fetches: StableFetches,
     deletions: Deletions,
-    /// JoinGroups that came while their group's tombstone was being stored.
+    /// Joins that came while their group's tombstone was being stored.
     held_joins: Vec<Input>,
 }
 
@@ -54,12 +55,12 @@ impl Coordinator {
 
     /// The groups of every partition that this broker has loaded.
     pub fn groups(&self) -> Vec<GroupView> {
-        self.broker.shards.loaded_groups().map(|group| group.classic.view()).collect()
+        self.broker.shards.loaded_groups().map(|group| group.membership.view(&self.config)).collect()
     }
 
     /// None also while the group's partition is loading, or is led by another broker.
     pub fn group(&self, cluster: &Cluster, id: &str) -> Option<GroupView> {
-        Some(self.broker.shards.find(cluster, id).ok()??.classic.view())
+        Some(self.broker.shards.find(cluster, id).ok()??.membership.view(&self.config))
     }
 
     /// `now_ms` must not go back between calls. Only [`Input::Timer`] fires what is due.
@@ -100,12 +101,12 @@ impl Broker {
             Input::TopicDeleted { topic } => self.shards.drop_topic(cx, &topic),
             Input::Evict { group, member_id } => {
                 if let Some(group) = self.shards.find_mut(cx.cluster, &group) {
-                    group.classic.evict(cx, &member_id);
+                    group.membership.evict(cx, member_id);
                 }
             }
             Input::ForceRebalance { group } => {
                 if let Some(group) = self.shards.find_mut(cx.cluster, &group) {
-                    group.classic.force_rebalance(cx);
+                    group.membership.force_rebalance(cx);
                 }
             }
             Input::ShutDown => {
@@ -126,6 +127,7 @@ impl Broker {
     ) {
         let RequestFrame { version, client_id, body, .. } = frame;
         let caller = Caller { token, version, is_answered: false };
+        let client = Client { id: client_id.unwrap_or_default(), host: client_host };
         let shards = &mut self.shards;
         match body {
             Request::ApiVersions(request) => {
@@ -134,13 +136,16 @@ impl Broker {
             Request::Metadata(request) => discovery::metadata(cx, caller, &request),
             Request::FindCoordinator(request) => discovery::find_coordinator(cx, caller, request),
             Request::JoinGroup(request) => {
-                let client = Client { id: client_id.unwrap_or_default(), host: client_host };
                 classic::join(cx, shards, caller, request, client, entropy);
             }
             Request::SyncGroup(request) => classic::sync(cx, shards, caller, request),
             Request::Heartbeat(request) => classic::heartbeat(cx, shards, caller, &request),
             Request::LeaveGroup(request) => classic::leave(cx, shards, caller, request),
             Request::DescribeGroups(request) => classic::describe(cx, shards, caller, &request),
+            Request::ConsumerGroupHeartbeat(request) => {
+                consumer::heartbeat(cx, shards, caller, &request, client, entropy);
+            }
+            Request::ConsumerGroupDescribe(request) => consumer::describe(cx, shards, caller, &request),
             Request::ListGroups(request) => list_groups::list(cx, shards, caller, &request),
             Request::DeleteGroups(request) => self.deletions.start(cx, shards, caller, &request),
             Request::OffsetDelete(request) => offsets::delete(cx, shards, caller, &request),
@@ -156,8 +161,16 @@ impl Broker {
         while let Some(timer) = cx.timers.pop_due(cx.now_ms) {
             match timer {
                 Timer::Classic(key, timer) => {
-                    if let Some(group) = self.shards.group_mut(&key) {
-                        group.classic.on_timer(cx, timer);
+                    if let Some(Membership::Classic(group)) = self.shards.membership_mut(&key) {
+                        group.on_timer(cx, timer);
+                    }
+                }
+                Timer::Consumer(key, timer) => {
+                    if let Some(membership) = self.shards.membership_mut(&key)
+                        && let Membership::Consumer(group) = membership
+                    {
+                        group.on_timer(cx, timer);
+                        membership.settle(cx);
                     }
                 }
                 Timer::RetentionCheck { partition } => {
@@ -188,9 +201,10 @@ impl Broker {
                 }
             }
             Sequel::Classic(write) => {
-                let group = self.shards.group_mut(&key).map(|group| &mut group.classic);
+                let group = self.shards.membership_mut(&key).and_then(Membership::classic_mut);
                 write.finish(cx, group, outcome);
             }
+            Sequel::Consumer(write) => write.finish(cx, self.shards.membership_mut(&key), outcome),
             Sequel::Commit(commit) => commit.finish(cx, &mut self.shards, &key, outcome),
             Sequel::OffsetsDeleted(delete) => delete.finish(cx, &mut self.shards, &key, outcome),
         }
@@ -208,6 +222,10 @@ impl Broker {
 
 /// The tombstone would wipe out a member that got in now. Kafka starts a new group behind it.
 fn joins_dying_group(cx: &Context, request: &Request) -> bool {
-    let Request::JoinGroup(join) = request else { return false };
-    cx.writes.of_group(&join.group_id).any(|it| matches!(it, Sequel::GroupDeleted(_)))
+    let group_id = match request {
+        Request::JoinGroup(join) => &join.group_id,
+        Request::ConsumerGroupHeartbeat(join) if join.member_epoch == 0 => &join.group_id,
+        _ => return false,
+    };
+    cx.writes.of_group(group_id).any(|it| matches!(it, Sequel::GroupDeleted(_)))
 }

@@ -5,9 +5,10 @@ use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{DeletableGroupResult, DeleteGroupsRequest, DeleteGroupsResponse};
 
 use crate::context::{Caller, Context};
+use crate::membership::Membership;
 use crate::shard::{GroupKey, Shards};
 use crate::writes::Sequel;
-use crate::{Record, ReplyToken};
+use crate::ReplyToken;
 
 /// The requests that wait for one write for each group that they delete.
 #[derive(Debug, Clone, Default)]
@@ -31,7 +32,7 @@ impl Deletions {
     pub(crate) fn start(
         &mut self,
         cx: &mut Context,
-        shards: &Shards,
+        shards: &mut Shards,
         caller: Caller,
         request: &DeleteGroupsRequest,
     ) {
@@ -82,16 +83,20 @@ impl Deletions {
 
 fn write_tombstones(
     cx: &mut Context,
-    shards: &Shards,
+    shards: &mut Shards,
     id: &str,
     slot: ResultSlot,
 ) -> Result<(), ErrorCode> {
-    let group = shards.find(cx.cluster, id)?.ok_or(ErrorCode::GROUP_ID_NOT_FOUND)?;
-    if !group.classic.is_empty() {
+    let group = shards.active_mut(cx.cluster.offsets_partition(id))?.groups.get_mut(id).ok_or(ErrorCode::GROUP_ID_NOT_FOUND)?;
+    if !group.membership.is_empty() {
         return Err(ErrorCode::NON_EMPTY_GROUP);
     }
+    if let Membership::Consumer(group) = &mut group.membership {
+        // What it has yet to store would bring it back if it came after the tombstones.
+        group.store(cx);
+    }
     let mut tombstones = group.offsets.tombstones(cx, id, &|_, _| true);
-    tombstones.push(Record::group_tombstone(id));
-    cx.write(group.classic.key(), tombstones, Sequel::GroupDeleted(slot));
+    tombstones.append(&mut group.membership.tombstones());
+    cx.write(group.membership.key(), tombstones, Sequel::GroupDeleted(slot));
     Ok(())
 }

@@ -50,6 +50,7 @@ pub enum Input {
         member_id: String,
     },
     /// Starts a join phase. It does nothing unless the group has members and is past its last one.
+    /// Under KIP-848 it raises the epoch of a group that has members.
     ForceRebalance {
         group: String,
     },

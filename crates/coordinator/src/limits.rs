@@ -6,6 +6,9 @@ const MIB: usize = 1024 * 1024;
 
 /// The ids and protocol metadata of a group's members. The leader gets them in one frame.
 pub(crate) const MAX_GROUP_BYTES: usize = 48 * MIB;
+/// What a member counts for beyond its strings and bytes. It keeps a group to about 12,000
+/// members, and so bounds the scans for each new leader when they all go at once.
+pub(crate) const MEMBER_BYTES: usize = 4096;
 /// What one reply may copy out of the groups. The rest of a frame is for what it repeats.
 const MAX_REPLY_BYTES: usize = 80 * MIB;
 /// More than the fixed fields of any entry in a reply.

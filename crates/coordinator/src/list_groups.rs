@@ -24,7 +24,7 @@ fn wanted_groups(
     let states = Filter::new(&request.states_filter, str::trim);
     let types = Filter::new(&request.types_filter, |name| name);
     let (mut wanted, mut room) = (Vec::new(), Room::for_reply());
-    for group in shards.all_groups()?.map(|group| group.classic.listing()) {
+    for group in shards.all_groups()?.map(|group| group.membership.listing()) {
         if states.passes(&group.group_state) && types.passes(&group.group_type) {
             room.take(group.group_id.len() + group.protocol_type.len())?;
             wanted.push(group);

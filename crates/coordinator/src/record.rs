@@ -4,8 +4,9 @@ use groupscope_events::Millis;
 use serde::{Deserialize, Serialize};
 
 use crate::Cluster;
+use crate::consumer::{StoredConsumer, StoredConsumerGroup};
 
-/// The latest state of a group or of one of its offsets. A later record with the same key
+/// The latest state of a group, an offset or a KIP-848 member. A later record with the same key
 /// replaces it, so a store need keep only the last, and may drop that if it is a tombstone.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -16,24 +17,28 @@ pub struct RecordKey {
     group_id: String,
     /// The topic and partition of an offset; none for the group itself.
     offset_of: Option<(String, i32)>,
+    /// The id of a KIP-848 group's member. Other keys are written without it, as they always were.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    member_id: Option<String>,
 }
 
 impl Record {
     pub fn key(&self) -> RecordKey {
-        let offset_of = match &self.0 {
-            Entry::Group { .. } => None,
-            Entry::Offset { topic, partition, .. } => Some((topic.clone(), *partition)),
+        let (offset_of, member_id) = match &self.0 {
+            Entry::Group { .. } | Entry::ConsumerGroup { .. } => (None, None),
+            Entry::Offset { topic, partition, .. } => (Some((topic.clone(), *partition)), None),
+            Entry::Consumer { member_id, .. } => (None, Some(member_id.clone())),
         };
-        RecordKey { group_id: self.group_id().to_owned(), offset_of }
+        RecordKey { group_id: self.group_id().to_owned(), offset_of, member_id }
     }
 
     /// Whether the record says that its key is gone.
     pub fn is_tombstone(&self) -> bool {
-        matches!(self.0, Entry::Group { value: None, .. } | Entry::Offset { value: None, .. })
+        matches!(self.0, Entry::Group { value: None, .. } | Entry::Offset { value: None, .. } | Entry::Consumer { value: None, .. })
     }
 
     pub fn group_id(&self) -> &str {
-        let (Entry::Group { group_id, .. } | Entry::Offset { group_id, .. }) = &self.0;
+        let (Entry::Group { group_id, .. } | Entry::Offset { group_id, .. } | Entry::ConsumerGroup { group_id, .. } | Entry::Consumer { group_id, .. }) = &self.0;
         group_id
     }
 
@@ -43,6 +48,11 @@ impl Record {
 
     pub(crate) fn group_tombstone(group_id: &str) -> Self {
         Self(Entry::Group { group_id: group_id.to_owned(), value: None })
+    }
+
+    pub(crate) fn consumer_tombstone(group_id: &str, member_id: &str) -> Self {
+        let (group_id, member_id) = (group_id.to_owned(), member_id.to_owned());
+        Self(Entry::Consumer { group_id, member_id, value: None })
     }
 
     pub(crate) fn offset_tombstone(group_id: &str, topic: &str, partition: i32) -> Self {
@@ -56,6 +66,9 @@ impl Record {
 pub(crate) enum Entry {
     Group { group_id: String, value: Option<StoredGroup> },
     Offset { group_id: String, topic: String, partition: i32, value: Option<StoredOffset> },
+    /// It has the key of `Group`, so that one record changes a group's kind.
+    ConsumerGroup { group_id: String, value: StoredConsumerGroup },
+    Consumer { group_id: String, member_id: String, value: Option<Box<StoredConsumer>> },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -31,6 +31,10 @@ pub fn refusal(frame: &RequestFrame, error_code: ErrorCode) -> Response {
         Request::OffsetDelete(_) => {
             OffsetDeleteResponse { error_code, ..Default::default() }.into()
         }
+        Request::ConsumerGroupHeartbeat(_) => {
+            ConsumerGroupHeartbeatResponse { error_code, ..Default::default() }.into()
+        }
+        Request::ConsumerGroupDescribe(request) => describe_consumers(request, error_code).into(),
         _ => ApiVersionsResponse { error_code, ..Default::default() }.into(),
     };
     shape::fit_to_version(&mut reply, version);
@@ -45,6 +49,16 @@ fn describe_groups(
     let groups =
         groups.map(|group_id| DescribedGroup { group_id, error_code, ..Default::default() });
     DescribeGroupsResponse { groups: groups.collect(), ..Default::default() }
+}
+
+fn describe_consumers(
+    request: &ConsumerGroupDescribeRequest,
+    error_code: ErrorCode,
+) -> ConsumerGroupDescribeResponse {
+    let groups = request.group_ids.iter().cloned();
+    let groups =
+        groups.map(|group_id| DescribedConsumerGroup { group_id, error_code, ..Default::default() });
+    ConsumerGroupDescribeResponse { groups: groups.collect(), ..Default::default() }
 }
 
 fn delete_groups(request: &DeleteGroupsRequest, error_code: ErrorCode) -> DeleteGroupsResponse {

@@ -23,6 +23,10 @@ pub(crate) fn fit_to_version(reply: &mut Response, version: i16) {
             let members = reply.groups.iter_mut().flat_map(|group| &mut group.members);
             members.for_each(|member| member.group_instance_id = None);
         }
+        Response::ConsumerGroupDescribe(reply) if version < 1 => {
+            let members = reply.groups.iter_mut().flat_map(|group| &mut group.members);
+            members.for_each(|member| member.member_type = -1);
+        }
         Response::ListGroups(reply) => {
             for group in &mut reply.groups {
                 keep_if(version >= 4, &mut group.group_state);

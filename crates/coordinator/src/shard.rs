@@ -5,7 +5,9 @@ use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 
 use crate::classic::ClassicGroup;
+use crate::consumer::{ConsumerGroup, StoredConsumer};
 use crate::context::Context;
+use crate::membership::Membership;
 use crate::offsets::Offsets;
 use crate::record::Entry;
 use crate::timers::{Timer, TimerSlot};
@@ -32,7 +34,7 @@ pub(crate) struct Shard {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Group {
-    pub(crate) classic: ClassicGroup,
+    pub(crate) membership: Membership,
     pub(crate) offsets: Offsets,
 }
 
@@ -40,6 +42,13 @@ pub(crate) struct Group {
 pub(crate) struct GroupKey {
     pub(crate) partition: i32,
     pub(crate) id: String,
+}
+
+impl Group {
+    fn close(mut self, cx: &mut Context, error: ErrorCode, event: GroupEvent) {
+        self.membership.close(cx, error);
+        cx.emit(self.membership.key(), event);
+    }
 }
 
 impl Shards {
@@ -56,12 +65,24 @@ impl Shards {
             loaded_ms: cx.now_ms,
             retention_check: TimerSlot::default(),
         });
+        // Members need their group, whose record may come after theirs.
+        let mut consumers = SortedMap::new();
         for record in records {
-            shard.replay(record, cx.now_ms);
+            match record.0 {
+                Entry::Consumer { group_id, member_id, value } => {
+                    consumers.insert((group_id, member_id), value);
+                }
+                _ => shard.replay(record, cx.now_ms),
+            }
+        }
+        for ((group_id, member_id), stored) in consumers {
+            if let Some(stored) = stored {
+                shard.restore_consumer(cx, group_id, &member_id, *stored);
+            }
         }
         for group in shard.groups.values_mut() {
-            group.classic.resume(cx);
-            group.offsets.drop_orphans(cx, group.classic.key());
+            group.membership.resume(cx);
+            group.offsets.drop_orphans(cx, group.membership.key());
         }
         shard.schedule_retention_check(cx);
     }
@@ -70,7 +91,7 @@ impl Shards {
         let Some(mut shard) = self.led.remove(&partition).flatten() else { return };
         cx.timers.cancel(&mut shard.retention_check);
         for group in shard.groups.into_values() {
-            group.classic.close(cx, ErrorCode::NOT_COORDINATOR, GroupEvent::Unloaded);
+            group.close(cx, ErrorCode::NOT_COORDINATOR, GroupEvent::Unloaded);
         }
     }
 
@@ -93,7 +114,7 @@ impl Shards {
     }
 
     pub(crate) fn is_readable(&self, group: &Group) -> bool {
-        let key = group.classic.key();
+        let key = group.membership.key();
         !matches!(self.led.get(&key.partition), Some(Some(it)) if it.unwritten_ids.contains(&key.id))
     }
 
@@ -103,8 +124,8 @@ impl Shards {
         shard.as_mut().ok_or(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS)
     }
 
-    pub(crate) fn group_mut(&mut self, key: &GroupKey) -> Option<&mut Group> {
-        self.active_mut(key.partition).ok()?.groups.get_mut(&key.id)
+    pub(crate) fn membership_mut(&mut self, key: &GroupKey) -> Option<&mut Membership> {
+        Some(&mut self.active_mut(key.partition).ok()?.groups.get_mut(&key.id)?.membership)
     }
 
     pub(crate) fn find_mut(&mut self, cluster: &Cluster, id: &str) -> Option<&mut Group> {
@@ -114,7 +135,7 @@ impl Shards {
     pub(crate) fn drop_topic(&mut self, cx: &mut Context, topic: &str) {
         for shard in self.led.values_mut().flatten() {
             for group in shard.groups.values_mut() {
-                group.offsets.drop_topic(cx, group.classic.key(), topic);
+                group.offsets.drop_topic(cx, group.membership.key(), topic);
             }
         }
     }
@@ -137,7 +158,7 @@ impl Shards {
 impl Shard {
     pub(crate) fn get_or_create(&mut self, cx: &mut Context, id: &str) -> &mut Group {
         if !self.groups.contains_key(id) {
-            let key = self.entry(id, cx.now_ms).classic.key();
+            let key = self.entry(id, cx.now_ms).membership.key();
             cx.emit(key, GroupEvent::Created);
             self.schedule_retention_check(cx);
         }
@@ -146,7 +167,7 @@ impl Shard {
 
     /// Forgets a group whose first record could not be stored, unless a later one may have been.
     pub(crate) fn undo_creation(&mut self, cx: &mut Context, id: &str, error: ErrorCode) {
-        let is_new = |group: &Group| group.classic.generation() == 0 && group.offsets.is_empty();
+        let is_new = |group: &Group| group.membership.classic().is_some_and(|it| it.generation() == 0) && group.offsets.is_empty();
         if self.groups.get(id).is_some_and(is_new) {
             self.delete(cx, id, error);
         }
@@ -155,7 +176,7 @@ impl Shard {
     /// Returns whether the group existed. Whoever is parked in it gets `error`.
     pub(crate) fn delete(&mut self, cx: &mut Context, id: &str, error: ErrorCode) -> bool {
         let Some(group) = self.groups.remove(id) else { return false };
-        group.classic.close(cx, error, GroupEvent::Deleted);
+        group.close(cx, error, GroupEvent::Deleted);
         true
     }
 
@@ -176,8 +197,17 @@ impl Shard {
     pub(crate) fn replay(&mut self, record: Record, now_ms: Millis) {
         match record.0 {
             Entry::Group { group_id, value: Some(stored) } => {
-                self.entry(&group_id, now_ms).classic.restore(stored);
+                let membership = &mut self.entry(&group_id, now_ms).membership;
+                let mut group = ClassicGroup::new(membership.key().clone(), now_ms);
+                group.restore(stored);
+                *membership = Membership::Classic(group);
             }
+            Entry::ConsumerGroup { group_id, value } => {
+                let membership = &mut self.entry(&group_id, now_ms).membership;
+                let group = ConsumerGroup::restore(membership.key().clone(), value);
+                *membership = Membership::Consumer(Box::new(group));
+            }
+            Entry::Consumer { .. } => {}
             Entry::Group { group_id, value: None } => {
                 // Offsets that outlive a group's tombstone were committed after it.
                 let offsets = self.groups.remove(&group_id).map(|group| group.offsets);
@@ -196,10 +226,21 @@ impl Shard {
         }
     }
 
+    /// A member whose group has gone or has changed its kind is removed from the store.
+    fn restore_consumer(&mut self, cx: &mut Context, id: String, member_id: &str, stored: StoredConsumer) {
+        if let Some(Group { membership: Membership::Consumer(group), .. }) = self.groups.get_mut(&id)
+            && group.restore_member(member_id, stored)
+        {
+            return;
+        }
+        let tombstone = Record::consumer_tombstone(&id, member_id);
+        cx.write_unawaited(&GroupKey { partition: self.partition, id }, vec![tombstone]);
+    }
+
     fn entry(&mut self, id: &str, now_ms: Millis) -> &mut Group {
         let partition = self.partition;
         self.groups.entry(id.to_owned()).or_insert_with(|| Group {
-            classic: ClassicGroup::new(GroupKey { partition, id: id.to_owned() }, now_ms),
+            membership: Membership::Classic(ClassicGroup::new(GroupKey { partition, id: id.to_owned() }, now_ms)),
             offsets: Offsets::default(),
         })
     }

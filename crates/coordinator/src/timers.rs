@@ -4,11 +4,13 @@ use groupscope_events::Millis;
 use groupscope_sorted::SortedMap;
 
 use crate::classic::ClassicTimer;
+use crate::consumer::ConsumerTimer;
 use crate::shard::GroupKey;
 
 #[derive(Debug, Clone)]
 pub(crate) enum Timer {
     Classic(GroupKey, ClassicTimer),
+    Consumer(GroupKey, ConsumerTimer),
     /// Looks for expired offsets and dead groups in one partition.
     RetentionCheck {
         partition: i32,

@@ -4,6 +4,7 @@ use groupscope_sorted::SortedMap;
 
 use crate::WriteId;
 use crate::classic::ClassicWrite;
+use crate::consumer::ConsumerWrite;
 use crate::delete_groups::ResultSlot;
 use crate::offsets::{PendingCommit, PendingDelete};
 use crate::shard::GroupKey;
@@ -16,6 +17,7 @@ pub(crate) enum Sequel {
     GroupCreated,
     GroupDeleted(ResultSlot),
     Classic(ClassicWrite),
+    Consumer(ConsumerWrite),
     Commit(PendingCommit),
     OffsetsDeleted(PendingDelete),
 }
@@ -45,6 +47,10 @@ impl PendingWrites {
             self.by_group.remove(&group.id);
         }
         Some((group, sequel))
+    }
+
+    pub(crate) fn started_count(&self) -> u64 {
+        self.started_count
     }
 
     pub(crate) fn contains(&self, id: WriteId) -> bool {

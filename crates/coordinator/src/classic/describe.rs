@@ -14,7 +14,7 @@ use crate::shard::Shards;
 
 const NOT_FOUND_SINCE: i16 = 6;
 /// What a broker without an authorizer reports: a bit for each operation that applies to groups.
-const ALL_GROUP_OPERATIONS: i32 = 3400;
+pub(crate) const ALL_GROUP_OPERATIONS: i32 = 3400;
 
 pub(crate) fn describe(
     cx: &mut Context,
@@ -26,11 +26,13 @@ pub(crate) fn describe(
     // Kafka describes a group as often as it is named, which lets a small request cost a lot.
     let groups = request.groups.iter().filter(|id| seen.insert(id.as_str())).map(|group_id| {
         let described = shards.find(cx.cluster, group_id).and_then(|group| {
-            let group = group.filter(|group| shards.is_readable(group)).map(|group| &group.classic);
+            let group = group.filter(|group| shards.is_readable(group));
+            let flaw = if group.is_some() { "is not a classic group" } else { "not found" };
+            let group = group.and_then(|group| group.membership.classic());
             // The message for a missing group repeats its id.
             room.take(2 * group_id.len() + group.map_or(0, ClassicGroup::size_bytes))?;
             Ok(group.map_or_else(
-                || describe_missing(group_id, caller.version),
+                || describe_missing(group_id, flaw, caller.version),
                 ClassicGroup::description,
             ))
         });
@@ -45,12 +47,12 @@ pub(crate) fn describe(
     cx.reply(caller, reply.into());
 }
 
-fn describe_missing(group_id: &str, version: i16) -> DescribedGroup {
+fn describe_missing(group_id: &str, flaw: &str, version: i16) -> DescribedGroup {
     let group_state = GroupState::Dead.name().to_owned();
     let mut described = DescribedGroup { group_state, ..Default::default() };
     if version >= NOT_FOUND_SINCE {
         described.error_code = ErrorCode::GROUP_ID_NOT_FOUND;
-        let message = format!("Group {group_id} not found.");
+        let message = format!("Group {group_id} {flaw}.");
         described.error_message = i16::try_from(message.len()).is_ok().then_some(message);
     }
     described

@@ -131,13 +131,12 @@ impl ClassicGroup {
     }
 
     /// Ends the group on this broker: stops its timers and answers whoever is parked.
-    pub(crate) fn close(mut self, cx: &mut Context, error: ErrorCode, event: GroupEvent) {
+    pub(crate) fn close(&mut self, cx: &mut Context, error: ErrorCode) {
         cx.timers.cancel(&mut self.phase_timer);
         self.pending_ids.values_mut().for_each(|timer| cx.timers.cancel(timer));
         for member_id in self.members.ids() {
             self.take_member(cx, &member_id, error);
         }
-        cx.emit(&self.key, event);
     }
 
     pub(super) fn check_sender(

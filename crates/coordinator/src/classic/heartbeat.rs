@@ -5,7 +5,9 @@ use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{HeartbeatRequest, HeartbeatResponse};
 
 use super::{ClassicGroup, ClassicTimer, group_of_member};
+use crate::consumer;
 use crate::context::{Caller, Context};
+use crate::membership::Membership;
 use crate::shard::Shards;
 
 pub(crate) fn heartbeat(
@@ -15,7 +17,17 @@ pub(crate) fn heartbeat(
     request: &HeartbeatRequest,
 ) {
     let group = group_of_member(shards, cx.cluster, &request.group_id);
-    let error_code = match group.and_then(|group| group.heartbeat(cx, request)) {
+    let outcome = match group {
+        Ok(Membership::Classic(group)) => group.heartbeat(cx, request),
+        Ok(Membership::Consumer(group)) => {
+            match consumer::classic_heartbeat(cx, group, caller, request) {
+                Ok(()) => return group.store_if_idle(cx),
+                refused => refused,
+            }
+        }
+        Err(error) => Err(error),
+    };
+    let error_code = match outcome {
         // A loading coordinator lets members carry on: their sessions restart after the load.
         Ok(()) | Err(ErrorCode::COORDINATOR_LOAD_IN_PROGRESS) => ErrorCode::NONE,
         Err(error) => error,

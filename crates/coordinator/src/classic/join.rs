@@ -6,12 +6,14 @@ use groupscope_wire::messages::{JoinGroupMember, JoinGroupRequest, JoinGroupResp
 
 use super::member::{Client, Member, Terms, member_size_bytes};
 use super::{ClassicGroup, ClassicTimer};
+use crate::consumer;
 use crate::context::{Caller, Context};
 use crate::limits::MAX_GROUP_BYTES;
+use crate::membership::Membership;
 use crate::shard::Shards;
 use crate::writes::Sequel;
 
-const MEMBER_ID_REQUIRED_SINCE: i16 = 4;
+pub(crate) const MEMBER_ID_REQUIRED_SINCE: i16 = 4;
 /// How long a new member's first JoinGroup may stay parked. Kafka has no setting for it.
 const FIRST_JOIN_TIMEOUT_MS: Millis = 5 * 60 * 1000;
 /// The longest string that the protocol can carry.
@@ -43,14 +45,28 @@ pub(crate) fn join(
         Ok(shard) => shard,
         Err(error) => return refuse_join(cx, caller, error, ""),
     };
-    let is_new_group = !shard.groups.contains_key(&request.group_id);
+    let mut found = shard.groups.get_mut(&request.group_id).map(|group| &mut group.membership);
+    if let Some(membership) = &mut found
+        && let Membership::Consumer(group) = membership
+        && !group.is_empty()
+    {
+        return match consumer::classic_join(cx, group, caller, request, client, entropy) {
+            Ok(()) => membership.settle(cx),
+            Err(error) => refuse_join(cx, caller, error, ""),
+        };
+    }
+    // An empty KIP-848 group makes way for a new classic one.
+    let is_new_group = found.and_then(Membership::classic_mut).is_none();
     if is_new_group && !request.member_id.is_empty() {
         return refuse_join(cx, caller, ErrorCode::UNKNOWN_MEMBER_ID, &request.member_id);
     }
-    let group = &mut shard.get_or_create(cx, &request.group_id).classic;
-    if is_new_group {
-        group.store(cx, Sequel::GroupCreated);
+    let membership = &mut shard.get_or_create(cx, &request.group_id).membership;
+    match membership {
+        Membership::Classic(group) if is_new_group => group.store(cx, Sequel::GroupCreated),
+        Membership::Classic(_) => {}
+        Membership::Consumer(group) => *membership = Membership::Classic(group.make_way(cx)),
     }
+    let Membership::Classic(group) = membership else { return };
     group.join(cx, Join::new(caller, request, client), entropy);
     if std::mem::take(&mut cx.vote_failed) {
         group.members.mark_answered(caller);

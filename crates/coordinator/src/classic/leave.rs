@@ -5,7 +5,9 @@ use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{LeaveGroupRequest, LeaveGroupResponse, LeavingMember, LeftMember};
 
 use super::{ClassicGroup, ClassicWrite, group_of_member};
+use crate::consumer;
 use crate::context::{Caller, Context};
+use crate::membership::Membership;
 use crate::shard::Shards;
 use crate::writes::Sequel;
 
@@ -22,7 +24,13 @@ pub(crate) fn leave(
         _ => vec![LeavingMember { member_id: request.member_id, ..Default::default() }],
     };
     match group_of_member(shards, cx.cluster, &request.group_id) {
-        Ok(group) => group.leave(cx, caller, leavers),
+        Ok(membership) => {
+            match membership {
+                Membership::Classic(group) => group.leave(cx, caller, leavers),
+                Membership::Consumer(group) => consumer::classic_leave(cx, group, caller, leavers),
+            }
+            membership.settle(cx);
+        }
         Err(error @ ErrorCode::UNKNOWN_MEMBER_ID) => {
             let members = leavers.into_iter().map(|leaver| outcome_of(leaver, error));
             answer_leave(cx, caller, Ok(members.collect()));
@@ -89,7 +97,7 @@ impl ClassicGroup {
     }
 }
 
-fn outcome_of(leaver: LeavingMember, error_code: ErrorCode) -> LeftMember {
+pub(crate) fn outcome_of(leaver: LeavingMember, error_code: ErrorCode) -> LeftMember {
     let LeavingMember { member_id, group_instance_id, .. } = leaver;
     LeftMember { member_id, group_instance_id, error_code, ..Default::default() }
 }

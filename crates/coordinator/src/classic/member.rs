@@ -6,12 +6,8 @@ use groupscope_sorted::SortedMap;
 use groupscope_wire::ErrorCode;
 
 use crate::context::Caller;
-use crate::limits::ENTRY_BYTES;
+use crate::limits::{ENTRY_BYTES, MEMBER_BYTES};
 use crate::timers::TimerSlot;
-
-/// What a member counts for beyond its strings and bytes. It keeps a group to about 12,000
-/// members, and so bounds the scans for each new leader when they all go at once.
-const MEMBER_BYTES: usize = 4096;
 
 #[derive(Debug, Clone)]
 pub(super) struct Member {
@@ -34,11 +30,11 @@ pub(crate) struct Client {
 
 /// What a member states anew in each JoinGroup.
 #[derive(Debug, Clone)]
-pub(super) struct Terms {
-    pub(super) session_timeout_ms: Millis,
-    pub(super) rebalance_timeout_ms: Millis,
+pub(crate) struct Terms {
+    pub(crate) session_timeout_ms: Millis,
+    pub(crate) rebalance_timeout_ms: Millis,
     /// Names and metadata, favourite first.
-    pub(super) protocols: Vec<(String, Vec<u8>)>,
+    pub(crate) protocols: Vec<(String, Vec<u8>)>,
 }
 
 impl Member {

@@ -17,7 +17,7 @@ pub(super) struct InitialDelay {
 
 impl ClassicGroup {
     /// Starts a join phase, or lets the one that is running end if it now can.
-    pub(super) fn rebalance(
+    pub(crate) fn rebalance(
         &mut self,
         cx: &mut Context,
         trigger: Trigger,

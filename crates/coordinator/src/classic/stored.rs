@@ -50,7 +50,7 @@ impl ClassicGroup {
     }
 
     /// The group as it is, or as it will be once `new_shares` are handed out.
-    pub(super) fn record(&self, new_shares: Option<&Shares>) -> Record {
+    pub(crate) fn record(&self, new_shares: Option<&Shares>) -> Record {
         let members = self.members.iter().map(|(member_id, member)| StoredMember {
             member_id: member_id.to_owned(),
             instance_id: member.instance_id.clone(),
@@ -98,18 +98,22 @@ impl ClassicGroup {
         }
     }
 
-    pub(crate) fn resume(&mut self, cx: &mut Context) {
-        self.subscribed_topics = self.read_subscriptions();
+    pub(super) fn roll(&self) -> Vec<LoadedMember> {
         let members = self.members.iter().map(|(member_id, member)| LoadedMember {
             member_id: member_id.to_owned(),
             instance_id: member.instance_id.clone(),
         });
+        members.collect()
+    }
+
+    pub(crate) fn resume(&mut self, cx: &mut Context) {
+        self.subscribed_topics = self.read_subscriptions();
         let event = GroupEvent::Loaded {
             state: self.state,
             generation: self.generation,
             protocol: self.protocol.clone(),
             leader: self.leader.clone(),
-            members: members.collect(),
+            members: self.roll(),
         };
         cx.emit(&self.key, event);
         for member_id in self.members.ids() {

@@ -6,7 +6,9 @@ use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{SyncGroupAssignment, SyncGroupRequest, SyncGroupResponse};
 
 use super::{ClassicGroup, ClassicWrite, group_of_member};
+use crate::consumer;
 use crate::context::{Caller, Context};
+use crate::membership::Membership;
 use crate::shard::Shards;
 use crate::writes::Sequel;
 
@@ -27,7 +29,13 @@ pub(crate) fn sync(
         return refuse_sync(cx, caller, ErrorCode::INCONSISTENT_GROUP_PROTOCOL);
     }
     let group = group_of_member(shards, cx.cluster, &request.group_id);
-    if let Err(error) = group.and_then(|group| group.sync(cx, caller, request)) {
+    let outcome = group.and_then(|group| match group {
+        Membership::Classic(group) => group.sync(cx, caller, request),
+        Membership::Consumer(group) => {
+            consumer::classic_sync(cx, group, caller, request).map(|()| group.store_if_idle(cx))
+        }
+    });
+    if let Err(error) = outcome {
         refuse_sync(cx, caller, error);
     }
 }

@@ -10,7 +10,7 @@ use crate::cluster::NO_NODE;
 use crate::context::{Caller, Context};
 
 /// In key order. Listed here, since the wire crate may read APIs that no coordinator answers.
-pub(crate) const ANSWERED: [ApiKey; 13] = [
+pub(crate) const ANSWERED: [ApiKey; 15] = [
     ApiKey::METADATA,
     ApiKey::OFFSET_COMMIT,
     ApiKey::OFFSET_FETCH,
@@ -24,6 +24,8 @@ pub(crate) const ANSWERED: [ApiKey; 13] = [
     ApiKey::API_VERSIONS,
     ApiKey::DELETE_GROUPS,
     ApiKey::OFFSET_DELETE,
+    ApiKey::CONSUMER_GROUP_HEARTBEAT,
+    ApiKey::CONSUMER_GROUP_DESCRIBE,
 ];
 
 pub(crate) fn api_versions(

@@ -10,6 +10,7 @@ use groupscope_wire::{ErrorCode, Uuid};
 use super::outcomes::Outcomes;
 use crate::batch::record_bytes;
 use crate::context::{Caller, Context};
+use crate::membership::Membership;
 use crate::record::{Entry, StoredOffset};
 use crate::shape::TOPIC_IDS_SINCE;
 use crate::shard::{GroupKey, Shards};
@@ -51,7 +52,7 @@ pub(crate) fn commit(
     if commit.outcomes.known.is_empty() {
         return commit.answer(cx, Ok(()));
     }
-    match admit(cx, shards, &request, caller.version) {
+    match admit(cx, shards, &request, caller.version, &commit.records) {
         Ok(key) if !commit.records.is_empty() => {
             cx.write(&key, commit.records.clone(), Sequel::Commit(commit));
         }
@@ -70,6 +71,7 @@ fn admit(
     shards: &mut Shards,
     request: &OffsetCommitRequest,
     version: i16,
+    records: &[Record],
 ) -> Result<GroupKey, ErrorCode> {
     let shard = shards.active_mut(cx.cluster.offsets_partition(&request.group_id))?;
     let generation = request.generation_id_or_member_epoch;
@@ -79,8 +81,14 @@ fn admit(
             _ => ErrorCode::ILLEGAL_GENERATION,
         });
     }
-    let group = &mut shard.get_or_create(cx, &request.group_id).classic;
-    group.admit_commit(cx, &request.member_id, request.group_instance_id.as_deref(), generation)?;
+    let group = &mut shard.get_or_create(cx, &request.group_id).membership;
+    match group {
+        Membership::Classic(group) => {
+            let instance_id = request.group_instance_id.as_deref();
+            group.admit_commit(cx, &request.member_id, instance_id, generation)?;
+        }
+        Membership::Consumer(group) => group.admit_commit(request, version, records)?,
+    }
     Ok(group.key().clone())
 }
 

@@ -42,7 +42,7 @@ pub(crate) fn delete(
     if delete.tombstones.is_empty() {
         delete.answer(cx, Ok(()));
     } else {
-        cx.write(group.classic.key(), delete.tombstones.clone(), Sequel::OffsetsDeleted(delete));
+        cx.write(group.membership.key(), delete.tombstones.clone(), Sequel::OffsetsDeleted(delete));
     }
 }
 
@@ -53,7 +53,7 @@ fn admit<'a>(shards: &'a Shards, cluster: &Cluster, id: &str) -> Result<&'a Grou
     }
     let group = shards.find(cluster, id)?.ok_or(ErrorCode::GROUP_ID_NOT_FOUND)?;
     // Only a consumer's metadata says which topics it reads.
-    if !group.classic.is_empty() && !group.classic.is_of_consumers() {
+    if group.membership.classic().is_some_and(|it| !it.is_empty() && !it.is_of_consumers()) {
         return Err(ErrorCode::NON_EMPTY_GROUP);
     }
     Ok(group)
@@ -82,7 +82,7 @@ impl PendingDelete {
     ) {
         let name = topic.name.as_str();
         let existing = cluster.topic(name).map(|topic| 0..topic.partitions);
-        let is_in_use = group.classic.may_read(name);
+        let is_in_use = group.membership.may_read(name);
         let (mut unknown, mut known) = (Vec::new(), Vec::new());
         for index in topic.partitions.iter().map(|partition| partition.partition_index) {
             if !existing.as_ref().is_some_and(|existing| existing.contains(&index)) {

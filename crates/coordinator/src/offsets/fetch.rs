@@ -10,6 +10,7 @@ use groupscope_wire::messages::{
 use super::Offsets;
 use crate::context::{Caller, Context};
 use crate::limits::Room;
+use crate::membership::Membership;
 use crate::record::StoredOffset;
 use crate::shape::TOPIC_IDS_SINCE;
 use crate::shard::Shards;
@@ -110,6 +111,9 @@ impl Reading<'_> {
     ) -> Result<Vec<OffsetFetchResponseTopic>, ErrorCode> {
         let none = Offsets::default();
         let group = shards.find(self.cluster, &request.group_id)?;
+        if let Some(Membership::Consumer(group)) = group.map(|group| &group.membership) {
+            group.admit_fetch(request.member_id.as_deref(), request.member_epoch)?;
+        }
         let offsets = group.map_or(&none, |group| &group.offsets);
         match &request.topics {
             Some(topics) => self.listed(offsets, topics),

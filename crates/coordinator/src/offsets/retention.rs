@@ -29,11 +29,11 @@ pub(crate) fn check_retention(cx: &mut Context, shard: &mut Shard) {
             continue;
         }
         let mut tombstones = expire_offsets(cx, group);
-        if group.classic.is_empty() && group.offsets.is_empty() {
-            tombstones.push(Record::group_tombstone(id));
+        if group.membership.is_empty() && group.offsets.is_empty() {
+            tombstones.append(&mut group.membership.tombstones());
             dead_ids.push(id.clone());
         }
-        cx.write_unawaited(group.classic.key(), tombstones);
+        cx.write_unawaited(group.membership.key(), tombstones);
     }
     for id in dead_ids {
         shard.delete(cx, &id, ErrorCode::COORDINATOR_NOT_AVAILABLE);
@@ -42,9 +42,9 @@ pub(crate) fn check_retention(cx: &mut Context, shard: &mut Shard) {
 }
 
 fn expire_offsets(cx: &Context, group: &mut Group) -> Vec<Record> {
-    let retention = group.classic.retention();
+    let retention = group.membership.retention();
     let retention_ms = cx.config.retention_minutes * 60_000;
-    group.offsets.remove_where(&group.classic.key().id, &|topic, offset| {
+    group.offsets.remove_where(&group.membership.key().id, &|topic, offset| {
         retention.expiry_ms(topic, offset, retention_ms).is_some_and(|at_ms| at_ms <= cx.now_ms)
     })
 }

@@ -1,8 +1,12 @@
 //! The broker settings that bear on groups, under Kafka's names.
 
+mod consumer;
+
 use std::ops::RangeInclusive;
 
 use groupscope_events::Millis;
+
+use consumer::ConsumerConfig;
 
 const INITIAL_DELAY: &str = "group.initial.rebalance.delay.ms";
 const MAX_SESSION: &str = "group.max.session.timeout.ms";
@@ -33,6 +37,7 @@ pub struct BrokerConfig {
     pub(crate) retention_minutes: u64,
     pub(crate) retention_check_ms: Millis,
     pub(crate) offsets_partitions: u64,
+    pub(crate) consumer: ConsumerConfig,
 }
 
 impl Default for BrokerConfig {
@@ -47,6 +52,7 @@ impl Default for BrokerConfig {
             retention_minutes: 7 * 24 * 60,
             retention_check_ms: 600_000,
             offsets_partitions: 50,
+ consumer: ConsumerConfig::default(),
         }
     }
 }
@@ -54,10 +60,25 @@ impl Default for BrokerConfig {
 impl BrokerConfig {
     /// Every key that [`set`](Self::set) accepts.
     pub const KEYS: &[&str] = &[
-        INITIAL_DELAY,
+consumer::ASSIGNMENT,
+consumer::OFFLOAD,
+consumer::ASSIGNORS,
+consumer::HEARTBEAT,
+consumer::MAX_ASSIGNMENT,
+consumer::MAX_HEARTBEAT,
+consumer::MAX_SESSION,
+consumer::MAX_SIZE,
+consumer::MIGRATION,
+consumer::MIN_ASSIGNMENT,
+consumer::MIN_HEARTBEAT,
+consumer::MIN_SESSION,
+consumer::REGEX_REFRESH,
+consumer::SESSION,
+INITIAL_DELAY,
         MAX_SESSION,
         MAX_SIZE,
         MIN_SESSION,
+consumer::VERSION,
         MAX_BATCH,
         MAX_METADATA,
         RETENTION_CHECK,
@@ -68,6 +89,9 @@ impl BrokerConfig {
     /// Sets one key. Call [`validate`](Self::validate) after the last.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), SettingError> {
         let error = |cause| SettingError { key: key.to_owned(), cause };
+        if let Some(outcome) = self.consumer.set_words(key, value) {
+            return outcome.map_err(|allowed| error(format!("`{key}` must be {allowed}, not `{value}`")));
+        }
         let (field, allowed) =
             self.field(key).ok_or_else(|| error(format!("unknown broker setting `{key}`")))?;
         let number = value.trim().parse().ok().filter(|number| allowed.contains(number));
@@ -78,15 +102,21 @@ impl BrokerConfig {
         Ok(())
     }
 
+    /// None for a setting that is not a number.
     pub fn get(&self, key: &str) -> Option<u64> {
         self.clone().field(key).map(|(field, _)| *field)
+    }
+
+    /// Any setting, as [`set`](Self::set) takes it.
+    pub fn text(&self, key: &str) -> Option<String> {
+        self.consumer.words(key).or_else(|| self.get(key).map(|number| number.to_string()))
     }
 
     /// Checks the settings against each other.
     pub fn validate(&self) -> Result<(), SettingError> {
         let (min, max) = (self.min_session_ms, self.max_session_ms);
         if min <= max {
-            return Ok(());
+            return self.consumer.validate();
         }
         // Blame a key that the user wrote, so that the error has a line to point at.
         let key = if min == Self::default().min_session_ms { MAX_SESSION } else { MIN_SESSION };
@@ -110,7 +140,7 @@ impl BrokerConfig {
             RETENTION_CHECK => (&mut self.retention_check_ms, 1..=LONG_MAX),
             RETENTION => (&mut self.retention_minutes, 1..=INT_MAX),
             OFFSETS_PARTITIONS => (&mut self.offsets_partitions, 1..=MAX_OFFSETS_PARTITIONS),
-            _ => return None,
+            _ => return self.consumer.field(key),
         })
     }
 }

@@ -1,0 +1,60 @@
+//! KIP-848: the broker computes a target for each member, and walks it there in its heartbeats.
+
+mod admission;
+mod classic_members;
+mod describe;
+mod group;
+mod heartbeat;
+mod holdings;
+mod member;
+mod members;
+mod migration;
+mod offsets;
+mod patterns;
+mod re2;
+mod reconcile;
+mod stored;
+mod subscription;
+mod target;
+mod view;
+
+pub(crate) use classic_members::{classic_heartbeat, classic_join, classic_leave, classic_sync};
+pub(crate) use describe::describe;
+pub(crate) use group::{ConsumerGroup, ConsumerTimer};
+pub(crate) use heartbeat::heartbeat;
+pub(crate) use stored::{ConsumerWrite, StoredConsumer, StoredConsumerGroup};
+
+use groupscope_wire::ErrorCode;
+
+/// An error code, with the sentence that Kafka sends along if it has one.
+struct Refused {
+    code: ErrorCode,
+    message: Option<String>,
+}
+
+impl Refused {
+    /// A message that quotes long ids may not fit a string of the protocol, and is then left out.
+    fn new(code: ErrorCode, message: String) -> Self {
+        Self { code, message: i16::try_from(message.len()).is_ok().then_some(message) }
+    }
+
+    fn no_group(id: &str) -> Self {
+        Self::new(ErrorCode::GROUP_ID_NOT_FOUND, format!("Group {id} not found."))
+    }
+
+    fn classic_group(id: &str) -> Self {
+        Self::new(ErrorCode::GROUP_ID_NOT_FOUND, format!("Group {id} is not a consumer group."))
+    }
+}
+
+impl From<ErrorCode> for Refused {
+    fn from(code: ErrorCode) -> Self {
+        Self { code, message: None }
+    }
+}
+
+impl From<Refused> for ErrorCode {
+    fn from(refused: Refused) -> Self {
+        refused.code
+    }
+}
