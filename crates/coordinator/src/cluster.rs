@@ -58,7 +58,8 @@ impl Cluster {
             brokers,
             topics: SortedMap::new(),
             topic_names: SortedMap::new(),
-revision: 0, creations: 0,
+            revision: 0,
+            creations: 0,
             offsets_leaders: Vec::new(),
             apis: apis.collect(),
         };

@@ -59,7 +59,12 @@ impl Context<'_> {
         }
     }
 
-    pub(crate) fn write_any_size(&mut self, group: &GroupKey, records: Vec<Record>, sequel: Sequel) {
+    pub(crate) fn write_any_size(
+        &mut self,
+        group: &GroupKey,
+        records: Vec<Record>,
+        sequel: Sequel,
+    ) {
         let id = self.writes.start(group.clone(), sequel);
         self.effects.writes.push(Write { id, partition: group.partition, records });
     }

@@ -12,8 +12,8 @@ use crate::shard::Shards;
 use crate::timers::{Timer, Timers};
 use crate::writes::{PendingWrites, Sequel};
 use crate::{
-    BrokerConfig, Cluster, Effects, GroupView, Input, ReplyToken, StoreError, WriteId, consumer, discovery,
-    list_groups,
+    BrokerConfig, Cluster, Effects, GroupView, Input, ReplyToken, StoreError, WriteId, consumer,
+    discovery, list_groups,
 };
 
 /// One broker's group coordinator. It coordinates nothing until it is
@@ -55,7 +55,11 @@ impl Coordinator {
 
     /// The groups of every partition that this broker has loaded.
     pub fn groups(&self) -> Vec<GroupView> {
-        self.broker.shards.loaded_groups().map(|group| group.membership.view(&self.config)).collect()
+        self.broker
+            .shards
+            .loaded_groups()
+            .map(|group| group.membership.view(&self.config))
+            .collect()
     }
 
     /// None also while the group's partition is loading, or is led by another broker.
@@ -145,7 +149,9 @@ impl Broker {
             Request::ConsumerGroupHeartbeat(request) => {
                 consumer::heartbeat(cx, shards, caller, &request, client, entropy);
             }
-            Request::ConsumerGroupDescribe(request) => consumer::describe(cx, shards, caller, &request),
+            Request::ConsumerGroupDescribe(request) => {
+                consumer::describe(cx, shards, caller, &request)
+            }
             Request::ListGroups(request) => list_groups::list(cx, shards, caller, &request),
             Request::DeleteGroups(request) => self.deletions.start(cx, shards, caller, &request),
             Request::OffsetDelete(request) => offsets::delete(cx, shards, caller, &request),

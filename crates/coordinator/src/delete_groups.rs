@@ -4,11 +4,11 @@ use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::{DeletableGroupResult, DeleteGroupsRequest, DeleteGroupsResponse};
 
+use crate::ReplyToken;
 use crate::context::{Caller, Context};
 use crate::membership::Membership;
 use crate::shard::{GroupKey, Shards};
 use crate::writes::Sequel;
-use crate::ReplyToken;
 
 /// The requests that wait for one write for each group that they delete.
 #[derive(Debug, Clone, Default)]
@@ -87,7 +87,11 @@ fn write_tombstones(
     id: &str,
     slot: ResultSlot,
 ) -> Result<(), ErrorCode> {
-    let group = shards.active_mut(cx.cluster.offsets_partition(id))?.groups.get_mut(id).ok_or(ErrorCode::GROUP_ID_NOT_FOUND)?;
+    let group = shards
+        .active_mut(cx.cluster.offsets_partition(id))?
+        .groups
+        .get_mut(id)
+        .ok_or(ErrorCode::GROUP_ID_NOT_FOUND)?;
     if !group.membership.is_empty() {
         return Err(ErrorCode::NON_EMPTY_GROUP);
     }

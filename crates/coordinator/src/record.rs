@@ -34,11 +34,19 @@ impl Record {
 
     /// Whether the record says that its key is gone.
     pub fn is_tombstone(&self) -> bool {
-        matches!(self.0, Entry::Group { value: None, .. } | Entry::Offset { value: None, .. } | Entry::Consumer { value: None, .. })
+        matches!(
+            self.0,
+            Entry::Group { value: None, .. }
+                | Entry::Offset { value: None, .. }
+                | Entry::Consumer { value: None, .. }
+        )
     }
 
     pub fn group_id(&self) -> &str {
-        let (Entry::Group { group_id, .. } | Entry::Offset { group_id, .. } | Entry::ConsumerGroup { group_id, .. } | Entry::Consumer { group_id, .. }) = &self.0;
+        let (Entry::Group { group_id, .. }
+        | Entry::Offset { group_id, .. }
+        | Entry::ConsumerGroup { group_id, .. }
+        | Entry::Consumer { group_id, .. }) = &self.0;
         group_id
     }
 
@@ -64,11 +72,26 @@ impl Record {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Entry {
-    Group { group_id: String, value: Option<StoredGroup> },
-    Offset { group_id: String, topic: String, partition: i32, value: Option<StoredOffset> },
+    Group {
+        group_id: String,
+        value: Option<StoredGroup>,
+    },
+    Offset {
+        group_id: String,
+        topic: String,
+        partition: i32,
+        value: Option<StoredOffset>,
+    },
     /// It has the key of `Group`, so that one record changes a group's kind.
-    ConsumerGroup { group_id: String, value: StoredConsumerGroup },
-    Consumer { group_id: String, member_id: String, value: Option<Box<StoredConsumer>> },
+    ConsumerGroup {
+        group_id: String,
+        value: StoredConsumerGroup,
+    },
+    Consumer {
+        group_id: String,
+        member_id: String,
+        value: Option<Box<StoredConsumer>>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -56,8 +56,11 @@ fn describe_consumers(
     error_code: ErrorCode,
 ) -> ConsumerGroupDescribeResponse {
     let groups = request.group_ids.iter().cloned();
-    let groups =
-        groups.map(|group_id| DescribedConsumerGroup { group_id, error_code, ..Default::default() });
+    let groups = groups.map(|group_id| DescribedConsumerGroup {
+        group_id,
+        error_code,
+        ..Default::default()
+    });
     ConsumerGroupDescribeResponse { groups: groups.collect(), ..Default::default() }
 }
 

@@ -167,7 +167,10 @@ impl Shard {
 
     /// Forgets a group whose first record could not be stored, unless a later one may have been.
     pub(crate) fn undo_creation(&mut self, cx: &mut Context, id: &str, error: ErrorCode) {
-        let is_new = |group: &Group| group.membership.classic().is_some_and(|it| it.generation() == 0) && group.offsets.is_empty();
+        let is_new = |group: &Group| {
+            group.membership.classic().is_some_and(|it| it.generation() == 0)
+                && group.offsets.is_empty()
+        };
         if self.groups.get(id).is_some_and(is_new) {
             self.delete(cx, id, error);
         }
@@ -227,8 +230,15 @@ impl Shard {
     }
 
     /// A member whose group has gone or has changed its kind is removed from the store.
-    fn restore_consumer(&mut self, cx: &mut Context, id: String, member_id: &str, stored: StoredConsumer) {
-        if let Some(Group { membership: Membership::Consumer(group), .. }) = self.groups.get_mut(&id)
+    fn restore_consumer(
+        &mut self,
+        cx: &mut Context,
+        id: String,
+        member_id: &str,
+        stored: StoredConsumer,
+    ) {
+        if let Some(Group { membership: Membership::Consumer(group), .. }) =
+            self.groups.get_mut(&id)
             && group.restore_member(member_id, stored)
         {
             return;
@@ -240,7 +250,10 @@ impl Shard {
     fn entry(&mut self, id: &str, now_ms: Millis) -> &mut Group {
         let partition = self.partition;
         self.groups.entry(id.to_owned()).or_insert_with(|| Group {
-            membership: Membership::Classic(ClassicGroup::new(GroupKey { partition, id: id.to_owned() }, now_ms)),
+            membership: Membership::Classic(ClassicGroup::new(
+                GroupKey { partition, id: id.to_owned() },
+                now_ms,
+            )),
             offsets: Offsets::default(),
         })
     }

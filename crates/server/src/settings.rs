@@ -81,7 +81,7 @@ impl Settings {
         let mut copy = self.clone();
         let switch = copy.switch(key).map(|switch| switch.to_string());
         let own = switch.or_else(|| copy.number(key).map(|(number, _)| number.to_string()));
-        own.or_else(|| self.groups.get(key).map(|number| number.to_string()))
+        own.or_else(|| self.groups.text(key))
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {

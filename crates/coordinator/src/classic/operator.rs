@@ -16,13 +16,13 @@ impl ClassicGroup {
             client_host: member.client.host.clone(),
             assignment: member.assignment.clone(),
             has_synced: !is_joining && !self.unsynced_ids.contains(member_id),
-standing: None,
+            standing: None,
         });
         GroupView {
             id: self.key.id.clone(),
             state: self.state,
             generation: self.generation,
-target_epoch: None,
+            target_epoch: None,
             protocol_type: self.protocol_type.clone(),
             protocol: self.protocol.clone(),
             leader: self.leader.clone(),

@@ -125,7 +125,9 @@ impl ConsumerConfig {
             MIGRATION => (Migration::NAMES.iter().find(|(name, _)| is(name)))
                 .map(|&(_, policy)| self.migration = policy)
                 .ok_or("bidirectional, upgrade, downgrade or disabled"),
-            OFFLOAD => (is("true") || is("false")).then(|| self.offloads = is("true")).ok_or("true or false"),
+            OFFLOAD => (is("true") || is("false"))
+                .then(|| self.offloads = is("true"))
+                .ok_or("true or false"),
             _ => return None,
         })
     }

@@ -52,7 +52,7 @@ impl Default for BrokerConfig {
             retention_minutes: 7 * 24 * 60,
             retention_check_ms: 600_000,
             offsets_partitions: 50,
- consumer: ConsumerConfig::default(),
+            consumer: ConsumerConfig::default(),
         }
     }
 }
@@ -60,25 +60,25 @@ impl Default for BrokerConfig {
 impl BrokerConfig {
     /// Every key that [`set`](Self::set) accepts.
     pub const KEYS: &[&str] = &[
-consumer::ASSIGNMENT,
-consumer::OFFLOAD,
-consumer::ASSIGNORS,
-consumer::HEARTBEAT,
-consumer::MAX_ASSIGNMENT,
-consumer::MAX_HEARTBEAT,
-consumer::MAX_SESSION,
-consumer::MAX_SIZE,
-consumer::MIGRATION,
-consumer::MIN_ASSIGNMENT,
-consumer::MIN_HEARTBEAT,
-consumer::MIN_SESSION,
-consumer::REGEX_REFRESH,
-consumer::SESSION,
-INITIAL_DELAY,
+        consumer::ASSIGNMENT,
+        consumer::OFFLOAD,
+        consumer::ASSIGNORS,
+        consumer::HEARTBEAT,
+        consumer::MAX_ASSIGNMENT,
+        consumer::MAX_HEARTBEAT,
+        consumer::MAX_SESSION,
+        consumer::MAX_SIZE,
+        consumer::MIGRATION,
+        consumer::MIN_ASSIGNMENT,
+        consumer::MIN_HEARTBEAT,
+        consumer::MIN_SESSION,
+        consumer::REGEX_REFRESH,
+        consumer::SESSION,
+        INITIAL_DELAY,
         MAX_SESSION,
         MAX_SIZE,
         MIN_SESSION,
-consumer::VERSION,
+        consumer::VERSION,
         MAX_BATCH,
         MAX_METADATA,
         RETENTION_CHECK,
@@ -90,7 +90,8 @@ consumer::VERSION,
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), SettingError> {
         let error = |cause| SettingError { key: key.to_owned(), cause };
         if let Some(outcome) = self.consumer.set_words(key, value) {
-            return outcome.map_err(|allowed| error(format!("`{key}` must be {allowed}, not `{value}`")));
+            return outcome
+                .map_err(|allowed| error(format!("`{key}` must be {allowed}, not `{value}`")));
         }
         let (field, allowed) =
             self.field(key).ok_or_else(|| error(format!("unknown broker setting `{key}`")))?;

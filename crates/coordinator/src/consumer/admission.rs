@@ -100,7 +100,8 @@ impl ConsumerGroup {
         let unknown = |message| Refused::new(ErrorCode::UNKNOWN_MEMBER_ID, message);
         if let Some(instance) = instance {
             let holder = self.members.id_of_instance(instance);
-            let holder = holder.ok_or_else(|| unknown(format!("Instance id {instance} is unknown.")))?;
+            let holder =
+                holder.ok_or_else(|| unknown(format!("Instance id {instance} is unknown.")))?;
             if holder != id {
                 let message = format!(
                     "Static member {id} with instance id {instance} was fenced by member {holder}."

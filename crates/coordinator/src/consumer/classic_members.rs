@@ -86,7 +86,8 @@ fn read_join(
     client: Client,
     version: i16,
 ) -> Result<(Profile, Holdings), ErrorCode> {
-    let subscription = request.protocols.first().and_then(|it| Subscription::decode(&it.metadata).ok());
+    let subscription =
+        request.protocols.first().and_then(|it| Subscription::decode(&it.metadata).ok());
     let subscription = subscription.ok_or(ErrorCode::INCONSISTENT_GROUP_PROTOCOL)?.body;
     let terms = ClassicTerms {
         session_timeout_ms: Millis::try_from(request.session_timeout_ms).unwrap_or(0),
@@ -137,7 +138,8 @@ pub(crate) fn classic_sync(
     cx.timers.cancel(group.slot(id, Deadline::Sync));
     group.renew_classic_session(cx, id);
     let SyncGroupRequest { protocol_type, protocol_name, .. } = request;
-    let reply = SyncGroupResponse { protocol_type, protocol_name, assignment, ..Default::default() };
+    let reply =
+        SyncGroupResponse { protocol_type, protocol_name, assignment, ..Default::default() };
     group.answer(caller, reply.into());
     Ok(())
 }

@@ -56,7 +56,8 @@ fn describe_one(
     let group = shards.find(cx.cluster, id)?.filter(|group| shards.is_readable(group));
     // The message for a missing group repeats its id.
     room.take(2 * id.len())?;
-    let Membership::Consumer(group) = &group.ok_or_else(|| Refused::no_group(id))?.membership else {
+    let Membership::Consumer(group) = &group.ok_or_else(|| Refused::no_group(id))?.membership
+    else {
         return Err(Refused::classic_group(id));
     };
     room.take(group.members.size_bytes())?;
@@ -103,7 +104,8 @@ fn describe_holdings(cluster: &Cluster, parts: &[&Holdings]) -> DescribedAssignm
         let place = topics.partition_point(|it| it.topic_id < topic_id);
         if topics.get(place).is_none_or(|it| it.topic_id != topic_id) {
             let topic_name = topic.name.clone();
-            topics.insert(place, DescribedPartitions { topic_id, topic_name, ..Default::default() });
+            topics
+                .insert(place, DescribedPartitions { topic_id, topic_name, ..Default::default() });
         }
         topics[place].partitions.extend(topic.numbers());
     }

@@ -115,7 +115,8 @@ impl ConsumerGroup {
         let Some(member_id) = first_gone else { return };
         let trigger = Trigger::MemberRemoved(why);
         if self.may_downgrade(cx) {
-            self.downgrade = Some(Downgrade { member_id: member_id.clone(), trigger: Some(trigger) });
+            self.downgrade =
+                Some(Downgrade { member_id: member_id.clone(), trigger: Some(trigger) });
             return;
         }
         self.raise_epoch(cx, trigger, Some(member_id));

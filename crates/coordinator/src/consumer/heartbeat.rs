@@ -63,7 +63,10 @@ fn route(cx: &mut Context, shards: &mut Shards, heartbeat: &Heartbeat) -> Result
     let Some(membership) = shard.groups.get_mut(id).map(|group| &mut group.membership) else {
         return Err(match request.member_epoch {
             LEAVING | AWAY => Refused::no_group(id),
-            _ => Refused::new(ErrorCode::GROUP_ID_NOT_FOUND, format!("Consumer group {id} not found.")),
+            _ => Refused::new(
+                ErrorCode::GROUP_ID_NOT_FOUND,
+                format!("Consumer group {id} not found."),
+            ),
         });
     };
     let Membership::Consumer(group) = membership else { return Err(Refused::classic_group(id)) };
@@ -130,7 +133,8 @@ impl ConsumerGroup {
         // A member that has lost a reply says everything again, and is told everything again.
         let is_full = request.rebalance_timeout_ms != UNCHANGED
             && request.topic_partitions.is_some()
-            && (request.subscribed_topic_names.is_some() || request.subscribed_topic_regex.is_some());
+            && (request.subscribed_topic_names.is_some()
+                || request.subscribed_topic_regex.is_some());
         let position = &self.identify(&id, None)?.position;
         let assignment = (is_full || is_reassigned).then(|| HeartbeatAssignment {
             topic_partitions: position.assigned.by_id(),

@@ -39,9 +39,13 @@ impl ConsumerGroup {
         if !cx.config.consumer.migration.upgrades() {
             return Err(group.not_upgraded("online upgrade is disabled."));
         } else if !classic.is_of_consumers() {
-            return Err(group.not_upgraded("the group does not use the consumer embedded protocol."));
+            return Err(
+                group.not_upgraded("the group does not use the consumer embedded protocol.")
+            );
         } else if migrants.len() as u64 > cx.config.consumer.max_size {
-            return Err(group.not_upgraded("the group size exceeds the consumer group maximum size."));
+            return Err(
+                group.not_upgraded("the group size exceeds the consumer group maximum size.")
+            );
         }
         // As in Kafka, they are sent away even if the upgrade then fails.
         classic.release_parked(cx);
@@ -100,7 +104,8 @@ impl ConsumerGroup {
 
     fn not_upgraded(&self, cause: &str) -> Refused {
         let id = &self.key.id;
-        let message = format!("Cannot upgrade classic group {id} to consumer group because {cause}");
+        let message =
+            format!("Cannot upgrade classic group {id} to consumer group because {cause}");
         Refused::new(ErrorCode::GROUP_ID_NOT_FOUND, message)
     }
 
@@ -132,7 +137,8 @@ impl ConsumerGroup {
             targets.push(target);
         }
         let cluster = cx.cluster;
-        let share = |place: usize, metadata: &[u8]| targets[place].embedded(Some(cluster), metadata);
+        let share =
+            |place: usize, metadata: &[u8]| targets[place].embedded(Some(cluster), metadata);
         let mut classic = ClassicGroup::of_migrants(cx, &self.key, self.epoch, migrants, &share);
         self.hand_over(cx, &classic);
         if let Some(trigger) = downgrade.trigger {

@@ -30,12 +30,15 @@ impl ConsumerGroup {
         }
         let position = &member.position;
         let was_held_then = |record: &Record| {
-            let Entry::Offset { partition, value: Some(offset), .. } = &record.0 else { return false };
+            let Entry::Offset { partition, value: Some(offset), .. } = &record.0 else {
+                return false;
+            };
             let topic = offset.topic_id.unwrap_or_default();
             let since = position.assigned.epoch_of(&topic, *partition);
             since.or(position.revoking.epoch_of(&topic, *partition)).is_some_and(|it| it <= epoch)
         };
-        if epoch == position.epoch || (epoch < position.epoch && records.iter().all(was_held_then)) {
+        if epoch == position.epoch || (epoch < position.epoch && records.iter().all(was_held_then))
+        {
             return Ok(());
         }
         Err(wrong_epoch(member))
@@ -52,7 +55,8 @@ impl ConsumerGroup {
     }
 
     pub(crate) fn may_read(&self, topic: &str) -> bool {
-        let is_in = |names: &Vec<String>| names.binary_search_by(|it| it.as_str().cmp(topic)).is_ok();
+        let is_in =
+            |names: &Vec<String>| names.binary_search_by(|it| it.as_str().cmp(topic)).is_ok();
         self.members.topics.of(topic) > 0 || self.matches.topics.values().any(is_in)
     }
 

@@ -28,7 +28,8 @@ impl ConsumerGroup {
         owned: Option<&[TopicIdPartitions]>,
     ) -> bool {
         let Some(member) = self.members.get(id) else { return false };
-        let (now, step) = (&member.position, Step { group: self, cluster: cx.cluster, member, owned });
+        let (now, step) =
+            (&member.position, Step { group: self, cluster: cx.cluster, member, owned });
         let may_move_on = match now.stage {
             Stage::Settled => now.epoch != self.members.target_epoch(),
             Stage::Revoking => !now.revoking.is_still_in(owned),
@@ -54,7 +55,9 @@ impl ConsumerGroup {
     pub(super) fn move_to(&mut self, cx: &mut Context, id: &str, next: &Position) {
         let shows = |it: &Member| {
             let now = &it.position;
-            now.epoch != next.epoch || now.assigned != next.assigned || now.revoking != next.revoking
+            now.epoch != next.epoch
+                || now.assigned != next.assigned
+                || now.revoking != next.revoking
         };
         if self.members.get(id).is_some_and(shows) {
             let (member_id, progress) = (id.to_owned(), next.progress());
@@ -116,6 +119,7 @@ impl Step<'_> {
     fn is_subscribed(&self, topic: &TopicShare) -> bool {
         let profile = &self.member.profile;
         let is_in = |names: &[String]| names.binary_search(&topic.name).is_ok();
-        topic.exists(self.cluster) && (is_in(&profile.topics) || is_in(self.group.matches.of(profile)))
+        topic.exists(self.cluster)
+            && (is_in(&profile.topics) || is_in(self.group.matches.of(profile)))
     }
 }

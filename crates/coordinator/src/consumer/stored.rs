@@ -171,7 +171,8 @@ impl ConsumerGroup {
         }
         for id in self.member_ids() {
             self.start(cx, &id, Deadline::Session, cx.config.consumer.session_ms);
-            let is_revoking = |it: &&Member| it.position.stage == Stage::Revoking && it.position.epoch != AWAY;
+            let is_revoking =
+                |it: &&Member| it.position.stage == Stage::Revoking && it.position.epoch != AWAY;
             if let Some(member) = self.members.get(&id).filter(is_revoking) {
                 self.start(cx, &id, Deadline::Revocation, member.profile.rebalance_timeout_ms);
             }
@@ -206,7 +207,8 @@ impl ConsumerGroup {
 
     fn member_record(&self, id: &str) -> Record {
         let incarnation = self.journal.incarnation;
-        let stored = |member: &Member| Box::new(StoredConsumer { incarnation, member: member.clone() });
+        let stored =
+            |member: &Member| Box::new(StoredConsumer { incarnation, member: member.clone() });
         let (group_id, member_id) = (self.key.id.clone(), id.to_owned());
         Record(Entry::Consumer { group_id, member_id, value: self.members.get(id).map(stored) })
     }

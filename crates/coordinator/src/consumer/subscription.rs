@@ -31,7 +31,8 @@ impl ConsumerGroup {
         let after = profile.as_ref().unwrap_or(before);
         let assignor = self.recount(cx.config, before, after);
         let has_new_topics = profile.is_some() && before.topics != after.topics;
-        let new_pattern = (profile.is_some() && before.pattern != after.pattern).then_some(&after.pattern);
+        let new_pattern =
+            (profile.is_some() && before.pattern != after.pattern).then_some(&after.pattern);
         // A pattern that is new to the group raises the epoch later, once it has been resolved.
         let is_resolved = |it: &Option<String>| it.as_ref().is_none_or(|it| self.matches.knows(it));
         let mut trigger = if has_new_topics || new_pattern.is_some_and(is_resolved) {
@@ -42,7 +43,9 @@ impl ConsumerGroup {
             None
         };
         let is_resubscribed = has_new_topics || new_pattern.is_some();
-        let is_pattern_new = new_pattern.and_then(Option::as_ref).is_some_and(|it| self.members.patterns.of(it) == 0);
+        let is_pattern_new = new_pattern
+            .and_then(Option::as_ref)
+            .is_some_and(|it| self.members.patterns.of(it) == 0);
         let old_pattern = new_pattern.and_then(|_| before.pattern.clone());
         let is_news = is_resubscribed || before.classic.is_some() != after.classic.is_some();
         if let Some(profile) = profile {

@@ -77,7 +77,7 @@ fn api_versions_offers_the_highest_versions_of_kafka_4_4_and_all_older_ones() {
         highest.collect::<Vec<_>>().join(", "),
         "Metadata 13, OffsetCommit 10, OffsetFetch 10, FindCoordinator 6, JoinGroup 9, \
          Heartbeat 4, LeaveGroup 5, SyncGroup 5, DescribeGroups 6, ListGroups 5, ApiVersions 5, \
-         DeleteGroups 3, OffsetDelete 0"
+         DeleteGroups 3, OffsetDelete 0, ConsumerGroupHeartbeat 1, ConsumerGroupDescribe 1"
     );
 }
 
@@ -90,7 +90,7 @@ fn api_versions_lists_what_the_shell_offers_in_key_order() {
     broker.cluster.offer(ApiKey::FETCH, 4..=18);
     let listed = body!(ApiVersions, broker.call(0, hello("test"))).api_keys;
     let keys: Vec<_> = listed.iter().map(|api| api.api_key.0).collect();
-    assert_eq!(keys, [1, 3, 8, 9, 10, 11, 12, 13, 14, 15, 16, 18, 19, 42, 47]);
+    assert_eq!(keys, [1, 3, 8, 9, 10, 11, 12, 13, 14, 15, 16, 18, 19, 42, 47, 68, 69]);
     assert_eq!((listed[0].min_version, listed[0].max_version), (4, 18));
     for api in listed {
         assert_eq!(broker.cluster.offered(api.api_key), Some(api.min_version..=api.max_version));
