@@ -224,6 +224,8 @@ fn blank_request(api: ApiKey) -> Result<groupscope_wire::Request, broker::Reques
         Main::ApiVersions(Default::default()),
         Main::DeleteGroups(Default::default()),
         Main::OffsetDelete(Default::default()),
+        Main::ConsumerGroupHeartbeat(Default::default()),
+        Main::ConsumerGroupDescribe(Default::default()),
     ];
     let others = [
         broker::Request::Produce(produce_request("t", 0, batch(&["v"]))),
