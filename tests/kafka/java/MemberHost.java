@@ -2,10 +2,12 @@ import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
@@ -15,6 +17,9 @@ import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.RangeAssignor;
+import org.apache.kafka.clients.consumer.RoundRobinAssignor;
+import org.apache.kafka.clients.consumer.StickyAssignor;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.protocol.Errors;
@@ -25,6 +30,12 @@ public final class MemberHost {
   private static final String STRATEGY = ConsumerConfig.PARTITION_ASSIGNMENT_STRATEGY_CONFIG;
   private static final Set<String> CLOSING = ConcurrentHashMap.newKeySet();
   private static final Map<String, Semaphore> RESUMES = new ConcurrentHashMap<>();
+  private static final Map<String, Long> STALLS = new ConcurrentHashMap<>();
+  private static final Map<String, Class<?>> ASSIGNORS = Map.of(
+      "range", RangeAssignor.class,
+      "roundrobin", RoundRobinAssignor.class,
+      "sticky", StickyAssignor.class,
+      "cooperative-sticky", CooperativeStickyAssignor.class);
 
   private MemberHost() {}
 
@@ -35,6 +46,8 @@ public final class MemberHost {
       String name = words.get(1);
       switch (words.get(0)) {
         case "start" -> start(name, List.of(words.get(2).split(",")), words.subList(3, words.size()));
+        case "check" -> check(name, words.subList(3, words.size()));
+        case "stall" -> STALLS.put(name, Long.valueOf(words.get(2)));
         case "close" -> CLOSING.add(name);
         case "resume" -> RESUMES.get(name).release();
         case "defaults" -> reportDefaults(name);
@@ -43,13 +56,29 @@ public final class MemberHost {
     }
   }
 
-  private static void start(String name, List<String> topics, List<String> pairs) {
+  private static Map<String, Object> readSettings(List<String> pairs) {
     Map<String, Object> settings = new HashMap<>();
     for (String pair : pairs) {
       String[] sides = pair.split("=");
       settings.put(sides[0], sides[1]);
     }
-    settings.replace(STRATEGY, "cooperative-sticky", CooperativeStickyAssignor.class.getName());
+    settings.computeIfPresent(
+        STRATEGY, (key, list) -> Arrays.stream(list.toString().split(",")).map(ASSIGNORS::get).toList());
+    return settings;
+  }
+
+  private static void check(String name, List<String> pairs) {
+    var text = new StringDeserializer();
+    try {
+      new KafkaConsumer<>(readSettings(pairs), text, text).close();
+    } catch (KafkaException error) {
+      report(name, "failed -1 " + error);
+    }
+    report(name, "closed");
+  }
+
+  private static void start(String name, List<String> topics, List<String> pairs) {
+    Map<String, Object> settings = readSettings(pairs);
     RESUMES.put(name, new Semaphore(0));
     var thread = new Thread(() -> consume(name, topics, settings));
     thread.setDaemon(true);
@@ -63,11 +92,14 @@ public final class MemberHost {
       try {
         while (!CLOSING.contains(name)) {
           for (var record : consumer.poll(Duration.ofMillis(100))) {
+            Thread.sleep(Objects.requireNonNullElse(STALLS.remove(name), 0L));
             report(name, "read " + record.topic() + ":" + record.partition() + " " + record.offset());
           }
         }
       } catch (KafkaException error) {
         report(name, "failed " + cause(error).code() + " " + error);
+      } catch (InterruptedException error) {
+        throw new IllegalStateException(error);
       }
     }
     report(name, "closed");

@@ -4,12 +4,14 @@ import ctypes
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 
-from confluent_kafka import Consumer, KafkaError, TopicPartition, cimpl
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition, cimpl
 
 closing: set[str] = set()
 resumes: dict[str, threading.Semaphore] = {}
+stalls: dict[str, float] = {}
 output = threading.Lock()
 
 
@@ -20,6 +22,10 @@ def main() -> None:
             settings = dict(pair.split("=") for pair in rest[1:])
             resumes[name] = threading.Semaphore(0)
             threading.Thread(target=consume, args=(name, rest[0].split(","), settings)).start()
+        elif command == "check":
+            check(name, dict(pair.split("=") for pair in rest[1:]))
+        elif command == "stall":
+            stalls[name] = int(rest[0]) / 1000
         elif command == "close":
             closing.add(name)
         elif command == "resume":
@@ -53,6 +59,7 @@ def consume(name: str, topics: list[str], settings: dict[str, str]) -> None:
             continue
         error = message.error()
         if error is None:
+            time.sleep(stalls.pop(name, 0))
             report(name, "read", f"{message.topic()}:{message.partition()}", message.offset())
         elif error.fatal() or error.code() == KafkaError._FATAL:
             report(name, "failed", cause(error), error.str())
@@ -60,6 +67,14 @@ def consume(name: str, topics: list[str], settings: dict[str, str]) -> None:
         else:
             report(name, "warned", error.str())
     consumer.close()
+    report(name, "closed")
+
+
+def check(name: str, settings: dict[str, str]) -> None:
+    try:
+        Consumer({**settings, "log_level": 0}).close()
+    except KafkaException as error:
+        report(name, "failed", -1, error)
     report(name, "closed")
 
 

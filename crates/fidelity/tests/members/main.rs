@@ -1,9 +1,11 @@
 //! Simulated members against the clients that they imitate. Each plays the same story against
 //! Apache Kafka, behind a proxy that writes down what it sends.
 
+mod dealing;
 mod defaults;
 mod known;
 mod normalise;
+mod offsets;
 mod outsider;
 mod progress;
 mod proxy;

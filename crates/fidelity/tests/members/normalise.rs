@@ -7,6 +7,7 @@ use groupscope_wire::consumer::{Assignment, StickyUserData, Subscription, TopicP
 use groupscope_wire::inspect::{self, Context, Value};
 use groupscope_wire::{ApiKey, ErrorCode, Request, RequestFrame, RequestHead, Response};
 
+use crate::offsets;
 use crate::progress::committed;
 use crate::scene::Setup;
 use crate::timeline::{Callback, Entry, Exchange, since};
@@ -28,6 +29,7 @@ pub(crate) fn append(transcript: &mut Transcript, entries: &[Entry], prefix: &st
     lines.extend(sequence(cut.map_or(alive, |place| &alive[..=place]), setup));
     lines.extend(entries.iter().find_map(Entry::breakdown).map(Line::bare));
     let mut names = member_names(entries, &lines);
+    names.extend(offsets::topic_ids(entries).map(|(id, name)| (id.to_string(), name.to_owned())));
     names.push((prefix.to_owned(), String::new()));
     for text in lines.iter_mut().flat_map(|it| it.fields.iter_mut().chain([&mut it.title])) {
         names.iter().for_each(|(random, name)| *text = text.replace(random, name));
@@ -50,7 +52,20 @@ fn sequence(entries: &[Entry], setup: Setup) -> Vec<Line> {
         let before = &entries[..place];
         match entry {
             Entry::Exchange(exchange) if !is_routine(exchange, before, setup) => {
-                let mut line = line(exchange);
+                let mut line = match setup.client {
+                    Client::Sarama | Client::FranzGo => line(&offsets::in_order(exchange, entries)),
+                    _ => line(exchange),
+                };
+                if setup.client == Client::Sarama && exchange.reply.api() == ApiKey::OFFSET_FETCH {
+                    offsets::add_to_fetch(&mut lines, line, exchange);
+                    continue;
+                }
+                // A fenced member tries until the story ends.
+                if exchange.reply.error() == ErrorCode::FENCED_INSTANCE_ID
+                    && lines.last().is_some_and(|last: &Line| last.title == line.title)
+                {
+                    continue;
+                }
                 if setup.has_timed_commits && exchange.reply.api() == ApiKey::OFFSET_COMMIT {
                     // The timer may fire between two records. What is stored is compared at rest.
                     line.fields.retain(|field| !field.starts_with("topics"));
@@ -62,6 +77,13 @@ fn sequence(entries: &[Entry], setup: Setup) -> Vec<Line> {
                 if exchange.is_injected {
                     after_injection = Some(lines.len());
                 }
+            }
+            // KafkaJS tells its application nothing of these, and sarama tells it one thing for both.
+            Entry::Callback(Callback::Revoked | Callback::Lost, partitions)
+                if matches!(setup.client, Client::KafkaJs | Client::Sarama) =>
+            {
+                let line = Line::bare(format!("Gave up {partitions:?}"));
+                lines.extend((setup.client == Client::Sarama).then_some(line));
             }
             Entry::Callback(kind, partitions) => {
                 let races = *kind == Callback::Revoked && revoke_races_with_loss(before, setup);
@@ -108,6 +130,10 @@ fn is_routine(exchange: &Exchange, before: &[Entry], setup: Setup) -> bool {
     match exchange.reply.api() {
         _ if exchange.is_injected => false,
         ApiKey::API_VERSIONS | ApiKey::METADATA => true,
+        // KafkaJS asks again before every join.
+        ApiKey::FIND_COORDINATOR if setup.client == Client::KafkaJs => {
+            before.iter().any(|it| it.is_success(ApiKey::FIND_COORDINATOR))
+        }
         ApiKey::FIND_COORDINATOR => {
             let recent = since(before, |it| is_refusal(it) || matches!(it, Entry::Closed));
             recent.iter().any(|it| it.is_success(ApiKey::FIND_COORDINATOR))

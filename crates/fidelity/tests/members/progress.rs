@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use groupscope_wire::{ApiKey, Request, RequestFrame};
 
+use crate::offsets::topic_name;
 use crate::timeline::{Callback, Entry, since};
 
 /// It has taken on its last assignment, and sent nothing but good heartbeats for a while since.
@@ -54,9 +55,10 @@ pub(crate) fn committed(entries: &[Entry]) -> BTreeMap<String, (i64, i32)> {
         let request = RequestFrame::decode_lenient(&entry.exchange().unwrap().request).unwrap();
         let Request::OffsetCommit(commit) = request.body else { unreachable!() };
         for topic in commit.topics {
+            let name = topic_name(entries, &topic.name, topic.topic_id);
             stored.extend(topic.partitions.iter().map(|it| {
                 let position = (it.committed_offset, it.committed_leader_epoch);
-                (format!("{}:{}", topic.name, it.partition_index), position)
+                (format!("{name}:{}", it.partition_index), position)
             }));
         }
     }

@@ -170,7 +170,12 @@ fn refuse(request: Request, error_code: ErrorCode) -> Response {
                     ..Default::default()
                 });
                 let partitions = partitions.collect();
-                OffsetCommitResponseTopic { name: topic.name, partitions, ..Default::default() }
+                OffsetCommitResponseTopic {
+                    name: topic.name,
+                    topic_id: topic.topic_id,
+                    partitions,
+                    ..Default::default()
+                }
             });
             OffsetCommitResponse { topics: topics.collect(), ..Default::default() }.into()
         }
@@ -181,7 +186,13 @@ fn refuse(request: Request, error_code: ErrorCode) -> Response {
                 let (group_id, topics) = (group.group_id, topics.collect());
                 OffsetFetchResponseGroup { group_id, topics, ..Default::default() }
             });
-            OffsetFetchResponse { groups: groups.collect(), ..Default::default() }.into()
+            let topics = request.topics.into_iter().flatten().map(|it| unstable(it, error_code));
+            OffsetFetchResponse {
+                groups: groups.collect(),
+                topics: topics.collect(),
+                ..Default::default()
+            }
+            .into()
         }
         Request::OffsetFetch(request) => {
             let groups = request.groups.into_iter().map(|it| OffsetFetchResponseGroup {
@@ -189,7 +200,8 @@ fn refuse(request: Request, error_code: ErrorCode) -> Response {
                 error_code,
                 ..Default::default()
             });
-            OffsetFetchResponse { groups: groups.collect(), ..Default::default() }.into()
+            OffsetFetchResponse { groups: groups.collect(), error_code, ..Default::default() }
+                .into()
         }
         other => panic!("cannot refuse {}", other.api()),
     }
@@ -205,6 +217,7 @@ fn unstable(topic: OffsetFetchRequestTopic, error_code: ErrorCode) -> OffsetFetc
         });
     OffsetFetchResponseTopic {
         name: topic.name,
+        topic_id: topic.topic_id,
         partitions: partitions.collect(),
         ..Default::default()
     }

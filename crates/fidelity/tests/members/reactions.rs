@@ -70,14 +70,22 @@ fn simulated_members_react_to_errors_as_real_clients_do() {
 
 fn all_cases() -> Vec<Case> {
     let mut cases = Vec::new();
-    for client in [Client::Java, Client::Librdkafka] {
+    for &client in Client::ALL {
         for &(api, modes, codes) in REFUSALS {
-            for &mode in modes {
+            for &mode in modes.iter().filter(|mode| mode.is_for(client, api)) {
                 cases.extend(codes.iter().map(|&code| Case { client, api, mode, code }));
             }
         }
     }
     cases
+}
+
+impl Mode {
+    /// KafkaJS is never cooperative, and has nothing left to commit when a rebalance begins.
+    fn is_for(self, client: Client, api: ApiKey) -> bool {
+        client != Client::KafkaJs
+            || self != Self::Cooperative && (self, api) != (Self::Eager, COMMIT)
+    }
 }
 
 impl Case {
@@ -103,10 +111,10 @@ impl Case {
     }
 
     fn setup(self) -> Setup {
-        Setup {
-            is_cooperative: self.mode == Mode::Cooperative,
-            has_timed_commits: self.mode == Mode::Timed,
-            ..Setup::plain(self.client)
+        match self.mode {
+            Mode::Eager => Setup::plain(self.client),
+            Mode::Cooperative => Setup::cooperative(self.client),
+            Mode::Timed => Setup { has_timed_commits: true, ..Setup::plain(self.client) },
         }
     }
 
@@ -132,7 +140,8 @@ impl Case {
         scene.wait_for("the request to refuse", |entries| {
             entries.iter().filter(|it| it.is_injected()).count() == refusals.len()
         })?;
-        if matches!((self.api, self.code), (_, 15 | 16) | (COMMIT, 7)) {
+        let searches = matches!(self.client, Client::Java | Client::Librdkafka);
+        if searches && matches!((self.api, self.code), (_, 15 | 16) | (COMMIT, 7)) {
             // A search in the background might otherwise lose a race with the close.
             scene.wait_for("a search for the coordinator", |entries| {
                 since(entries, Entry::is_injected).iter().any(|it| it.is_success(FIND))
@@ -147,7 +156,15 @@ impl Case {
     }
 
     fn starts_a_rebalance(self) -> bool {
-        let is_dropped = (self.client, self.api, self.code) == (Client::Librdkafka, COMMIT, 27);
-        matches!(self.code, 22 | 25 | 27) && !is_dropped
+        match (self.client, self.api, self.code) {
+            (Client::Librdkafka | Client::FranzGo, COMMIT, 27)
+            | (Client::Sarama, COMMIT, 22 | 27) => false,
+            (Client::Sarama | Client::FranzGo, HEARTBEAT, 30 | 82) => true,
+            (Client::Sarama | Client::FranzGo, COMMIT, 82) | (Client::Sarama, HEARTBEAT, 14) => {
+                true
+            }
+            (Client::KafkaJs, HEARTBEAT | COMMIT, 16) => true,
+            (_, _, code) => matches!(code, 22 | 25 | 27),
+        }
     }
 }

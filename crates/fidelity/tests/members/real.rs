@@ -6,12 +6,18 @@
 //! | | `read TOPIC:PARTITION OFFSET` |
 //! | | `warned TEXT`, or `failed CODE TEXT` with the broker's error that caused it |
 //! | `resume NAME` | none: a callback returns only on this, so nothing that follows can overtake its report |
+//! | `stall NAME MS` | none: the next record takes that long |
 //! | `close NAME` | `closed` |
 //! | `defaults NAME` | `default KEY VALUE` for each setting, then `closed` |
+//! | `check NAME TOPIC,… KEY=VALUE…` | `failed -1 TEXT` if the client refuses the settings, then `closed` |
+//! | `deal NAME ASSIGNOR TOPIC=COUNT,… ID/INSTANCE/TOPIC,…` | `share ID TOPIC:PARTITION…` for each member, then `closed` (Go and Node) |
+//!
+//! Keys and assignors have Kafka's names, which each host translates.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{ChildStdin, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 
@@ -37,11 +43,22 @@ static PYTHON: LazyLock<Host> = LazyLock::new(|| {
     Host::start(Command::new(variable("GROUPSCOPE_PYTHON")).arg(script))
 });
 
+static NODE: LazyLock<Host> = LazyLock::new(|| {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/clients/kafkajs/host.mjs");
+    Host::start(Command::new(variable("GROUPSCOPE_NODE")).arg(script))
+});
+
+static SARAMA: LazyLock<Host> = LazyLock::new(|| Host::start_go("sarama"));
+static FRANZ_GO: LazyLock<Host> = LazyLock::new(|| Host::start_go("franz-go"));
+
 impl Host {
     pub(crate) fn of(client: Client) -> &'static Self {
         match client {
             Client::Java => &JAVA,
             Client::Librdkafka => &PYTHON,
+            Client::KafkaJs => &NODE,
+            Client::Sarama => &SARAMA,
+            Client::FranzGo => &FRANZ_GO,
             other => panic!("no real client is set up for {other:?}"),
         }
     }
@@ -53,6 +70,21 @@ impl Host {
 
     pub(crate) fn tell(&self, line: &str) {
         writeln!(self.input.lock().unwrap(), "{line}").expect("the clients' process has ended");
+    }
+
+    /// For a command whose answer ends with `closed`.
+    pub(crate) fn ask(&self, command: &str, arguments: &str) -> Vec<Entry> {
+        static QUESTIONS: AtomicU32 = AtomicU32::new(0);
+        let (name, timeline) = (QUESTIONS.fetch_add(1, Ordering::SeqCst), Timeline::default());
+        self.listen(&name.to_string(), timeline.clone());
+        self.tell(format!("{command} {name} {arguments}").trim_end());
+        let is_whole = timeline.wait_until(|entries| matches!(entries.last(), Some(Entry::Closed)));
+        assert!(is_whole, "no answer to `{command} {arguments}`");
+        timeline.entries()
+    }
+
+    fn start_go(library: &str) -> Self {
+        Self::start(Command::new(variable("GROUPSCOPE_GO_HOST")).arg(library))
     }
 
     fn start(command: &mut Command) -> Self {
@@ -95,6 +127,10 @@ fn parse(words: &[&str]) -> Entry {
         ["default", key, ref value @ ..] => {
             Entry::Default { key: key.into(), value: value.join(" ") }
         }
+        ["share", member, ref listed @ ..] => Entry::Share {
+            member: member.into(),
+            partitions: listed.iter().map(|&it| it.into()).collect(),
+        },
         ["warned", ref text @ ..] => Entry::Warned(text.join(" ")),
         ["failed", code, ref text @ ..] => {
             Entry::Failed { cause: Some(ErrorCode(code.parse().unwrap())), text: text.join(" ") }

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::Sender;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::thread;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use groupscope_member::{Action, Client, Input, MemberConfig};
 use groupscope_wire::ApiKey;
@@ -26,6 +27,8 @@ pub(crate) struct Setup {
     pub(crate) is_static: bool,
     /// Otherwise no story lasts until the next refresh.
     pub(crate) refreshes_metadata: bool,
+    /// These replace any of the same keys.
+    pub(crate) more: &'static [(&'static str, &'static str)],
 }
 
 impl Setup {
@@ -33,10 +36,18 @@ impl Setup {
         Self {
             client,
             is_cooperative: false,
-            has_timed_commits: false,
+            // KafkaJS commits whenever it has read something.
+            has_timed_commits: client == Client::KafkaJs,
             is_static: false,
             refreshes_metadata: false,
+            more: &[],
         }
+    }
+
+    pub(crate) fn cooperative(client: Client) -> Self {
+        let plain = Self::plain(client);
+        // The sarama host hears of an assignment before the commit that a revocation brings.
+        Self { is_cooperative: true, has_timed_commits: client == Client::Sarama, ..plain }
     }
 
     fn settings(self, client_id: &'static str) -> Vec<(&'static str, &'static str)> {
@@ -48,13 +59,20 @@ impl Setup {
             ("client.id", client_id),
             ("auto.offset.reset", "earliest"),
             ("heartbeat.interval.ms", "100"),
-            ("auto.commit.interval.ms", if self.has_timed_commits { "300" } else { "3600000" }),
         ];
+        let commit_ms = if self.has_timed_commits { "300" } else { "3600000" };
+        settings.extend(
+            (self.client != Client::KafkaJs).then_some(("auto.commit.interval.ms", commit_ms)),
+        );
+        let is_eager_by_choice = self.client == Client::FranzGo && !self.is_cooperative;
+        settings.extend(is_eager_by_choice.then_some(("partition.assignment.strategy", "range")));
         settings.extend(
             self.is_cooperative.then_some(("partition.assignment.strategy", "cooperative-sticky")),
         );
         settings.extend(self.is_static.then_some(("group.instance.id", client_id)));
         settings.extend(self.refreshes_metadata.then_some((refresh_key, "500")));
+        settings.retain(|(key, _)| self.more.iter().all(|(other, _)| other != key));
+        settings.extend(self.more);
         settings
     }
 }
@@ -164,6 +182,21 @@ impl Scene {
     /// The second topic gets one more partition.
     pub(crate) fn grow(&mut self) {
         self.outsider.grow(&self.topics[1], self.end.0.load(Ordering::SeqCst));
+    }
+
+    /// The application takes that long over a new record.
+    pub(crate) fn stall(&mut self, duration_ms: u64) {
+        match &self.inputs {
+            Some(inputs) => inputs.send(Input::Stall { until_ms: duration_ms }).unwrap(),
+            None => {
+                let host = Host::of(self.setup.client);
+                host.tell(&format!("stall {} {duration_ms}", self.name_in_host()));
+                // Any answer shows that the host has read the line before.
+                host.ask("defaults", "");
+            }
+        }
+        self.produce();
+        thread::sleep(Duration::from_millis(duration_ms));
     }
 
     pub(crate) fn wait_for_round(&self, round: usize) -> Result<(), Halt> {

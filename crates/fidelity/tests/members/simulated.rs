@@ -26,7 +26,7 @@ impl Log for EndOffset {
     }
 }
 
-/// Runs it until it closes, and returns the way to tell it to.
+/// Runs it until it closes, and returns the way to tell it to. A stall is timed from its arrival.
 pub(crate) fn start(
     config: MemberConfig,
     reorder: fn(&mut [Action]),
@@ -65,6 +65,10 @@ pub(crate) fn start(
             }
             let wait_ms = effects.next_deadline_ms.map_or(1_000, |it| it.saturating_sub(now_ms()));
             let input = inputs.recv_timeout(Duration::from_millis(wait_ms)).unwrap_or(Input::Timer);
+            let input = match input {
+                Input::Stall { until_ms } => Input::Stall { until_ms: now_ms() + until_ms },
+                other => other,
+            };
             effects = member.handle(now_ms(), input, &log);
         }
     });

@@ -6,6 +6,7 @@ use groupscope_member::{Action, Client, MemberConfig};
 use groupscope_wire::{ApiKey, ErrorCode};
 
 use crate::AT_ONCE;
+use crate::progress::successes;
 use crate::scene::{Actor, FAITHFUL, Halt, Scene, Setup};
 use crate::timeline::{Entry, since};
 
@@ -18,19 +19,27 @@ struct Story {
     lacks: &'static [&'static str],
 }
 
+const STRATEGY: &str = "partition.assignment.strategy";
+const STALL_MS: u64 = 7_000;
+const SHORT_LIMITS: &[(&str, &str)] = &[
+    ("session.timeout.ms", "4000"),
+    ("max.poll.interval.ms", "4000"),
+    ("heartbeat_in_handler", "true"),
+];
+
 const STORIES: &[Story] = &[
     Story {
         name: "life",
         play: life,
         is_for: |_| true,
-        shows: &["REBALANCE_IN_PROGRESS", "UNKNOWN_MEMBER_ID", "OffsetCommit", "LeaveGroup"],
+        shows: &["REBALANCE_IN_PROGRESS", "UNKNOWN_MEMBER_ID", "committed {\"orders", "LeaveGroup"],
         lacks: &[],
     },
     Story {
         name: "static-restart",
         play: static_restart,
-        is_for: |_| true,
-        shows: &["REBALANCE_IN_PROGRESS", "OffsetCommit"],
+        is_for: |it| it.client != Client::KafkaJs,
+        shows: &["REBALANCE_IN_PROGRESS", "committed {\"orders"],
         lacks: &["MEMBER_ID_REQUIRED", "LeaveGroup"],
     },
     Story { name: "growth", play: growth, is_for: |_| true, shows: &["parcels:2"], lacks: &[] },
@@ -38,7 +47,7 @@ const STORIES: &[Story] = &[
     Story {
         name: "static-changes-topics",
         play: static_changes_topics,
-        is_for: |it| !it.is_cooperative,
+        is_for: |it| !it.is_cooperative && !matches!(it.client, Client::KafkaJs | Client::FranzGo),
         shows: &["orders:0"],
         lacks: &["parcels:"],
     },
@@ -49,15 +58,77 @@ const STORIES: &[Story] = &[
         shows: &["parcels:1"],
         lacks: &["parcels:2"],
     },
+    Story {
+        name: "static-leader-rejoins-for-topics",
+        play: static_changes_topics,
+        is_for: |it| !it.is_cooperative && it.client == Client::FranzGo,
+        shows: &["parcels:0"],
+        lacks: &[],
+    },
+    Story {
+        name: "sticky",
+        play: |scene, actor| with(&[(STRATEGY, "sticky")], life, scene, actor),
+        is_for: |it| !it.is_cooperative && is_go(it),
+        shows: &["REBALANCE_IN_PROGRESS"],
+        lacks: &[],
+    },
+    Story {
+        name: "outvoted",
+        play: |scene, actor| {
+            with(&[(STRATEGY, "cooperative-sticky,range")], outvoted, scene, actor)
+        },
+        is_for: |it| !it.is_cooperative && is_go(it),
+        shows: &["REBALANCE_IN_PROGRESS"],
+        lacks: &[],
+    },
+    Story {
+        name: "stall-costs-session",
+        play: |scene, actor| with(&SHORT_LIMITS[..2], stall, scene, actor),
+        is_for: |it| it.client == Client::KafkaJs,
+        shows: &["UNKNOWN_MEMBER_ID"],
+        lacks: &[],
+    },
+    Story {
+        name: "stall-costs-nothing",
+        play: |scene, actor| {
+            let count = if is_go(scene.setup) { 2 } else { 3 };
+            with(&SHORT_LIMITS[..count], stall, scene, actor)
+        },
+        is_for: |it| !it.is_cooperative && (is_go(it) || it.client == Client::KafkaJs),
+        shows: &["LeaveGroup"],
+        lacks: &["UNKNOWN_MEMBER_ID"],
+    },
+    Story {
+        name: "stall-misses-poll",
+        play: |scene, actor| with(&SHORT_LIMITS[..2], stall, scene, actor),
+        is_for: |it| !it.is_cooperative && matches!(it.client, Client::Java | Client::Librdkafka),
+        shows: &["Lost"],
+        lacks: &["UNKNOWN_MEMBER_ID"],
+    },
+    Story {
+        name: "shared-instance-id",
+        play: shared_instance_id,
+        is_for: |it| !it.is_cooperative && is_go(it),
+        shows: &["FENCED_INSTANCE_ID"],
+        lacks: &[],
+    },
+    Story {
+        name: "leader-deals-own-topics",
+        play: leader_deals_own_topics,
+        is_for: |it| it.client == Client::KafkaJs,
+        shows: &["Assigned {\"orders:0\"}", "Assigned {}"],
+        lacks: &["parcels:"],
+    },
 ];
 
 #[test]
 fn simulated_members_send_what_real_clients_send() {
     let mut cases = Vec::new();
     for story in STORIES {
-        for client in [Client::Java, Client::Librdkafka] {
-            for (mode, is_cooperative) in [("Eager", false), ("Cooperative", true)] {
-                let setup = Setup { is_cooperative, ..Setup::plain(client) };
+        for &client in Client::ALL {
+            let cooperative =
+                (client != Client::KafkaJs).then(|| ("Cooperative", Setup::cooperative(client)));
+            for (mode, setup) in [("Eager", Setup::plain(client))].into_iter().chain(cooperative) {
                 let name = format!("{} {mode} {}", client.name(), story.name);
                 cases.extend((story.is_for)(setup).then_some((name, story, setup)));
             }
@@ -124,7 +195,23 @@ fn a_wrong_version_field_or_sequence_is_noticed() {
     }
 }
 
+fn is_go(setup: Setup) -> bool {
+    matches!(setup.client, Client::Sarama | Client::FranzGo)
+}
+
+fn with(
+    settings: &'static [(&str, &str)],
+    story: fn(&mut Scene, Actor) -> Result<(), Halt>,
+    scene: &mut Scene,
+    actor: Actor,
+) -> Result<(), Halt> {
+    scene.setup.more = settings;
+    story(scene, actor)
+}
+
 fn life(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
+    // Once evicted, sarama still tries to commit. The refusals cover that.
+    scene.setup.has_timed_commits |= scene.setup.client == Client::Sarama;
     scene.start(actor);
     scene.settle()?;
     share(scene, 1)?;
@@ -190,6 +277,53 @@ fn leader_ignores_growth(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
     scene.settle()
 }
 
+/// The second member offers only range, so the group turns from cooperative-sticky to that.
+fn outvoted(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
+    scene.start(actor);
+    scene.settle()?;
+    scene.outsider.take_part("range", &scene.topics);
+    scene.wait_for_round(2)?;
+    scene.settle()?;
+    scene.close()
+}
+
+fn stall(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
+    scene.setup.has_timed_commits = true;
+    scene.start(actor);
+    scene.settle()?;
+    scene.stall(STALL_MS);
+    if !is_go(scene.setup) && scene.setup.more.len() < SHORT_LIMITS.len() {
+        scene.wait_for_round(2)?;
+    }
+    scene.settle()?;
+    scene.close()
+}
+
+/// The first process keeps trying under its old member id, and never wins its place back.
+fn shared_instance_id(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
+    (scene.setup.more, scene.setup.has_timed_commits) = (&[("group.instance.id", "a")], true);
+    scene.start(actor);
+    scene.settle()?;
+    scene.add_neighbour(scene.setup).start(actor);
+    scene.wait_for("two fenced joins", |entries| {
+        let is_fenced =
+            |it: &&Entry| it.is_answer(ApiKey::JOIN_GROUP, ErrorCode::FENCED_INSTANCE_ID);
+        entries.iter().filter(is_fenced).count() >= 2
+    })?;
+    scene.neighbour.as_mut().unwrap().settle()
+}
+
+/// The follower is dealt half of the leader's topic and drops it. Its own topic is dealt to nobody.
+fn leader_deals_own_topics(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
+    scene.start_reading(actor, &[0]);
+    scene.settle()?;
+    let follower = scene.add_neighbour(scene.setup);
+    follower.start_reading(actor, &[1]);
+    follower.wait_for("heartbeats", |entries| successes(entries, ApiKey::HEARTBEAT) >= 2)?;
+    scene.wait_for_round(2)?;
+    scene.settle()
+}
+
 /// A second member wants one of the two topics, which leaves a sticky leader no choice.
 fn share(scene: &mut Scene, past_rounds: usize) -> Result<(), Halt> {
     scene.outsider.take_part(assignor(scene), &scene.topics);
@@ -202,5 +336,10 @@ fn share(scene: &mut Scene, past_rounds: usize) -> Result<(), Halt> {
 }
 
 fn assignor(scene: &Scene) -> &'static str {
-    if scene.setup.is_cooperative { "cooperative-sticky" } else { "range" }
+    match scene.setup {
+        Setup { more: [(STRATEGY, chosen)], .. } => chosen,
+        Setup { client: Client::KafkaJs, .. } => "RoundRobinAssigner",
+        Setup { is_cooperative: true, .. } => "cooperative-sticky",
+        _ => "range",
+    }
 }

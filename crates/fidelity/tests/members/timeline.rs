@@ -25,6 +25,10 @@ pub(crate) enum Entry {
         key: String,
         value: String,
     },
+    Share {
+        member: String,
+        partitions: BTreeSet<String>,
+    },
     /// An error that the client hands to the application, and outlives.
     Warned(String),
     Failed {

@@ -85,7 +85,10 @@ impl Member {
             Dealing::OwnTopics => self.config.topics.iter().cloned().collect(),
             _ => subscribers.iter().flat_map(|it| &it.layout.topics).cloned().collect(),
         };
-        self.group.unassigned = if reply.skip_assignment { Vec::new() } else { subscribers };
+        let checks = reply.skip_assignment && self.preset().habits.checks_old_share;
+        self.group.expected_share = checks.then(Vec::new);
+        self.group.unassigned =
+            if reply.skip_assignment && !checks { Vec::new() } else { subscribers };
         self.group.stage = Stage::Assigning;
         if self.preset().habits.fresh_metadata_to_join {
             let request = self.metadata_request(topics);
@@ -135,8 +138,24 @@ impl Member {
             };
             return self.request_rejoin(turn, reason, Occasion::UnwantedAssignment);
         }
-        let moved = Scope::Outside(partitions);
+        let is_kept =
+            |topic: &String, number| partitions.get(topic).is_some_and(|it| it.contains(&number));
+        if self.preset().habits.commits_before_each_revocation
+            && !self.offsets.owned_where(&|topic, number| !is_kept(topic, number)).is_empty()
+        {
+            self.group.chores.push_back(Chore::CommitOwned);
+        }
+        // A member that the vote has just made eager still holds partitions.
+        let moved =
+            if self.is_cooperative() { Scope::Outside(partitions) } else { Scope::Everything };
         self.group.chores.extend([Chore::Release(moved), Chore::Accept(assignment)]);
+        if self.group.expected_share.take().is_some_and(|share| share != reply.assignment) {
+            self.request_rejoin(
+                turn,
+                RejoinReason::SubscriptionChanged,
+                Occasion::UnwantedAssignment,
+            );
+        }
     }
 
     fn join_request(&self) -> Result<JoinGroupRequest, String> {
@@ -161,6 +180,7 @@ impl Member {
         group.stage = Stage::Joining;
         group.round += 1;
         group.rejoin = None;
+        group.expected_share = None;
         group.joined_topics.clone_from(topics);
         group.led_topics.clear();
         let watched = topics.iter().filter(|_| preset.habits.every_member_watches_metadata);
@@ -175,6 +195,11 @@ impl Member {
         let subscribers = std::mem::take(&mut self.group.unassigned);
         match embedded::assign(self.preset(), assignor, self.group.generation, counts, &subscribers)
         {
+            Ok(assignments) if self.group.expected_share.is_some() => {
+                let own = assignments.into_iter().find(|it| it.member_id == self.group.member_id);
+                self.group.expected_share = own.map(|it| it.assignment);
+                self.sync(turn, Vec::new());
+            }
             Ok(assignments) => self.sync(turn, assignments),
             Err(error) => self.fail(turn, None, format!("cannot write an assignment: {error}")),
         }

@@ -46,6 +46,8 @@ pub(crate) struct Group {
     assignor: Option<Assignor>,
     /// As leader, the members that it has yet to give partitions.
     unassigned: Vec<Subscriber>,
+    /// As a leader that is told not to assign, the bytes that it would have given itself.
+    expected_share: Option<Vec<u8>>,
     memories: Vec<Memory>,
     last_join_ms: Millis,
     next_join_ms: Millis,
@@ -88,6 +90,7 @@ impl Default for Group {
             watched: PartitionCounts::new(),
             assignor: None,
             unassigned: Vec::new(),
+            expected_share: None,
             memories: Vec::new(),
             last_join_ms: 0,
             next_join_ms: 0,

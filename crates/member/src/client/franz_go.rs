@@ -58,6 +58,7 @@ pub(super) static PRESET: Preset = Preset {
         watches_session: false,
         cooperates_by_vote: true,
         commits_before_revoking: true,
+        commits_before_each_revocation: true,
         commits_unchanged_offsets: false,
         recommits_on_revoking: false,
         commits_after_batch: false,
@@ -68,6 +69,7 @@ pub(super) static PRESET: Preset = Preset {
         every_member_watches_metadata: false,
         fresh_metadata_to_join: false,
         strict: false,
+        checks_old_share: true,
         static_member_leaves_on_unsubscribe: false,
     },
     waits: Waits {
@@ -108,6 +110,10 @@ fn reason(occasion: &Occasion) -> Option<String> {
         }
         Occasion::Rejoin(RejoinReason::SubscriptionChanged) => {
             "rejoining because there are more topics to consume, our interests have changed"
+        }
+        Occasion::UnwantedAssignment => {
+            "instance group leader restarted and was reassigned old plan, \
+             our topic interests changed and we must rejoin to force a rebalance"
         }
         Occasion::Leave(_) => "client leaving group per normal operation",
         _ => "rejoining after we previously errored and backed off",

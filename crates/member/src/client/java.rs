@@ -67,6 +67,7 @@ pub(super) static PRESET: Preset = Preset {
         watches_session: true,
         cooperates_by_vote: false,
         commits_before_revoking: true,
+        commits_before_each_revocation: false,
         commits_unchanged_offsets: true,
         recommits_on_revoking: false,
         commits_after_batch: false,
@@ -77,6 +78,7 @@ pub(super) static PRESET: Preset = Preset {
         every_member_watches_metadata: false,
         fresh_metadata_to_join: false,
         strict: true,
+        checks_old_share: false,
         static_member_leaves_on_unsubscribe: false,
     },
     waits: Waits {

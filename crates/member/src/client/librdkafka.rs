@@ -72,6 +72,7 @@ pub(super) static PRESET: Preset = Preset {
         watches_session: true,
         cooperates_by_vote: false,
         commits_before_revoking: false,
+        commits_before_each_revocation: false,
         commits_unchanged_offsets: false,
         recommits_on_revoking: true,
         commits_after_batch: false,
@@ -82,6 +83,7 @@ pub(super) static PRESET: Preset = Preset {
         every_member_watches_metadata: true,
         fresh_metadata_to_join: true,
         strict: false,
+        checks_old_share: false,
         static_member_leaves_on_unsubscribe: true,
     },
     waits: Waits {

@@ -168,6 +168,8 @@ pub(crate) struct Habits {
     pub(crate) cooperates_by_vote: bool,
     /// Commits all it owns before a rebalance, rather than what it revoked after the callback.
     pub(crate) commits_before_revoking: bool,
+    /// Also before it gives up what a cooperative rebalance has moved.
+    pub(crate) commits_before_each_revocation: bool,
     pub(crate) commits_unchanged_offsets: bool,
     /// The commit for revoked partitions repeats offsets that it has committed already.
     pub(crate) recommits_on_revoking: bool,
@@ -188,6 +190,8 @@ pub(crate) struct Habits {
     /// Gives up on a subscription or assignment that it cannot read or a missing offset, and
     /// declines an assignment with topics that it did not ask for.
     pub(crate) strict: bool,
+    /// A static leader that returns deals afresh, and rejoins if its old share is not the same.
+    pub(crate) checks_old_share: bool,
     pub(crate) static_member_leaves_on_unsubscribe: bool,
 }
 

@@ -58,6 +58,7 @@ pub(super) static PRESET: Preset = Preset {
         watches_session: false,
         cooperates_by_vote: false,
         commits_before_revoking: false,
+        commits_before_each_revocation: false,
         commits_unchanged_offsets: false,
         recommits_on_revoking: false,
         commits_after_batch: false,
@@ -68,6 +69,7 @@ pub(super) static PRESET: Preset = Preset {
         every_member_watches_metadata: false,
         fresh_metadata_to_join: false,
         strict: false,
+        checks_old_share: false,
         static_member_leaves_on_unsubscribe: false,
     },
     waits: Waits {

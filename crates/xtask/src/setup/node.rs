@@ -39,6 +39,10 @@ impl Node {
         Ok(node)
     }
 
+    pub(crate) fn program(&self) -> Result<PathBuf> {
+        Ok(self.command("node")?.get_program().into())
+    }
+
     pub(crate) fn test_runner(&self) -> Result<Command> {
         let mut node = self.command("node")?;
         node.args(["--test", "--test-reporter=spec", "--test-timeout=600000"]);

@@ -1,14 +1,15 @@
 //! `crates/fidelity`, against one Apache Kafka broker.
 
+use std::env::consts::EXE_SUFFIX;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::process::{self, Run};
-use crate::setup::{self, Java};
+use crate::setup::{self, Go, Java, Node};
 use crate::workspace::Workspace;
 
 pub(super) const PACKAGE: &str = "groupscope-fidelity";
@@ -28,6 +29,8 @@ pub(super) fn full(workspace: &Workspace) -> Result<()> {
 fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let (java, python) = (Java::with_broker(workspace)?, setup::python(workspace)?);
     let class_path = java.build(workspace)?;
+    let node = Node::set_up(&workspace.client_tests_dir())?.program()?;
+    let go_host = build_go_host(workspace)?;
     let mut broker = Broker::start(workspace, &java, &class_path)?;
     let mut cargo = workspace.cargo();
     cargo
@@ -35,6 +38,8 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
         .env("GROUPSCOPE_KAFKA", broker.address()?)
         .env("GROUPSCOPE_JAVA", &java.program)
         .env("GROUPSCOPE_CLASS_PATH", class_path)
+        .env("GROUPSCOPE_NODE", node)
+        .env("GROUPSCOPE_GO_HOST", go_host)
         .env("GROUPSCOPE_PYTHON", python);
     if is_full {
         cargo.env("GROUPSCOPE_FULL", "1");
@@ -44,6 +49,13 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
         eprintln!("only these cases ran, as GROUPSCOPE_CASES is set: {}", cases.display());
     }
     outcome
+}
+
+fn build_go_host(workspace: &Workspace) -> Result<PathBuf> {
+    let host = workspace.scratch_dir("clients")?.join(format!("go-host{EXE_SUFFIX}"));
+    let mut go = Go::set_up(workspace)?.command("go")?;
+    go.args(["build", "-buildvcs=false", "-o"]).arg(&host).arg("./host").run()?;
+    Ok(host)
 }
 
 /// `tests/kafka/java/Broker.java`. It ends with its input, so it cannot outlive us.
