@@ -2,7 +2,13 @@
 
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 
-export const press = (page, name) => button(page, name).click();
+/** Waits while the page says that it is fetching one of its parts. */
+export const fetched = (page) => page.locator(".fetching").first().waitFor({ state: "detached" });
+
+export async function press(page, name) {
+  await button(page, name).click();
+  await fetched(page);
+}
 
 export const groupState = (page) =>
   page.getByRole("region", { name: "Coordinator" }).locator("[aria-current]").innerText();
@@ -18,8 +24,10 @@ export const field = (page, path) => page.locator(`[data-path="${path}"]:visible
 export const markedBytes = async (page) =>
   Buffer.from((await page.locator(".octets mark:visible").allInnerTexts()).join(""), "hex");
 
-export const choose = (page, name, option) =>
-  page.getByRole("combobox", { name }).selectOption(option);
+export async function choose(page, name, option) {
+  await page.getByRole("combobox", { name }).selectOption(option);
+  await fetched(page);
+}
 
 export async function scenarioText(page) {
   await page.getByRole("button", { name: /^Scenario text/ }).click();

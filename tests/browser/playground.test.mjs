@@ -4,6 +4,7 @@ import { assertAccessible, assertFitsAndIsAccessible, pageTest } from "./harness
 import {
   button,
   choose,
+  fetched,
   field,
   groupState,
   markedBytes,
@@ -147,6 +148,7 @@ pageTest(
     ]) {
       await timeout.fill(typed);
       await timeout.press("Enter");
+      await fetched(page);
       assert.equal(await timeout.inputValue(), shown);
     }
     await press(page, "Settings of a");

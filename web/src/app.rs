@@ -6,10 +6,10 @@ use groupscope_sim::Scenario;
 use wasm_bindgen::prelude::*;
 use yew::prelude::*;
 
-use crate::compare::Compare;
-use crate::decode::Decode;
 use crate::icons::Icon;
+use crate::parts::{Lazy, Part};
 use crate::playground::Playground;
+use crate::{compare, decode};
 
 /// Draws the page inside `root`, in place of whatever is there. The Live tab is the caller's to
 /// draw: `show_live` is told whether it is the chosen one.
@@ -63,6 +63,8 @@ fn App(props: &AppProps) -> Html {
         let forced_dark = forced_dark.clone();
         move |_| forced_dark.set(Some(!forced_dark.unwrap_or_else(prefers_dark)))
     };
+    let (is_compare, is_decode) = (*tab == Tab::Compare, *tab == Tab::Decode);
+    let shared = (*scenario).clone();
     // Every tab stays mounted, so that leaving one loses nothing.
     html! {
         <>
@@ -81,8 +83,8 @@ fn App(props: &AppProps) -> Html {
             </header>
             <main hidden={is_live}>
                 <Playground visible={*tab == Tab::Playground} {on_scenario} />
-                <Compare visible={*tab == Tab::Compare} scenario={(*scenario).clone()} />
-                <Decode visible={*tab == Tab::Decode} />
+                <Lazy part={Part::Compare} visible={is_compare} view={move |()| compare::tab(is_compare, shared.clone())} />
+                <Lazy part={Part::Decode} visible={is_decode} view={move |()| decode::tab(is_decode)} />
             </main>
         </>
     }

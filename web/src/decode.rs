@@ -15,6 +15,14 @@ const EXAMPLE: &str = include_str!("../../static/examples/first-join.tcpdump.txt
 const FRAMES_PER_PAGE: usize = 100;
 const AUTOMATIC: &str = "whatever fits";
 
+groupscope_deferred::deferred! {
+    pub(crate) fn link_deferred;
+
+    pub(crate) fn tab(visible: bool) -> Html {
+        html! { <Decode {visible} /> }
+    }
+}
+
 #[derive(Properties, PartialEq)]
 pub(crate) struct DecodeProps {
     pub visible: bool,

@@ -16,6 +16,8 @@ mod inspector;
 #[cfg(feature = "live")]
 mod live;
 #[cfg(feature = "site")]
+mod parts;
+#[cfg(feature = "site")]
 mod playground;
 #[cfg(all(test, target_arch = "wasm32"))]
 mod test_view;

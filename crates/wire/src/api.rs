@@ -56,6 +56,20 @@ impl ApiKey {
         NAMES.split(' ').nth(usize::try_from(self.0).ok()?)
     }
 
+    /// Whether the page's first example never sends it, so that its codec can be fetched later.
+    pub(crate) const fn is_deferred(self) -> bool {
+        matches!(
+            self,
+            Self::LEAVE_GROUP
+                | Self::DESCRIBE_GROUPS
+                | Self::LIST_GROUPS
+                | Self::DELETE_GROUPS
+                | Self::OFFSET_DELETE
+                | Self::CONSUMER_GROUP_HEARTBEAT
+                | Self::CONSUMER_GROUP_DESCRIBE
+        )
+    }
+
     pub fn from_name(name: &str) -> Option<Self> {
         NAMES.split(' ').position(|known| known == name).map(|key| Self(key as i16))
     }

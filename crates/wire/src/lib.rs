@@ -31,3 +31,10 @@ pub use codec::{TaggedField, Uuid};
 pub use error::{DecodeError, EncodeError, Flaw};
 pub use error_code::ErrorCode;
 pub use frame::{Direction, MAX_FRAME_BYTES, RequestHead};
+
+/// For the page, which fetches the codecs of some APIs after its first load.
+#[doc(hidden)]
+pub fn link_deferred() {
+    api::link_deferred();
+    broker::link_deferred();
+}

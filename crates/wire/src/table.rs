@@ -28,11 +28,24 @@ macro_rules! apis {
             },
         )*]);
 
-        apis!(@bodies /** The body of a request. */ Request: $($variant $constant $request)*);
-        apis!(@bodies /** The body of a reply. */ Response: $($variant $constant $response)*);
+        apis!(@bodies /** The body of a request. */ Request read_request write_request: $($variant $constant $request)*);
+        apis!(@bodies /** The body of a reply. */ Response read_response write_response: $($variant $constant $response)*);
         frames!();
+
+        groupscope_deferred::deferred! {
+            pub(crate) fn link_deferred;
+
+            fn read_request(api: $crate::ApiKey, reader: &mut $crate::reader::Reader<'_>) -> $crate::reader::Read<Request> {
+                Request::read_if::<true>(api, reader)
+            }
+            fn read_response(api: $crate::ApiKey, reader: &mut $crate::reader::Reader<'_>) -> $crate::reader::Read<Response> {
+                Response::read_if::<true>(api, reader)
+            }
+            fn write_request(body: &Request, writer: &mut $crate::writer::Writer) { body.write_if::<true>(writer) }
+            fn write_response(body: &Response, writer: &mut $crate::writer::Writer) { body.write_if::<true>(writer) }
+        }
     };
-    (@bodies $(#[$meta:meta])* $name:ident: $($variant:ident $constant:ident $body:ident)*) => {
+    (@bodies $(#[$meta:meta])* $name:ident $read_deferred:ident $write_deferred:ident: $($variant:ident $constant:ident $body:ident)*) => {
         $(#[$meta])*
         #[derive(Debug, Clone, PartialEq, Eq)]
         #[non_exhaustive]
@@ -51,8 +64,21 @@ macro_rules! apis {
                 api: $crate::ApiKey,
                 reader: &mut $crate::reader::Reader<'_>,
             ) -> $crate::reader::Read<Self> {
+                if api.is_deferred() { $read_deferred(api, reader) } else { Self::read_if::<false>(api, reader) }
+            }
+
+            fn write(&self, writer: &mut $crate::writer::Writer) {
+                if self.api().is_deferred() { $write_deferred(self, writer) } else { self.write_if::<false>(writer) }
+            }
+
+            fn read_if<const DEFERRED_ONES: bool>(
+                api: $crate::ApiKey,
+                reader: &mut $crate::reader::Reader<'_>,
+            ) -> $crate::reader::Read<Self> {
                 match api {
-                    $($crate::ApiKey::$constant => $crate::codec::Wire::read(reader).map(Self::$variant),)*
+                    $($crate::ApiKey::$constant if const { $crate::ApiKey::$constant.is_deferred() == DEFERRED_ONES } => {
+                        $crate::codec::Wire::read(reader).map(Self::$variant)
+                    })*
                     _ => Err($crate::reader::Failure {
                         offset: reader.offset,
                         flaw: $crate::Flaw::UnsupportedApi(api),
@@ -60,9 +86,11 @@ macro_rules! apis {
                 }
             }
 
-            fn write(&self, writer: &mut $crate::writer::Writer) {
+            fn write_if<const DEFERRED_ONES: bool>(&self, writer: &mut $crate::writer::Writer) {
                 match self {
-                    $(Self::$variant(body) => $crate::codec::Wire::write(body, writer),)*
+                    $(Self::$variant(body) => if const { $crate::ApiKey::$constant.is_deferred() == DEFERRED_ONES } {
+                        $crate::codec::Wire::write(body, writer)
+                    })*
                 }
             }
         }

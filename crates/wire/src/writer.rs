@@ -56,7 +56,7 @@ impl Writer {
             return;
         }
         self.varint((known.len() + unknown.len()) as u32);
-        let mut fields = std::collections::BTreeMap::new();
+        let mut fields = groupscope_sorted::SortedMap::new();
         for field in known.iter().chain(unknown) {
             if fields.insert(field.tag, &field.data).is_some() {
                 self.error.get_or_insert(EncodeError::DuplicateTag(field.tag));

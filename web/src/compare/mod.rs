@@ -15,6 +15,14 @@ const EDITED: &str = "Your own";
 /// Lists stop here, since a side-by-side picture of more is unreadable anyway.
 const MAX_LISTED: usize = 40;
 
+groupscope_deferred::deferred! {
+    pub(crate) fn link_deferred;
+
+    pub(crate) fn tab(visible: bool, scenario: Option<SharedScenario>) -> Html {
+        html! { <Compare {visible} {scenario} /> }
+    }
+}
+
 #[derive(Properties, PartialEq)]
 pub(crate) struct CompareProps {
     pub visible: bool,

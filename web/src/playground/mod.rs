@@ -2,6 +2,7 @@
 
 mod consumers;
 mod edit;
+mod editing;
 mod examples;
 mod playback;
 #[cfg(all(test, not(target_family = "wasm")))]
@@ -21,11 +22,14 @@ use crate::app::SharedScenario;
 use crate::controls::{add_button, flag, icon_button, send, send_if, with_code};
 use crate::dom;
 use crate::icons::Icon;
+use crate::parts::{Lazy, Part};
 use crate::views::{Details, GroupBar, Members, Rebalances, Sequence, Source, Timeline};
 use edit::Edit;
 use setup::Setup;
 use state::{Action, Notice, State};
-use text::ScenarioText;
+use text::ScenarioTextProps;
+
+pub(crate) use editing::link_deferred;
 
 const FRAME_MS: u32 = 33;
 /// A tab in the background gets few ticks, and must not leap ahead when it returns.
@@ -42,6 +46,8 @@ pub(crate) struct PlaygroundProps {
 pub(crate) enum Message {
     Act(Action),
     Show(Panel),
+    /// Whether the editing part could be fetched.
+    Loaded(bool),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,6 +61,8 @@ pub(crate) struct Playground {
     state: State,
     panel: Panel,
     root: NodeRef,
+    /// An action that needs the editing part, and those that came after it.
+    waiting: Vec<Action>,
     /// Made once, since a new callback would make every view draw again.
     act: Callback<Action>,
     on_edit: Callback<Edit>,
@@ -78,6 +86,7 @@ impl Component for Playground {
             state,
             panel: Panel::Step,
             root: NodeRef::default(),
+            waiting: Vec::new(),
             on_edit: act.reform(Action::Edit),
             on_jump: act.reform(Action::Jump),
             on_select: act.reform(Action::Select),
@@ -91,25 +100,27 @@ impl Component for Playground {
     }
 
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
-        let action = match message {
-            Message::Act(action) => action,
+        match message {
             Message::Show(panel) => return std::mem::replace(&mut self.panel, panel) != panel,
-        };
-        match action {
-            Action::Type(_) => {
-                self.typing_pause = Some(self.after(TYPING_PAUSE_MS, Action::ReadText))
+            // Time stands still, so that an edit lands where it was made.
+            Message::Act(Action::Tick(_)) if !self.waiting.is_empty() => return false,
+            Message::Act(action) if !self.waiting.is_empty() => self.waiting.push(action),
+            Message::Act(action) if action.changes_scenario() && !Part::Editing.is_loaded() => {
+                self.waiting.push(action);
+                Part::Editing.load(context.link().callback(Message::Loaded));
             }
-            Action::Select(_) => self.panel = Panel::Step,
-            // On a phone the controls are far below what they change.
-            Action::Edit(Edit::Consumer(..) | Edit::MoveCoordinator(_)) | Action::Open(_) => {
-                dom::show(&self.root, ".group-bar")
+            Message::Act(action) => self.carry_out(context, action),
+            Message::Loaded(is_loaded) => {
+                for action in std::mem::take(&mut self.waiting) {
+                    if is_loaded || !action.changes_scenario() {
+                        self.carry_out(context, action);
+                    }
+                }
+                if !is_loaded {
+                    self.state.notice = Some(Notice::error(Part::Editing.failure()));
+                    dom::show(&self.root, ".group-bar");
+                }
             }
-            _ => {}
-        }
-        let scenario = self.state.scenario.clone();
-        self.state.reduce(action);
-        if scenario != self.state.scenario {
-            context.props().on_scenario.emit(self.state.scenario.clone());
         }
         self.set_timers();
         true
@@ -144,7 +155,11 @@ impl Component for Playground {
                     {add_button("primary on-phone", "Add consumer", send(&self.on_edit, Edit::AddConsumer))}
                     <Sequence moment={moment.clone()} selected={state.selected} min_weight={state.min_weight}
                         on_select={&self.on_select} hint={state.hint()} />
-                    {for state.notice.iter().map(|notice| self.notice(notice))}
+                    if self.waiting.is_empty() {
+                        {for state.notice.iter().map(|notice| self.notice(notice))}
+                    } else {
+                        <div class="notice fetching" role="status">{Part::Editing.loading()}</div>
+                    }
                 </div>
                 {self.side_panel(context)}
                 {transport::bar(state, act)}
@@ -156,6 +171,25 @@ impl Component for Playground {
 }
 
 impl Playground {
+    fn carry_out(&mut self, context: &Context<Self>, action: Action) {
+        match action {
+            Action::Type(_) => {
+                self.typing_pause = Some(self.after(TYPING_PAUSE_MS, Action::ReadText))
+            }
+            Action::Select(_) => self.panel = Panel::Step,
+            // On a phone the controls are far below what they change.
+            Action::Edit(Edit::Consumer(..) | Edit::MoveCoordinator(_)) | Action::Open(_) => {
+                dom::show(&self.root, ".group-bar")
+            }
+            _ => {}
+        }
+        let scenario = self.state.scenario.clone();
+        self.state.reduce(action);
+        if scenario != self.state.scenario {
+            context.props().on_scenario.emit(self.state.scenario.clone());
+        }
+    }
+
     fn set_timers(&mut self) {
         let is_simulating = !self.state.run().is_finished();
         self.next_slice = is_simulating.then(|| self.after(0, Action::Simulate));
@@ -203,14 +237,23 @@ impl Playground {
                         <Details {recording} step={state.selected} on_jump={is_in_the_past.then(|| self.on_jump.clone())} />
                     },
                     Panel::Rebalances => html! { <Rebalances {recording} step={state.cursor.step} on_jump={&self.on_jump} /> },
-                    Panel::Text => html! {
-                        <ScenarioText text={state.text.clone()} problem={state.problem.clone()}
-                            warnings={state.scenario.0.warnings().to_vec()} is_running={!state.has_unread_text()}
-                            can_undo={state.can_undo()} act={&self.act} />
-                    },
+                    Panel::Text => self.text_panel(),
                 }}
             </aside>
         }
+    }
+
+    fn text_panel(&self) -> Html {
+        let state = &self.state;
+        let props = ScenarioTextProps {
+            text: state.text.clone().into(),
+            problem: state.problem.clone(),
+            warnings: state.scenario.0.warnings().to_vec(),
+            is_running: !state.has_unread_text(),
+            can_undo: state.can_undo(),
+            act: self.act.clone(),
+        };
+        html! { <Lazy part={Part::Editing} visible=true view={move |()| editing::text(props.clone())} /> }
     }
 
     fn notice(&self, notice: &Notice) -> Html {

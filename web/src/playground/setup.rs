@@ -11,6 +11,7 @@ use super::examples;
 use super::state::Action;
 use crate::app::SharedScenario;
 use crate::controls::{Select, add_button, number_input, send, send_if, topic_row};
+use crate::parts::Part;
 use crate::views::Moment;
 
 const MAX_TOPIC_ROWS: usize = 20;
@@ -53,7 +54,7 @@ pub(super) fn Setup(
         Some(Action::Open(examples::ALL.iter().find(|it| it.title == title)?.text))
     });
     html! {
-        <aside class="setup" aria-label="Set-up">
+        <aside class="setup" aria-label="Set-up" onpointerenter={|_| fetch_editing()} onfocusin={|_| fetch_editing()}>
             if *locked {
                 <p class="problem">{"The scenario text has an error, so the controls are off. "}
                     <button class="link" onclick={send(act, Action::RevertText)}>{"Revert the text"}</button></p>
@@ -87,6 +88,11 @@ pub(super) fn Setup(
             </fieldset>
         </aside>
     }
+}
+
+/// A head start for the click that is likely to follow. That click reports a failure, if any.
+fn fetch_editing() {
+    Part::Editing.load(Callback::noop());
 }
 
 /// The client and the assignor, of one consumer or of all.

@@ -7,7 +7,7 @@ use super::state::Action;
 use crate::controls::{send, with_code};
 use crate::dom;
 
-#[derive(Properties, PartialEq)]
+#[derive(Clone, Properties, PartialEq)]
 pub(super) struct ScenarioTextProps {
     pub text: AttrValue,
     pub problem: Option<Problem>,

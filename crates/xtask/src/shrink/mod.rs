@@ -9,19 +9,21 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use wasm_encoder::{NameMap, NameSection, Section};
+use wasm_encoder::{NameMap, NameSection, RawSection, Section};
 use wasmparser::{Parser, Payload, TypeRef};
 
 use crate::process::{self, Run};
 
 pub(crate) fn run(wasm_opt: &Path, module: &Path) -> Result<()> {
-    eprintln!("running wasm-opt");
     let rewrite = |flags: &[&str]| {
         let mut command = process::command(wasm_opt);
         command.arg(module).args(flags).args(["--strip-debug", "-o"]).arg(module).run()
     };
+    fs::write(module, without_names(&fs::read(module)?)?)?;
     rewrite(&[
         "-Oz",
+        // The lowest addresses are the far end of the stack.
+        "--low-memory-unused",
         "--skip-pass=merge-similar-functions",
         "--one-caller-inline-max-function-size=20",
     ])?;
@@ -30,6 +32,19 @@ pub(crate) fn run(wasm_opt: &Path, module: &Path) -> Result<()> {
     names_by_likeness(&bytes)?.append_to(&mut bytes);
     fs::write(module, bytes)?;
     rewrite(&["--reorder-functions-by-name"])
+}
+
+/// wasm-opt warns about some of the names that the splitter writes.
+fn without_names(module: &[u8]) -> Result<Vec<u8>> {
+    let mut kept = wasm_encoder::Module::new();
+    for payload in Parser::new(0).parse_all(module) {
+        let payload = payload?;
+        let is_names = matches!(&payload, Payload::CustomSection(it) if it.name() == "name");
+        if let Some((id, range)) = payload.as_section().filter(|_| !is_names) {
+            kept.section(&RawSection { id, data: &module[range] });
+        }
+    }
+    Ok(kept.finish())
 }
 
 fn names_by_likeness(module: &[u8]) -> Result<NameSection> {

@@ -7,36 +7,51 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use flate2::{Compression, write::GzEncoder};
 
+use super::module::{is_in_parts, is_wasm};
 use super::{Files, MODULES};
 
 const FIRST_LOAD_BYTES: usize = 500_000;
 const LAZY_MODULE_BYTES: usize = 350_000;
+const SCHEMA: &str = "scenario.schema.json";
 
 pub(crate) struct Sizes(Vec<Download>);
 
 struct Download {
-    name: &'static str,
+    name: String,
     gzipped_bytes: usize,
     budget_bytes: usize,
 }
 
 impl Sizes {
-    /// The first load is every file but the lazy modules' and the examples. Those are compiled into
-    /// the wasm, and count there.
+    /// The first load is every file but the lazy modules', the parts, the schema, which is for
+    /// editors, and the examples. Those are compiled into the wasm, and count there.
     pub(super) fn of(files: &Files) -> Result<Self> {
         let lazy = || MODULES.iter().filter(|module| module.is_lazy);
         let is_fetched_first = |path: &Path| {
-            !path.starts_with("examples") && !lazy().any(|module| module.fetches(path))
+            !path.starts_with("examples")
+                && path != Path::new(SCHEMA)
+                && !is_part(path)
+                && !lazy().any(|module| module.fetches(path))
         };
         let mut downloads = vec![Download {
-            name: "the first load",
+            name: "the first load".into(),
             gzipped_bytes: gzipped_bytes(files, is_fetched_first)?,
             budget_bytes: FIRST_LOAD_BYTES,
         }];
         for module in lazy() {
             downloads.push(Download {
-                name: module.name,
+                name: module.name.into(),
                 gzipped_bytes: gzipped_bytes(files, |path| module.fetches(path))?,
+                budget_bytes: LAZY_MODULE_BYTES,
+            });
+        }
+        for part in files.keys().filter(|path| is_part(path)) {
+            let Some(name) = part_name(part) else { continue };
+            let is_needed =
+                |path: &Path| path == part || is_part(path) && part_name(path).is_none();
+            downloads.push(Download {
+                name: format!("the {name} part"),
+                gzipped_bytes: gzipped_bytes(files, is_needed)?,
                 budget_bytes: LAZY_MODULE_BYTES,
             });
         }
@@ -51,7 +66,7 @@ impl Sizes {
 
 impl fmt::Display for Sizes {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0.iter().map(Download::describe).collect::<Vec<_>>().join("; "))
+        f.write_str(&self.0.iter().map(Download::describe).collect::<Vec<_>>().join("\n"))
     }
 }
 
@@ -65,6 +80,16 @@ impl Download {
         let (size_kb, budget_kb) = (self.gzipped_bytes.div_ceil(1000), self.budget_bytes / 1000);
         format!("{} is {size_kb} KB gzipped, {verdict} its budget of {budget_kb} KB", self.name)
     }
+}
+
+fn is_part(path: &Path) -> bool {
+    is_in_parts(path) && is_wasm(path)
+}
+
+/// `None` for a chunk, which is code that some parts share. Every chunk counts against every part.
+fn part_name(path: &Path) -> Option<&str> {
+    let stem = path.file_stem()?.to_str().filter(|stem| !stem.starts_with("chunk_"))?;
+    Some(stem.trim_start_matches("split_"))
 }
 
 /// Each file is compressed alone, as a web server would send it.
@@ -87,7 +112,7 @@ mod tests {
     #[test]
     fn one_byte_over_the_budget_fails() {
         let sizes = |gzipped_bytes| {
-            Sizes(vec![Download { name: "it", gzipped_bytes, budget_bytes: 500_000 }])
+            Sizes(vec![Download { name: "it".into(), gzipped_bytes, budget_bytes: 500_000 }])
         };
         assert!(sizes(500_000).within_budget().is_ok());
         let error = sizes(500_001).within_budget().err().unwrap();
@@ -107,6 +132,17 @@ mod tests {
         assert_eq!(fitting("css/base.css"), [false, true]);
         assert_eq!(fitting("css/live.css"), [true, false]);
         assert_eq!(fitting("examples/crash.toml"), [true, true]);
+        assert_eq!(fitting("scenario.schema.json"), [true, true]);
+        assert_eq!(fitting("parts-1f/load.js"), [false, true]);
+    }
+
+    #[test]
+    fn a_part_counts_with_the_shared_chunks() {
+        let sizes = [("chunk_4", 20), ("compare", 340), ("decode", 320)];
+        let file = |(name, kb)| (format!("parts-1f/{name}.wasm").into(), noise(kb * 1000));
+        let sizes = Sizes::of(&Files::from(sizes.map(file))).unwrap();
+        assert_eq!(sizes.0[0].gzipped_bytes, 0);
+        assert_eq!(sizes.0[2..].iter().map(Download::fits).collect::<Vec<_>>(), [false, true]);
     }
 
     fn noise(length: usize) -> Vec<u8> {

@@ -25,13 +25,14 @@ const BEGAN: &str = "began";
 /// Returns the path of the module as rustc wrote it.
 pub(super) fn run(workspace: &Workspace, module: &Module, build: &Build) -> Result<PathBuf> {
     let (profile, profile_dir) = build.profile();
+    let is_release = matches!(build, Build::Release(_));
     let toolchain = WasmToolchain::set_up()?;
     let mut cargo = workspace.at_root(toolchain.command("cargo")?);
     cargo
         .args(["build", "--package", "groupscope-web", "--lib"])
         .args(["--target", WASM_TARGET, "--profile", profile])
-        .args(module.feature_flags())
-        .args(matches!(build, Build::Release(_)).then(hide_own_directories));
+        .args(if is_release { module.release_flags() } else { module.feature_flags() })
+        .args(is_release.then(hide_own_directories));
 
     let mut settings: Vec<_> = env::vars_os().collect();
     settings.retain(|(name, _)| name.to_str().is_some_and(is_compiler_setting));

@@ -12,9 +12,18 @@ use crate::workspace::Workspace;
 use crate::{shrink, stamp};
 
 pub(crate) const MODULES: [Module; 2] = [
-    Module { name: "groupscope_web", feature: "site", is_lazy: false },
-    Module { name: "groupscope_live", feature: "live", is_lazy: true },
+    Module {
+        name: "groupscope_web",
+        feature: "site",
+        split_feature: Some("split"),
+        is_lazy: false,
+    },
+    Module { name: "groupscope_live", feature: "live", split_feature: None, is_lazy: true },
 ];
+
+/// The parts' directory is this and a hash. A part fits only the build that it was cut from, so a
+/// page that was open while the site changed must fail to find one, and not run another's.
+const PARTS_PREFIX: &str = "parts-";
 
 /// The code that turns rustc's module into the page's. After an edit to it, that is done again.
 const RECIPE: [&str; 4] = [
@@ -28,6 +37,8 @@ pub(crate) struct Module {
     /// What its files' names start with.
     pub(crate) name: &'static str,
     feature: &'static str,
+    /// The feature that marks its parts, which a release fetches when they are first used.
+    split_feature: Option<&'static str>,
     /// Whether the page fetches it only when it is needed.
     pub(super) is_lazy: bool,
 }
@@ -37,7 +48,15 @@ impl Module {
         ["--no-default-features", "--features", self.feature]
     }
 
+    /// As a release is compiled. A debug page and the tests are in one piece.
+    pub(crate) fn release_flags(&self) -> [&'static str; 3] {
+        ["--no-default-features", "--features", self.split_feature.unwrap_or(self.feature)]
+    }
+
     pub(super) fn ships(&self, path: &Path) -> bool {
+        if is_in_parts(path) {
+            return self.split_feature.is_some();
+        }
         let ending = path.to_str().and_then(|path| path.strip_prefix(self.name));
         matches!(ending, Some(".js" | "_bg.wasm"))
     }
@@ -62,13 +81,40 @@ impl Module {
         (wasm_opt, RECIPE).hash(&mut inputs);
 
         let dir = workspace.scratch_dir("bindings")?.join(format!("{}-{profile}", self.name));
-        stamp::ensure(&dir, &inputs.finish().to_string(), || {
+        let key = format!("{:016x}", inputs.finish());
+        stamp::ensure(&dir, &key, || {
             let bindgen =
                 ["run", "--package", "xtask", "--features", "bindgen", "--bin", "bindgen"];
-            workspace.cargo().args(bindgen).arg("--").arg(&compiled).arg(&dir).run()?;
-            let wasm = dir.join(format!("{}_bg.wasm", self.name));
-            wasm_opt.map_or(Ok(()), |wasm_opt| shrink::run(wasm_opt, &wasm))
+            let is_split = self.split_feature.is_some() && matches!(build, Build::Release(_));
+            let parts = is_split.then(|| format!("{PARTS_PREFIX}{key}"));
+            workspace
+                .cargo()
+                .args(bindgen)
+                .arg("--")
+                .arg(&compiled)
+                .arg(&dir)
+                .args(&parts)
+                .run()?;
+
+            let Some(wasm_opt) = wasm_opt else { return Ok(()) };
+            let mut modules = vec![dir.join(format!("{}_bg.wasm", self.name))];
+            if let Some(parts) = parts {
+                for entry in fs::read_dir(dir.join(parts))? {
+                    modules.push(entry?.path());
+                }
+            }
+            eprintln!("running wasm-opt");
+            modules.iter().filter(|it| is_wasm(it)).try_for_each(|it| shrink::run(wasm_opt, it))
         })?;
         Ok(dir)
     }
+}
+
+/// Whether the path in the site is a part, or the script that fetches parts.
+pub(super) fn is_in_parts(path: &Path) -> bool {
+    path.to_string_lossy().starts_with(PARTS_PREFIX)
+}
+
+pub(super) fn is_wasm(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "wasm")
 }

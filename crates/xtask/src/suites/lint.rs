@@ -48,7 +48,7 @@ fn clippy_for_wasm(workspace: &Workspace) -> Result<()> {
         workspace
             .at_root(WasmToolchain::set_up()?.command("cargo-clippy")?)
             .args(["clippy", "--package", "groupscope-web", "--target", WASM_TARGET])
-            .args(module.feature_flags())
+            .args(module.release_flags())
             .args(DENY_WARNINGS)
             .run()
     })

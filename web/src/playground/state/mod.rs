@@ -45,6 +45,13 @@ pub(crate) enum Action {
     Simulate,
 }
 
+impl Action {
+    /// Undo and the like are not among these, since they follow one that is.
+    pub(super) fn changes_scenario(&self) -> bool {
+        matches!(self, Self::Edit(_) | Self::Type(_) | Self::Open(_))
+    }
+}
+
 pub(super) struct State {
     run: Rc<RefCell<Run>>,
     revision: u64,
@@ -156,7 +163,7 @@ impl State {
             Action::Tick(real_ms) => self.play(real_ms),
             Action::ShowRoutine(true) => self.min_weight = Weight::Routine,
             Action::ShowRoutine(false) => self.min_weight = Weight::Notable,
-            Action::Edit(edit) => self.edit(&edit),
+            Action::Edit(edit) => super::editing::edit(self, &edit),
             Action::Type(text) => self.text = text,
             Action::ReadText => self.read_text(),
             Action::RevertText => (self.text, self.problem) = (self.running_text.clone(), None),

@@ -29,7 +29,10 @@ impl Notice {
     }
 
     fn refusal(problem: Problem) -> Self {
-        let text = format!("Nothing was changed: {}.", problem.message.trim_end_matches('.'));
+        Self::error(format!("Nothing was changed: {}.", problem.message.trim_end_matches('.')))
+    }
+
+    pub(crate) fn error(text: String) -> Self {
         Self { text, is_error: true, unforked: None }
     }
 }
@@ -40,7 +43,7 @@ impl State {
         self.notice = self.change_to(text.to_owned(), Target::FirstRest).err().map(Notice::refusal);
     }
 
-    pub(super) fn edit(&mut self, edit: &Edit) {
+    pub(in crate::playground) fn edit(&mut self, edit: &Edit) {
         self.read_text();
         if !self.has_unread_text() {
             self.notice = self.try_edit(edit).unwrap_or_else(|it| Some(Notice::refusal(it)));

@@ -1,0 +1,162 @@
+//! The parts of the site that are fetched when they are first used.
+//!
+//! A part holds the code and data that only its link function leads to. Unless the build has the
+//! feature `split`, every part is there from the start.
+
+use std::cell::Cell;
+
+use groupscope_deferred::IS_SPLIT;
+use wasm_split_helpers::SplitLoaderError;
+use yew::prelude::*;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    /// Whatever it takes to change the scenario, and to run any but the first example.
+    Editing,
+    Compare,
+    Decode,
+}
+
+thread_local! {
+    /// A bit for each part. Code is shared by all who use the module, and so is this.
+    static LOADED: Cell<u32> = const { Cell::new(0) };
+}
+
+macro_rules! part {
+    ($name:ident $body:block) => {
+        #[cfg(feature = "split")]
+        #[wasm_split_helpers::wasm_split($name, fallible)]
+        fn $name() -> Result<(), SplitLoaderError> {
+            $body;
+            Ok(())
+        }
+
+        #[cfg(not(feature = "split"))]
+        async fn $name() -> Result<(), SplitLoaderError> {
+            $body;
+            Ok(())
+        }
+    };
+}
+
+part!(editing {
+    link_simulator();
+    crate::playground::link_deferred();
+});
+part!(compare {
+    link_simulator();
+    crate::compare::link_deferred();
+});
+part!(decode {
+    groupscope_wire::link_deferred();
+    crate::decode::link_deferred();
+});
+
+/// Every core crate that defers something belongs here.
+fn link_simulator() {
+    groupscope_assign::link_deferred();
+    groupscope_sim::link_deferred();
+    groupscope_wire::link_deferred();
+}
+
+impl Part {
+    pub(crate) fn is_loaded(self) -> bool {
+        !IS_SPLIT || LOADED.get() & (1 << self as u32) != 0
+    }
+
+    /// Tells `done` whether it worked. A part is fetched once, or again after a failure.
+    pub(crate) fn load(self, done: Callback<bool>) {
+        yew::platform::spawn_local(async move {
+            let outcome = match self {
+                Self::Editing => editing().await,
+                Self::Compare => compare().await,
+                Self::Decode => decode().await,
+            };
+            LOADED.set(LOADED.get() | u32::from(outcome.is_ok()) << self as u32);
+            done.emit(outcome.is_ok());
+        });
+    }
+
+    pub(crate) fn loading(self) -> String {
+        format!("Loading the {}…", self.name())
+    }
+
+    pub(crate) fn failure(self) -> String {
+        format!(
+            "The {} could not be loaded. Check your connection, or reload the page.",
+            self.name()
+        )
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Editing => "scenario editor",
+            Self::Compare => "Compare tab",
+            Self::Decode => "Decode tab",
+        }
+    }
+}
+
+#[derive(Properties, PartialEq)]
+pub(crate) struct LazyProps {
+    pub part: Part,
+    /// The part is fetched when this is first true.
+    pub visible: bool,
+    /// Called only once the part is there.
+    pub view: Callback<(), Html>,
+}
+
+/// A view from a part, or what became of fetching it.
+pub(crate) struct Lazy(Fetch);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fetch {
+    Unasked,
+    Running,
+    Done,
+    Failed,
+}
+
+impl Component for Lazy {
+    type Message = Fetch;
+    type Properties = LazyProps;
+
+    fn create(context: &Context<Self>) -> Self {
+        let mut lazy = Self(Fetch::Unasked);
+        Component::changed(&mut lazy, context, context.props());
+        lazy
+    }
+
+    fn changed(&mut self, context: &Context<Self>, _: &LazyProps) -> bool {
+        let LazyProps { part, visible, .. } = context.props();
+        if self.0 == Fetch::Unasked && *visible {
+            let next = if part.is_loaded() { Fetch::Done } else { Fetch::Running };
+            Component::update(self, context, next);
+        }
+        true
+    }
+
+    fn update(&mut self, context: &Context<Self>, fetch: Fetch) -> bool {
+        self.0 = fetch;
+        if fetch == Fetch::Running {
+            let outcome = |is_loaded| if is_loaded { Fetch::Done } else { Fetch::Failed };
+            context.props().part.load(context.link().callback(outcome));
+        }
+        true
+    }
+
+    fn view(&self, context: &Context<Self>) -> Html {
+        let LazyProps { part, visible, view } = context.props();
+        match self.0 {
+            Fetch::Done => view.emit(()),
+            _ if !visible => Html::default(),
+            Fetch::Failed => html! {
+                <p class="loading" role="alert">
+                    {part.failure()}{" "}
+                    <button class="link" onclick={context.link().callback(|_| Fetch::Running)}>{"Try again"}</button>
+                </p>
+            },
+            _ => html! { <p class="loading fetching" role="status">{part.loading()}</p> },
+        }
+    }
+}
