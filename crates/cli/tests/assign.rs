@@ -31,7 +31,7 @@ fn cooperative_sticky_alone_gives_its_first_round() {
 }
 
 #[test]
-fn without_an_assignor_all_four_are_compared() {
+fn without_an_assignor_all_are_compared() {
     let comparison = groupscope(&["assign", "-", "--json"], LAYOUT).json();
     let outcomes = comparison["outcomes"].as_array().unwrap().iter();
     let rounds: Vec<_> = outcomes.map(|it| [&it["assignor"], &it["rounds"]]).collect();
@@ -40,7 +40,7 @@ fn without_an_assignor_all_four_are_compared() {
     assert_eq!(json!(rounds), expected);
 
     let shown = groupscope(&["assign", "-"], LAYOUT).stdout;
-    assert!(shown.contains("member    topic  range   roundrobin  sticky  cooperative-sticky\n"));
+    assert!(shown.contains("member    topic  range   roundrobin  sticky  cooperative-sticky  uniform  server-range\n"));
     assert!(shown.contains("\nc1        t0     2*      1*  "), "{shown}");
     assert!(shown.replace('\n', " ").contains(comparison["why"].as_str().unwrap()));
 }
@@ -55,11 +55,11 @@ fn rack_locality_is_shown_only_for_a_layout_with_replica_racks() {
     assert_eq!(answer["rack_locality"], json!({"local": 2, "assigned": 2, "known": 2}));
     let shown = groupscope(&["assign", "-"], layout).stdout;
     assert!(
-        shown.contains("\nrack-local               2 of 2  0 of 2      2 of 2  2 of 2\n"),
+        shown.contains("\nrack-local               2 of 2  0 of 2      2 of 2  2 of 2  "),
         "{shown}"
     );
     assert!(
-        shown.contains("\nc0          east  t0     1       0~          1       1\n"),
+        shown.contains("\nc0          east  t0     1       0~          1       1  "),
         "{shown}"
     );
     assert!(shown.contains("\n~ no replica in its owner's rack\n"), "{shown}");
@@ -138,11 +138,19 @@ fn a_wrong_layout_gets_its_place_and_nothing_on_stdout() {
 
 #[test]
 fn other_assignors_are_bad_usage() {
-    for (name, message) in [
-        ("uniform", "not supported yet"),
-        ("server-range", "not supported yet"),
-        ("x", "choose range"),
-    ] {
-        groupscope(&["assign", "-", "--assignor", name], LAYOUT).assert_fails(2, message);
+    groupscope(&["assign", "-", "--assignor", "x"], LAYOUT).assert_fails(2, "or server-range");
+}
+
+#[test]
+fn the_brokers_assignors_answer_alone_and_beside_the_others() {
+    let comparison = groupscope(&["assign", "-", "--json"], LAYOUT).json();
+    for (place, name, moved) in [(0, "uniform", 3), (1, "server-range", 2)] {
+        let alone = groupscope(&["assign", "-", "--assignor", name, "--json"], LAYOUT).json();
+        assert_eq!((&alone["assignor"], &alone["moved"]), (&json!(name), &json!(moved)));
+        let beside = &comparison["server_outcomes"][place];
+        assert_eq!((&beside["assignment"], &beside["paused"]), (&alone["assignment"], &alone["moved"]));
     }
+    let racks = json!({"o": [["west"], ["east"]]});
+    let shown = with_racks(["east", "west"], racks, &["--assignor", "server-range"]);
+    assert!(shown.contains("Racks had no effect: server-range ignores them."), "{shown}");
 }

@@ -8,7 +8,7 @@ use crate::is_full;
 
 const VARIABLE: &str = "GROUPSCOPE_CASES";
 
-/// Exactly one test picks the cases of each kind.
+/// At least one test picks the cases of each kind.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kind {
     Script,

@@ -52,7 +52,7 @@ pub(crate) fn pastes() -> Vec<Vec<u8>> {
 }
 
 pub(crate) fn layouts() -> Vec<Vec<u8>> {
-    let layout = br#"{"topics": {"t0": 3, "t1": 2}, "members": [
+    let layout = br#"{"topics": {"t0": 3, "t1": 2}, "topic_ids": {"t0": "q1Sh-9_ISia_zwGINzRvyQ"}, "members": [
         {"id": "a", "topics": ["t0", "t1"], "generation": 4, "owned": {"t0": [0, 1], "t1": [1]}},
         {"id": "b", "topics": ["t0"], "instance_id": "i", "rack": "r", "generation": 3, "owned": {"t0": [1]}},
         {"id": "c", "topics": ["t1", "t0"]}]}"#;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use groupscope_assign::json::read_layouts;
-use groupscope_assign::{Assignment, Assignor, Layout};
+use groupscope_assign::{Assignment, Assignor, Layout, Measures, ServerAssignor, fewest_moves};
 use groupscope_import::{read_paste, text_from_bytes};
 use groupscope_sim::{Draft, Scenario, Simulation};
 use groupscope_trace::file::Saved;
@@ -57,6 +57,14 @@ pub(crate) fn layouts(input: &[u8]) -> bool {
         if layout.topics.values().map(|it| i64::from(*it)).sum::<i64>() <= MAX_PARTITIONS {
             for &assignor in Assignor::ALL {
                 assert_sound(assignor, &layout, &assignor.assign(&layout));
+            }
+            let fewest = fewest_moves(&layout);
+            for &assignor in ServerAssignor::ALL {
+                let target = assignor.assign(&layout);
+                // A target keeps range's rules: every partition goes to one of its subscribers.
+                assert_sound(Assignor::Range, &layout, &target);
+                let measures = Measures::of(&layout, &target);
+                assert!(measures.spread.gap() > 1 || fewest <= measures.moved(), "not the fewest");
             }
         }
     }

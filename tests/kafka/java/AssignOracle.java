@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.ConsumerPartitionAssignor;
@@ -31,8 +32,8 @@ import org.apache.kafka.common.PartitionInfo;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Asks kafka-clients' own assignors. Each line of input is a layout, as in docs/assignors.md. Each
- * line of output maps an assignor's name to {"assignment": ...} or {"failure": "..."}.
+ * Asks Kafka's own assignors: {@code AssignOracle client|server}. Each line of input is a layout, as in
+ * docs/assignors.md. Each line of output maps an assignor's name to {"assignment": ...} or {"failure": "..."}.
  */
 public final class AssignOracle {
   private static final List<Supplier<ConsumerPartitionAssignor>> ASSIGNORS =
@@ -48,21 +49,26 @@ public final class AssignOracle {
 
     ObjectMapper json = new ObjectMapper();
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    Function<JsonNode, Map<String, Object>> oracle =
+        arguments[0].equals("server") ? new ServerAssignors()::answers : AssignOracle::answers;
     for (String line = input.readLine(); line != null; line = input.readLine()) {
-      JsonNode layout = json.readTree(line);
-      Cluster cluster = cluster(layout);
-      Map<String, Object> answers = new TreeMap<>();
-      for (Supplier<ConsumerPartitionAssignor> kind : ASSIGNORS) {
-        // The consumer's leader collects them in a HashMap too, and its order settles ties.
-        Map<String, Subscription> members = new HashMap<>();
-        for (JsonNode member : layout.get("members")) {
-          members.put(member.get("id").asText(), subscription(member, kind.get()));
-        }
-        ConsumerPartitionAssignor leader = kind.get();
-        answers.put(leader.name(), answer(leader, cluster, members));
-      }
-      output.println(json.writeValueAsString(answers));
+      output.println(json.writeValueAsString(oracle.apply(json.readTree(line))));
     }
+  }
+
+  private static Map<String, Object> answers(JsonNode layout) {
+    Cluster cluster = cluster(layout);
+    Map<String, Object> answers = new TreeMap<>();
+    for (Supplier<ConsumerPartitionAssignor> kind : ASSIGNORS) {
+      // The consumer's leader collects them in a HashMap too, and its order settles ties.
+      Map<String, Subscription> members = new HashMap<>();
+      for (JsonNode member : layout.get("members")) {
+        members.put(member.get("id").asText(), subscription(member, kind.get()));
+      }
+      ConsumerPartitionAssignor leader = kind.get();
+      answers.put(leader.name(), answer(leader, cluster, members));
+    }
+    return answers;
   }
 
   private static Cluster cluster(JsonNode layout) {

@@ -2,6 +2,10 @@
 
 mod node;
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use groupscope_sorted::SortedSet;
+
 use self::node::{Fault, Node};
 use crate::layout::Checker;
 use crate::{Layout, LayoutError, LayoutMember, Partitions};
@@ -57,8 +61,8 @@ fn layouts(text: &str) -> Result<Vec<Layout>, Fault<'_>> {
 }
 
 fn layout(node: Node<'_>) -> Result<Layout, Fault<'_>> {
-    let keys = ["topics", "members", "replica_racks"];
-    let [topics, members, replica_racks] = node.fields("a layout", keys)?;
+    let keys = ["topics", "members", "replica_racks", "topic_ids"];
+    let [topics, members, replica_racks, topic_ids] = node.fields("a layout", keys)?;
     let topics = topics.ok_or_else(|| node.fault("this layout has no \"topics\""))?;
     let members = members.ok_or_else(|| node.fault("this layout has no \"members\""))?;
 
@@ -77,6 +81,9 @@ fn layout(node: Node<'_>) -> Result<Layout, Fault<'_>> {
         checker.add_member(&member).map_err(|error| refusal(value, &error))?;
         layout.members.push(member);
     }
+    if let Some(node) = topic_ids {
+        add_topic_ids(node, &mut layout)?;
+    }
     Ok(layout)
 }
 
@@ -90,6 +97,26 @@ fn add_replica_racks<'a>(node: Node<'a>, layout: &mut Layout) -> Result<(), Faul
             replicas.filter(|it| !it.is_null()).map(|it| it.string("a rack")).collect()
         });
         layout.replica_racks.insert(topic, racks.collect::<Result<_, _>>()?);
+    }
+    Ok(())
+}
+
+fn add_topic_ids<'a>(node: Node<'a>, layout: &mut Layout) -> Result<(), Fault<'a>> {
+    let claimed: SortedSet<&String> =
+        layout.members.iter().flat_map(|it| it.owned.keys()).collect();
+    let mut taken = SortedSet::new();
+    for (topic, key, value) in node.entries("the id of each topic")? {
+        if !layout.topics.contains_key(&topic) && !claimed.contains(&topic) {
+            return Err(key.fault(format!("there is an id for {topic:?}, but no such topic")));
+        }
+        let bytes = URL_SAFE_NO_PAD.decode(value.string("a topic id")?).unwrap_or_default();
+        let id: [u8; 16] = bytes.try_into().map_err(|_| {
+            value.fault("a topic id is 22 characters of URL-safe base64, as kafka-topics prints it")
+        })?;
+        if !taken.insert(id) {
+            return Err(value.fault("two topics have this id"));
+        }
+        layout.topic_ids.insert(topic, id);
     }
     Ok(())
 }

@@ -60,6 +60,18 @@ fn whole_numbers_may_end_in_a_zero_fraction() {
 }
 
 #[test]
+fn topic_ids_are_read_as_kafka_prints_them() {
+    let with_ids =
+        |ids| format!(r#"{{"topics": {{"x": 1, "y": 1}}, "members": [], "topic_ids": {{{ids}}}}}"#);
+    let layout = read_layouts(&with_ids(r#""x": "_-AAAAAAAAAAAAAAAAAAAQ""#)).unwrap().remove(0);
+    assert_eq!(layout.topic_ids["x"], (0xffe << 116 | 1u128).to_be_bytes());
+    refuses(&with_ids(r#""x": ^"AAAA""#), "22 characters of URL-safe base64");
+    refuses(&with_ids(r#"^"z": "AAAAAAAAAAAAAAAAAAAAAQ""#), r#"for "z", but no such topic"#);
+    let twice = r#""x": "AAAAAAAAAAAAAAAAAAAAAQ", "y": ^"AAAAAAAAAAAAAAAAAAAAAQ""#;
+    refuses(&with_ids(twice), "two topics have this id");
+}
+
+#[test]
 fn unknown_keys_get_a_suggestion() {
     refuses(r#"{^"topcs": {}}"#, r#"unknown key "topcs" in a layout; did you mean "topics"?"#);
     refuses_members(r#"{"id": "é", ^"instanceId": "p"}"#, r#"did you mean "instance_id"?"#);

@@ -1,5 +1,6 @@
 //! `groupscope assign`
 
+mod choice;
 mod racks;
 mod table;
 
@@ -7,23 +8,25 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use groupscope_assign::json::{MAX_INPUT_BYTES, read_layouts};
-use groupscope_assign::{Assignment, Assignor, Layout, Measures, compare};
+use groupscope_assign::{Assignment, Layout, Measures, ServerAssignor, compare};
 use serde::Serialize;
 
+use self::choice::Choice;
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::output;
 
-/// The broker's assignors under KIP-848.
-const SERVER_ASSIGNORS: [&str; 2] = ["uniform", "server-range"];
+const SERVER_REMARK: &str = "Under KIP-848 the broker runs uniform or server-range instead. There are \
+    no rounds, and only the partitions that move are paused.";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// A layout in JSON, or one a line; `-` is standard input
     file: PathBuf,
-    /// range, roundrobin, sticky or cooperative-sticky (its first round) [default: all four]
-    #[arg(long, value_name = "NAME", value_parser = parse_assignor)]
-    assignor: Option<Assignor>,
+    /// range, roundrobin, sticky, cooperative-sticky (its first round), or KIP-848's uniform or
+    /// server-range [default: all six]
+    #[arg(long, value_name = "NAME", value_parser = Choice::parse)]
+    assignor: Option<Choice>,
     /// Print a line of JSON for each layout and nothing else
     #[arg(long)]
     json: bool,
@@ -34,7 +37,7 @@ pub(crate) struct Arguments {
 struct Answer<'a> {
     assignment: &'a Assignment,
     moved: usize,
-    assignor: Assignor,
+    assignor: Choice,
     #[serde(flatten)]
     measures: &'a Measures,
     /// Only a comparison plays the whole rebalance.
@@ -52,6 +55,7 @@ struct Rebalance {
 struct SideBySide<'a> {
     outcomes: &'a [Answer<'a>],
     why: &'a str,
+    server_outcomes: &'a [Answer<'a>],
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
@@ -71,12 +75,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     })
 }
 
-fn write_one(
-    out: &mut dyn Write,
-    layout: &Layout,
-    assignor: Assignor,
-    json: bool,
-) -> io::Result<()> {
+fn write_one(out: &mut dyn Write, layout: &Layout, assignor: Choice, json: bool) -> io::Result<()> {
     let assignment = &assignor.assign(layout);
     let measures = &Measures::of(layout, assignment);
     let answer =
@@ -86,7 +85,7 @@ fn write_one(
     }
     let answers = [answer];
     let notes = racks::notes(layout, &answers, |blind| vec![assignor.assign(blind)]);
-    table::write(out, layout, &answers, assignor.description(), &notes)
+    table::write(out, layout, &answers, &[assignor.description()], &notes)
 }
 
 fn write_all(out: &mut dyn Write, layout: &Layout, json: bool) -> io::Result<()> {
@@ -94,23 +93,30 @@ fn write_all(out: &mut dyn Write, layout: &Layout, json: bool) -> io::Result<()>
     let answers = comparison.outcomes.iter().map(|outcome| Answer {
         assignment: &outcome.assignment,
         moved: outcome.measures.moved(),
-        assignor: outcome.assignor,
+        assignor: Choice::Client(outcome.assignor),
         measures: &outcome.measures,
         rebalance: Some(Rebalance { paused: outcome.paused, rounds: outcome.rounds }),
     });
-    let outcomes = &answers.collect::<Vec<_>>();
+    let targets = ServerAssignor::ALL.iter().map(|&assignor| {
+        let target = assignor.assign(layout);
+        (Choice::Server(assignor), Measures::of(layout, &target), target)
+    });
+    let targets: Vec<_> = targets.collect();
+    let server_answers = targets.iter().map(|(assignor, measures, assignment)| Answer {
+        assignment,
+        moved: measures.moved(),
+        assignor: *assignor,
+        measures,
+        rebalance: Some(Rebalance { paused: measures.moved(), rounds: 0 }),
+    });
+    let answers: Vec<_> = answers.chain(server_answers).collect();
+    let (outcomes, server_outcomes) = answers.split_at(comparison.outcomes.len());
     if json {
-        return output::write_json(out, &SideBySide { outcomes, why: &comparison.why });
+        let why = &comparison.why;
+        return output::write_json(out, &SideBySide { outcomes, why, server_outcomes });
     }
     let notes = racks::notes(layout, outcomes, |blind| {
         compare::layout(blind).outcomes.into_iter().map(|it| it.assignment).collect()
     });
-    table::write(out, layout, outcomes, &comparison.why, &notes)
-}
-
-fn parse_assignor(name: &str) -> Result<Assignor, String> {
-    if SERVER_ASSIGNORS.contains(&name) {
-        return Err("KIP-848's server-side assignors are not supported yet".to_owned());
-    }
-    name.parse().map_err(|error| format!("{error}"))
+    table::write(out, layout, &answers, &[&comparison.why, SERVER_REMARK], &notes)
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use groupscope_assign::{Assignment, Assignor, Layout, LayoutMember};
 use groupscope_trace::words::list;
 
-use super::Answer;
+use super::{Answer, Choice};
 use crate::output::count;
 
 pub(super) fn of_member(member: &LayoutMember) -> Option<&str> {
@@ -73,8 +73,10 @@ fn why_no_effect(layout: &Layout, answers: &[Answer<'_>]) -> Option<String> {
         return Some(format!("no member's rack has a replica of a subscribed topic{hint}"));
     } else if partitions().all(has_all) {
         "every partition has replicas in the same racks"
-    } else if answers.iter().all(|it| it.assignor == Assignor::RoundRobin) {
-        "roundrobin ignores them"
+    } else if let [only] = answers
+        && only.assignor.ignores_racks()
+    {
+        return Some(format!("{} ignores them", only.assignor.name()));
     } else {
         return None;
     };
@@ -103,8 +105,9 @@ fn changes(answers: &[Answer<'_>], without_racks: &[Assignment]) -> String {
 
 /// Why sticky can move more than the assignors that ignore claims.
 fn remote_claims(layout: &Layout, answers: &[Answer<'_>]) -> Option<String> {
-    let is_sticky =
-        |it: &&Answer<'_>| matches!(it.assignor, Assignor::Sticky | Assignor::CooperativeSticky);
+    let is_sticky = |it: &&Answer<'_>| {
+        matches!(it.assignor, Choice::Client(Assignor::Sticky | Assignor::CooperativeSticky))
+    };
     let sticky = answers.iter().find(is_sticky)?;
     let member_racks = by_member(layout);
     let remote = sticky.measures.moves.iter().filter(|it| {
@@ -115,7 +118,7 @@ fn remote_claims(layout: &Layout, answers: &[Answer<'_>]) -> Option<String> {
     (remote > 0).then(|| {
         format!(
             "{} gives up {} with no replica in the last owner's rack, to look for a local owner.",
-            sticky.assignor,
+            sticky.assignor.name(),
             count(remote, "partition")
         )
     })

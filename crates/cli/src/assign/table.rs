@@ -27,7 +27,7 @@ pub(super) fn write(
     out: &mut dyn Write,
     layout: &Layout,
     answers: &[Answer<'_>],
-    remark: &str,
+    remarks: &[&str],
     rack_notes: &[String],
 ) -> io::Result<()> {
     let mut rows = Rows::new(layout, answers);
@@ -49,7 +49,7 @@ pub(super) fn write(
             writeln!(out, "{}", Text::new(style::NOTICE, mark).then(style::FAINT, meaning))?;
         }
     }
-    let paragraphs = [remark].into_iter().chain(rack_notes.iter().map(String::as_str));
+    let paragraphs = remarks.iter().copied().chain(rack_notes.iter().map(String::as_str));
     paragraphs.flat_map(wrap).try_for_each(|line| writeln!(out, "{}", Text::plain(&line)))
 }
 

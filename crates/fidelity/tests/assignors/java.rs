@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use groupscope_assign::{Assignment, Assignor, Layout, LayoutMember};
 use groupscope_fidelity::variable;
+use groupscope_wire::Uuid;
 use serde_json::{Value, json};
 
 /// An assignment, or the name of the exception.
@@ -17,11 +18,12 @@ pub(crate) struct Java {
 }
 
 impl Java {
-    pub(crate) fn start() -> Self {
+    /// `side` is `client` or `server`.
+    pub(crate) fn start(side: &str) -> Self {
         let mut process = Command::new(variable("GROUPSCOPE_JAVA"))
             .args(["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp"])
             .arg(variable("GROUPSCOPE_CLASS_PATH"))
-            .arg("AssignOracle")
+            .args(["AssignOracle", side])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -31,6 +33,10 @@ impl Java {
     }
 
     pub(crate) fn assign(&mut self, layout: &str) -> BTreeMap<Assignor, Answer> {
+        self.ask(layout).into_iter().map(|(name, answer)| (name.parse().unwrap(), answer)).collect()
+    }
+
+    pub(crate) fn ask(&mut self, layout: &str) -> BTreeMap<String, Answer> {
         writeln!(self.process.stdin.as_mut().unwrap(), "{layout}").expect("Java is running");
         let mut line = String::new();
         self.output.read_line(&mut line).unwrap();
@@ -41,7 +47,7 @@ impl Java {
                 Some(exception) => Err(exception.to_owned()),
                 None => Ok(serde_json::from_value(answer["assignment"].take()).unwrap()),
             };
-            (name.parse().unwrap(), answer)
+            (name, answer)
         };
         answers.into_iter().map(read).collect()
     }
@@ -63,6 +69,15 @@ pub(crate) fn to_json(layout: &Layout) -> String {
         })
     };
     let members: Vec<Value> = layout.members.iter().map(member).collect();
-    json!({"topics": layout.topics, "replica_racks": layout.replica_racks, "members": members})
-        .to_string()
+    let is_named = |topic: &String| {
+        layout.topics.contains_key(topic)
+            || layout.members.iter().any(|it| it.owned.contains_key(topic))
+    };
+    let ids = layout.topic_ids.iter().filter(|(topic, _)| is_named(topic));
+    let ids: BTreeMap<_, _> = ids.map(|(topic, &id)| (topic, Uuid(id).to_string())).collect();
+    json!({
+        "topics": layout.topics, "replica_racks": layout.replica_racks, "topic_ids": ids,
+        "members": members,
+    })
+    .to_string()
 }

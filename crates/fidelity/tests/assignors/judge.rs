@@ -71,6 +71,11 @@ fn check_rules(assignor: Assignor, layout: &Layout, ours: &Assignment) -> Result
     Ok(())
 }
 
+/// Each partition that has a subscriber goes to exactly one.
+pub(crate) fn check_complete(layout: &Layout, ours: &Assignment) -> Result<(), String> {
+    check_rules(Assignor::Range, layout, ours)
+}
+
 /// It must be sticky's answer, which is judged on its own, less what others have to give up.
 fn check_first_round(layout: &Layout, granted: &Owners) -> Result<(), String> {
     let target = Assignor::Sticky.assign(layout);

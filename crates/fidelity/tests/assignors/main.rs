@@ -1,8 +1,9 @@
-//! Our assignors against kafka-clients' own, on seeded layouts and histories.
+//! Our assignors against Kafka's own, on seeded layouts and histories.
 
 mod generate;
 mod java;
 mod judge;
+mod server;
 mod tally;
 
 use groupscope_assign::Assignor;
@@ -27,7 +28,7 @@ fn seeded_layouts_get_javas_answers() {
         return;
     }
     let layouts = seeds.len() as u64 * ROUNDS;
-    let mut java = Java::start();
+    let mut java = Java::start("client");
     let mut tally = Tally::default();
     let mut failures = Vec::new();
     let mut unanswered = 0;
@@ -61,6 +62,19 @@ fn seeded_layouts_get_javas_answers() {
     assert_eq!(tally.rare_traits(), [""; 0], "the generator has stopped producing these");
 }
 
+#[test]
+fn seeded_layouts_get_the_brokers_answers() {
+    let seeds = pick_seeds(Kind::Layout, QUICK_LAYOUTS / ROUNDS, FULL_LAYOUTS / ROUNDS);
+    if seeds.is_empty() {
+        return;
+    }
+    let counts = server::compare(&seeds).unwrap_or_else(|why| panic!("{why}"));
+    for ((name, kind), (layouts, identical)) in &counts {
+        println!("{name:<19}{kind:<9}{identical} of {layouts} identical");
+    }
+    assert!(is_picking() || counts.len() == 6, "a kind of subscriptions is missing");
+}
+
 /// Few seeded layouts make Java loop, so a known one shows that the oracle gets out of it.
 #[test]
 fn where_java_goes_round_in_circles_ours_is_valid_and_level() {
@@ -69,7 +83,7 @@ fn where_java_goes_round_in_circles_ours_is_valid_and_level() {
     }
     let text = include_str!("endless.json").trim();
     let layout = read_layouts(text).unwrap().remove(0);
-    let answers = Java::start().assign(text);
+    let answers = Java::start("client").assign(text);
     for assignor in [Assignor::Sticky, Assignor::CooperativeSticky] {
         let verdict = judge::verdict(assignor, &layout, &answers[&assignor]);
         assert_eq!(verdict, Verdict::JavaFailed("EndlessLoop".into()));
