@@ -40,7 +40,9 @@ fn without_an_assignor_all_are_compared() {
     assert_eq!(json!(rounds), expected);
 
     let shown = groupscope(&["assign", "-"], LAYOUT).stdout;
-    assert!(shown.contains("member    topic  range   roundrobin  sticky  cooperative-sticky  uniform  server-range\n"));
+    assert!(shown.contains(
+        "member    topic  range   roundrobin  sticky  cooperative-sticky  uniform  server-range\n"
+    ));
     assert!(shown.contains("\nc1        t0     2*      1*  "), "{shown}");
     assert!(shown.replace('\n', " ").contains(comparison["why"].as_str().unwrap()));
 }
@@ -148,7 +150,10 @@ fn the_brokers_assignors_answer_alone_and_beside_the_others() {
         let alone = groupscope(&["assign", "-", "--assignor", name, "--json"], LAYOUT).json();
         assert_eq!((&alone["assignor"], &alone["moved"]), (&json!(name), &json!(moved)));
         let beside = &comparison["server_outcomes"][place];
-        assert_eq!((&beside["assignment"], &beside["paused"]), (&alone["assignment"], &alone["moved"]));
+        assert_eq!(
+            (&beside["assignment"], &beside["paused"]),
+            (&alone["assignment"], &alone["moved"])
+        );
     }
     let racks = json!({"o": [["west"], ["east"]]});
     let shown = with_racks(["east", "west"], racks, &["--assignor", "server-range"]);
