@@ -81,10 +81,11 @@ impl Log {
         let _ = output::print(|out| match event {
             _ if self.is_json => output::write_json(out, event),
             Event::Ready(ready) => self.announce(out, ready),
-            Event::Rebalance { group, generation, text, .. } => {
+            Event::Rebalance { group, generation, is_kip848, text, .. } => {
+                let noun = if *is_kip848 { "epoch" } else { "generation" };
                 let line = Text::new(style::FAINT, jiff::Zoned::now().strftime("%T  "))
                     .then(style::STRONG, group)
-                    .then(style::NUMBER, format!(" generation {generation}"))
+                    .then(style::NUMBER, format!(" {noun} {generation}"))
                     .then(style::PLAIN, format!(": {text}"));
                 writeln!(out, "{line}")
             }

@@ -38,6 +38,9 @@ impl<'a> Address<'a> {
             Request::Heartbeat(it) => {
                 participant(&it.group_id, &it.member_id, &it.group_instance_id)
             }
+            Request::ConsumerGroupHeartbeat(it) => {
+                participant(&it.group_id, &it.member_id, &it.instance_id)
+            }
             Request::OffsetCommit(it) => {
                 participant(&it.group_id, &it.member_id, &it.group_instance_id)
             }
@@ -52,6 +55,7 @@ impl<'a> Address<'a> {
             }
             Request::OffsetDelete(it) => Self::Onlooker(vec![&it.group_id]),
             Request::DescribeGroups(it) => Self::Onlooker(distinct(&it.groups)),
+            Request::ConsumerGroupDescribe(it) => Self::Onlooker(distinct(&it.group_ids)),
             Request::DeleteGroups(it) => Self::Onlooker(distinct(&it.groups_names)),
             Request::FindCoordinator(it) if it.key_type != GROUP_KEY_TYPE => Self::Unrelated,
             Request::FindCoordinator(it) if it.coordinator_keys.is_empty() => {
@@ -64,10 +68,20 @@ impl<'a> Address<'a> {
     }
 }
 
+pub(crate) fn is_join(request: &Request) -> bool {
+    match request {
+        Request::ConsumerGroupHeartbeat(beat) => beat.member_epoch == 0,
+        _ => matches!(request, Request::JoinGroup(_)),
+    }
+}
+
 /// A reply's error for one of the groups that it answers for.
 pub(crate) fn error_for(reply: &Response, group: &str) -> ErrorCode {
     let own = match reply {
         Response::DescribeGroups(reply) => {
+            reply.groups.iter().find(|it| it.group_id == group).map(|it| it.error_code)
+        }
+        Response::ConsumerGroupDescribe(reply) => {
             reply.groups.iter().find(|it| it.group_id == group).map(|it| it.error_code)
         }
         Response::DeleteGroups(reply) => {

@@ -214,9 +214,10 @@ impl Recorder {
     ) {
         let client_id = frame.client_id.as_deref().unwrap_or_default();
         let library = self.connection(id).library.clone();
+        let recording = self.open(around, group);
+        let claim = recording.vet(&frame.body, claim);
         let caller =
             Caller { connection: id, client_id, library: &library, claim, request: &frame.body };
-        let recording = self.open(around, group);
         let client = recording.identify(&caller);
         let (is_alone, is_newcomer) =
             (recording.is_alone_on(id, client), !recording.is_connected(client));

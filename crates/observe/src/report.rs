@@ -10,7 +10,9 @@ use crate::names::printable;
 pub struct Report {
     /// As the client wrote it, so it may hold anything.
     pub group: String,
+    /// Under KIP-848, the group epoch.
     pub generation: i32,
+    pub is_kip848: bool,
     pub cause: Cause,
     /// The names of the members, and of the one behind the cause.
     pub members: Vec<String>,
@@ -29,6 +31,9 @@ impl Report {
         let outcome = match row.completed_ms {
             _ if row.members.is_empty() => "No members are left".to_owned(),
             Some(_) => format!("{members} settled on {protocol}{}", took.unwrap_or_default()),
+            None if row.is_kip848 => {
+                format!("{members} had not settled when the group changed again")
+            }
             None => format!("{members} chose {protocol}, but got no assignment"),
         };
         let mut text = format!("{outcome}.");
@@ -38,7 +43,7 @@ impl Report {
         text.extend(row.laggard().map(|name| format!(" It waited for {name}.")));
         // Names are printable, but a member that was never seen goes by its id.
         let text = text.replace(char::is_control, "\u{fffd}");
-        let RebalanceRow { generation, cause, members, trigger, .. } = row.clone();
-        Self { group: group.to_owned(), generation, cause, members, trigger, text }
+        let RebalanceRow { generation, is_kip848, cause, members, trigger, .. } = row.clone();
+        Self { group: group.to_owned(), generation, is_kip848, cause, members, trigger, text }
     }
 }

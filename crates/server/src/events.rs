@@ -28,7 +28,9 @@ pub enum Event {
     Rebalance {
         at_unix_ms: u64,
         group: String,
+        /// Under KIP-848, the group epoch.
         generation: i32,
+        is_kip848: bool,
         cause: Cause,
         trigger: Option<String>,
         members: Vec<String>,

@@ -5,21 +5,23 @@ use groupscope_wire::{ApiKey, ErrorCode, Request};
 pub(crate) const MAX_FAULTS: usize = 100;
 
 /// The APIs whose requests say which group they are about.
-pub(crate) const NAME_A_GROUP: [ApiKey; 10] = [
+pub(crate) const NAME_A_GROUP: [ApiKey; 12] = [
     ApiKey::JOIN_GROUP,
     ApiKey::SYNC_GROUP,
     ApiKey::HEARTBEAT,
     ApiKey::LEAVE_GROUP,
+    ApiKey::CONSUMER_GROUP_HEARTBEAT,
     ApiKey::OFFSET_COMMIT,
     ApiKey::OFFSET_FETCH,
     ApiKey::FIND_COORDINATOR,
     ApiKey::DESCRIBE_GROUPS,
+    ApiKey::CONSUMER_GROUP_DESCRIBE,
     ApiKey::DELETE_GROUPS,
     ApiKey::OFFSET_DELETE,
 ];
 
 /// Those that also say which member sent them.
-pub(crate) const NAME_A_MEMBER: &[ApiKey] = NAME_A_GROUP.split_at(5).0;
+pub(crate) const NAME_A_MEMBER: &[ApiKey] = NAME_A_GROUP.split_at(6).0;
 
 #[derive(Debug, Default)]
 pub(crate) struct Faults {
@@ -96,6 +98,7 @@ impl<'a> Subject<'a> {
             Request::JoinGroup(it) => (vec![&it.group_id], vec![&it.member_id]),
             Request::SyncGroup(it) => (vec![&it.group_id], vec![&it.member_id]),
             Request::Heartbeat(it) => (vec![&it.group_id], vec![&it.member_id]),
+            Request::ConsumerGroupHeartbeat(it) => (vec![&it.group_id], vec![&it.member_id]),
             Request::OffsetCommit(it) => (vec![&it.group_id], vec![&it.member_id]),
             Request::LeaveGroup(it) => {
                 let batched = it.members.iter().map(|member| &member.member_id);
@@ -109,6 +112,7 @@ impl<'a> Subject<'a> {
                 (it.coordinator_keys.iter().chain([&it.key]).collect(), Vec::new())
             }
             Request::DescribeGroups(it) => (it.groups.iter().collect(), Vec::new()),
+            Request::ConsumerGroupDescribe(it) => (it.group_ids.iter().collect(), Vec::new()),
             Request::DeleteGroups(it) => (it.groups_names.iter().collect(), Vec::new()),
             Request::OffsetDelete(it) => (vec![&it.group_id], Vec::new()),
             _ => return Self::default(),

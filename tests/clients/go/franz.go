@@ -12,7 +12,7 @@ import (
 // In the order of their numbers in a batch's attributes.
 var codecNames = []string{"none", "gzip", "snappy", "lz4", "zstd"}
 
-type franzGo struct{}
+type franzGo struct{ speaksKip848 bool }
 
 func (franzGo) produce(brokers []string, compression string) {
 	options := []kgo.Opt{kgo.SeedBrokers(brokers...), franzLog()}
@@ -40,10 +40,14 @@ func (franzGo) produce(brokers []string, compression string) {
 }
 
 // Its defaults are cooperative-sticky and the earliest offset.
-func (franzGo) consume(ctx context.Context, brokers []string, topic, group string) {
-	consumer := must(kgo.NewClient(
+func (mode franzGo) consume(ctx context.Context, brokers []string, topic, group string) {
+	options := []kgo.Opt{
 		kgo.SeedBrokers(brokers...), kgo.ConsumeTopics(topic), kgo.ConsumerGroup(group), franzLog(),
-	))
+	}
+	if mode.speaksKip848 {
+		options = append(options, kgo.ServerSideBalancer())
+	}
+	consumer := must(kgo.NewClient(options...))
 	defer consumer.Close()
 	for ctx.Err() == nil {
 		fetches := consumer.PollFetches(ctx)

@@ -18,7 +18,8 @@ type client interface {
 type pair struct{ key, value []byte }
 
 func main() {
-	chosen := map[string]client{"franz-go": franzGo{}, "sarama": saramaClient{}}[os.Args[1]]
+	franz := franzGo{speaksKip848: os.Args[len(os.Args)-1] == "kip-848"}
+	chosen := map[string]client{"franz-go": franz, "sarama": saramaClient{}}[os.Args[1]]
 	role, brokers, rest := os.Args[2], strings.Split(os.Args[3], ","), os.Args[4:]
 	if role == "produce" {
 		chosen.produce(brokers, strings.Join(rest, ""))

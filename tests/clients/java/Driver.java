@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
@@ -32,7 +33,10 @@ public final class Driver {
     } else {
       settings.put("group.id", arguments[3]);
       settings.put("auto.offset.reset", "earliest");
-      if (arguments.length > 4) {
+      String mode = arguments.length > 4 ? arguments[4] : "";
+      if (mode.equals("kip-848")) {
+        settings.put("group.protocol", "consumer");
+      } else if (mode.equals("cooperative")) {
         settings.put("partition.assignment.strategy", CooperativeStickyAssignor.class.getName());
       }
       consume(settings, arguments[2]);
@@ -64,7 +68,11 @@ public final class Driver {
     inputReader.start();
     var text = new StringDeserializer();
     try (var consumer = new KafkaConsumer<>(settings, text, text)) {
-      consumer.subscribe(List.of(topic));
+      if (topic.startsWith("^")) {
+        consumer.subscribe(new SubscriptionPattern(topic));
+      } else {
+        consumer.subscribe(List.of(topic));
+      }
       while (inputReader.isAlive()) {
         for (var record : consumer.poll(Duration.ofMillis(500))) {
           report(record.partition(), record.offset(), record.value());

@@ -24,9 +24,11 @@ def delivered(error: KafkaError | None, message: Message) -> None:
     protocol.report(message.partition(), message.offset(), message.value())
 
 
-def consume(bootstrap: str, topic: str, group: str, cooperative: str | None = None) -> None:
+def consume(bootstrap: str, topic: str, group: str, mode: str | None = None) -> None:
     settings = {"bootstrap.servers": bootstrap, "group.id": group, "auto.offset.reset": "earliest"}
-    if cooperative:
+    if mode == "kip-848":
+        settings["group.protocol"] = "consumer"
+    elif mode == "cooperative":
         settings["partition.assignment.strategy"] = "cooperative-sticky"
     consumer = Consumer(settings)
     consumer.subscribe([topic])

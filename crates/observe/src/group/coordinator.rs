@@ -1,12 +1,14 @@
 //! What coordinators and operators do to the group, and what follows for its clients.
 
 use groupscope_coordinator::GroupView;
-use groupscope_events::{GroupEvent, LoadedMember, MemberEvent, Millis, Phase, Removal};
+use groupscope_events::{
+    Adoption, ConsumerGroupEvent, GroupEvent, LoadedMember, MemberEvent, Millis, Phase, Removal,
+};
 use groupscope_trace::file::MAX_CHANGES_PER_STEP;
 use groupscope_trace::{Change, ClientId, Happening, RebalanceRow, Step, Stimulus};
 use groupscope_wire::consumer::PROTOCOL_TYPE;
 
-use super::{GROUP, Recording, changes_of, infer};
+use super::{GROUP, Recording, changes_of, epochs, infer};
 use crate::{Surroundings, names};
 
 impl Recording {
@@ -44,8 +46,9 @@ impl Recording {
         events: Vec<GroupEvent>,
     ) -> Vec<RebalanceRow> {
         let (mut removed, mut loaded, mut ended) = (Vec::new(), None, Vec::new());
-        let mut dropped = Vec::new();
+        let (mut dropped, mut topics) = (Vec::new(), Vec::new());
         for event in events {
+            let mut released = None;
             match &event {
                 GroupEvent::MemberRemoved { member_id, why } => {
                     removed.push((member_id.clone(), *why))
@@ -53,6 +56,23 @@ impl Recording {
                 GroupEvent::PendingIdDropped { member_id } => dropped.push(member_id.clone()),
                 GroupEvent::Stabilized { .. } => self.forget_growth(),
                 GroupEvent::Loaded { members, .. } => loaded = Some(members.clone()),
+                GroupEvent::Consumer(ConsumerGroupEvent::Adopted { why, members, .. }) => {
+                    if *why == Adoption::Loaded || !self.knows_state {
+                        let known =
+                            members.iter().map(|it| identity(&it.member_id, &it.instance_id));
+                        loaded = Some(known.collect());
+                    }
+                    self.knows_state = true;
+                }
+                GroupEvent::Consumer(ConsumerGroupEvent::PatternResolved {
+                    topics: found, ..
+                }) => {
+                    topics.extend(found.iter().cloned());
+                }
+                GroupEvent::Consumer(ConsumerGroupEvent::Reconciled { member_id, progress }) => {
+                    released = self.released_by(member_id, progress);
+                    topics.extend(progress.assigned.keys().cloned());
+                }
                 _ => {}
             }
             self.knows_state |= matches!(event, GroupEvent::Created | GroupEvent::Loaded { .. });
@@ -60,17 +80,19 @@ impl Recording {
                 .trace
                 .steps
                 .last()
-                .is_some_and(|step| step.changes.len() >= MAX_CHANGES_PER_STEP)
+                .is_some_and(|it| it.changes.len() + 1 >= MAX_CHANGES_PER_STEP)
             {
                 ended.extend(self.close_step());
             }
+            let released = released.map(|(client, event)| Change::Member(client, event));
             let change = Change::Group(GROUP, event);
             match self.trace.steps.last_mut().filter(|_| self.is_step_open) {
-                Some(step) => step.changes.push(change),
+                Some(step) => step.changes.extend([change].into_iter().chain(released)),
                 None => drop(self.open_step(self.now_ms, Stimulus::Broker(broker), vec![change])),
             }
         }
         ended.extend(self.close_step());
+        self.notice_topics(around, self.now_ms, topics.iter());
         if let Some(members) = loaded {
             let view = around.group(self.group());
             self.meet_members(around, &members, view.as_ref());
@@ -91,18 +113,23 @@ impl Recording {
             return;
         };
         self.knows_state = true;
-        let members: Vec<LoadedMember> = (view.members.iter())
-            .map(|it| LoadedMember {
-                member_id: it.member_id.clone(),
-                instance_id: it.instance_id.clone(),
-            })
-            .collect();
-        let loaded = GroupEvent::Loaded {
-            state: view.state,
-            generation: view.generation,
-            protocol: view.protocol.clone(),
-            leader: view.leader.clone(),
-            members: members.clone(),
+        let members: Vec<LoadedMember> =
+            view.members.iter().map(|it| identity(&it.member_id, &it.instance_id)).collect();
+        let loaded = match view.target_epoch {
+            Some(target_epoch) => GroupEvent::Consumer(ConsumerGroupEvent::Adopted {
+                why: Adoption::Loaded,
+                state: view.state,
+                epoch: view.generation,
+                target_epoch,
+                members: view.members.iter().filter_map(|it| it.standing.clone()).collect(),
+            }),
+            None => GroupEvent::Loaded {
+                state: view.state,
+                generation: view.generation,
+                protocol: view.protocol.clone(),
+                leader: view.leader.clone(),
+                members: members.clone(),
+            },
         };
         let resumed =
             Stimulus::Happening(None, Box::new(Happening::Resumed { wanted_topics: Vec::new() }));
@@ -120,8 +147,7 @@ impl Recording {
         for member in members {
             let known = self.now().client_of(&member.member_id);
             let consumer = known.and_then(|client| self.running(client));
-            let has_joined =
-                consumer.is_some_and(|it| it.setting_ms("session.timeout.ms").is_some());
+            let has_joined = consumer.is_some_and(|it| it.settings.contains_key("client.id"));
             if !has_joined {
                 self.meet(around, member, known, view);
             }
@@ -149,22 +175,38 @@ impl Recording {
             });
         let protocol_type = view.and_then(|view| view.protocol_type.as_deref()).unwrap_or_default();
         let readable = stored.filter(|_| protocol_type == PROTOCOL_TYPE);
-        let partitions = readable.map(|it| infer::assigned(&it.assignment)).unwrap_or_default();
-        let settings = infer::bare_settings(protocol_type, instance_id);
+        let present = self.now().members.iter().find(|it| it.id == *member_id);
+        let (topics, partitions, settings, generation) = match present
+            .and_then(|it| it.standing.as_ref())
+        {
+            Some(it) => (
+                it.topics.clone(),
+                epochs::held(&it.progress),
+                epochs::settings_of(it),
+                it.progress.epoch,
+            ),
+            None => {
+                let held = readable.map(|it| infer::assigned(&it.assignment)).unwrap_or_default();
+                let settings = infer::bare_settings(protocol_type, instance_id);
+                (held.keys().cloned().collect(), held, settings, self.now().generation)
+            }
+        };
         let before = self.running(client);
         if known.is_some() && before.is_some_and(|it| *it.settings == settings) {
             return;
         }
+        let library = before.map(|it| it.library.clone()).unwrap_or_default();
+        self.notice_topics(around, self.now_ms, topics.iter().chain(partitions.keys()));
         let recognized = Happening::Recognized {
             member_id: Some(member_id.clone()),
             earlier_ids: Vec::new(),
-            library: before.map(|it| it.library.clone()).unwrap_or_default(),
-            topics: partitions.keys().cloned().collect(),
+            library,
+            topics,
             settings,
         };
-        self.notice_topics(around, self.now_ms, partitions.keys());
-        let assigned = MemberEvent::Assigned { generation: self.now().generation, partitions };
-        let changes = changes_of(client, [assigned, MemberEvent::PhaseChanged(Phase::Stable)]);
+        let phase = if generation == epochs::AWAY { Phase::Unjoined } else { Phase::Stable };
+        let assigned = MemberEvent::Assigned { generation, partitions };
+        let changes = changes_of(client, [assigned, MemberEvent::PhaseChanged(phase)]);
         self.add_step(
             self.now_ms,
             Stimulus::Happening(Some(client), Box::new(recognized)),
@@ -202,4 +244,8 @@ impl Recording {
     fn open_happening(&mut self, client: Option<ClientId>, happening: Happening) {
         self.open_step(self.now_ms, Stimulus::Happening(client, Box::new(happening)), Vec::new());
     }
+}
+
+fn identity(member_id: &str, instance_id: &Option<String>) -> LoadedMember {
+    LoadedMember { member_id: member_id.to_owned(), instance_id: instance_id.clone() }
 }

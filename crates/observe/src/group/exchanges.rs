@@ -5,9 +5,9 @@ use groupscope_trace::{Change, ClientId, Consumer, Fate, Happening, Message, Sti
 use groupscope_wire::{ErrorCode, Request, Response};
 
 use super::infer::{self, Offer};
-use super::{Caller, Recording, changes_of};
+use super::{Caller, Recording, changes_of, epochs};
 use crate::Surroundings;
-use crate::address::error_for;
+use crate::address::{error_for, is_join};
 use crate::connection::{Exchange, Frame};
 
 /// A request that has no reply yet.
@@ -38,6 +38,7 @@ impl Recording {
             Request::JoinGroup(join) => {
                 Some(Offer::read(join, caller, self.now().protocol.as_deref()))
             }
+            Request::ConsumerGroupHeartbeat(beat) => self.offer_in(beat, caller, client),
             _ => None,
         };
         if let Some(offer) = &offer {
@@ -64,6 +65,9 @@ impl Recording {
                 .then_some(RejoinReason::PartitionsChanged),
         };
         let events = match (self.running(client).filter(|_| is_own), caller.request, &offer) {
+            (Some(consumer), Request::ConsumerGroupHeartbeat(beat), _) => {
+                epochs::from_heartbeat(consumer, beat.member_epoch)
+            }
             (Some(consumer), _, Some(offer)) => infer::from_join(consumer, offer, evident),
             (Some(consumer), Request::LeaveGroup(leave), _) => infer::from_leave(consumer, leave),
             _ => Vec::new(),
@@ -133,7 +137,7 @@ impl Recording {
         let person = &self.roster.people[client.0];
         match self.running(client) {
             _ if person.is_tool => false,
-            _ if member_id.is_empty() => matches!(caller.request, Request::JoinGroup(_)),
+            _ if member_id.is_empty() => is_join(caller.request),
             Some(consumer) if consumer.member_id.as_deref() == Some(member_id) => true,
             _ if matches!(caller.request, Request::LeaveGroup(_)) => false,
             Some(_) => self.now().client_of(member_id).is_none() && !self.now().is_member(client),
@@ -197,6 +201,9 @@ impl Recording {
         let (topics, settings) = match (offer, before) {
             (Some(offer), _) => (offer.topics.clone(), offer.settings.clone()),
             (None, Some(before)) => (before.topics.clone(), (*before.settings).clone()),
+            (None, None) if matches!(caller.request, Request::ConsumerGroupHeartbeat(_)) => {
+                (Vec::new(), epochs::bare_settings(caller.claim.instance_id))
+            }
             (None, None) => (Vec::new(), infer::bare_settings("", caller.claim.instance_id)),
         };
         let claimed_id = Some(caller.claim.member_id.to_owned()).filter(|id| !id.is_empty());

@@ -9,7 +9,7 @@ use groupscope_wire::consumer::{Assignment, PROTOCOL_TYPE, Subscription, TopicPa
 use groupscope_wire::messages::{JoinGroupRequest, LeaveGroupRequest};
 use groupscope_wire::{ErrorCode, Response};
 
-use super::{Caller, Recording};
+use super::{Caller, Recording, epochs};
 use crate::Surroundings;
 
 /// What is kept of a subscription or an assignment. Kafka allows no longer topic name.
@@ -32,7 +32,7 @@ const LEAVE_REASONS: [(&str, LeaveReason); 3] = [
     ("unsubscribed", LeaveReason::Unsubscribed),
 ];
 
-/// What a JoinGroup says of its sender.
+/// What a JoinGroup or a ConsumerGroupHeartbeat says of its sender.
 pub(super) struct Offer {
     pub topics: Vec<String>,
     pub settings: BTreeMap<String, String>,
@@ -42,6 +42,14 @@ pub(super) struct Offer {
 }
 
 impl Offer {
+    pub(super) fn new(mut topics: Vec<String>, settings: BTreeMap<String, String>) -> Self {
+        topics.retain(|topic| topic.len() <= MAX_TOPIC_BYTES);
+        topics.sort_unstable();
+        topics.dedup();
+        topics.truncate(MAX_TOPICS);
+        Self { topics, settings, kept: Partitions::new(), reason: None }
+    }
+
     pub(super) fn read(
         join: &JoinGroupRequest,
         caller: &Caller<'_>,
@@ -51,12 +59,7 @@ impl Offer {
         let protocol =
             protocol.or(join.protocols.first()).filter(|_| join.protocol_type == PROTOCOL_TYPE);
         let subscription = protocol.and_then(|it| Subscription::decode(&it.metadata).ok());
-        let Subscription { mut topics, owned_partitions, .. } =
-            subscription.unwrap_or_default().body;
-        topics.retain(|topic| topic.len() <= MAX_TOPIC_BYTES);
-        topics.sort_unstable();
-        topics.dedup();
-        topics.truncate(MAX_TOPICS);
+        let Subscription { topics, owned_partitions, .. } = subscription.unwrap_or_default().body;
 
         let assignors: Vec<&str> =
             join.protocols.iter().take(MAX_ASSIGNORS).map(|it| &*it.name).collect();
@@ -68,7 +71,7 @@ impl Offer {
         ];
         settings.extend(told.map(|(key, value)| (key.to_owned(), value)));
         let reason = meaning(join.reason.as_deref(), &REJOIN_REASONS);
-        Self { topics, settings, kept: tidy(owned_partitions), reason }
+        Self { kept: tidy(owned_partitions), reason, ..Self::new(topics, settings) }
     }
 }
 
@@ -123,8 +126,7 @@ impl Recording {
         let is_of_round = matches!(reply, Response::JoinGroup(_) | Response::SyncGroup(_));
         let is_heartbeat = matches!(reply, Response::Heartbeat(_));
         let is_rebalancing = error == ErrorCode::REBALANCE_IN_PROGRESS;
-        let is_spurned =
-            matches!(error, ErrorCode::UNKNOWN_MEMBER_ID | ErrorCode::FENCED_INSTANCE_ID);
+        let is_spurned = epochs::is_spurning(error);
         let person = &mut self.roster.people[client.0];
         person.is_spurned = is_spurned;
         person.is_redirected =
@@ -134,6 +136,9 @@ impl Recording {
             && !std::mem::replace(&mut person.has_heard_of_rebalance, true);
         if let (Response::SyncGroup(sync), ErrorCode::NONE) = (reply, error) {
             return self.infer_from_assignment(around, client, &sync.assignment);
+        }
+        if let Response::ConsumerGroupHeartbeat(reply) = reply {
+            return self.infer_from_heartbeat_reply(client, reply);
         }
         let Some(consumer) = self.running(client) else { return Vec::new() };
         let phase = match error {
@@ -166,18 +171,24 @@ impl Recording {
         if let Some(revoked) = unless_empty(without(&consumer.owned, &share)) {
             events.push(MemberEvent::Revoked(revoked));
             // Only the cooperative protocol obliges a member to join again after revoking.
-            if self.now().protocol.as_ref().is_some_and(|name| name.contains("cooperative")) {
+            let assignor = match self.now().is_kip848() {
+                true => consumer.settings.get("partition.assignment.strategy"),
+                false => self.now().protocol.as_ref(),
+            };
+            if assignor.is_some_and(|name| name.contains("cooperative")) {
                 events.push(MemberEvent::Rejoining(RejoinReason::RevokedCooperatively));
             }
         }
         let partitions = without(&share, &consumer.owned);
-        events.push(MemberEvent::Assigned { generation: self.now().generation, partitions });
+        let own_epoch = self.now().standing_of(client).map(|it| it.progress.epoch);
+        let generation = own_epoch.unwrap_or(self.now().generation);
+        events.push(MemberEvent::Assigned { generation, partitions });
         events.extend(entering(consumer, Phase::Stable));
         events
     }
 }
 
-fn entering(consumer: &Consumer, phase: Phase) -> Option<MemberEvent> {
+pub(super) fn entering(consumer: &Consumer, phase: Phase) -> Option<MemberEvent> {
     (consumer.phase != phase).then_some(MemberEvent::PhaseChanged(phase))
 }
 
@@ -206,7 +217,7 @@ fn tidy(listed: Vec<TopicPartitions>) -> Partitions {
     partitions
 }
 
-fn without(all: &Partitions, some: &Partitions) -> Partitions {
+pub(super) fn without(all: &Partitions, some: &Partitions) -> Partitions {
     let rest = all.iter().map(|(topic, numbers)| {
         let is_left =
             |number: &&i32| some.get(topic).is_none_or(|it| it.binary_search(number).is_err());
@@ -215,6 +226,6 @@ fn without(all: &Partitions, some: &Partitions) -> Partitions {
     rest.filter(|(_, numbers)| !numbers.is_empty()).collect()
 }
 
-fn unless_empty(partitions: Partitions) -> Option<Partitions> {
+pub(super) fn unless_empty(partitions: Partitions) -> Option<Partitions> {
     Some(partitions).filter(|partitions| !partitions.is_empty())
 }

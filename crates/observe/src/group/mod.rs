@@ -1,6 +1,7 @@
 //! One group's trace as it grows. Its times are Unix ms until it is handed out.
 
 mod coordinator;
+mod epochs;
 mod exchanges;
 mod feed;
 mod infer;

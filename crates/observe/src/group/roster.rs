@@ -9,7 +9,7 @@ use groupscope_trace::{Client, ClientId};
 use groupscope_wire::Request;
 
 use super::{GROUP, Recording};
-use crate::address::Claim;
+use crate::address::{Claim, is_join};
 use crate::names;
 
 /// A request, and all that tells who sent it.
@@ -55,7 +55,7 @@ impl Recording {
     pub(crate) fn identify(&mut self, caller: &Caller<'_>) -> ClientId {
         let Claim { member_id, instance_id } = caller.claim;
         let is_leave = matches!(caller.request, Request::LeaveGroup(_));
-        let is_join = matches!(caller.request, Request::JoinGroup(_));
+        let is_join = is_join(caller.request);
         let known =
             self.now().client_of(member_id).or_else(|| self.roster.with_instance(instance_id?));
         // An admin tool can take a member out by naming it.

@@ -81,7 +81,12 @@ impl Recording {
         for cut in earliest..self.start_of_last(self.limit.eighths(1)) {
             let is_rebalancing = matches!(
                 now.state,
-                Some(GroupState::PreparingRebalance | GroupState::CompletingRebalance)
+                Some(
+                    GroupState::PreparingRebalance
+                        | GroupState::CompletingRebalance
+                        | GroupState::Assigning
+                        | GroupState::Reconciling
+                )
             );
             if !is_rebalancing && !follows_fault(steps, cut) {
                 return (cut, now);

@@ -179,7 +179,7 @@ impl Groups {
         for write in effects.writes {
             self.write(id, write);
         }
-        for Report { group, generation, cause, trigger, members, text, .. } in
+        for Report { group, generation, is_kip848, cause, trigger, members, text, .. } in
             self.recorder.note(&Around(&self.cluster, &self.brokers), effects.events)
         {
             let at_unix_ms = self.clock.now_ms();
@@ -187,6 +187,7 @@ impl Groups {
                 at_unix_ms,
                 group,
                 generation,
+                is_kip848,
                 cause,
                 trigger,
                 members,
@@ -201,7 +202,7 @@ impl Groups {
 
     fn answer(&mut self, connection: u64, body: Response) {
         let Some(asked) = self.unanswered.remove(&connection) else { return };
-        if let Some(warning) = asked.joiner.and_then(|joiner| joiner.warning(body.error())) {
+        if let Some(warning) = asked.joiner.and_then(|joiner| joiner.warning(&body)) {
             self.events.warn(warning);
         }
         let frame = ResponseFrame::new(asked.version, asked.correlation_id, body);

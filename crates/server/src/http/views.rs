@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use groupscope_coordinator::{GroupView, MemberView};
+use groupscope_events::{Partitions, Standing};
 use groupscope_wire::consumer::{Assignment, PROTOCOL_TYPE};
 use serde::Serialize;
 
@@ -31,6 +32,8 @@ pub(super) struct Group {
     id: String,
     state: &'static str,
     generation: i32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target_epoch: Option<i32>,
     protocol_type: Option<String>,
     protocol: Option<String>,
     leader: Option<String>,
@@ -46,6 +49,17 @@ struct Member {
     client_host: String,
     name: String,
     assignment: Option<BTreeMap<String, Vec<i32>>>,
+    #[serde(flatten)]
+    reconciliation: Option<Reconciliation>,
+}
+
+/// What a member of a KIP-848 group has besides.
+#[derive(Serialize)]
+struct Reconciliation {
+    member_epoch: i32,
+    target: Partitions,
+    revoking: Partitions,
+    is_classic: bool,
 }
 
 #[derive(Serialize)]
@@ -80,6 +94,7 @@ impl Group {
         let member = |member: MemberView| Member {
             name: groups.name_of(&group.id, &member.member_id).unwrap_or(&member.member_id).into(),
             assignment: is_consumer.then(|| partitions(&member.assignment)).flatten(),
+            reconciliation: member.standing.map(Reconciliation::of),
             member_id: member.member_id,
             instance_id: member.instance_id,
             client_id: member.client_id,
@@ -92,11 +107,18 @@ impl Group {
             id: group.id,
             state: group.state.name(),
             generation: group.generation,
+            target_epoch: group.target_epoch,
             protocol_type: group.protocol_type,
             protocol: group.protocol,
             leader: group.leader,
             members,
         }
+    }
+}
+
+impl Reconciliation {
+    fn of(Standing { progress, target, is_classic, .. }: Standing) -> Self {
+        Self { member_epoch: progress.epoch, target, revoking: progress.revoking, is_classic }
     }
 }
 

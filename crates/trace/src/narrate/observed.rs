@@ -8,7 +8,7 @@ use super::happening::WATCHES_TOPICS;
 use super::mention::mention;
 use super::request::assigned;
 use super::{Teller, Tone};
-use crate::{ClientId, Consumer, Fate, Happening, Message, words};
+use crate::{Change, ClientId, Consumer, Fate, Happening, Message, words};
 
 impl Teller<'_> {
     /// The title and sentence of a happening that only a server has, or that it knows less about.
@@ -115,6 +115,14 @@ impl Teller<'_> {
                 if self.consumer(client).is_some_and(|it| it.rejoining != Some(*reason)) =>
             {
                 return self.rejoining(client, *reason);
+            }
+            // It was worked out from the coordinator's event, which has been told.
+            MemberEvent::Revoked(partitions)
+                if self.speaks_kip848(client)
+                    && !matches!(self.step.changes.first(), Some(Change::Member(..))) =>
+            {
+                let listed = words::partitions(partitions);
+                return self.note(Some(client), Tone::Busy, format!("has revoked {listed}"));
             }
             MemberEvent::Revoked(partitions) if is_told => (Tone::Busy, "must give up", partitions),
             MemberEvent::Revoked(partitions) => (Tone::Busy, "no longer claims", partitions),
