@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 
-import { java, tool } from "./harness/commands.mjs";
+import { tool } from "./harness/commands.mjs";
 import { PARTITIONS } from "./harness/scene.mjs";
 import { withAnyKafka } from "./harness/server.mjs";
 import { together } from "./harness/together.mjs";
-
-const GROUP_TOOL = "consumer.group.ConsumerGroupCommand";
+import { GROUP_TOOL, kafkaTool, startKafkaTool, table } from "./harness/tools.mjs";
 
 together("command-line tools", withAnyKafka, [
   ["kafka-consumer-groups lists, describes, resets and deletes", consumerGroups],
@@ -95,23 +94,4 @@ async function kcat(scene) {
     const read = await scene.start("kcat", command).finish();
     assert.deepEqual(read.sort(), producer.lines.slice(before).sort());
   }
-}
-
-function kafkaTool(scene, name, flags) {
-  return startKafkaTool(scene, name, flags).finish();
-}
-
-function startKafkaTool(scene, name, flags) {
-  const command = [
-    ...java(`org.apache.kafka.tools.${name}`),
-    "--bootstrap-server",
-    scene.bootstrap,
-  ];
-  return scene.start(flags.join(" "), [...command, ...flags]);
-}
-
-/** The words of each row under the heading. */
-function table(lines) {
-  const rows = lines.slice(lines.findIndex((line) => line.startsWith("GROUP")) + 1);
-  return rows.filter((row) => row.trim()).map((row) => row.trim().split(/\s+/));
 }

@@ -30,6 +30,8 @@ class Scene {
   topic = `topic-${randomUUID()}`;
   group = `group-${randomUUID()}`;
   children = [];
+  /** For each consumer that is given none of its own. */
+  options = [];
   /** Every record that was acknowledged. */
   sent = [];
   /** The consumers that should be running. */
@@ -62,8 +64,8 @@ class Scene {
     return this.start(`the ${client} producer`, command);
   }
 
-  consumer(client, { group = this.group, options = [] } = {}) {
-    const command = [...driver(client), "consume", this.bootstrap, this.topic, group, ...options];
+  consumer(client, { group = this.group, topic = this.topic, options = this.options } = {}) {
+    const command = [...driver(client), "consume", this.bootstrap, topic, group, ...options];
     const consumer = this.start(`${client} consumer ${this.#consumers.length + 1}`, command);
     this.#consumers.push(consumer);
     this.members.push(consumer);
