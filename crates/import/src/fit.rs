@@ -13,7 +13,7 @@ const SEARCH_BUDGET_FIELDS: usize = 4_000_000;
 const TRIAL_COST_FIELDS: usize = 8;
 /// Above any API's or blob's version for years to come.
 const MAX_LIKELY_VERSION: i16 = 32;
-const MAX_LIKELY_THROTTLE_MS: i64 = 3_600_000;
+const MAX_LIKELY_PAUSE_MS: i64 = 3_600_000;
 
 /// Where replies of several APIs fit, the earlier here is taken.
 const LIKELIEST_APIS: [ApiKey; 3] = [ApiKey::JOIN_GROUP, ApiKey::HEARTBEAT, ApiKey::SYNC_GROUP];
@@ -150,8 +150,8 @@ fn is_likely(field: &Field, inspection: &Inspection) -> bool {
         (_, Value::Text(text)) => !text.contains(|it: char| it.is_control() || it == '\u{fffd}'),
         (_, Value::Error(code)) => code.name().is_some(),
         (Name::Field("request_api_key"), Value::Api(api)) => api.versions().is_some(),
-        (Name::Field("throttle_time_ms"), Value::Integer(ms)) => {
-            (0..=MAX_LIKELY_THROTTLE_MS).contains(ms)
+        (Name::Field("throttle_time_ms" | "heartbeat_interval_ms"), Value::Integer(ms)) => {
+            (0..=MAX_LIKELY_PAUSE_MS).contains(ms)
         }
         (Name::Field("port"), Value::Integer(port)) => (-1..=0xffff).contains(port),
         _ if field.depth > 0 => true,

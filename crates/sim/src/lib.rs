@@ -20,6 +20,7 @@ pub const BROKERS: [i32; 3] = [1, 2, 3];
 /// For the page, which fetches what its first example does not need when another scenario does.
 #[doc(hidden)]
 pub fn link_deferred() {
+    groupscope_trace::link_deferred();
     scenario::problem::link_deferred();
     scenario::syntax::link_deferred();
 }

@@ -1,8 +1,18 @@
 //! What a KIP-848 group adds to a snapshot: its epochs, and each member's way to its target.
 
+use std::sync::Arc;
+
 use groupscope_events::{Adoption, ConsumerGroupEvent, GroupEvent, GroupState, Standing};
 
 use crate::{ClientId, Consumer, Member, Snapshot};
+
+groupscope_deferred::deferred! {
+    pub(crate) fn link_deferred;
+
+    fn apply(now: &mut Snapshot, event: &ConsumerGroupEvent) {
+        now.change_epochs(event);
+    }
+}
 
 impl Snapshot {
     /// Whether the coordinator runs the group by KIP-848. Its `generation` is then the group epoch.
@@ -34,7 +44,17 @@ impl Snapshot {
         pattern.and_then(|pattern| self.patterns.get(pattern)).map_or(&[], Vec::as_slice)
     }
 
+    pub(crate) fn forget_pattern(&mut self, client: ClientId) {
+        if let Some(consumer) = self.consumers.get_mut(&client) {
+            Arc::make_mut(&mut consumer.settings).remove(Consumer::PATTERN);
+        }
+    }
+
     pub(crate) fn apply_epoch_event(&mut self, event: &ConsumerGroupEvent) {
+        apply(self, event);
+    }
+
+    fn change_epochs(&mut self, event: &ConsumerGroupEvent) {
         match event {
             ConsumerGroupEvent::Adopted { why, state, epoch, target_epoch, members } => {
                 // The stored records do not say which assignor made the targets.

@@ -33,3 +33,10 @@ pub use snapshot::{Member, Snapshot};
 pub use summary::{ErrorRow, InProgress, RebalanceRow, Summary, Totals};
 pub use trace::{Change, Client, ClientId, Fate, GroupId, Message, Step, Stimulus, Trace};
 pub use watch::Watch;
+
+/// Links the code that the page fetches after its first load.
+#[doc(hidden)]
+pub fn link_deferred() {
+    epochs::link_deferred();
+    narrate::epochs::link_deferred();
+}

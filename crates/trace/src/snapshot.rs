@@ -173,6 +173,10 @@ impl Snapshot {
                     .is_some_and(|client| client.group == Some(self.group)) =>
             {
                 self.happen_to_client(*client, happening);
+                // A simulated consumer's new topics take its pattern's place.
+                if matches!(**happening, Happening::Subscribed { .. }) && !trace.is_observed {
+                    self.forget_pattern(*client);
+                }
             }
             _ => {}
         }

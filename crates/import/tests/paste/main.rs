@@ -1,6 +1,7 @@
 //! The captured JoinGroup packets, in each way that people paste them.
 
 mod hex_forms;
+mod kip_848;
 mod readings;
 mod tcpdump;
 mod text;

@@ -21,8 +21,9 @@ fn present(saved: &Saved) -> String {
     let now: &Snapshot = analysis.latest();
     let deadline_ms = now.join_deadline_ms.map(|at_ms| at_ms + saved.began_unix_ms.unwrap());
     let members = now.members.iter().chain(&now.pending);
-    let members: Vec<_> =
-        members.map(|it| (&it.id, it.client.map(|it| trace.name(it)), it.joined)).collect();
+    let members: Vec<_> = members
+        .map(|it| (&it.id, it.client.map(|it| trace.name(it)), it.joined, &it.standing))
+        .collect();
     let consumers =
         now.consumers.iter().filter(|(client, it)| now.is_member(**client) || !it.owned.is_empty());
     let consumers: Vec<_> = consumers
@@ -37,8 +38,15 @@ fn present(saved: &Saved) -> String {
             other => format!("{other:?}"),
         }
     });
-    let group =
-        (now.state, now.generation, &now.protocol, &now.leader_id, now.coordinator, deadline_ms);
+    let group = (
+        now.state,
+        now.generation,
+        now.target_epoch,
+        &now.protocol,
+        &now.leader_id,
+        now.coordinator,
+        deadline_ms,
+    );
     format!(
         "{group:?}\n{members:?}\n{consumers:?}\n{:?}\n{:?}",
         now.unread(),

@@ -42,7 +42,12 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, cases: cases(), ..Config::default() })]
 
     #[test]
-    fn random_stories_are_recorded_as_they_were_simulated(text in stories(), is_shared: bool) {
+    fn random_stories_are_recorded_as_they_were_simulated(text in stories(Just(0)), is_shared: bool) {
+        compare(&simulate(&text), is_shared.then_some("rdkafka"));
+    }
+
+    #[test]
+    fn so_are_those_with_kip_848_consumers(text in stories(prop_oneof![Just(u16::MAX), any::<u16>()]), is_shared: bool) {
         compare(&simulate(&text), is_shared.then_some("rdkafka"));
     }
 }
@@ -163,8 +168,9 @@ fn compare(simulated: &Trace, shared_client_id: Option<&str>) -> Vec<Cause> {
             );
         }
     }
-    let completed = truth.rebalances().iter().filter(|it| it.completed_ms.is_some());
-    let reported = replay.reports.iter().filter(|it| it.text.contains("settled"));
+    let completed =
+        truth.rebalances().iter().filter(|it| it.completed_ms.is_some() && !it.members.is_empty());
+    let reported = replay.reports.iter().filter(|it| it.text.contains("settled on"));
     assert!(reported.map(|it| it.generation).eq(completed.map(|it| it.generation)));
     agreed
 }
@@ -172,6 +178,7 @@ fn compare(simulated: &Trace, shared_client_id: Option<&str>) -> Vec<Cause> {
 fn outline(it: &Rebalance, zero_ms: u64) -> impl PartialEq + std::fmt::Debug + use<> {
     let start = it.start.as_ref().map(|start| (start.at_ms + zero_ms, start.trigger.clone()));
     let times = (it.joined_ms + zero_ms, it.completed_ms.map(|at_ms| at_ms + zero_ms));
+    let times = (times, it.overtaken_ms.map(|at_ms| at_ms + zero_ms));
     (it.generation, it.protocol.clone(), start, times, it.waited_for.clone(), it.members.clone())
 }
 
@@ -215,6 +222,7 @@ pub(crate) fn scenarios() -> Vec<(String, Trace)> {
         ["static/examples", "tests/scenarios"].map(|it| root.join(it).read_dir().unwrap());
     let paths = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
     let paths = paths.filter(|path| path.extension().is_some_and(|it| it == "toml"));
+    let paths = paths.chain([root.join("crates/observe/tests/observe/migration.toml")]);
     let run = |path: &Path| simulate(&std::fs::read_to_string(path).unwrap());
     paths
         .map(|path| (path.file_stem().unwrap().to_string_lossy().into_owned(), run(&path)))
@@ -233,14 +241,16 @@ fn cases() -> u32 {
     std::env::var("PROPTEST_CASES").map_or(48, |cases| cases.parse().unwrap())
 }
 
-/// Four consumers of either library, some static, to which anything may happen.
-fn stories() -> impl Strategy<Value = String> {
+/// Four consumers of either library, some static, to which anything may happen. Each bit of
+/// `protocols` says whether the start at that position speaks KIP-848.
+fn stories(protocols: impl Strategy<Value = u16>) -> impl Strategy<Value = String> {
     let strategy = prop::sample::select(&["range", "cooperative-sticky"]);
     let events = prop::collection::vec((0..4usize, 0..7usize, 1..9000u64), 2..12);
-    (strategy, any::<u8>(), events).prop_map(|(strategy, traits, events)| {
-        let mut text = format!(
-            "version = 1\nduration = '150s'\n[topics]\norders = 6\naudit = 2\n[consumer]\ntopics = ['orders']\n\
-             partition.assignment.strategy = '{strategy}'\nsession.timeout.ms = 10000\nmax.poll.interval.ms = 15000\n\
+    (strategy, any::<u8>(), protocols, events).prop_map(|(strategy, traits, protocols, events)| {
+        let mut text = String::from(
+            "version = 1\nduration = '150s'\n[topics]\norders = 6\naudit = 2\n[broker]\n\
+             group.consumer.min.session.timeout.ms = 10000\ngroup.consumer.session.timeout.ms = 12000\n\
+             [consumer]\ntopics = ['orders']\nmax.poll.interval.ms = 15000\n\
              metadata.max.age.ms = 20000\ntopic.metadata.refresh.interval.ms = 20000\n"
         );
         let (mut at_ms, mut is_running) = (0, [false; 4]);
@@ -248,9 +258,13 @@ fn stories() -> impl Strategy<Value = String> {
             let name = format!("c{who}");
             let library = ["java", "librdkafka"][usize::from(traits >> who & 1)];
             let instance = ["", &name][usize::from(traits >> (who + 4) & 1)];
+            let protocol = match protocols >> position & 1 {
+                0 => format!("partition.assignment.strategy = '{strategy}'\nsession.timeout.ms = 10000"),
+                _ => "group.protocol = 'consumer'".to_owned(),
+            };
             let action = match verb {
                 _ if !is_running[who] => {
-                    format!("start = '{name}'\nclient = '{library}'\ngroup.instance.id = '{instance}'")
+                    format!("start = '{name}'\nclient = '{library}'\ngroup.instance.id = '{instance}'\n{protocol}")
                 }
                 0 => format!("stop = '{name}'"),
                 1 => format!("kill = '{name}'"),

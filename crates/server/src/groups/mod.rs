@@ -1,6 +1,7 @@
 //! Every broker's coordinator, with the replies that it owes and the traces of its groups.
 
 mod control;
+mod features;
 mod joiner;
 mod storage;
 
@@ -32,6 +33,7 @@ pub(crate) struct Groups {
     unanswered: HashMap<u64, Unanswered>,
     /// How often each offsets partition has moved, to tell a stale load from the current one.
     elections: HashMap<i32, u64>,
+    group_version: i16,
     recorder: Recorder,
     clock: Clock,
     store: Store,
@@ -91,6 +93,7 @@ impl Groups {
             brokers: brokers.collect(),
             unanswered: HashMap::new(),
             elections: HashMap::new(),
+            group_version: config.get(features::GROUP_VERSION).unwrap_or(0) as i16,
             recorder: Recorder::new(Limits::default()),
             clock: Clock::start(),
             changes: watch::Sender::new(()),
@@ -200,10 +203,13 @@ impl Groups {
         self.changes.send_replace(());
     }
 
-    fn answer(&mut self, connection: u64, body: Response) {
+    fn answer(&mut self, connection: u64, mut body: Response) {
         let Some(asked) = self.unanswered.remove(&connection) else { return };
         if let Some(warning) = asked.joiner.and_then(|joiner| joiner.warning(&body)) {
             self.events.warn(warning);
+        }
+        if let Response::ApiVersions(reply) = &mut body {
+            features::add(reply, asked.version, self.group_version);
         }
         let frame = ResponseFrame::new(asked.version, asked.correlation_id, body);
         let encoded = frame.encode();

@@ -4,6 +4,7 @@ mod api;
 mod brokers;
 mod connections;
 mod durability;
+mod kip_848;
 mod like_kafka;
 mod page;
 mod records;

@@ -97,7 +97,8 @@ impl Replay {
             ConsumerGroupEvent::EpochRaised { .. } => {
                 self.generations += 1;
                 self.largest_generation = self.largest_generation.max(self.roll());
-                4
+                // The rebalance keeps a copy of every member's id.
+                16
             }
             ConsumerGroupEvent::TargetComputed { targets, .. } => targets.len() as u64 / 4 + 1,
             // Its narration looks for the rest of the target in every other member.

@@ -3,16 +3,33 @@
 use groupscope_events::{
     Adoption, ConsumerGroupEvent, GroupEvent, GroupState, Partitions, Progress, Standing, Trigger,
 };
+use groupscope_wire::messages::{ConsumerGroupHeartbeatRequest, ConsumerGroupHeartbeatResponse};
 
 use super::{Teller, Tone};
-use crate::{Cause, Member, words};
+use crate::{Cause, ClientId, Member, words};
 
 /// The epoch of a static member that will be back.
 pub(super) const AWAY: i32 = -2;
 const MAX_TARGETS: usize = 5;
 
+groupscope_deferred::deferred! {
+    pub(crate) fn link_deferred;
+
+    pub(super) fn tell_event(teller: &mut Teller<'_>, event: &ConsumerGroupEvent) {
+        teller.epoch_event(event);
+    }
+
+    pub(super) fn tell_heartbeat(teller: &mut Teller<'_>, client: ClientId, request: &ConsumerGroupHeartbeatRequest) {
+        teller.heartbeat(client, request);
+    }
+
+    pub(super) fn tell_reply(teller: &mut Teller<'_>, client: ClientId, reply: &ConsumerGroupHeartbeatResponse) {
+        teller.heartbeat_reply(client, reply);
+    }
+}
+
 impl Teller<'_> {
-    pub(super) fn epoch_event(&mut self, event: &ConsumerGroupEvent) {
+    fn epoch_event(&mut self, event: &ConsumerGroupEvent) {
         match event {
             ConsumerGroupEvent::Adopted { why, state, epoch, members, .. } => {
                 self.adoption(*why, *state, *epoch, members.len());

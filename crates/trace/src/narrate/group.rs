@@ -2,7 +2,7 @@
 
 use groupscope_events::{GroupEvent, GroupState, Removal, Trigger};
 
-use super::{Teller, Tone};
+use super::{Teller, Tone, epochs};
 use crate::{Cause, words};
 
 impl Teller<'_> {
@@ -110,7 +110,7 @@ impl Teller<'_> {
                     "The coordinator forgets the group, which has no members, and any offsets of it.",
                 ));
             }
-            GroupEvent::Consumer(event) => self.epoch_event(event),
+            GroupEvent::Consumer(event) => epochs::tell_event(self, event),
             _ => {}
         }
     }

@@ -126,7 +126,12 @@ impl Teller<'_> {
     fn leaving(&mut self, client: ClientId, reason: LeaveReason) {
         let who = &mention(client);
         let is_static = self.consumer(client).is_some_and(|now| now.instance_id().is_some());
-        let goes_silent = is_static && !self.speaks_kip848(client);
+        let speaks_kip848 = self.speaks_kip848(client);
+        let is_librdkafka = self.consumer(client).is_some_and(|now| now.library == "librdkafka");
+        let goes_silent = match speaks_kip848 {
+            true => is_librdkafka && reason == LeaveReason::PollIntervalExceeded,
+            false => is_static,
+        };
         if reason == LeaveReason::PollIntervalExceeded {
             let limit = self.aside(Some(client), "max.poll.interval.ms");
             let note = if goes_silent { "stops heartbeating" } else { "leaves the group" };
@@ -136,7 +141,9 @@ impl Teller<'_> {
         }
         let is_own_step = self.told.title.is_empty();
         self.headline(format!("{who} leaves"));
-        if goes_silent {
+        if goes_silent && speaks_kip848 {
+            self.say("Under KIP-848 librdkafka only falls silent, until the application is back.");
+        } else if goes_silent {
             self.say(format!(
                 "As a static member {who} sends no LeaveGroup. It only stops heartbeating, and its \
                  place is kept until its session expires."

@@ -1,6 +1,6 @@
 //! What a step does and why, in plain words, for the page and the terminal alike.
 
-mod epochs;
+pub(crate) mod epochs;
 mod group;
 mod happening;
 mod heartbeat;

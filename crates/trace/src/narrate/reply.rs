@@ -4,7 +4,7 @@ use groupscope_wire::messages::JoinGroupResponse;
 use groupscope_wire::{ApiKey, ErrorCode, Response};
 
 use super::mention::mention;
-use super::{NOTICEABLE_MS, Teller, heartbeat};
+use super::{NOTICEABLE_MS, Teller, epochs, heartbeat};
 use crate::{ClientId, Message, words};
 
 impl Teller<'_> {
@@ -64,7 +64,7 @@ impl Teller<'_> {
                 self.told.gist = share;
             }
             Some(Response::ConsumerGroupHeartbeat(reply)) => {
-                self.heartbeat_reply(message.client, &reply);
+                epochs::tell_reply(self, message.client, &reply);
             }
             Some(Response::Heartbeat(_)) => {
                 let timeout = self.aside(Some(message.client), "session.timeout.ms");

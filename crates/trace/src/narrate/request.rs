@@ -5,8 +5,8 @@ use groupscope_wire::Request;
 use groupscope_wire::consumer::Assignment;
 use groupscope_wire::messages::{JoinGroupRequest, OffsetCommitRequest, SyncGroupRequest};
 
-use super::Teller;
 use super::mention::mention;
+use super::{Teller, epochs};
 use crate::{ClientId, Message, words};
 
 const MAX_SHARES: usize = 5;
@@ -41,7 +41,7 @@ impl Teller<'_> {
             }
             Some(Request::JoinGroup(request)) => self.join_request(who, &request),
             Some(Request::SyncGroup(request)) => self.sync_request(client, &request),
-            Some(Request::ConsumerGroupHeartbeat(request)) => self.heartbeat(client, &request),
+            Some(Request::ConsumerGroupHeartbeat(request)) => epochs::tell_heartbeat(self, client, &request),
             Some(Request::Heartbeat(request)) => {
                 self.told.gist = format!("gen {}", request.generation_id);
                 let interval = self.aside(Some(client), "heartbeat.interval.ms");

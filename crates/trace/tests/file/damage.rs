@@ -8,14 +8,23 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use crate::{EVERY_NAME, SERVED, error_of, json, view};
+use crate::{EVERY_NAME, KIP_848, SERVED, error_of, json, view};
 
 #[test]
 fn any_one_value_may_be_extreme() {
+    try_extremes(EVERY_NAME);
+}
+
+#[test]
+fn any_one_value_of_a_kip_848_group_may_be_extreme() {
+    try_extremes(KIP_848);
+}
+
+fn try_extremes(text: &str) {
     let numbers =
         [json!(0), json!(1), json!(-1), json!(i16::MAX), json!(i32::MIN), json!(u64::MAX)];
     let texts = [json!(""), json!("\u{f0000}é"), json!(u64::MAX.to_string())];
-    let (file, mut opened, mut refused) = (json(EVERY_NAME), 0, 0);
+    let (file, mut opened, mut refused) = (json(text), 0, 0);
     for pointer in leaves(&file, String::new()) {
         let values =
             if file.pointer(&pointer).unwrap().is_number() { &numbers[..] } else { &texts[..] };
@@ -39,7 +48,7 @@ proptest! {
         picks in prop::collection::vec((any::<Index>(), any::<Index>(), any::<u8>()), 1..80),
     ) {
         let mut file = json(SERVED);
-        let pool: Vec<Value> = [&file, &json(EVERY_NAME)].iter().flat_map(|it| it["steps"].as_array().unwrap().clone()).collect();
+        let pool: Vec<Value> = [&file, &json(EVERY_NAME), &json(KIP_848)].iter().flat_map(|it| it["steps"].as_array().unwrap().clone()).collect();
         let steps = picks.iter().enumerate().map(|(position, (step, place, byte))| {
             let mut step = step.get(&pool).clone();
             step["at_ms"] = json!(position * 10);
@@ -83,6 +92,20 @@ fn a_small_file_cannot_ask_for_a_great_deal_of_work() {
                 .ends_with("too many changes to too large a group to be shown")
         );
     }
+}
+
+#[test]
+fn nor_can_a_kip_848_group() {
+    let change = |event: Value| json!({"at_ms": 0, "stimulus": {"broker": 1}, "changes": [{"group": [0, {"consumer": event}]}]});
+    let progress = json!({"epoch": 1, "assigned": {}, "revoking": {}});
+    let member = |id: i32| json!({"member_id": id.to_string(), "is_classic": false, "topics": [], "progress": progress, "target": {}});
+    let members: Vec<_> = (0..10_000).map(member).collect();
+    let adopted = change(json!({"adopted":
+        {"why": "loaded", "state": "Stable", "epoch": 1, "target_epoch": 1, "members": members}}));
+    let rise = change(json!({"epoch_raised": {"epoch": 2, "trigger": "forced"}}));
+    let mut file = json(SERVED);
+    file["steps"] = [adopted].into_iter().chain(vec![rise; 1000]).collect();
+    assert!(error_of(&file.to_string()).ends_with("too large a group to be shown"));
 }
 
 fn leaves(value: &Value, pointer: String) -> Vec<String> {

@@ -8,6 +8,7 @@ use serde_json::Value;
 /// Written by version 1, and never to be written again.
 const SERVED: &str = include_str!("../../../../tests/fixtures/traces/served-v1.json");
 const EVERY_NAME: &str = include_str!("../../../../tests/fixtures/traces/every-name-v1.json");
+const KIP_848: &str = include_str!("../../../../tests/fixtures/traces/kip-848-names-v1.json");
 
 fn error_of(text: &str) -> String {
     Saved::read(text).map(|_| ()).unwrap_err().to_string()
@@ -29,7 +30,7 @@ fn view(trace: &Trace) -> Summary {
     assert_eq!(&now, analysis.latest());
     let summary = Summary::new(trace, &analysis);
     for row in &summary.rebalances {
-        assert!(row.completed_ms.or(row.joined_ms) >= row.started_ms);
+        assert!(row.completed_ms.or(row.joined_ms).is_none_or(|ms| Some(ms) >= row.started_ms));
     }
     for (_, _, stretches) in analysis.ownership().lanes() {
         assert!(stretches.iter().map(|it| it.from_ms).chain([trace.end_ms]).is_sorted());

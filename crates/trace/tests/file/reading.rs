@@ -2,7 +2,7 @@ use groupscope_trace::file::{MAX_FILE_BYTES, Saved};
 use groupscope_trace::{Cause, words};
 use serde_json::{Value, json};
 
-use crate::{EVERY_NAME, SERVED, error_of, json, view};
+use crate::{EVERY_NAME, KIP_848, SERVED, error_of, json, view};
 
 #[test]
 fn a_version_1_file_opens() {
@@ -16,10 +16,43 @@ fn a_version_1_file_opens() {
 
 #[test]
 fn every_name_of_version_1_is_read_and_written_as_it_was() {
-    for text in [SERVED, EVERY_NAME] {
+    for text in [SERVED, EVERY_NAME, KIP_848] {
         let saved = Saved::read(text).unwrap();
         view(&saved.trace);
         assert_eq!(json(&saved.write()), json(text));
+    }
+}
+
+#[test]
+fn each_rise_of_the_group_epoch_is_a_rebalance() {
+    let summary = view(&Saved::read(KIP_848).unwrap().trace);
+    let columns = ["generation", "cause", "protocol", "started_ms", "completed_ms", "waited_for"];
+    let rows = serde_json::to_value(summary.rebalances).unwrap();
+    let rows: Vec<_> =
+        rows.as_array().unwrap().iter().map(|row| columns.map(|it| &row[it])).collect();
+    let expected = json!([
+        [2, "member_joined", null, 40, null, null],
+        [3, "patterns_resolved", "uniform", 50, 90, "b"],
+        [4, "subscription_changed", null, 120, null, null],
+        [5, "partitions_changed", null, 130, null, null],
+        [6, "assignor_changed", "range", 140, null, "b"],
+    ]);
+    assert_eq!(json!(rows), expected);
+}
+
+#[test]
+fn partitions_out_of_order_are_refused_in_every_kip_848_event() {
+    for (pointer, step) in [
+        ("adopted/members/0/target", 4),
+        ("adopted/members/0/progress/assigned", 4),
+        ("target_computed/targets/0/1", 6),
+        ("reconciled/progress/revoking", 7),
+    ] {
+        let mut file = json(KIP_848);
+        let pointer = format!("/steps/{step}/changes/0/group/1/consumer/{pointer}/orders");
+        *file.pointer_mut(&pointer).unwrap() = json!([3, 2]);
+        let expected = format!("steps[{step}]: partition numbers must ascend from 0 or more");
+        assert_eq!(error_of(&file.to_string()), expected);
     }
 }
 
