@@ -259,7 +259,7 @@ fn stories(protocols: impl Strategy<Value = u16>) -> impl Strategy<Value = Strin
             let library = ["java", "librdkafka"][usize::from(traits >> who & 1)];
             let instance = ["", &name][usize::from(traits >> (who + 4) & 1)];
             let protocol = match protocols >> position & 1 {
-                0 => format!("partition.assignment.strategy = '{strategy}'\nsession.timeout.ms = 10000"),
+                0 => format!("group.protocol = 'classic'\npartition.assignment.strategy = '{strategy}'\nsession.timeout.ms = 10000"),
                 _ => "group.protocol = 'consumer'".to_owned(),
             };
             let action = match verb {

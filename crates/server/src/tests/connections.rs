@@ -106,7 +106,7 @@ fn a_newer_client_is_told_which_api_versions_to_use() {
 fn every_version_that_is_offered_is_answered() {
     let server = Running::start();
     let offered = ask!(server.client(), ApiVersions 0, ApiVersionsRequest::default()).unwrap();
-    assert_eq!(offered.api_keys.len(), 24);
+    assert_eq!(offered.api_keys.len(), 26);
     for range in offered.api_keys {
         for version in range.min_version..=range.max_version {
             let (api, mut client) = (range.api_key, server.client());

@@ -110,7 +110,7 @@ fn a_second_holder_of_an_instance_id_is_warned_of_and_kept_apart() {
         member.request.instance_id = Some("pod-0".into());
     }
     assert_eq!([a.beat(), twin.beat()], [ErrorCode::NONE, ErrorCode::UNRELEASED_INSTANCE_ID]);
-    assert_has(&server.next_warning(), "`twin` cannot join group `g`: UNRELEASED_INSTANCE_ID");
+    assert_has(&server.next_warning(), "`twin` cannot join group `g`: 111 UNRELEASED_INSTANCE_ID");
     assert_eq!(holdings(&server), json!({"pod-0": 3, "twin": 0}));
 
     a.request.member_epoch = -2;
