@@ -57,6 +57,7 @@ fn link_simulator() {
     groupscope_assign::link_deferred();
     groupscope_sim::link_deferred();
     groupscope_wire::link_deferred();
+    groupscope_coordinator::link_deferred();
 }
 
 impl Part {

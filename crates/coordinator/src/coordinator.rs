@@ -101,6 +101,12 @@ impl Broker {
             Input::StoreFailed(id, error) => self.finish_write(cx, id, Err(error.code())),
             Input::Elected { partition } => self.shards.begin_load(partition),
             Input::Loaded { partition, records } => self.shards.load(cx, partition, records),
+            rare => handle_rare(self, cx, rare),
+        }
+    }
+
+    fn handle_rare(&mut self, cx: &mut Context, input: Input) {
+        match input {
             Input::Resigned { partition } => self.resign(cx, partition),
             Input::TopicDeleted { topic } => self.shards.drop_topic(cx, &topic),
             Input::Evict { group, member_id } => {
@@ -118,6 +124,12 @@ impl Broker {
                     self.resign(cx, partition);
                 }
             }
+            Input::Request { .. }
+            | Input::Timer
+            | Input::Stored(_)
+            | Input::StoreFailed(..)
+            | Input::Elected { .. }
+            | Input::Loaded { .. } => self.handle(cx, input),
         }
     }
 
@@ -144,6 +156,24 @@ impl Broker {
             }
             Request::SyncGroup(request) => classic::sync(cx, shards, caller, request),
             Request::Heartbeat(request) => classic::heartbeat(cx, shards, caller, &request),
+            Request::OffsetCommit(request) => offsets::commit(cx, shards, caller, request),
+            Request::OffsetFetch(request) => {
+                offsets::fetch(cx, shards, &mut self.stable_fetches, caller, request);
+            }
+            rare => rare_request(self, cx, caller, rare, client, entropy),
+        }
+    }
+
+    fn rare_request(
+        &mut self,
+        cx: &mut Context,
+        caller: Caller,
+        body: Request,
+        client: Client,
+        entropy: u128,
+    ) {
+        let shards = &mut self.shards;
+        match body {
             Request::LeaveGroup(request) => classic::leave(cx, shards, caller, request),
             Request::DescribeGroups(request) => classic::describe(cx, shards, caller, &request),
             Request::ConsumerGroupHeartbeat(request) => {
@@ -155,10 +185,6 @@ impl Broker {
             Request::ListGroups(request) => list_groups::list(cx, shards, caller, &request),
             Request::DeleteGroups(request) => self.deletions.start(cx, shards, caller, &request),
             Request::OffsetDelete(request) => offsets::delete(cx, shards, caller, &request),
-            Request::OffsetCommit(request) => offsets::commit(cx, shards, caller, request),
-            Request::OffsetFetch(request) => {
-                offsets::fetch(cx, shards, &mut self.stable_fetches, caller, request);
-            }
             _ => discovery::refuse_unsupported(cx, caller),
         }
     }
@@ -175,7 +201,7 @@ impl Broker {
                     if let Some(membership) = self.shards.membership_mut(&key)
                         && let Membership::Consumer(group) = membership
                     {
-                        group.on_timer(cx, timer);
+                        consumer::on_timer(group, cx, timer);
                         membership.settle(cx);
                     }
                 }
@@ -210,7 +236,9 @@ impl Broker {
                 let group = self.shards.membership_mut(&key).and_then(Membership::classic_mut);
                 write.finish(cx, group, outcome);
             }
-            Sequel::Consumer(write) => write.finish(cx, self.shards.membership_mut(&key), outcome),
+            Sequel::Consumer(write) => {
+                consumer::finish_write(write, cx, self.shards.membership_mut(&key), outcome)
+            }
             Sequel::Commit(commit) => commit.finish(cx, &mut self.shards, &key, outcome),
             Sequel::OffsetsDeleted(delete) => delete.finish(cx, &mut self.shards, &key, outcome),
         }
@@ -223,6 +251,16 @@ impl Broker {
         for id in unfinished {
             self.finish_write(cx, id, Err(ErrorCode::NOT_COORDINATOR));
         }
+    }
+}
+
+// Rare is whatever the page's first example does without.
+groupscope_deferred::deferred! {
+    pub(crate) fn link_deferred;
+
+    fn handle_rare(broker: &mut Broker, cx: &mut Context, input: Input) { broker.handle_rare(cx, input) }
+    fn rare_request(broker: &mut Broker, cx: &mut Context, caller: Caller, body: Request, client: Client, entropy: u128) {
+        broker.rare_request(cx, caller, body, client, entropy)
     }
 }
 

@@ -32,3 +32,10 @@ pub use io::{Effects, Input, Reply, ReplyToken, StoreError, Write, WriteId};
 pub use record::{Record, RecordKey};
 pub use refusal::refusal;
 pub use view::{GroupView, MemberView};
+
+/// For the page, which fetches KIP-848 and the administrative APIs after its first load.
+#[doc(hidden)]
+pub fn link_deferred() {
+    consumer::link_deferred();
+    coordinator::link_deferred();
+}

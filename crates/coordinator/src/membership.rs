@@ -5,7 +5,7 @@ use groupscope_wire::ErrorCode;
 use groupscope_wire::messages::ListedGroup;
 
 use crate::classic::ClassicGroup;
-use crate::consumer::ConsumerGroup;
+use crate::consumer::{self, ConsumerGroup};
 use crate::context::Context;
 use crate::offsets::Retention;
 use crate::shard::GroupKey;
@@ -99,7 +99,7 @@ impl Membership {
     pub(crate) fn resume(&mut self, cx: &mut Context) {
         match self {
             Self::Classic(group) => group.resume(cx),
-            Self::Consumer(group) => group.resume(cx),
+            Self::Consumer(group) => consumer::resume(group, cx),
         }
     }
 
@@ -107,7 +107,7 @@ impl Membership {
     pub(crate) fn close(&mut self, cx: &mut Context, error: ErrorCode) {
         match self {
             Self::Classic(group) => group.close(cx, error),
-            Self::Consumer(group) => group.close(cx, error),
+            Self::Consumer(group) => consumer::close(group, cx, error),
         }
     }
 }

@@ -5,7 +5,7 @@ use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 
 use crate::classic::ClassicGroup;
-use crate::consumer::{ConsumerGroup, StoredConsumer};
+use crate::consumer::{self, StoredConsumer};
 use crate::context::Context;
 use crate::membership::Membership;
 use crate::offsets::Offsets;
@@ -207,7 +207,7 @@ impl Shard {
             }
             Entry::ConsumerGroup { group_id, value } => {
                 let membership = &mut self.entry(&group_id, now_ms).membership;
-                let group = ConsumerGroup::restore(membership.key().clone(), value);
+                let group = consumer::restore(membership.key().clone(), value);
                 *membership = Membership::Consumer(Box::new(group));
             }
             Entry::Consumer { .. } => {}
@@ -239,7 +239,7 @@ impl Shard {
     ) {
         if let Some(Group { membership: Membership::Consumer(group), .. }) =
             self.groups.get_mut(&id)
-            && group.restore_member(member_id, stored)
+            && consumer::restore_member(group, member_id, stored)
         {
             return;
         }

@@ -21,7 +21,7 @@ pub(crate) fn heartbeat(
         Ok(Membership::Classic(group)) => group.heartbeat(cx, request),
         Ok(Membership::Consumer(group)) => {
             match consumer::classic_heartbeat(cx, group, caller, request) {
-                Ok(()) => return group.store_if_idle(cx),
+                Ok(()) => return consumer::store_if_idle(group, cx),
                 refused => refused,
             }
         }

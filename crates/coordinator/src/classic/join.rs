@@ -64,7 +64,9 @@ pub(crate) fn join(
     match membership {
         Membership::Classic(group) if is_new_group => group.store(cx, Sequel::GroupCreated),
         Membership::Classic(_) => {}
-        Membership::Consumer(group) => *membership = Membership::Classic(group.make_way(cx)),
+        Membership::Consumer(group) => {
+            *membership = Membership::Classic(consumer::make_way(group, cx))
+        }
     }
     let Membership::Classic(group) = membership else { return };
     group.join(cx, Join::new(caller, request, client), entropy);

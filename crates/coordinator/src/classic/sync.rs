@@ -31,9 +31,8 @@ pub(crate) fn sync(
     let group = group_of_member(shards, cx.cluster, &request.group_id);
     let outcome = group.and_then(|group| match group {
         Membership::Classic(group) => group.sync(cx, caller, request),
-        Membership::Consumer(group) => {
-            consumer::classic_sync(cx, group, caller, request).map(|()| group.store_if_idle(cx))
-        }
+        Membership::Consumer(group) => consumer::classic_sync(cx, group, caller, request)
+            .map(|()| consumer::store_if_idle(group, cx)),
     });
     if let Err(error) = outcome {
         refuse_sync(cx, caller, error);

@@ -18,7 +18,7 @@ use super::migration::Downgrade;
 use crate::classic::{Client, MEMBER_ID_REQUIRED_SINCE, outcome_of};
 use crate::context::{Caller, Context};
 
-pub(crate) fn classic_join(
+pub(super) fn classic_join(
     cx: &mut Context,
     group: &mut ConsumerGroup,
     caller: Caller,
@@ -114,7 +114,7 @@ fn read_join(
     Ok((profile, owned))
 }
 
-pub(crate) fn classic_sync(
+pub(super) fn classic_sync(
     cx: &mut Context,
     group: &mut ConsumerGroup,
     caller: Caller,
@@ -145,7 +145,7 @@ pub(crate) fn classic_sync(
 }
 
 /// As in Kafka, it computes no target: a classic member hears of a change only once that is done.
-pub(crate) fn classic_heartbeat(
+pub(super) fn classic_heartbeat(
     cx: &mut Context,
     group: &mut ConsumerGroup,
     caller: Caller,
@@ -166,7 +166,7 @@ pub(crate) fn classic_heartbeat(
 }
 
 /// LeaveGroup removes members of either protocol, which is how tools remove them.
-pub(crate) fn classic_leave(
+pub(super) fn classic_leave(
     cx: &mut Context,
     group: &mut ConsumerGroup,
     caller: Caller,

@@ -91,7 +91,7 @@ impl ConsumerGroup {
         }
     }
 
-    pub(crate) fn on_timer(&mut self, cx: &mut Context, timer: ConsumerTimer) {
+    pub(super) fn on_timer(&mut self, cx: &mut Context, timer: ConsumerTimer) {
         let ConsumerTimer::Member(member_id, deadline) = timer else {
             return self.resolve_patterns(cx);
         };
@@ -133,7 +133,7 @@ impl ConsumerGroup {
     }
 
     /// Ends the group on this broker: stops its timers and answers whoever waits for a write.
-    pub(crate) fn close(&mut self, cx: &mut Context, error: ErrorCode) {
+    pub(super) fn close(&mut self, cx: &mut Context, error: ErrorCode) {
         for slots in self.deadlines.values_mut() {
             slots.iter_mut().for_each(|slot| cx.timers.cancel(slot));
         }
@@ -188,6 +188,12 @@ impl ConsumerGroup {
 impl Membership {
     /// Ends a change to a KIP-848 group: reports its state and stores it, or turns it classic.
     pub(crate) fn settle(&mut self, cx: &mut Context) {
+        if matches!(self, Self::Consumer(_)) {
+            super::deferred::settle(self, cx);
+        }
+    }
+
+    pub(super) fn settle_consumer_group(&mut self, cx: &mut Context) {
         let Self::Consumer(group) = self else { return };
         if let Some(downgrade) = group.downgrade.take() {
             *self = Self::Classic(group.turn_classic(cx, downgrade));

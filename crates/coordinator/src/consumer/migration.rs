@@ -148,7 +148,7 @@ impl ConsumerGroup {
     }
 
     /// For a group without members. The classic one starts at generation 0.
-    pub(crate) fn make_way(&mut self, cx: &mut Context) -> ClassicGroup {
+    pub(super) fn make_way(&mut self, cx: &mut Context) -> ClassicGroup {
         let classic = ClassicGroup::new(self.key.clone(), cx.now_ms);
         classic.report_downgrade(cx);
         self.hand_over(cx, &classic);

@@ -2,6 +2,7 @@
 
 mod admission;
 mod classic_members;
+mod deferred;
 mod describe;
 mod group;
 mod heartbeat;
@@ -18,7 +19,7 @@ mod subscription;
 mod target;
 mod view;
 
-pub(crate) use classic_members::{classic_heartbeat, classic_join, classic_leave, classic_sync};
+pub(crate) use deferred::*;
 pub(crate) use describe::describe;
 pub(crate) use group::{ConsumerGroup, ConsumerTimer};
 pub(crate) use heartbeat::heartbeat;

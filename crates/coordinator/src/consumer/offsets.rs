@@ -14,7 +14,7 @@ const MEMBER_EPOCHS_SINCE: i16 = 9;
 impl ConsumerGroup {
     /// An older epoch passes for partitions that the member has held ever since (KIP-1251).
     /// A commit does not count as a heartbeat.
-    pub(crate) fn admit_commit(
+    pub(super) fn admit_commit(
         &self,
         request: &OffsetCommitRequest,
         version: i16,

@@ -73,7 +73,7 @@ impl Journal {
 }
 
 impl ConsumerWrite {
-    pub(crate) fn finish(
+    pub(super) fn finish(
         self,
         cx: &mut Context,
         membership: Option<&mut Membership>,
@@ -99,7 +99,7 @@ impl StoredConsumer {
 }
 
 impl ConsumerGroup {
-    pub(crate) fn store_if_idle(&mut self, cx: &mut Context) {
+    pub(super) fn store_if_idle(&mut self, cx: &mut Context) {
         if self.journal.writes_under_way == 0 {
             self.store(cx);
         }
@@ -141,7 +141,7 @@ impl ConsumerGroup {
     }
 
     /// Nothing runs until [`resume`](Self::resume).
-    pub(crate) fn restore(key: GroupKey, stored: StoredConsumerGroup) -> Self {
+    pub(super) fn restore(key: GroupKey, stored: StoredConsumerGroup) -> Self {
         let journal = Journal { incarnation: stored.incarnation, ..Journal::default() };
         let mut group = Self::new(key, journal);
         group.epoch = stored.epoch;
@@ -154,7 +154,7 @@ impl ConsumerGroup {
     }
 
     /// Returns false for a member of an earlier group of this name.
-    pub(crate) fn restore_member(&mut self, id: &str, stored: StoredConsumer) -> bool {
+    pub(super) fn restore_member(&mut self, id: &str, stored: StoredConsumer) -> bool {
         let belongs = stored.incarnation == self.journal.incarnation;
         if belongs {
             self.members.restore(id, stored.member);
@@ -163,7 +163,7 @@ impl ConsumerGroup {
     }
 
     /// As in Kafka, a classic member has the broker's session timeout until its next request.
-    pub(crate) fn resume(&mut self, cx: &mut Context) {
+    pub(super) fn resume(&mut self, cx: &mut Context) {
         self.announce(cx, Adoption::Loaded);
         for (pattern, topics) in &self.matches.topics {
             let (pattern, topics) = (pattern.clone(), topics.clone());

@@ -87,7 +87,9 @@ fn admit(
             let instance_id = request.group_instance_id.as_deref();
             group.admit_commit(cx, &request.member_id, instance_id, generation)?;
         }
-        Membership::Consumer(group) => group.admit_commit(request, version, records)?,
+        Membership::Consumer(group) => {
+            crate::consumer::admit_commit(group, request, version, records)?
+        }
     }
     Ok(group.key().clone())
 }
