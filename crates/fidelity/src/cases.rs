@@ -13,14 +13,16 @@ const VARIABLE: &str = "GROUPSCOPE_CASES";
 pub enum Kind {
     Script,
     Random,
+    Random848,
     Layout,
     Story,
     Refusal,
 }
 
-const KINDS: [(&str, Kind); 5] = [
+const KINDS: [(&str, Kind); 6] = [
     ("script", Kind::Script),
     ("random", Kind::Random),
+    ("random848", Kind::Random848),
     ("layout", Kind::Layout),
     ("story", Kind::Story),
     ("refusal", Kind::Refusal),

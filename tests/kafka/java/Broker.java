@@ -4,15 +4,19 @@ import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Properties;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Semaphore;
 import kafka.server.BrokerServer;
 import kafka.server.KafkaConfig;
@@ -28,9 +32,10 @@ import org.apache.kafka.server.util.Scheduler;
  * One Apache Kafka broker on loopback: {@code Broker EMPTY_DIR [KEY=VALUE...]}.
  *
  * <p>It prints its address once every offsets partition has loaded, and ends when its input does.
- * Each line of input is a command for the group coordinator and an offsets partition, and is echoed
- * once it has been passed on: {@code resign}, {@code elect} (which leaves the partition loading),
- * {@code load} or {@code shut-down}.
+ * Each line of input is a command for the group coordinator, and is echoed once it has been passed on.
+ * These take an offsets partition: {@code resign}, {@code elect} (which leaves the partition loading),
+ * {@code load} and {@code shut-down}. {@code configure GROUP KEY=VALUE...} gives a group its settings.
+ * {@code await metadata} and {@code await patterns} let those two threads finish what they have begun.
  */
 public final class Broker {
     private static final String HOST = "127.0.0.1";
@@ -55,10 +60,7 @@ public final class Broker {
         System.setProperty("org.slf4j.simpleLogger.logFile", dir.resolve("kafka.log").toString());
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "warn");
         Properties settings = settings(dir);
-        for (int i = 1; i < args.length; i++) {
-            String[] setting = args[i].split("=", 2);
-            settings.put(setting[0], setting[1]);
-        }
+        settings.putAll(pairs(args, 1));
         format(dir, settings);
         KafkaRaftServer server = new KafkaRaftServer(KafkaConfig.fromProps(settings), Time.SYSTEM);
         server.startup();
@@ -66,6 +68,15 @@ public final class Broker {
         loadOffsetsPartitions(address);
         System.out.println(address);
         obey(server);
+    }
+
+    private static Properties pairs(String[] words, int first) {
+        Properties pairs = new Properties();
+        for (int i = first; i < words.length; i++) {
+            String[] pair = words[i].split("=", 2);
+            pairs.put(pair[0], pair[1]);
+        }
+        return pairs;
     }
 
     private static Properties settings(Path dir) throws IOException {
@@ -93,6 +104,7 @@ public final class Broker {
         // With one thread of each kind, requests reach the coordinator in the order they were read.
         settings.put("num.network.threads", "1");
         settings.put("num.io.threads", "1");
+        settings.put("group.coordinator.background.threads", "1");
         return settings;
     }
 
@@ -101,8 +113,11 @@ public final class Broker {
         try (OutputStream out = Files.newOutputStream(file)) {
             settings.store(out, null);
         }
-        String[] command = {"format", "-t", CLUSTER_ID, "-c", file.toString()};
-        if (StorageTool.execute(command, new PrintStream(OutputStream.nullOutputStream())) != 0) {
+        List<String> command = new ArrayList<>(List.of("format", "-t", CLUSTER_ID, "-c", file.toString()));
+        if (settings.containsKey("group.version")) {
+            command.addAll(List.of("--feature", "group.version=" + settings.get("group.version")));
+        }
+        if (StorageTool.execute(command.toArray(String[]::new), new PrintStream(OutputStream.nullOutputStream())) != 0) {
             throw new IOException("cannot format " + dir);
         }
     }
@@ -122,24 +137,37 @@ public final class Broker {
         BrokerServer broker = (BrokerServer) ((scala.Option<?>) field(server, "broker")).get();
         GroupCoordinator coordinator = broker.groupCoordinator();
         Scheduler loader = (Scheduler) field(field(field(coordinator, "runtime"), "loader"), "scheduler");
-        Map<Integer, Semaphore> loads = new HashMap<>();
+        Map<String, Semaphore> loads = new HashMap<>();
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         for (String line = input.readLine(); line != null; line = input.readLine()) {
             String[] words = line.split(" ");
-            int partition = Integer.parseInt(words[1]);
-            Semaphore load = loads.computeIfAbsent(partition, key -> new Semaphore(0));
+            Semaphore load = loads.computeIfAbsent(words[1], key -> new Semaphore(0));
             switch (words[0]) {
-                case "resign" -> coordinator.onResignation(partition, OptionalInt.empty());
+                case "resign" -> coordinator.onResignation(Integer.parseInt(words[1]), OptionalInt.empty());
                 case "elect" -> {
                     // The loader has one thread, so the load queues behind this.
                     loader.scheduleOnce("hold", load::acquireUninterruptibly);
-                    coordinator.onElection(partition, 0);
+                    coordinator.onElection(Integer.parseInt(words[1]), 0);
                 }
                 case "load" -> load.release();
                 case "shut-down" -> coordinator.shutdown();
+                case "configure" -> coordinator.updateGroupConfig(words[1], pairs(words, 2));
+                case "await" -> await(broker, words[1]);
                 default -> throw new IOException("unknown command: " + line);
             }
             System.out.println(line);
+        }
+    }
+
+    /** Each has one thread, so a task that does nothing ends after those before it. */
+    private static void await(BrokerServer broker, String what) throws Exception {
+        if (what.equals("patterns")) {
+            ((ExecutorService) field(field(broker.groupCoordinator(), "runtime"), "executorService")).submit(() -> {}).get();
+        } else {
+            Object loader = broker.sharedServer().loader();
+            Method drain = loader.getClass().getDeclaredMethod("waitForAllEventsToBeHandled");
+            drain.setAccessible(true);
+            drain.invoke(loader);
         }
     }
 

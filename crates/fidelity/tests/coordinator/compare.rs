@@ -1,6 +1,7 @@
 //! Two replies to one request, field by field.
 
 use anyhow::{Result, bail};
+use groupscope_wire::consumer::Assignment;
 use groupscope_wire::inspect::{self, Context};
 use groupscope_wire::{Request, RequestFrame, Response, ResponseFrame};
 
@@ -24,6 +25,7 @@ pub(crate) fn decode(request: &RequestFrame, reply: &[u8]) -> Result<Response> {
 
 fn encode(request: &RequestFrame, mut body: Response) -> Result<Vec<u8>> {
     sort_if_all_offsets(&request.body, request.version, &mut body);
+    sort_assignments(&mut body);
     let version = request.version;
     Ok(ResponseFrame { version, correlation_id: 0, header_tags: Vec::new(), body }.encode()?)
 }
@@ -40,6 +42,48 @@ fn sort_if_all_offsets(request: &Request, version: i16, reply: &mut Response) {
     if asked.is_none() {
         topics.sort_by_key(|topic| (topic.name.clone(), topic.topic_id));
         topics.iter_mut().for_each(|topic| topic.partitions.sort_by_key(|it| it.partition_index));
+    }
+}
+
+/// Kafka lists the topics and partitions of an assignment in the order of its hash tables.
+fn sort_assignments(reply: &mut Response) {
+    match reply {
+        Response::ConsumerGroupHeartbeat(reply) => {
+            if let Some(assignment) = &mut reply.assignment {
+                assignment.topic_partitions.sort_by_key(|topic| topic.topic_id);
+                assignment.topic_partitions.iter_mut().for_each(|it| it.partitions.sort_unstable());
+            }
+        }
+        Response::ConsumerGroupDescribe(reply) => {
+            for group in &mut reply.groups {
+                for member in &mut group.members {
+                    for share in [&mut member.assignment, &mut member.target_assignment] {
+                        share.topic_partitions.sort_by_key(|topic| topic.topic_id);
+                        share
+                            .topic_partitions
+                            .iter_mut()
+                            .for_each(|it| it.partitions.sort_unstable());
+                    }
+                }
+            }
+        }
+        Response::SyncGroup(reply) => sort_if_assignment(&mut reply.assignment),
+        Response::DescribeGroups(reply) => {
+            let members = reply.groups.iter_mut().flat_map(|group| &mut group.members);
+            members.for_each(|member| sort_if_assignment(&mut member.member_assignment));
+        }
+        _ => {}
+    }
+}
+
+/// The broker writes these itself for the classic members of a KIP-848 group.
+fn sort_if_assignment(bytes: &mut Vec<u8>) {
+    let Ok(mut assignment) = Assignment::decode(bytes) else { return };
+    let topics = &mut assignment.body.assigned_partitions;
+    topics.sort_by_key(|it| it.topic.clone());
+    topics.iter_mut().for_each(|it| it.partitions.sort_unstable());
+    if let Ok(sorted) = assignment.encode() {
+        *bytes = sorted;
     }
 }
 

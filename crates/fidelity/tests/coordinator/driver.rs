@@ -5,12 +5,13 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use groupscope_coordinator::{Input, ReplyToken};
+use groupscope_coordinator::{BrokerConfig, Input, ReplyToken};
 use groupscope_wire::{ErrorCode, Request};
 
 use crate::cast::Cast;
 use crate::clock::Clock;
 use crate::exchange::{Exchange, is_dropped_by_kafka};
+use crate::expectation;
 use crate::ids::{Discovery, IdFinder};
 use crate::kafka::{Connection, Kafka, poll};
 use crate::ours::Ours;
@@ -33,12 +34,13 @@ pub(crate) struct Conditions {
 pub(crate) struct Driver<'a> {
     kafka: &'a Kafka,
     ours: Ours,
-    cast: Cast<'a>,
+    cast: Cast,
     conditions: Conditions,
     probes: Probes,
     idle: Vec<Connection>,
     open: Vec<Exchange>,
     clock: Clock,
+    has_patterns: bool,
     tally: Tally,
 }
 
@@ -49,21 +51,29 @@ impl<'a> Driver<'a> {
         script: &Script,
         conditions: Conditions,
     ) -> Result<Tally> {
+        let config = configure(kafka, &group, script, conditions.stretch)?;
         let mut driver = Self {
             kafka,
-            ours: Ours::like(kafka)?,
-            cast: Cast::new(&group, &kafka.topics, conditions.stretch.into()),
+            ours: Ours::like(kafka, config)?,
+            cast: Cast::new(&group, kafka.topics.for_new_script(), conditions.stretch.into()),
             conditions,
             probes: Probes::open(kafka, group)?,
             idle: Vec::new(),
             open: Vec::new(),
             clock: Clock::start(conditions.margin_ms),
+            has_patterns: script.has_patterns(),
             tally: Tally { scripts: 1, ..Tally::default() },
         };
         let played = script.steps.iter().zip(1..).try_for_each(|(step, number)| {
             driver.step(step).with_context(|| format!("step {number}, `{step}`"))
         });
-        played.and(driver.probes.disband(&driver.cast)).map(|()| driver.tally)
+        played.and(driver.clean_up()).map(|()| driver.tally)
+    }
+
+    fn clean_up(&mut self) -> Result<()> {
+        self.probes.disband(&self.cast)?;
+        let (topics, admin) = (&mut self.cast.topics, &mut self.probes.connection.0);
+        topics.own_names().iter().try_for_each(|name| topics.resize(admin, name, 0))
     }
 
     fn step(&mut self, step: &Step) -> Result<()> {
@@ -73,6 +83,14 @@ impl<'a> Driver<'a> {
             Step::Ask(ask) => return self.ask(ask),
             Step::Expect(expected) => return self.expect(expected),
             Step::Wait(ms) => self.wait(ms * u64::from(self.conditions.stretch))?,
+            Step::Set(..) => return Ok(()),
+            Step::Topic(name, size) => {
+                let topics = &mut self.cast.topics;
+                topics.resize(&mut self.probes.connection.0, name, *size)?;
+                self.kafka.command("await", "metadata")?;
+                self.probes.settle()?;
+                self.ours.set_topic(topics.full_name(name), topics.get(name))?;
+            }
             Step::Resign(group) => {
                 let partition =
                     group.as_ref().map_or(partition, |it| self.ours.cluster.offsets_partition(it));
@@ -107,6 +125,10 @@ impl<'a> Driver<'a> {
             IdFinder { probes: &mut self.probes, cast: &mut self.cast, ours: &mut self.ours };
         let Discovery { entropy, early_reply } =
             finder.discover(&ask.who, &request, &mut connection)?;
+        if self.has_patterns {
+            self.probes.settle()?;
+            self.kafka.command("await", "patterns")?;
+        }
         let mut for_ours = request.clone();
         (self.conditions.tamper)(&mut for_ours.body);
         let token = self.ours.send(for_ours, entropy)?;
@@ -129,13 +151,13 @@ impl<'a> Driver<'a> {
     }
 
     fn expect(&mut self, expected: &[String]) -> Result<()> {
-        let group = self.probes.settle()?;
+        let found = expectation::find(&mut self.probes, &self.cast)?;
         self.clock.check_on_time(&self.ours)?;
-        let owners = group.members.iter().map(|member| self.cast.owner_of(&member.member_id));
-        let mut found: Vec<_> = owners.map(|owner| owner.unwrap_or("?")).collect();
-        found.sort_by_key(|name| name.to_lowercase());
-        found.insert(0, &group.group_state);
-        ensure!(found == expected, "both sides agree on `{}` instead", found.join(" "));
+        ensure!(
+            expectation::is_met(expected, &found),
+            "both sides agree on `{}` instead",
+            found.join(" ")
+        );
         Ok(())
     }
 
@@ -204,4 +226,20 @@ impl<'a> Driver<'a> {
         }
         Ok(outcome)
     }
+}
+
+/// Gives Kafka the script's `set` steps as settings of the group. Ours has that group alone.
+fn configure(kafka: &Kafka, group: &str, script: &Script, stretch: u16) -> Result<BrokerConfig> {
+    let (mut config, mut words) = (kafka.config.clone(), vec![group.to_owned()]);
+    for step in &script.steps {
+        if let Step::Set(key, ms) = step {
+            let ms = (ms * u64::from(stretch)).to_string();
+            config.set(key, &ms)?;
+            words.push(format!("{}={ms}", key.trim_start_matches("group.")));
+        }
+    }
+    if words.len() > 1 {
+        kafka.command("configure", words.join(" "))?;
+    }
+    Ok(config)
 }

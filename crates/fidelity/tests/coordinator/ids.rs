@@ -4,6 +4,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use groupscope_wire::{ErrorCode, Request, RequestFrame, Response};
 
 use crate::cast::Cast;
@@ -23,13 +25,13 @@ pub(crate) struct Discovery {
     pub(crate) early_reply: Option<Vec<u8>>,
 }
 
-pub(crate) struct IdFinder<'a, 'cast> {
+pub(crate) struct IdFinder<'a> {
     pub(crate) probes: &'a mut Probes,
-    pub(crate) cast: &'a mut Cast<'cast>,
+    pub(crate) cast: &'a mut Cast,
     pub(crate) ours: &'a mut Ours,
 }
 
-impl IdFinder<'_, '_> {
+impl IdFinder<'_> {
     /// `who` has just sent the request to Kafka alone, and is given the id.
     pub(crate) fn discover(
         mut self,
@@ -37,7 +39,12 @@ impl IdFinder<'_, '_> {
         request: &RequestFrame,
         connection: &mut Connection,
     ) -> Result<Discovery> {
-        if !matches!(&request.body, Request::JoinGroup(join) if join.member_id.is_empty()) {
+        let wants_id = match &request.body {
+            Request::JoinGroup(join) => join.member_id.is_empty(),
+            Request::ConsumerGroupHeartbeat(beat) => beat.member_id.is_empty(),
+            _ => false,
+        };
+        if !wants_id {
             return Ok(Discovery::default());
         }
         let mut group = self.probes.settle()?;
@@ -47,15 +54,15 @@ impl IdFinder<'_, '_> {
             group = self.probes.settle()?;
         }
         let mut ids: Vec<_> = group.members.into_iter().map(|member| member.member_id).collect();
-        if let Some(reply) = &early_reply
-            && let Response::JoinGroup(reply) = decode(request, reply)?
-        {
-            ids.push(reply.member_id);
+        match early_reply.as_ref().map(|reply| decode(request, reply)).transpose()? {
+            Some(Response::JoinGroup(reply)) => ids.push(reply.member_id),
+            Some(Response::ConsumerGroupHeartbeat(reply)) => ids.extend(reply.member_id),
+            _ => {}
         }
-        let is_new = |id: &String| id.len() > UUID_LEN && self.cast.owner_of(id).is_none();
+        let mut new_ids = ids.into_iter().filter(|id| self.cast.owner_of(id).is_none());
         let mut entropy = 0;
-        if let Some(id) = ids.into_iter().find(is_new) {
-            entropy = u128::from_str_radix(&id[id.len() - UUID_LEN..].replace('-', ""), 16)?;
+        if let Some((bits, id)) = new_ids.find_map(|id| Some((bits_of(&id)?, id))) {
+            entropy = bits;
             self.cast.give_id(who, id);
         }
         Ok(Discovery { entropy, early_reply })
@@ -72,5 +79,13 @@ impl IdFinder<'_, '_> {
         let commit = self.cast.request(&commit)?;
         self.probes.connection.ask(&commit)?;
         self.ours.send(commit, 0).map(drop)
+    }
+}
+
+/// A classic group's ids end in a UUID, and a KIP-848 group's are one in base64.
+fn bits_of(id: &str) -> Option<u128> {
+    match id.len().checked_sub(UUID_LEN) {
+        Some(start) => u128::from_str_radix(&id[start..].replace('-', ""), 16).ok(),
+        None => Some(u128::from_be_bytes(URL_SAFE_NO_PAD.decode(id).ok()?.try_into().ok()?)),
     }
 }

@@ -1,5 +1,6 @@
 //! Apache Kafka's side: a broker, and connections to it.
 
+use std::fmt::Display;
 use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -11,51 +12,51 @@ use anyhow::{Context, Result, bail, ensure};
 use groupscope_coordinator::BrokerConfig;
 use groupscope_fidelity::variable;
 use groupscope_testkit::Client;
+use groupscope_wire::RequestFrame;
 use groupscope_wire::messages::ApiVersionsRequest;
-use groupscope_wire::{RequestFrame, Uuid};
+
+use crate::topics::Topics;
 
 /// Only a failing test waits this long.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
-const TOPICS: [&str; 3] = ["red", "green", "blue"];
 /// What `Broker.java` gives every broker.
-const COMMON_SETTINGS: [(&str, &str); 1] = [("offsets.retention.check.interval.ms", "86400000")];
+const COMMON_SETTINGS: &[&str] = &["offsets.retention.check.interval.ms=86400000"];
 /// What the `kafka` suite gives the shared one.
-const SHARED_SETTINGS: [(&str, &str); 2] =
-    [("group.initial.rebalance.delay.ms", "0"), ("group.min.session.timeout.ms", "1")];
-const OWN_SETTINGS: [(&str, &str); 1] = [("group.max.size", "3")];
+const SHARED_SETTINGS: &[&str] =
+    &["group.initial.rebalance.delay.ms=0", "group.min.session.timeout.ms=1"];
+/// Kafka's own times, and groups that are soon full.
+pub(crate) const OWN_SETTINGS: &[&str] = &["group.max.size=3"];
+/// Each heartbeat computes the target if it is behind, and no timer fires unless a script sets it.
+pub(crate) const KIP_848_SETTINGS: &[&str] = &[
+    "group.initial.rebalance.delay.ms=0",
+    "group.min.session.timeout.ms=1",
+    "group.consumer.assignment.interval.ms=0",
+    "group.consumer.max.assignment.interval.ms=60000",
+    "group.consumer.min.heartbeat.interval.ms=100",
+    "group.consumer.heartbeat.interval.ms=100",
+    "group.consumer.min.session.timeout.ms=200",
+    "group.consumer.max.session.timeout.ms=1800000",
+    "group.consumer.session.timeout.ms=1800000",
+];
 
 pub(crate) struct Kafka {
     pub(crate) address: String,
-    pub(crate) topics: Vec<Topic>,
+    pub(crate) topics: Topics,
     /// The same settings, for our coordinator.
     pub(crate) config: BrokerConfig,
     /// Present if we started it.
     process: Option<Mutex<Child>>,
 }
 
-pub(crate) struct Topic {
-    pub(crate) name: String,
-    pub(crate) id: Uuid,
-}
-
-impl Topic {
-    pub(crate) const PARTITIONS: i32 = 3;
-
-    /// Other tests share the broker.
-    pub(crate) fn full_name(name: &str) -> String {
-        format!("scripts-{name}")
-    }
-}
-
 impl Kafka {
     /// The suite's broker.
     pub(crate) fn shared() -> Result<Self> {
-        Self::new(variable("GROUPSCOPE_KAFKA"), &SHARED_SETTINGS, None)
+        Self::new(variable("GROUPSCOPE_KAFKA"), SHARED_SETTINGS, None)
     }
 
-    /// A broker with Kafka's own times and a small `group.max.size`, which takes commands.
-    pub(crate) fn start_own() -> Result<Self> {
+    /// A broker that takes commands. One runs at a time, and a later setting overrides an earlier.
+    pub(crate) fn start_own(settings: &[&str]) -> Result<Self> {
         let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("own-broker");
         if dir.exists() {
             fs::remove_dir_all(&dir)?;
@@ -65,34 +66,30 @@ impl Kafka {
             .args(["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp"])
             .args([&variable("GROUPSCOPE_CLASS_PATH"), "Broker"])
             .arg(dir)
-            .args(OWN_SETTINGS.map(|(key, value)| format!("{key}={value}")))
+            .args(settings)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
-        Self::new(read_line(&mut process)?, &OWN_SETTINGS, Some(Mutex::new(process)))
+        Self::new(read_line(&mut process)?, settings, Some(Mutex::new(process)))
     }
 
-    fn new(
-        address: String,
-        settings: &[(&str, &str)],
-        process: Option<Mutex<Child>>,
-    ) -> Result<Self> {
+    fn new(address: String, settings: &[&str], process: Option<Mutex<Child>>) -> Result<Self> {
         let mut config = BrokerConfig::default();
-        for (key, value) in COMMON_SETTINGS.iter().chain(settings) {
+        for setting in COMMON_SETTINGS.iter().chain(settings) {
+            let (key, value) = setting.split_once('=').context("write KEY=VALUE")?;
             config.set(key, value)?;
         }
-        let mut client = Client::connect(&address, "scripts")?;
-        let topics = TOPICS.iter().map(|name| create_topic(&mut client, Topic::full_name(name)));
-        Ok(Self { topics: topics.collect::<Result<_>>()?, address, config, process })
+        let topics = Topics::create_shared(&mut Client::connect(&address, "scripts")?)?;
+        Ok(Self { topics, address, config, process })
     }
 
-    /// Returns once the coordinator has the command in its queue.
-    pub(crate) fn command(&self, command: &str, partition: i32) -> Result<()> {
+    /// `Broker.java` has the commands. Returns once the coordinator has this one in its queue.
+    pub(crate) fn command(&self, command: &str, argument: impl Display) -> Result<()> {
         let process = self.process.as_ref();
-        let process =
-            process.with_context(|| format!("`{command}` needs a script in own-broker/"))?;
+        let process = process
+            .with_context(|| format!("`{command}` needs a script in own-broker/ or kip-848/"))?;
         let mut process = process.lock().expect("no command panics");
-        writeln!(process.stdin.as_mut().context("no pipe")?, "{command} {partition}")?;
+        writeln!(process.stdin.as_mut().context("no pipe")?, "{command} {argument}")?;
         read_line(&mut process).map(drop)
     }
 }
@@ -107,7 +104,7 @@ impl Drop for Kafka {
 }
 
 /// It carries one request at a time, as Kafka reads no second one until it has answered the first.
-pub(crate) struct Connection(Client);
+pub(crate) struct Connection(pub(crate) Client);
 
 impl Connection {
     pub(crate) fn open(kafka: &Kafka) -> Result<Self> {
@@ -154,23 +151,6 @@ pub(crate) fn poll<T>(what: &str, mut ask: impl FnMut() -> Result<Option<T>>) ->
         ensure!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
         thread::sleep(Duration::from_millis(10));
     }
-}
-
-fn create_topic(client: &mut Client, name: String) -> Result<Topic> {
-    use groupscope_wire::broker::{CreatableTopic, CreateTopicsRequest};
-    let topic = CreatableTopic {
-        name: name.clone(),
-        num_partitions: Topic::PARTITIONS,
-        replication_factor: 1,
-        ..Default::default()
-    };
-    client
-        .ask_broker(7, CreateTopicsRequest { topics: vec![topic], ..Default::default() }.into())?;
-    let id = poll(&name, || {
-        let topic = client.describe_topic(&name, false);
-        Ok((!topic.error_code.is_error()).then_some(topic.topic_id))
-    })?;
-    Ok(Topic { name, id })
 }
 
 fn read_line(process: &mut Child) -> Result<String> {

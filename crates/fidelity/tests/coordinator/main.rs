@@ -5,8 +5,10 @@ mod clock;
 mod compare;
 mod driver;
 mod exchange;
+mod expectation;
 mod ids;
 mod kafka;
+mod kip848;
 mod ours;
 mod probes;
 mod random;
@@ -16,6 +18,7 @@ mod script;
 mod shrink;
 mod tally;
 mod tampering;
+mod topics;
 mod written;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -48,14 +51,18 @@ fn random_scripts_get_kafkas_replies() -> Result<()> {
     let _alone = alone();
     let seeds = pick_seeds(Kind::Random, QUICK_SEEDS, FULL_SEEDS);
     let scripts: Vec<_> = seeds.into_iter().map(random::script).collect();
-    let kafka = Kafka::shared()?;
+    run_random(&Kafka::shared()?, &scripts, &REQUIRED_OUTCOMES)
+}
+
+/// `required` has, for each API, the outcomes that some script must meet.
+fn run_random(kafka: &Kafka, scripts: &[Script], required: &[(&str, &str)]) -> Result<()> {
     if is_picking() {
         scripts.iter().for_each(|script| println!("{script}"));
-        return report("random", Runner::new(&kafka, 8), &scripts);
+        return report("random", Runner::new(kafka, 8), scripts);
     }
-    let tally = Runner::new(&kafka, 8).run(&scripts)?;
+    let tally = Runner::new(kafka, 8).run(scripts)?;
     println!("{tally:#}");
-    for (api, outcomes) in REQUIRED_OUTCOMES {
+    for (api, outcomes) in required {
         for outcome in outcomes.split(' ').map(|outcome| format!("{api} {outcome}")) {
             ensure!(tally.outcomes.contains_key(&outcome), "no script met {outcome}");
         }
@@ -67,19 +74,22 @@ fn random_scripts_get_kafkas_replies() -> Result<()> {
 fn written_scripts_get_kafkas_replies() -> Result<()> {
     let _alone = alone();
     let (written, kafka) = (Written::pick()?, Kafka::shared()?);
-    let (timed, untimed): (Vec<_>, _) =
-        written.on(Stage::Shared).into_iter().partition(Script::is_timed);
-    report("without waits", Runner::new(&kafka, 8), &untimed)?;
-    report("with waits", Runner::new(&kafka, 25), &timed)?;
+    run_written(Runner::new(&kafka, 8), written.on(Stage::Shared))?;
     let (own, last) = (written.on(Stage::OwnBroker), written.on(Stage::Last));
     if own.is_empty() && last.is_empty() {
         println!("the scripts in own-broker/ run only with --full, or when picked");
         return Ok(());
     }
-    let kafka = Kafka::start_own()?;
+    let kafka = Kafka::start_own(kafka::OWN_SETTINGS)?;
     let runner = Runner { paces: &retries::FIXED, ..Runner::new(&kafka, 5) };
     report("on a broker of their own", runner, &own)?;
     report("alone on it", Runner { workers: 1, ..runner }, &last)
+}
+
+fn run_written(runner: Runner, scripts: Vec<Script>) -> Result<()> {
+    let (timed, untimed): (Vec<_>, _) = scripts.into_iter().partition(Script::is_timed);
+    report("without waits", runner, &untimed)?;
+    report("with waits", Runner { workers: 25, ..runner }, &timed)
 }
 
 fn report(title: &str, runner: Runner, scripts: &[Script]) -> Result<()> {

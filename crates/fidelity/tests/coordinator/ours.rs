@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use anyhow::{Context, Result, ensure};
-use groupscope_coordinator::{BrokerAddress, Cluster, Coordinator, Input, Record, ReplyToken};
+use groupscope_coordinator::{
+    BrokerAddress, BrokerConfig, Cluster, Coordinator, Input, Record, ReplyToken,
+};
 use groupscope_wire::{RequestFrame, Response};
 
-use crate::kafka::{Kafka, Topic};
+use crate::kafka::Kafka;
+use crate::topics::Topic;
 
 const NODE_ID: i32 = 1;
 
@@ -21,18 +24,18 @@ pub(crate) struct Ours {
 }
 
 impl Ours {
-    pub(crate) fn like(kafka: &Kafka) -> Result<Self> {
+    pub(crate) fn like(kafka: &Kafka, config: BrokerConfig) -> Result<Self> {
         let (host, port) = kafka.address.rsplit_once(':').context("an address without a port")?;
         let broker = BrokerAddress { node_id: NODE_ID, host: host.to_owned(), port: port.parse()? };
-        let mut cluster = Cluster::new(vec![broker], &kafka.config);
-        for topic in &kafka.topics {
-            cluster.set_topic(&topic.name, topic.id, Topic::PARTITIONS);
+        let mut cluster = Cluster::new(vec![broker], &config);
+        for topic in kafka.topics.all() {
+            cluster.set_topic(&topic.name, topic.id, topic.partitions);
         }
         let mut ours = Self {
             now_ms: 0,
             next_deadline_ms: None,
             cluster,
-            coordinator: Coordinator::new(NODE_ID, kafka.config.clone()),
+            coordinator: Coordinator::new(NODE_ID, config),
             log: Vec::new(),
             replies: BTreeMap::new(),
             request_count: 0,
@@ -49,6 +52,18 @@ impl Ours {
         let (token, client_host) = (ReplyToken(self.request_count), "/127.0.0.1".to_owned());
         self.handle(Input::Request { token, frame, client_host, entropy })?;
         Ok(token)
+    }
+
+    /// `None` deletes the topic.
+    pub(crate) fn set_topic(&mut self, name: String, topic: Option<&Topic>) -> Result<()> {
+        match topic {
+            Some(topic) => self.cluster.set_topic(&name, topic.id, topic.partitions),
+            None => {
+                self.cluster.remove_topic(&name);
+                self.handle(Input::TopicDeleted { topic: name })?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn take_reply(&mut self, token: ReplyToken) -> Option<Response> {

@@ -1,7 +1,9 @@
 //! The driver's own requests, which wait for Kafka and read the group on both sides.
 
 use anyhow::{Context, Result, bail};
-use groupscope_wire::messages::{DescribedGroup, LeaveGroupRequest, LeavingMember};
+use groupscope_wire::messages::{
+    DescribedConsumerGroup, DescribedGroup, LeaveGroupRequest, LeavingMember,
+};
 use groupscope_wire::{RequestFrame, Response};
 
 use crate::cast::{self, Cast};
@@ -30,14 +32,23 @@ impl Probes {
         }
     }
 
-    /// Compares the offsets and the group.
+    /// The group as KIP-848 describes it.
+    pub(crate) fn inspect(&mut self) -> Result<DescribedConsumerGroup> {
+        let inspection = self.inspection();
+        match decode(&inspection, &self.connection.ask(&inspection)?)? {
+            Response::ConsumerGroupDescribe(mut reply) => reply.groups.pop().context("no group"),
+            other => bail!("the wrong reply: {other:?}"),
+        }
+    }
+
+    /// Compares the offsets and both descriptions of the group.
     pub(crate) fn compare(&mut self, ours: &mut Ours, is_a_request_open: bool) -> Result<()> {
         let [first, compared @ ..] = self.barrier();
         if is_a_request_open {
             // It may overtake that request, so its reply means nothing.
             self.connection.ask(&first)?;
         }
-        for probe in compared {
+        for probe in compared.into_iter().chain([self.inspection()]) {
             let theirs = self.connection.ask(&probe)?;
             let token = ours.send(probe.clone(), 0)?;
             let reply = ours.take_reply(token).context("we parked a probe")?;
@@ -52,6 +63,10 @@ impl Probes {
         let (group_id, members) = (self.group.clone(), cast.ids().map(leaver).collect());
         let leave = LeaveGroupRequest { group_id, members, ..Default::default() };
         self.connection.ask(&RequestFrame::new(5, 0, "probe", leave.into())).map(drop)
+    }
+
+    fn inspection(&self) -> RequestFrame {
+        RequestFrame::new(1, 0, "probe", cast::inspect(self.group.clone()).into())
     }
 
     /// A barrier, on a broker with one network thread and one request thread. By the first reply,

@@ -1,9 +1,9 @@
 //! Runs many scripts at once, and shrinks those that differ.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use groupscope_coordinator::Cluster;
 use groupscope_fidelity::side_by_side;
 use groupscope_wire::Request;
@@ -16,9 +16,12 @@ use crate::shrink::shrink;
 use crate::tally::Tally;
 
 /// Shrinking is slow, and further failures mostly repeat the first.
-const MOST_FAILURES: usize = 4;
+const MOST_FAILURES: usize = 400;
 /// A wrong verdict while shrinking only makes the script a worse example.
 const SHRINKING_PATIENCE: Duration = Duration::from_secs(1);
+/// After this, Kafka resolves a group's patterns again. In a script without waits our clock stands.
+const PATTERN_PAUSE: Duration = Duration::from_secs(10);
+const MOST_SLOW_PLAYS: usize = 5;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Runner<'a> {
@@ -62,7 +65,15 @@ impl<'a> Runner<'a> {
         let play = |script: &Script, patience| {
             let conditions =
                 Conditions { stretch: 1, margin_ms: None, patience, tamper: self.tamper };
-            Driver::play(self.kafka, self.new_group(partition), script, conditions)
+            for _ in 0..MOST_SLOW_PLAYS {
+                let start = Instant::now();
+                let outcome =
+                    Driver::play(self.kafka, self.new_group(partition), script, conditions);
+                if outcome.is_ok() || !script.has_patterns() || start.elapsed() < PATTERN_PAUSE {
+                    return outcome;
+                }
+            }
+            bail!("it differs, but took too long each time to show that Kafka's clock is not why")
         };
         play(script, PATIENCE).map_err(|error| {
             eprintln!("shrinking `{}`: {error:#}", script.name);

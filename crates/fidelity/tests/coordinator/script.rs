@@ -6,14 +6,22 @@ use std::fmt;
 use anyhow::{Context, Result, bail, ensure};
 use groupscope_wire::ApiKey;
 
+use crate::topics::SHARED;
+
 /// Each request's word, its API, and its options besides `group`.
-const VERBS: [(&str, ApiKey, &str); 10] = [
-    ("join", ApiKey::JOIN_GROUP, "id instance session rebalance type protocols topics"),
-    ("sync", ApiKey::SYNC_GROUP, "id instance gen type protocol assign padding"),
+const VERBS: [(&str, ApiKey, &str); 12] = [
+    ("join", ApiKey::JOIN_GROUP, "id instance session rebalance type protocols topics owned rack"),
+    ("sync", ApiKey::SYNC_GROUP, "id instance gen type protocol assign padding deal data"),
     ("heartbeat", ApiKey::HEARTBEAT, "id instance gen"),
+    (
+        "beat",
+        ApiKey::CONSUMER_GROUP_HEARTBEAT,
+        "id instance epoch rebalance topics pattern regex assignor rack owned",
+    ),
+    ("inspect", ApiKey::CONSUMER_GROUP_DESCRIBE, ""),
     ("leave", ApiKey::LEAVE_GROUP, "id instance with"),
     ("commit", ApiKey::OFFSET_COMMIT, "id instance gen partitions offset note"),
-    ("fetch", ApiKey::OFFSET_FETCH, "partitions"),
+    ("fetch", ApiKey::OFFSET_FETCH, "partitions id epoch"),
     ("delete-offsets", ApiKey::OFFSET_DELETE, "partitions"),
     ("describe", ApiKey::DESCRIBE_GROUPS, ""),
     ("delete", ApiKey::DELETE_GROUPS, ""),
@@ -23,6 +31,8 @@ const VERBS: [(&str, ApiKey, &str); 10] = [
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Script {
     pub(crate) name: String,
+    /// `KEY=VALUE` settings, if it needs a broker that has them.
+    pub(crate) broker: Vec<String>,
     pub(crate) steps: Vec<Step>,
 }
 
@@ -30,6 +40,10 @@ pub(crate) struct Script {
 pub(crate) enum Step {
     Ask(Ask),
     Wait(u64),
+    /// A broker setting in milliseconds, for this script's group alone and from its start.
+    Set(String, u64),
+    /// Creates or grows a topic of the script's own, or deletes it for a size of 0.
+    Topic(String, i32),
     /// The group's state, then its members. It keeps a script honest about what it exercises.
     Expect(Vec<String>),
     /// For the offsets partition of the named group, or else of the script's own.
@@ -50,16 +64,19 @@ pub(crate) struct Ask {
 }
 
 pub(crate) fn parse(text: &str) -> Result<Vec<Script>> {
-    let mut scripts = Vec::new();
+    let (mut scripts, mut broker) = (Vec::new(), Vec::new());
     for (line, number) in text.lines().zip(1..) {
-        parse_line(line.trim(), &mut scripts).with_context(|| format!("line {number}"))?;
+        parse_line(line.trim(), &mut broker, &mut scripts)
+            .with_context(|| format!("line {number}"))?;
     }
     Ok(scripts)
 }
 
-fn parse_line(line: &str, scripts: &mut Vec<Script>) -> Result<()> {
+fn parse_line(line: &str, broker: &mut Vec<String>, scripts: &mut Vec<Script>) -> Result<()> {
     if let Some(name) = line.strip_prefix("script ") {
-        scripts.push(Script { name: name.to_owned(), steps: Vec::new() });
+        scripts.push(Script { name: name.to_owned(), broker: broker.clone(), steps: Vec::new() });
+    } else if let Some(settings) = line.strip_prefix("broker ") {
+        *broker = settings.split_whitespace().map(str::to_owned).collect();
     } else if !line.is_empty() && !line.starts_with('#') {
         let script = scripts.last_mut().context("a step comes before `script NAME`")?;
         for step in line.split(';') {
@@ -73,12 +90,25 @@ impl Script {
     pub(crate) fn is_timed(&self) -> bool {
         self.steps.iter().any(|step| matches!(step, Step::Wait(_)))
     }
+
+    pub(crate) fn has_patterns(&self) -> bool {
+        let has_one = |ask: &Ask| ask.option("pattern").or(ask.option("regex")).is_some();
+        self.steps.iter().any(|step| matches!(step, Step::Ask(ask) if has_one(ask)))
+    }
 }
 
 impl Step {
     pub(crate) fn parse(text: &str) -> Result<Self> {
         Ok(match text.split_whitespace().collect::<Vec<_>>()[..] {
             ["wait", ms] => Self::Wait(ms.parse().with_context(|| format!("`{ms}` is no time"))?),
+            ["set", setting] => {
+                let (key, ms) = setting.split_once('=').context("write `set KEY=MS`")?;
+                Self::Set(key.to_owned(), ms.parse().with_context(|| format!("`{ms}` is no time"))?)
+            }
+            ["topic", name, size] if !SHARED.contains(&name) => Self::Topic(
+                name.to_owned(),
+                size.parse().with_context(|| format!("`{size}` is no size"))?,
+            ),
             ["expect", ref words @ ..] => Self::Expect(words.iter().map(|&it| it.into()).collect()),
             ["resign"] => Self::Resign(None),
             ["resign", group] => Self::Resign(Some(group.to_owned())),
@@ -129,6 +159,9 @@ impl Ask {
 
 impl fmt::Display for Script {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.broker.is_empty() {
+            writeln!(f, "broker {}", self.broker.join(" "))?;
+        }
         writeln!(f, "script {}", self.name)?;
         self.steps.iter().try_for_each(|step| writeln!(f, "{step}"))
     }
@@ -139,6 +172,8 @@ impl fmt::Display for Step {
         match self {
             Self::Ask(ask) => ask.fmt(f),
             Self::Wait(ms) => write!(f, "wait {ms}"),
+            Self::Set(key, ms) => write!(f, "set {key}={ms}"),
+            Self::Topic(name, size) => write!(f, "topic {name} {size}"),
             Self::Expect(words) => write!(f, "expect {}", words.join(" ")),
             Self::Resign(None) => f.write_str("resign"),
             Self::Resign(Some(group)) => write!(f, "resign {group}"),

@@ -11,11 +11,15 @@ pub(crate) fn shrink(
     failure_of: impl Fn(&Script) -> Option<Error>,
 ) -> Option<(Script, Error)> {
     // Dropping half of a pair such as `elect` and `load` would wedge the broker.
-    if script.steps.iter().any(|step| !matches!(step, Step::Ask(_) | Step::Expect(_))) {
+    if script
+        .steps
+        .iter()
+        .any(|step| !matches!(step, Step::Ask(_) | Step::Expect(_) | Step::Topic(..)))
+    {
         return None;
     }
     let attempt = |steps: Vec<Step>| {
-        let script = Script { name: script.name.clone(), steps };
+        let script = Script { steps, ..script.clone() };
         // Member ids are new in each run, and a failure may depend on their order.
         let error = failure_of(&script).or_else(|| failure_of(&script))?;
         Some((script, error))

@@ -14,10 +14,15 @@ pub(crate) enum Stage {
     Shared,
     OwnBroker,
     Last,
+    Kip848,
 }
 
-const DIRECTORIES: [(Stage, &str); 3] =
-    [(Stage::Shared, ""), (Stage::OwnBroker, "own-broker"), (Stage::Last, "own-broker/last")];
+const DIRECTORIES: [(Stage, &str); 4] = [
+    (Stage::Shared, ""),
+    (Stage::OwnBroker, "own-broker"),
+    (Stage::Last, "own-broker/last"),
+    (Stage::Kip848, "kip-848"),
+];
 
 struct Entry {
     stage: Stage,
@@ -36,7 +41,10 @@ impl Written {
             all.extend(read(stage, &root.join(directory))?);
         }
         let name = |it: &Entry| format!("{} {}", it.file, it.script.name);
-        Ok(Self(pick_named(Kind::Script, all, name, |it| it.stage == Stage::Shared)))
+        let is_quick = |it: &Entry| {
+            matches!(it.stage, Stage::Shared | Stage::Kip848) && it.script.broker.is_empty()
+        };
+        Ok(Self(pick_named(Kind::Script, all, name, is_quick)))
     }
 
     pub(crate) fn on(&self, stage: Stage) -> Vec<Script> {
@@ -51,6 +59,11 @@ fn read(stage: Stage, directory: &Path) -> Result<Vec<Entry>> {
     for file in files.iter().filter(|file| file.path().is_file()) {
         let (path, file) = (file.path(), file.file_name().to_string_lossy().into_owned());
         let scripts = script::parse(&fs::read_to_string(path)?).with_context(|| file.clone())?;
+        let may_set = stage == Stage::Kip848;
+        ensure!(
+            may_set || scripts.iter().all(|it| it.broker.is_empty()),
+            "{file}: `broker` is for kip-848/"
+        );
         entries.extend(scripts.into_iter().map(|script| Entry {
             stage,
             file: file.clone(),

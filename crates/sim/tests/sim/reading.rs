@@ -186,9 +186,7 @@ fn what_has_no_effect_is_warned_about() {
         scenario.warnings().iter().map(ToString::to_string).collect::<String>()
     };
     assert_eq!(warnings("", ""), "");
-    assert!(
-        warnings("[consumer]", "[consumer]\nfetch.min.bytes = 5").contains("is not simulated")
-    );
+    assert!(warnings("[consumer]", "[consumer]\nfetch.min.bytes = 5").contains("is not simulated"));
     assert!(
         warnings("[consumer]", "[consumer]\ngroup.instance.id = 'x'").contains("fence each other")
     );

@@ -1,6 +1,8 @@
 //! Seeded scripts: clients that mostly follow the protocol, so that groups get somewhere, and
 //! often do not.
 
+pub(crate) mod kip848;
+
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
@@ -41,7 +43,7 @@ pub(crate) fn script(seed: u64) -> Script {
     while writer.steps.len() < length {
         writer.episode();
     }
-    Script { name: format!("random {seed}"), steps: writer.steps }
+    Script { name: format!("random {seed}"), broker: Vec::new(), steps: writer.steps }
 }
 
 struct Writer {

@@ -1,22 +1,23 @@
 //! The clients of one script: what each has been told, and the request that a step makes of that.
 
+mod owning;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
-use groupscope_wire::consumer::{PROTOCOL_TYPE, Subscription, Versioned};
+use groupscope_wire::consumer::PROTOCOL_TYPE;
 use groupscope_wire::messages::*;
-use groupscope_wire::{ApiKey, Request, RequestFrame, Response, Uuid};
+use groupscope_wire::{ApiKey, Request, RequestFrame, Response};
 
-use crate::kafka::Topic;
 use crate::script::Ask;
+use crate::topics::{Share, Topics};
 
 /// The longest session that Kafka allows. No script lasts as long.
 const NEVER_MS: i32 = 1_800_000;
-const UNKNOWN_TOPIC_ID: Uuid = Uuid(*b"no such topic id");
 
-pub(crate) struct Cast<'a> {
+pub(crate) struct Cast {
     group: String,
-    topics: &'a [Topic],
+    pub(crate) topics: Topics,
     /// Multiplies the timeouts that steps give.
     stretch: i32,
     clients: BTreeMap<String, Client>,
@@ -28,12 +29,16 @@ pub(crate) struct Cast<'a> {
 struct Client {
     /// Oldest first.
     ids: Vec<String>,
+    /// Or its epoch.
     generation: Option<i32>,
+    previous_epoch: i32,
+    /// Each assignment that it was given, oldest first.
+    told: Vec<Vec<Share>>,
     protocol: Option<String>,
 }
 
-impl<'a> Cast<'a> {
-    pub(crate) fn new(group: &str, topics: &'a [Topic], stretch: i32) -> Self {
+impl Cast {
+    pub(crate) fn new(group: &str, topics: Topics, stretch: i32) -> Self {
         Self { group: group.into(), topics, stretch, clients: BTreeMap::new(), request_count: 0 }
     }
 
@@ -51,12 +56,24 @@ impl<'a> Cast<'a> {
     }
 
     pub(crate) fn hear(&mut self, who: &str, reply: &Response) {
-        if let Response::JoinGroup(reply) = reply
-            && !reply.error_code.is_error()
+        let tells = [ApiKey::JOIN_GROUP, ApiKey::SYNC_GROUP, ApiKey::CONSUMER_GROUP_HEARTBEAT];
+        if reply.error().is_error() || !tells.contains(&reply.api()) {
+            return;
+        }
+        let told = self.told_by(reply);
+        let client = self.clients.entry(who.to_owned()).or_default();
+        client.told.extend(told);
+        let generation = match reply {
+            Response::JoinGroup(reply) => {
+                client.protocol.clone_from(&reply.protocol_name);
+                reply.generation_id
+            }
+            Response::ConsumerGroupHeartbeat(reply) => reply.member_epoch,
+            _ => return,
+        };
+        if let Some(previous) = client.generation.replace(generation).filter(|&it| it != generation)
         {
-            let client = self.clients.entry(who.to_owned()).or_default();
-            client.generation = Some(reply.generation_id);
-            client.protocol.clone_from(&reply.protocol_name);
+            client.previous_epoch = previous;
         }
     }
 
@@ -67,6 +84,8 @@ impl<'a> Cast<'a> {
             ApiKey::JOIN_GROUP => self.join(ask, group_id)?.into(),
             ApiKey::SYNC_GROUP => self.sync(ask, group_id)?.into(),
             ApiKey::HEARTBEAT => self.heartbeat(ask, group_id)?.into(),
+            ApiKey::CONSUMER_GROUP_HEARTBEAT => self.beat(ask, group_id)?.into(),
+            ApiKey::CONSUMER_GROUP_DESCRIBE => inspect(group_id).into(),
             ApiKey::LEAVE_GROUP => self.leave(ask, group_id).into(),
             ApiKey::OFFSET_COMMIT => self.commit(ask, group_id)?.into(),
             ApiKey::OFFSET_FETCH => self.fetch(ask, group_id)?.into(),
@@ -89,7 +108,7 @@ impl<'a> Cast<'a> {
 
     fn join(&self, ask: &Ask, group_id: String) -> Result<JoinGroupRequest> {
         let timeout = |key| ask.number(key).map(|ms| ms.map_or(NEVER_MS, |ms| ms * self.stretch));
-        let metadata = subscription(ask)?;
+        let metadata = self.subscription(ask)?;
         let protocols = ask.list("protocols", "range").into_iter().map(|name| JoinGroupProtocol {
             name: name.to_owned(),
             // The name after the subscription shows which protocol's metadata a reply holds.
@@ -111,12 +130,18 @@ impl<'a> Cast<'a> {
     fn sync(&self, ask: &Ask, group_id: String) -> Result<SyncGroupRequest> {
         let padding = " ".repeat(ask.number("padding")?.unwrap_or(0).try_into()?);
         let everyone = self.clients.keys().cloned().collect::<Vec<_>>().join(",");
-        let assignments =
-            ask.list("assign", &everyone).into_iter().map(|who| SyncGroupAssignment {
+        let receivers = ask.list("assign", &everyone);
+        let assignments = receivers.iter().enumerate().map(|(place, who)| {
+            let assignment = match ask.option("deal") {
+                Some(_) => self.dealt(ask, place, receivers.len())?,
+                None => format!("{who} {}{padding}", self.request_count).into(),
+            };
+            Ok(SyncGroupAssignment {
                 member_id: self.id_of(who, 0),
-                assignment: format!("{who} {}{padding}", self.request_count).into(),
+                assignment,
                 ..Default::default()
-            });
+            })
+        });
         let protocol = self.client(&ask.who).protocol.unwrap_or("range".to_owned());
         Ok(SyncGroupRequest {
             group_id,
@@ -125,7 +150,7 @@ impl<'a> Cast<'a> {
             group_instance_id: instance_id(ask),
             protocol_type: unless_null(ask.option("type").unwrap_or(PROTOCOL_TYPE)),
             protocol_name: unless_null(ask.option("protocol").unwrap_or(&protocol)),
-            assignments: assignments.collect(),
+            assignments: assignments.collect::<Result<_>>()?,
             ..Default::default()
         })
     }
@@ -184,7 +209,12 @@ impl<'a> Cast<'a> {
             self.partitions(ask)?.into_iter().map(|(name, topic_id, partition_indexes)| {
                 OffsetFetchRequestTopic { name, topic_id, partition_indexes, ..Default::default() }
             });
-        Ok(fetch(group_id, Some(topics.collect())))
+        let mut request = fetch(group_id, Some(topics.collect()));
+        if ask.option("epoch").or(ask.option("id")).is_some() {
+            request.groups[0].member_id = Some(self.member_id(ask));
+            request.groups[0].member_epoch = self.epoch(ask)?;
+        }
+        Ok(request)
     }
 
     fn delete_offsets(&self, ask: &Ask, group_id: String) -> Result<OffsetDeleteRequest> {
@@ -199,20 +229,13 @@ impl<'a> Cast<'a> {
         Ok(OffsetDeleteRequest { group_id, topics: topics.collect(), ..Default::default() })
     }
 
-    /// Reads `red:0+1,blue:2*130`.
-    fn partitions(&self, ask: &Ask) -> Result<Vec<(String, Uuid, Vec<i32>)>> {
-        let topics = ask.list("partitions", "red:0").into_iter().map(|entry| {
-            let (name, indexes) = entry.split_once(':').context("write TOPIC:PARTITION")?;
-            let topic = self.topics.iter().find(|topic| topic.name == Topic::full_name(name));
-            let indexes = indexes.split('+').map(repeated).collect::<Result<Vec<_>>>()?.concat();
-            Ok((Topic::full_name(name), topic.map_or(UNKNOWN_TOPIC_ID, |topic| topic.id), indexes))
-        });
-        topics.collect()
+    fn partitions(&self, ask: &Ask) -> Result<Vec<Share>> {
+        self.shares(ask, "partitions", "red:0")
     }
 
     fn member_id(&self, ask: &Ask) -> String {
         match ask.option("id") {
-            None => self.id_of(&ask.who, 0),
+            None | Some("new") => self.id_of(&ask.who, 0),
             Some("old") => self.id_of(&ask.who, 1),
             Some(other) if self.clients.contains_key(other) => self.id_of(other, 0),
             Some(literal) => literal.to_owned(),
@@ -242,6 +265,15 @@ pub(crate) fn describe(group_id: String) -> DescribeGroupsRequest {
     DescribeGroupsRequest { groups, include_authorized_operations: true, ..Default::default() }
 }
 
+pub(crate) fn inspect(group_id: String) -> ConsumerGroupDescribeRequest {
+    let blank = ConsumerGroupDescribeRequest::default();
+    ConsumerGroupDescribeRequest {
+        group_ids: vec![group_id],
+        include_authorized_operations: true,
+        ..blank
+    }
+}
+
 pub(crate) fn fetch(
     group_id: String,
     topics: Option<Vec<OffsetFetchRequestTopic>>,
@@ -251,21 +283,6 @@ pub(crate) fn fetch(
         OffsetFetchRequestGroup { group_id: group_id.clone(), topics: topics.clone(), ..blank };
     let groups = vec![group];
     OffsetFetchRequest { group_id, topics, groups, require_stable: true, ..Default::default() }
-}
-
-/// Reads `INDEX` or `INDEX*COUNT`.
-fn repeated(text: &str) -> Result<Vec<i32>> {
-    let (index, count) = text.split_once('*').unwrap_or((text, "1"));
-    let parsed = index.parse().and_then(|index| Ok(vec![index; count.parse()?]));
-    parsed.with_context(|| format!("`{text}` is no partition"))
-}
-
-fn subscription(ask: &Ask) -> Result<Vec<u8>> {
-    if ask.option("topics") == Some("unreadable") {
-        return Ok(vec![0xff; 3]);
-    }
-    let topics = ask.list("topics", "red").into_iter().map(Topic::full_name).collect();
-    Ok(Versioned::new(0, Subscription { topics, ..Default::default() }).encode()?)
 }
 
 fn instance_id(ask: &Ask) -> Option<String> {
