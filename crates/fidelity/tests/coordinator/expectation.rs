@@ -5,7 +5,8 @@ use anyhow::Result;
 use crate::cast::Cast;
 use crate::probes::Probes;
 
-/// Kafka's group. Under KIP-848 it reads `STATE@EPOCH`, and `CLIENT@EPOCH:ASSIGNED` for each member.
+/// Kafka's group. Under KIP-848 it reads `STATE@EPOCH`, and `CLIENT@EPOCH:HELD` for each member.
+/// What a member holds includes what it is revoking.
 pub(crate) fn find(probes: &mut Probes, cast: &Cast) -> Result<Vec<String>> {
     let name = |id: &str| cast.owner_of(id).unwrap_or("?").to_owned();
     let (classic, group) = (probes.settle()?, probes.inspect()?);
@@ -14,8 +15,8 @@ pub(crate) fn find(probes: &mut Probes, cast: &Cast) -> Result<Vec<String>> {
     } else {
         let members = group.members.iter().map(|member| {
             let topics = member.assignment.topic_partitions.iter();
-            let assigned: usize = topics.map(|topic| topic.partitions.len()).sum();
-            format!("{}@{}:{assigned}", name(&member.member_id), member.member_epoch)
+            let held: usize = topics.map(|topic| topic.partitions.len()).sum();
+            format!("{}@{}:{held}", name(&member.member_id), member.member_epoch)
         });
         (format!("{}@{}", group.group_state, group.group_epoch), members.collect())
     };

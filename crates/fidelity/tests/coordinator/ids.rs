@@ -56,7 +56,13 @@ impl IdFinder<'_> {
         let mut ids: Vec<_> = group.members.into_iter().map(|member| member.member_id).collect();
         match early_reply.as_ref().map(|reply| decode(request, reply)).transpose()? {
             Some(Response::JoinGroup(reply)) => ids.push(reply.member_id),
-            Some(Response::ConsumerGroupHeartbeat(reply)) => ids.extend(reply.member_id),
+            Some(Response::ConsumerGroupHeartbeat(reply)) => {
+                ids.extend(reply.member_id);
+                // A refusal can name the id that the member would have had.
+                ids.extend(
+                    reply.error_message.iter().flat_map(|it| it.split(' ')).map(str::to_owned),
+                );
+            }
             _ => {}
         }
         let mut new_ids = ids.into_iter().filter(|id| self.cast.owner_of(id).is_none());
@@ -85,7 +91,7 @@ impl IdFinder<'_> {
 /// A classic group's ids end in a UUID, and a KIP-848 group's are one in base64.
 fn bits_of(id: &str) -> Option<u128> {
     match id.len().checked_sub(UUID_LEN) {
-        Some(start) => u128::from_str_radix(&id[start..].replace('-', ""), 16).ok(),
+        Some(start) => u128::from_str_radix(&id.get(start..)?.replace('-', ""), 16).ok(),
         None => Some(u128::from_be_bytes(URL_SAFE_NO_PAD.decode(id).ok()?.try_into().ok()?)),
     }
 }

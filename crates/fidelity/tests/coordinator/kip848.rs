@@ -9,7 +9,7 @@ use crate::kafka::{KIP_848_SETTINGS, Kafka};
 use crate::runner::Runner;
 use crate::script::Script;
 use crate::written::{Stage, Written};
-use crate::{FULL_SEEDS, QUICK_SEEDS, alone, random, retries, run_random, run_written};
+use crate::{FULL_SEEDS, QUICK_SEEDS, all_of, alone, random, retries, run_random, run_written};
 
 const REQUIRED_OUTCOMES: [(&str, &str); 6] = [
     (
@@ -35,18 +35,20 @@ fn kip_848_scripts_get_kafkas_replies() -> Result<()> {
         by_broker.entry(script.broker.clone()).or_default().push(script);
     }
 
+    let mut outcomes = Vec::new();
     let usual = by_broker.remove(&Vec::new()).unwrap_or_default();
     if !usual.is_empty() || !random.is_empty() {
         let kafka = Kafka::start_own(KIP_848_SETTINGS)?;
-        run_written(Runner::new(&kafka, 8), usual)?;
-        run_random(&kafka, &random, &REQUIRED_OUTCOMES)?;
+        outcomes.push(run_written(Runner::new(&kafka, 8), usual));
+        outcomes.push(run_random(&kafka, &random, &REQUIRED_OUTCOMES));
     }
     for (more, scripts) in by_broker {
         println!("on a broker with {}", more.join(" "));
         let more = more.iter().map(String::as_str);
         let settings: Vec<_> = KIP_848_SETTINGS.iter().copied().chain(more).collect();
         let kafka = Kafka::start_own(&settings)?;
-        run_written(Runner { paces: &retries::FIXED, ..Runner::new(&kafka, 8) }, scripts)?;
+        let runner = Runner { paces: &retries::FIXED, ..Runner::new(&kafka, 8) };
+        outcomes.push(run_written(runner, scripts));
     }
-    Ok(())
+    all_of(outcomes)
 }

@@ -88,8 +88,18 @@ fn written_scripts_get_kafkas_replies() -> Result<()> {
 
 fn run_written(runner: Runner, scripts: Vec<Script>) -> Result<()> {
     let (timed, untimed): (Vec<_>, _) = scripts.into_iter().partition(Script::is_timed);
-    report("without waits", runner, &untimed)?;
-    report("with waits", Runner { workers: 25, ..runner }, &timed)
+    all_of(vec![
+        report("without waits", runner, &untimed),
+        report("with waits", Runner { workers: 25, ..runner }, &timed),
+    ])
+}
+
+/// Fails with every failure, so that one run shows them all.
+fn all_of(outcomes: Vec<Result<()>>) -> Result<()> {
+    let failures: Vec<_> =
+        outcomes.iter().filter_map(|it| Some(format!("{:#}", it.as_ref().err()?))).collect();
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
+    Ok(())
 }
 
 fn report(title: &str, runner: Runner, scripts: &[Script]) -> Result<()> {

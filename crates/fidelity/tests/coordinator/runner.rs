@@ -16,7 +16,7 @@ use crate::shrink::shrink;
 use crate::tally::Tally;
 
 /// Shrinking is slow, and further failures mostly repeat the first.
-const MOST_FAILURES: usize = 400;
+const MOST_FAILURES: usize = 4;
 /// A wrong verdict while shrinking only makes the script a worse example.
 const SHRINKING_PATIENCE: Duration = Duration::from_secs(1);
 /// After this, Kafka resolves a group's patterns again. In a script without waits our clock stands.
