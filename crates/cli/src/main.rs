@@ -1,11 +1,13 @@
 //! The `groupscope` command.
 
 mod assign;
+mod compare;
 mod decode;
 mod failure;
 mod input;
 mod output;
 mod run;
+mod scenario;
 mod serve;
 
 use std::process::ExitCode;
@@ -26,6 +28,10 @@ enum Command {
     Serve(serve::Arguments),
     /// Simulate a scenario, and print the exchange and a summary
     Run(run::Arguments),
+    /// Play a scenario under each strategy, with and without static membership
+    Compare(compare::Arguments),
+    /// Print the JSON Schema of scenarios
+    Schema,
     /// Assign a layout's partitions, with one assignor or all side by side
     Assign(assign::Arguments),
     /// Label every byte of Kafka frames given as hex or `tcpdump -X` output
@@ -36,6 +42,8 @@ fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Serve(arguments) => serve::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Schema => scenario::print_schema(),
         Command::Assign(arguments) => assign::run(&arguments),
         Command::Decode(arguments) => decode::run(&arguments),
     };

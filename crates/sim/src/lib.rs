@@ -3,11 +3,15 @@
 //! A [`Scenario`] is read from text and a [`Simulation`] turns it into a trace, in virtual time.
 //! Its members and coordinators exchange encoded frames, so the bytes shown are the bytes that ran.
 
+mod compare;
+mod judge;
 mod random;
 mod scenario;
 mod simulation;
 mod world;
 
+pub use compare::{Comparison, Outcome, Row, Strategy};
+pub use judge::Judgement;
 pub use scenario::{
     Action, Draft, Event, MAX_TEXT_BYTES, Problem, Rollout, Scenario, Settings, Topic, Verb,
 };

@@ -107,6 +107,10 @@ impl Simulation {
         self.world.rollouts(&|client| self.trace.name(client).to_owned())
     }
 
+    pub(crate) fn is_at_rest(&self) -> bool {
+        self.world.is_at_rest()
+    }
+
     pub fn summary(&self, analysis: &Analysis) -> Summary {
         Summary::new(&self.trace, analysis)
     }

@@ -1,18 +1,18 @@
 //! `groupscope run`.
 
 mod exchange;
+mod records;
 mod summary;
 
-use std::io::Write;
 use std::path::PathBuf;
 
-use groupscope_sim::{MAX_TEXT_BYTES, Problem, Scenario, Simulation};
-use groupscope_trace::{Analysis, Summary, Weight};
+use groupscope_sim::{RolloutProgress, Simulation};
+use groupscope_trace::{Analysis, Summary, Weight, words};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::input::Input;
-use crate::output::{self, Text, style};
+use crate::{output, scenario};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -36,35 +36,57 @@ pub(crate) struct Arguments {
 struct Report<'a> {
     #[serde(flatten)]
     summary: &'a Summary,
+    rollouts: Vec<Value>,
+    expectations: Vec<Value>,
     trace_hash: String,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let input = Input::read(&arguments.scenario, MAX_TEXT_BYTES)?;
-    let refuse = |it: Problem| input.failure_at(it.line, it.column, it.message).with_help(it.help);
-    let scenario = Scenario::parse(&input.text).map_err(refuse)?;
-    for warning in scenario.warnings() {
-        let line = Text::new(style::NOTICE, "warning: ")
-            .then(style::PLAIN, format!("{}, {warning}", input.name));
-        // A closed standard error is no reason to withhold the run.
-        let _ = writeln!(anstream::stderr(), "{line}");
-    }
-    let simulation = Simulation::run(scenario).map_err(refuse)?;
+    let (input, scenario) = scenario::read(&arguments.scenario)?;
+    let simulation = Simulation::run(scenario).map_err(|it| scenario::refusal(&input, it))?;
     let trace = simulation.trace();
     let analysis = Analysis::new(trace, Simulation::GROUP);
     let summary = simulation.summary(&analysis);
+    let (rollouts, judgements) = (simulation.rollouts(), simulation.judge(&analysis));
     output::print(|out| {
         if arguments.json {
-            return output::write_json(
-                out,
-                &Report { summary: &summary, trace_hash: trace.hash() },
-            );
+            let report = Report {
+                summary: &summary,
+                rollouts: rollouts.iter().map(rollout_json).collect(),
+                expectations: scenario::expectations_json(&judgements),
+                trace_hash: trace.hash(),
+            };
+            return output::write_json(out, &report);
         }
         if !arguments.summary {
             let min_weight = if arguments.all { Weight::Routine } else { Weight::Notable };
             exchange::write(out, trace, &analysis, min_weight, arguments.explain)?;
             writeln!(out)?;
         }
-        summary::write(out, trace, &analysis, &summary)
+        summary::write(out, trace, &analysis, &summary)?;
+        if let Some(records) =
+            summary.records.as_ref().filter(|_| simulation.scenario().has_records())
+        {
+            records::write(out, records)?;
+        }
+        summary::write_plan(out, &rollouts, &judgements)
+    })?;
+    let failed: Vec<&str> = judgements.iter().filter(|it| !it.passed).map(|it| &*it.key).collect();
+    if failed.is_empty() {
+        return Ok(());
+    }
+    let count = output::count(failed.len(), "expectation");
+    Err(Failure::new(format!("{}: {count} failed: {}", input.name, words::list(&failed))))
+}
+
+fn rollout_json(rollout: &RolloutProgress) -> Value {
+    let RolloutProgress { verb, started_ms, finished_ms, done, total, waiting_for, .. } = rollout;
+    json!({
+        "event": verb.key(),
+        "started_ms": started_ms,
+        "finished_ms": finished_ms,
+        "done": done,
+        "total": total,
+        "waiting_for": waiting_for,
     })
 }

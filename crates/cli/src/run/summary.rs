@@ -1,7 +1,11 @@
 //! The rebalances, who owns what at the end, and the totals.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use groupscope_assign::Assignor;
+use groupscope_member::Client;
+use groupscope_sim::{Judgement, RolloutProgress};
 use groupscope_trace::{Analysis, RebalanceRow, Summary, Trace, words};
 
 use crate::output::{Align, Table, Text, style};
@@ -19,6 +23,10 @@ pub(super) fn write(
         rebalance_table(&summary.rebalances).write(out)?;
     }
 
+    for note in sticky_notes(analysis, &summary.rebalances) {
+        writeln!(out, "{}", Text::new(style::FAINT, note))?;
+    }
+
     if let Some(open) = &summary.in_progress {
         let since = words::time(open.started_ms);
         let line = format!(
@@ -31,10 +39,16 @@ pub(super) fn write(
 
     let end = analysis.latest();
     let state = end.state.map_or("no group", |state| state.name());
-    writeln!(out, "\n{}", heading(format!("At {}: {state}", words::span(trace.end_ms))))?;
-    let mut table =
-        Table::new([("consumer", Align::Left), ("status", Align::Left), ("owns", Align::Left)]);
+    let epochs = end
+        .target_epoch
+        .map(|target| format!(", group epoch {}, target epoch {target}", end.generation));
+    let at = words::span(trace.end_ms);
+    writeln!(out, "\n{}", heading(format!("At {at}: {state}{}", epochs.unwrap_or_default())))?;
+    let columns = ["consumer", "status", "owns", "epoch", "target"];
+    let shown = if end.is_kip848() { columns.len() } else { 3 };
+    let mut table = Table::new(columns[..shown].iter().map(|title| (*title, Align::Left)));
     for (client, consumer) in &end.consumers {
+        let standing = end.standing_of(*client);
         table.row([
             Text::new(style::member(client.0), trace.name(*client)),
             match &consumer.trouble {
@@ -42,6 +56,8 @@ pub(super) fn write(
                 None => Text::plain(consumer.status()),
             },
             Text::plain(words::all_partitions(&consumer.owned)),
+            or_dash(standing.map(|it| it.progress.epoch.to_string())),
+            or_dash(standing.map(|it| words::all_partitions(&it.target))),
         ]);
     }
     if !end.consumers.is_empty() {
@@ -63,10 +79,54 @@ pub(super) fn write(
     Ok(())
 }
 
+/// The rollouts that took time or have not finished, and every expectation.
+pub(super) fn write_plan(
+    out: &mut dyn Write,
+    rollouts: &[RolloutProgress],
+    judgements: &[Judgement],
+) -> io::Result<()> {
+    for rollout in rollouts.iter().filter(|it| it.finished_ms != Some(it.started_ms)) {
+        let tone = if rollout.finished_ms.is_some() { style::PLAIN } else { style::NOTICE };
+        writeln!(out, "{}", Text::new(tone, rollout.sentence()))?;
+    }
+    if !judgements.is_empty() {
+        writeln!(out, "\n{}", Text::new(style::HEADING, "Expectations"))?;
+    }
+    for judgement in judgements {
+        let mark = match judgement.passed {
+            true => Text::new(style::STRING, "met     "),
+            false => Text::new(style::ERROR, "FAILED  "),
+        };
+        writeln!(out, "{}", mark.then(style::PLAIN, judgement.sentence()))?;
+    }
+    Ok(())
+}
+
+/// Whose algorithm stands behind each sticky assignor that the group used.
+fn sticky_notes(analysis: &Analysis, rows: &[RebalanceRow]) -> BTreeSet<String> {
+    let used = [Assignor::Sticky, Assignor::CooperativeSticky]
+        .into_iter()
+        .filter(|assignor| rows.iter().any(|row| row.protocol.as_deref() == Some(assignor.name())));
+    let notes = used.flat_map(|assignor| {
+        let consumers = analysis.latest().consumers.values();
+        consumers.filter_map(move |it| Client::from_name(&it.library)?.assignor_note(assignor))
+    });
+    notes.collect()
+}
+
+fn or_dash(text: Option<String>) -> Text {
+    text.map_or_else(|| Text::new(style::FAINT, "-"), Text::plain)
+}
+
 fn rebalance_table(rows: &[RebalanceRow]) -> Table {
     use Align::{Left, Right};
+    let counter = match rows.iter().filter(|row| row.is_kip848).count() {
+        0 => "gen",
+        epochs if epochs == rows.len() => "epoch",
+        _ => "gen/epoch",
+    };
     let mut table = Table::new([
-        ("gen", Right),
+        (counter, Right),
         ("started", Right),
         ("took", Right),
         ("cause", Left),
@@ -75,8 +135,6 @@ fn rebalance_table(rows: &[RebalanceRow]) -> Table {
         ("moved", Right),
         ("members", Left),
     ]);
-    let or_dash =
-        |text: Option<String>| text.map_or_else(|| Text::new(style::FAINT, "-"), Text::plain);
     for row in rows {
         table.row([
             Text::plain(row.generation),

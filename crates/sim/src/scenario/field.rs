@@ -123,14 +123,19 @@ impl Field<'_> {
     }
 
     pub(super) fn duration_ms(&self) -> Result<Millis, Problem> {
-        Ok(self.whole_duration_us(1_000_000, "whole milliseconds")? / 1000)
+        Ok(self.whole_duration_us(1_000_000, "whole milliseconds", 24)? / 1000)
     }
 
     pub(super) fn duration_us(&self) -> Result<u64, Problem> {
-        self.whole_duration_us(1000, "whole microseconds")
+        self.whole_duration_us(1000, "whole microseconds", 24)
     }
 
-    fn whole_duration_us(&self, unit_ns: u32, units: &str) -> Result<u64, Problem> {
+    /// A time that is summed over partitions, and so may outlast any run.
+    pub(super) fn total_ms(&self) -> Result<Millis, Problem> {
+        Ok(self.whole_duration_us(1_000_000, "whole milliseconds", 10_000_000)? / 1000)
+    }
+
+    fn whole_duration_us(&self, unit_ns: u32, units: &str, max_hours: u64) -> Result<u64, Problem> {
         let not_a_time = || self.expected("a time with its unit");
         let duration = match &self.node.value {
             Value::Integer(0) => return Ok(0),
@@ -147,8 +152,8 @@ impl Field<'_> {
         })?;
         match u64::try_from(duration.as_micros()) {
             _ if duration.subsec_nanos() % unit_ns != 0 => Err(self.expected(units)),
-            Ok(us) if us <= MAX_DURATION_MS * 1000 => Ok(us),
-            _ => Err(self.expected("at most 24h")),
+            Ok(us) if us <= max_hours * 3_600_000_000 => Ok(us),
+            _ => Err(self.expected(&format!("at most {max_hours}h"))),
         }
     }
 

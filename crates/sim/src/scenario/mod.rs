@@ -2,13 +2,17 @@
 
 mod draft;
 mod events;
+mod expect;
 mod field;
 mod plain;
 pub(crate) mod problem;
 mod read;
 mod rollout;
+#[cfg(feature = "schema")]
+mod schema;
 mod settings;
 pub(crate) mod syntax;
+mod variation;
 
 use groupscope_coordinator::BrokerConfig;
 use groupscope_events::Millis;
@@ -16,6 +20,7 @@ use groupscope_sorted::SortedMap;
 
 pub use draft::Draft;
 pub use events::Verb;
+pub(crate) use expect::{Expectation, Measure, Quality};
 use problem::Place;
 pub use problem::Problem;
 pub use rollout::Rollout;
@@ -38,6 +43,8 @@ pub struct Scenario {
     defaults: Settings,
     /// In time order, and in the text's order within one moment.
     pub(crate) events: Vec<Event>,
+    /// Each under its key, in the text's order.
+    pub(crate) expectations: Vec<(String, Expectation)>,
     warnings: Vec<Problem>,
 }
 
@@ -47,6 +54,7 @@ impl PartialEq for Scenario {
         let is_same = |(a, b): (&Event, &Event)| (a.at_ms, &a.action) == (b.at_ms, &b.action);
         self.first_difference_ms(other).is_some()
             && (self.duration_ms, &self.defaults) == (other.duration_ms, &other.defaults)
+            && self.expectations == other.expectations
             && self.events.len() == other.events.len()
             && self.events.iter().zip(&other.events).all(is_same)
     }
@@ -69,6 +77,11 @@ impl Scenario {
     /// The topics as they are at the start.
     pub fn topics(&self) -> &SortedMap<String, Topic> {
         &self.topics
+    }
+
+    /// Whether any topic has a `rate`.
+    pub fn has_records(&self) -> bool {
+        self.topics.values().any(|topic| topic.rate > 0.0)
     }
 
     /// The `[consumer]` table.

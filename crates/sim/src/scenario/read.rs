@@ -9,11 +9,11 @@ use super::field::{Field, MAX_DURATION_MS};
 use super::problem::{Place, quote};
 use super::settings::Overrides;
 use super::syntax::{Entry, Node, Value};
-use super::{Action, Event, Problem, Scenario, Topic, events};
+use super::{Action, Event, Problem, Scenario, Topic, events, expect};
 
 const FORMAT_VERSION: i64 = 1;
-const KEYS: [&str; 8] =
-    ["version", "seed", "duration", "group", "topics", "broker", "consumer", "events"];
+pub(super) const KEYS: [&str; 9] =
+    ["version", "seed", "duration", "group", "topics", "broker", "consumer", "events", "expect"];
 const DEFAULT_GROUP: &str = "my-group";
 /// How long a run goes on after its events have played out, when it gives no `duration`.
 const DEFAULT_TAIL_MS: Millis = 60_000;
@@ -29,6 +29,9 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     if let Some(unknown) = root.fields("a scenario")?.iter().find(|field| !is_top_level(&field.key))
     {
         return Err(misplaced(unknown, &fields));
+    }
+    if let Some(quoted) = fields.iter().find(|field| !KEYS.contains(&field.key.as_str())) {
+        return Err(quoted.unknown(&[]).with_help("put it inside its table"));
     }
     let missing = |what: &str, example: &str| {
         Place::START
@@ -65,6 +68,10 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
         let problem = late.place.problem("this event comes after the run has ended");
         warnings.push(problem.with_help("raise `duration` to see it"));
     }
+    let expectations = match get("expect") {
+        Some(table) => expect::read(table, &topics, &events)?,
+        None => Vec::new(),
+    };
     Ok(Scenario {
         seed: get("seed").map_or(Ok(0), |seed| seed.integer(0..=i64::MAX))? as u64,
         duration_ms,
@@ -75,6 +82,7 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
         broker_values,
         defaults: default_settings,
         events,
+        expectations,
         warnings,
     })
 }
@@ -125,7 +133,7 @@ fn check_version(version: &Field<'_>) -> Result<(), Problem> {
 
 fn is_top_level(dotted_key: &str) -> bool {
     let table = dotted_key.split_once('.').map(|(table, _)| table);
-    KEYS.contains(&dotted_key) || matches!(table, Some("topics" | "broker" | "consumer"))
+    KEYS.contains(&dotted_key) || matches!(table, Some("topics" | "broker" | "consumer" | "expect"))
 }
 
 fn misplaced(field: &Field<'_>, top_level: &[Field<'_>]) -> Problem {

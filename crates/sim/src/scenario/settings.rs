@@ -13,9 +13,13 @@ use super::problem::{Place, quote};
 use super::syntax::Value;
 use super::{Problem, Topic};
 
-const OWN_KEYS: [&str; 5] = ["client", "topics", "revoke_time", "process_time", "api_versions"];
+pub(super) const OWN_KEYS: [&str; 5] =
+    ["client", "topics", "revoke_time", "process_time", "api_versions"];
 
-const INSTANCE_ID: &str = "group.instance.id";
+pub(super) const INSTANCE_ID: &str = "group.instance.id";
+pub(super) const PROTOCOL: &str = "group.protocol";
+pub(super) const REMOTE_ASSIGNOR: &str = "group.remote.assignor";
+const PATTERN: &str = "pattern";
 /// In an instance id or a client id, it stands for each consumer's name.
 const NAME: &str = "{name}";
 
@@ -29,7 +33,7 @@ pub struct Settings {
     process_time_us: u64,
     pinned_versions: SortedMap<ApiKey, i16>,
     /// Under Kafka's key names.
-    values: SortedMap<String, String>,
+    pub(super) values: SortedMap<String, String>,
 }
 
 impl Settings {
@@ -47,9 +51,7 @@ impl Settings {
     }
 
     pub(crate) fn uses_kip_848(&self) -> bool {
-        self.values
-            .get("group.protocol")
-            .is_some_and(|it| it.trim().eq_ignore_ascii_case("consumer"))
+        chooses_kip_848(&self.values)
     }
 
     pub(super) fn revoke_time_ms(&self) -> Millis {
@@ -93,6 +95,10 @@ pub(super) struct Overrides {
     places: SortedMap<String, Place>,
     /// The places of the keys that came from `[consumer]` or from an earlier start.
     inherited: SortedMap<String, Place>,
+    /// The keys that had been inherited when an event last chose the protocol.
+    before_protocol: SortedMap<String, Place>,
+    /// Whether `topics` is older than `pattern`, which then replaces it.
+    topics_yield: bool,
 }
 
 impl Overrides {
@@ -133,8 +139,29 @@ impl Overrides {
             }
             _ => return Err(field.unknown(&[other_keys, &OWN_KEYS, MemberConfig::KEYS].concat())),
         }
+        match key {
+            PROTOCOL => self.before_protocol.clone_from(&self.inherited),
+            "topics" if self.is_inherited(PATTERN) => drop(self.values.remove(PATTERN)),
+            _ => {}
+        }
         self.places.insert(field.key.clone(), field.node.place);
+        self.topics_yield = match key {
+            PATTERN => self.is_inherited("topics"),
+            "topics" => false,
+            _ => self.topics_yield,
+        };
         Ok(())
+    }
+
+    /// Whether the key was not given in the table that is being read.
+    fn is_inherited(&self, key: &str) -> bool {
+        self.inherited.get(key) == self.places.get(key)
+    }
+
+    /// What a `subscribe` event leaves for the consumer's next start.
+    pub(super) fn resubscribe(&mut self, topics: &[String]) {
+        self.subscribe(topics);
+        self.values.remove(PATTERN);
     }
 
     pub(super) fn subscribe(&mut self, topics: &[String]) {
@@ -200,11 +227,19 @@ impl Overrides {
         let client = self.client.unwrap_or(Client::Java);
         let mut values = self.values.clone();
         // A mixed group shares one `[consumer]` table, so a default may be for the other client.
-        values
-            .retain(|key, _| takes(client, key) || self.inherited.get(key) != self.places.get(key));
+        values.retain(|key, _| takes(client, key) || !self.is_inherited(key));
+        // Whoever changes the protocol removes the keys that it refuses.
+        let foreign =
+            if chooses_kip_848(&values) { MemberConfig::CLASSIC_KEYS } else { &[REMOTE_ASSIGNOR] };
+        for &key in foreign {
+            if self.before_protocol.get(key) == self.places.get(key) {
+                values.remove(key);
+            }
+        }
+        let is_by_pattern = self.topics_yield && values.contains_key(PATTERN);
         Settings {
             client,
-            topics: self.topics.clone(),
+            topics: if is_by_pattern { Arc::default() } else { self.topics.clone() },
             revoke_time_ms: self.revoke_time_ms,
             process_time_us: self.process_time_us,
             pinned_versions: self.pinned_versions.clone(),
@@ -240,14 +275,21 @@ impl Overrides {
 }
 
 /// Real consumer settings that do not bear on the group, so that a pasted configuration runs.
+pub(super) const UNSIMULATED_KEYS: &str = "allow.auto.create.topics bootstrap.servers check.crcs client.dns.lookup \
+    connections.max.idle.ms default.api.timeout.ms enable.auto.offset.store \
+    enable.partition.eof exclude.internal.topics interceptor.classes isolation.level \
+    key.deserializer max.partition.fetch.bytes receive.buffer.bytes \
+    security.protocol send.buffer.bytes value.deserializer";
+pub(super) const UNSIMULATED_FAMILIES: [&str; 6] =
+    ["fetch.", "metric.", "metrics.", "queued.", "sasl.", "ssl."];
+
+fn chooses_kip_848(values: &SortedMap<String, String>) -> bool {
+    values.get(PROTOCOL).is_some_and(|it| it.trim().eq_ignore_ascii_case("consumer"))
+}
+
 fn is_unsimulated(key: &str) -> bool {
-    const KEYS: &str = "allow.auto.create.topics bootstrap.servers check.crcs client.dns.lookup \
-        connections.max.idle.ms default.api.timeout.ms enable.auto.offset.store \
-        enable.partition.eof exclude.internal.topics interceptor.classes isolation.level \
-        key.deserializer max.partition.fetch.bytes receive.buffer.bytes \
-        security.protocol send.buffer.bytes value.deserializer";
-    const FAMILIES: [&str; 6] = ["fetch.", "metric.", "metrics.", "queued.", "sasl.", "ssl."];
-    KEYS.split(' ').any(|known| known == key) || FAMILIES.iter().any(|it| key.starts_with(it))
+    UNSIMULATED_KEYS.split(' ').any(|known| known == key)
+        || UNSIMULATED_FAMILIES.iter().any(|it| key.starts_with(it))
 }
 
 fn blank_config(client: Client) -> MemberConfig {

@@ -1,7 +1,9 @@
 //! The simulator, driven through scenario text as its users drive it.
 
+mod comparing;
 mod determinism;
 mod drafts;
+mod expectations;
 mod narration;
 mod outcomes;
 mod reading;

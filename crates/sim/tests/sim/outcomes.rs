@@ -208,6 +208,7 @@ fn commits_carry_the_offsets_that_the_rate_gives() {
 #[test]
 fn every_version_of_every_api_can_be_pinned() {
     let sent_by_admins = [
+        ApiKey::CONSUMER_GROUP_DESCRIBE,
         ApiKey::DESCRIBE_GROUPS,
         ApiKey::LIST_GROUPS,
         ApiKey::DELETE_GROUPS,
@@ -217,11 +218,10 @@ fn every_version_of_every_api_can_be_pinned() {
     for (api, version) in sent_by_consumers
         .flat_map(|&api| api.versions().unwrap().map(move |version| (api, version)))
     {
-        let run = two_consumers(
-            "20s",
-            &format!("api_versions.{api} = {version}"),
-            &["at = '12s', stop = 'b'"],
-        );
+        let protocol = if api == ApiKey::CONSUMER_GROUP_HEARTBEAT { "consumer" } else { "classic" };
+        let start = |name| format!("at = 0, start = '{name}', group.protocol = '{protocol}'");
+        let events = [start("a"), start("b"), "at = '12s', stop = 'b'".to_owned()];
+        let run = run(&scenario("20s", &format!("api_versions.{api} = {version}"), &events));
         let messages = run.simulation.trace().steps.iter().filter_map(|step| step.message());
         let mut versions: Vec<i16> =
             messages.filter(|sent| sent.api == api).map(|sent| sent.version).collect();

@@ -209,3 +209,28 @@ fn a_wrong_rollout_is_refused_at_its_line() {
         assert!(problem.line == 6 && problem.to_string().contains(cause), "{event}: {problem}");
     }
 }
+
+#[test]
+fn a_restart_migrates_to_kip_848_and_back_and_each_protocol_keeps_its_own_keys() {
+    let there =
+        "at = '20s', restart = 'w', group.protocol = 'consumer', group.remote.assignor = 'range'";
+    let run = fleet("", &[there, "at = '100s', restart = 'w', group.protocol = 'classic'"]);
+    assert!(run.simulation.rollouts().iter().all(|it| it.done == 3));
+    assert!(run.summary.rebalances.iter().any(|row| row.is_kip848));
+    let end = run.analysis.latest();
+    assert!(!end.is_kip848() && end.unread().is_empty());
+    assert!(end.consumers.values().all(|it| it.setting_ms("session.timeout.ms") == Some(10_000)));
+
+    let both = Scenario::parse(&text("group.protocol = 'consumer'", &[])).unwrap_err();
+    assert!(both.message.contains("refuses `session.timeout.ms`"));
+}
+
+#[test]
+fn a_pattern_and_a_topic_list_replace_each_other() {
+    let by_pattern = "at = 0, start = 'a', group.protocol = 'consumer', pattern = 'ord.*'";
+    let events = [by_pattern, "at = '30s', restart = 'a', topics = ['orders']"];
+    let parsed = Scenario::parse(&scenario("1m", "", &events)).unwrap();
+    let starts = parsed.events().iter().flat_map(|event| event.action.starts());
+    let subscriptions = starts.map(|(_, it)| (it.topics().len(), it.get("pattern").is_some()));
+    assert!(subscriptions.eq([(0, true), (1, false)]));
+}

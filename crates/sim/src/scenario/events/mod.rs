@@ -17,7 +17,8 @@ use crate::BROKERS;
 use rollouts::Fleet;
 pub use verb::Verb;
 
-const MAX_CONSUMERS: usize = 2000;
+pub(super) const MAX_CONSUMERS: usize = 2000;
+pub(super) const MAX_REPLACEMENTS: usize = 10_000;
 
 pub(super) fn read(
     list: Option<&Field<'_>>,
@@ -177,7 +178,7 @@ impl Story<'_> {
                 let (consumer, topics) =
                     (self.running(event)?, read_subscription(argument, &self.topics)?);
                 if let Some(life) = self.consumers.get_mut(&consumer) {
-                    life.overrides.subscribe(&topics);
+                    life.overrides.resubscribe(&topics);
                 }
                 Action::Subscribe { consumer, topics }
             }

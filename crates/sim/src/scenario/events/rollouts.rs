@@ -3,7 +3,7 @@
 use groupscope_sorted::SortedMap;
 use groupscope_trace::{Readiness, RolloutStage, words};
 
-use super::{MAX_CONSUMERS, Story, Written};
+use super::{MAX_CONSUMERS, MAX_REPLACEMENTS, Story, Written};
 use crate::scenario::field::Field;
 use crate::scenario::problem::quote;
 use crate::scenario::settings::Overrides;
@@ -11,7 +11,6 @@ use crate::scenario::syntax::Value;
 use crate::scenario::{Pace, Problem, Replacement, Rollout, Verb};
 
 const MAX_ROLLOUTS: usize = 200;
-const MAX_REPLACEMENTS: usize = 10_000;
 
 /// The consumers that one name is scaled to: `w-1`, `w-2` and so on.
 pub(super) struct Fleet {

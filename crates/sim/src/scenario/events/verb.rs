@@ -49,7 +49,7 @@ impl Verb {
     }
 
     /// The further key that the event needs, and an example of its value.
-    pub(super) fn argument(self) -> Option<(&'static str, &'static str)> {
+    pub(crate) fn argument(self) -> Option<(&'static str, &'static str)> {
         match self {
             Self::Stall | Self::Disconnect => Some(("for", "\"20s\"")),
             Self::Subscribe => Some(("topics", "[\"orders\"]")),
@@ -59,7 +59,7 @@ impl Verb {
     }
 
     /// The keys of an event that takes consumer settings, apart from those.
-    pub(super) fn own_keys(self) -> &'static [&'static str] {
+    pub(crate) fn own_keys(self) -> &'static [&'static str] {
         match self {
             Self::Scale => &["at", "to", "batch", "how", "wait_for", "pause"],
             Self::Restart => &["at", "batch", "surge", "how", "down", "wait_for", "pause"],

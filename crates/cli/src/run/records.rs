@@ -1,0 +1,44 @@
+//! What became of the records.
+
+use std::io::{self, Write};
+
+use groupscope_trace::Records;
+
+use crate::output::{Align, Table, Text, style};
+
+pub(super) fn write(out: &mut dyn Write, records: &Records) -> io::Result<()> {
+    use Align::{Left, Right};
+    writeln!(out, "\n{}", Text::new(style::HEADING, "Records"))?;
+    let mut table = Table::new([
+        ("consumer", Left),
+        ("processed", Right),
+        ("gets a second", Right),
+        ("busy", Right),
+        ("lag", Right),
+    ]);
+    let running: Vec<_> = records.loads.iter().filter(|load| load.is_running).collect();
+    for load in &running {
+        let tone = if load.busy_percent > 100 { style::ERROR } else { style::PLAIN };
+        table.row([
+            Text::plain(&load.consumer),
+            Text::plain(load.processed),
+            Text::plain(load.rate),
+            Text::new(tone, format!("{}%", load.busy_percent)),
+            Text::plain(load.lag.processing),
+        ]);
+    }
+    if !running.is_empty() {
+        table.write(out)?;
+    }
+    let Records { processed, duplicates, lost, lag, peak_lag, .. } = records;
+    writeln!(out, "{processed} processed, {duplicates} duplicates, {lost} lost.")?;
+    writeln!(
+        out,
+        "Lag peaked at {} and ends at {}; by committed offsets, at {} and {}.",
+        peak_lag.processing, lag.processing, peak_lag.commits, lag.commits
+    )?;
+    match &records.no_progress {
+        Some(verdict) => writeln!(out, "{}", Text::new(style::ERROR, verdict.describe())),
+        None => Ok(()),
+    }
+}

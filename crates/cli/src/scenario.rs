@@ -1,0 +1,37 @@
+//! What the commands about scenarios share, and `groupscope schema`.
+
+use std::io::Write;
+use std::path::Path;
+
+use groupscope_sim::{Judgement, MAX_TEXT_BYTES, Problem, Scenario};
+use serde_json::{Value, json};
+
+use crate::failure::Failure;
+use crate::input::Input;
+use crate::output::{self, Text, style};
+
+/// Reads a scenario, and prints its warnings.
+pub(crate) fn read(path: &Path) -> Result<(Input, Scenario), Failure> {
+    let input = Input::read(path, MAX_TEXT_BYTES)?;
+    let scenario = Scenario::parse(&input.text).map_err(|problem| refusal(&input, problem))?;
+    for warning in scenario.warnings() {
+        let line = Text::new(style::NOTICE, "warning: ")
+            .then(style::PLAIN, format!("{}, {warning}", input.name));
+        // A closed standard error is no reason to withhold the run.
+        let _ = writeln!(anstream::stderr(), "{line}");
+    }
+    Ok((input, scenario))
+}
+
+pub(crate) fn refusal(input: &Input, problem: Problem) -> Failure {
+    input.failure_at(problem.line, problem.column, problem.message).with_help(problem.help)
+}
+
+pub(crate) fn expectations_json(judgements: &[Judgement]) -> Vec<Value> {
+    let row = |Judgement { key, wanted, measured, detail, passed, .. }: &Judgement| json!({ "key": key, "wanted": wanted, "measured": measured, "detail": detail, "passed": passed });
+    judgements.iter().map(row).collect()
+}
+
+pub(crate) fn print_schema() -> Result<(), Failure> {
+    output::print(|out| writeln!(out, "{:#}", Scenario::json_schema()))
+}

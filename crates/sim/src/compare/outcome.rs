@@ -1,0 +1,73 @@
+//! What one run cost.
+
+use groupscope_events::{Millis, Rate};
+use groupscope_trace::{Analysis, Summary, words};
+
+use super::fewest::fewest_moves;
+use super::plot::Plot;
+use crate::{Judgement, Simulation};
+
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    pub rebalances: usize,
+    pub moved: u64,
+    /// What the run's own changes needed, had each gone to the nearest balanced assignment.
+    /// It is never above `moved`.
+    pub fewest_moves: u64,
+    pub unread_partition_ms: Millis,
+    pub duplicates: u64,
+    pub lost: u64,
+    /// The most records that were ever waiting to be processed.
+    pub peak_lag: u64,
+    /// The most partitions that a running consumer owns at the end, less the fewest.
+    pub partition_spread: usize,
+    /// The same for the records a second that arrive in them.
+    pub rate_spread: Rate,
+    /// Why the figures may flatter it: consumers that failed, or a rollout that did not finish.
+    pub troubles: Vec<String>,
+    pub judgements: Vec<Judgement>,
+    pub(super) plot: Plot,
+}
+
+impl Outcome {
+    pub(super) fn new(run: &Simulation, analysis: &Analysis, names: &[String]) -> Self {
+        let summary = run.summary(analysis);
+        let (totals, records) = (&summary.totals, summary.records.as_ref());
+        let owned = summary.assignment.values();
+        let counts: Vec<usize> = owned.map(|it| it.values().map(Vec::len).sum()).collect();
+        Self {
+            rebalances: summary.rebalances.len(),
+            moved: totals.moved.unwrap_or(0),
+            fewest_moves: fewest_moves(run.trace(), analysis),
+            unread_partition_ms: totals.unread_partition_ms.unwrap_or(0),
+            duplicates: totals.duplicates.unwrap_or(0),
+            lost: totals.lost.unwrap_or(0),
+            peak_lag: records.map_or(0, |it| it.peak_lag.processing),
+            partition_spread: counts.iter().max().unwrap_or(&0) - counts.iter().min().unwrap_or(&0),
+            rate_spread: records.map_or(Rate(0), |it| it.load_spread),
+            troubles: troubles(run, analysis, &summary),
+            judgements: run.judge_by(analysis, &summary),
+            plot: Plot::new(run, analysis, names),
+        }
+    }
+}
+
+fn troubles(run: &Simulation, analysis: &Analysis, summary: &Summary) -> Vec<String> {
+    let end = analysis.latest();
+    let troubled = end.consumers.iter().filter_map(|(client, consumer)| {
+        Some((run.trace().name(*client), consumer.trouble.as_deref()?))
+    });
+    let (names, causes): (Vec<&str>, Vec<&str>) = troubled.unzip();
+    let mut troubles = Vec::new();
+    if let Some(cause) = causes.first() {
+        troubles.push(format!("{} failed or stayed out: {cause}.", words::list(&names)));
+    }
+    let unfinished = run.rollouts().into_iter().find(|it| it.finished_ms.is_none());
+    troubles.extend(unfinished.map(|it| it.sentence()));
+    troubles.extend(summary.records.iter().flat_map(|it| &it.no_progress).map(|it| it.describe()));
+    if !summary.assignment.is_empty() {
+        troubles.extend(run.unrest(analysis).map(|why| format!("At the end, {why}.")));
+    }
+    troubles
+}

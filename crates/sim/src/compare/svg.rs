@@ -1,0 +1,83 @@
+//! The few SVG elements that the pictures are made of. Users' text only ever goes through `text`.
+
+pub(super) const WIDTH: usize = 1000;
+pub(super) const MARGIN: usize = 20;
+pub(super) const LINE_HEIGHT: usize = 18;
+/// About what a character takes at the pictures' font size.
+pub(super) const CHAR_WIDTH: usize = 7;
+
+pub(super) const STRONG: &str = r#"font-weight="600""#;
+pub(super) const FAINT: &str = r#"opacity=".7""#;
+pub(super) const BAD: &str = r##"class="bad" fill="#e0362c""##;
+pub(super) const RULE: &str = r#"fill="none" stroke="currentColor" opacity=".16""#;
+
+/// A picture that is drawn from the top down.
+pub(super) struct Svg {
+    body: String,
+    pub y: usize,
+}
+
+impl Svg {
+    pub(super) fn new() -> Self {
+        Self { body: String::new(), y: MARGIN }
+    }
+
+    pub(super) fn markup(&mut self, markup: &str) {
+        self.body += markup;
+        self.body += "\n";
+    }
+
+    pub(super) fn path(&mut self, attributes: &str, steps: &str) {
+        if !steps.is_empty() {
+            self.markup(&format!(r#"<path {attributes} d="{steps}"/>"#));
+        }
+    }
+
+    pub(super) fn text(&mut self, x: usize, y: usize, attributes: &str, text: &str) {
+        let text = printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        self.markup(&format!(r#"<text x="{x}" y="{y}" {attributes}>{text}</text>"#));
+    }
+
+    /// Wraps the text between `x` and the right margin, and moves down past it.
+    pub(super) fn paragraph(&mut self, x: usize, attributes: &str, text: &str) {
+        let room = (WIDTH - MARGIN - x) / CHAR_WIDTH;
+        let chars: Vec<char> = text.chars().collect();
+        let mut rest = chars.as_slice();
+        while !rest.is_empty() {
+            let space = rest.get(..=room).map(|line| line.iter().rposition(|it| *it == ' '));
+            let (line, later) =
+                rest.split_at(space.map_or(rest.len(), |at| at.unwrap_or(room) + 1));
+            self.y += LINE_HEIGHT;
+            self.text(x, self.y, attributes, &line.iter().collect::<String>());
+            rest = later;
+        }
+    }
+
+    pub(super) fn rule(&mut self) {
+        self.path(RULE, &format!("M{MARGIN} {}.5H{}", self.y, WIDTH - MARGIN));
+    }
+
+    pub(super) fn finish(self) -> String {
+        let (body, height) = (self.body, self.y + MARGIN);
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"comparison\" role=\"img\" \
+             aria-label=\"Who read each partition, and the lag, under each strategy\" \
+             width=\"{WIDTH}\" height=\"{height}\" viewBox=\"0 0 {WIDTH} {height}\" \
+             font-family=\"system-ui, sans-serif\" font-size=\"12\" fill=\"currentColor\">\n\
+             {body}</svg>\n"
+        )
+    }
+}
+
+pub(super) fn rectangle(x: usize, y: usize, width: usize, height: usize) -> String {
+    format!("M{x} {y}h{width}v{height}h-{width}z")
+}
+
+/// Without what XML forbids, or what would break a line or turn it round.
+pub(super) fn printable(text: &str) -> String {
+    let is_unsafe = |it: char| {
+        it.is_control()
+            || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    text.replace(is_unsafe, "\u{fffd}")
+}

@@ -1,0 +1,99 @@
+//! The comparison as people read it.
+
+use groupscope_trace::words;
+
+use super::{Comparison, Outcome, Row};
+
+impl Row {
+    /// Such as `range, static`.
+    pub fn title(&self) -> String {
+        format!("{}{}", self.strategy.name(), if self.is_static { ", static" } else { "" })
+    }
+
+    /// One for each of [`Comparison::HEADINGS`], or only the title if it could not be played.
+    /// The title of a row with troubles ends in ` !`.
+    pub fn cells(&self) -> Vec<String> {
+        let Ok(it) = &self.outcome else { return vec![self.title()] };
+        let has_records = !it.plot.lag.is_empty();
+        let records = |count: u64| if has_records { count.to_string() } else { "-".to_owned() };
+        let rates = if has_records { format!(" ({}/s)", it.rate_spread) } else { String::new() };
+        vec![
+            self.title() + if it.troubles.is_empty() { "" } else { " !" },
+            it.rebalances.to_string(),
+            format!("{} ({})", it.moved, it.fewest_moves),
+            words::span(it.unread_partition_ms),
+            records(it.duplicates),
+            records(it.lost),
+            records(it.peak_lag),
+            format!("{}{rates}", it.partition_spread),
+            match (it.failures().count(), it.judgements.len()) {
+                (_, 0) => "-".to_owned(),
+                (0, _) => "met".to_owned(),
+                (failed, all) => format!("{failed} of {all} failed"),
+            },
+        ]
+    }
+
+    /// What went wrong: why it could not be played, or its troubles and failed expectations.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        match &self.outcome {
+            Err(why) => vec![format!("Not played: {why}.")],
+            Ok(it) => it.troubles.iter().cloned().chain(it.failures()).collect(),
+        }
+    }
+}
+
+impl Outcome {
+    fn failures(&self) -> impl Iterator<Item = String> {
+        self.judgements.iter().filter(|it| !it.passed).map(|it| it.sentence() + ".")
+    }
+}
+
+impl Comparison {
+    pub const HEADINGS: [&str; 9] = [
+        "strategy",
+        "rebalances",
+        "moved (fewest)",
+        "unread",
+        "duplicates",
+        "lost",
+        "peak lag",
+        "load spread",
+        "expectations",
+    ];
+
+    /// What went wrong and then what was changed, each once, after the rows that it is about.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes: Vec<(String, Vec<&Row>)> = Vec::new();
+        let warnings = self.rows.iter().map(|row| (row, row.warnings()));
+        for (row, texts) in warnings.chain(self.rows.iter().map(|row| (row, row.changes.clone()))) {
+            for text in texts {
+                match notes.iter_mut().find(|(known, _)| *known == text) {
+                    Some((_, rows)) => rows.push(row),
+                    None => notes.push((text, vec![row])),
+                }
+            }
+        }
+        notes.iter().map(|(text, rows)| format!("{}: {text}", self.name_rows(rows))).collect()
+    }
+
+    fn name_rows(&self, rows: &[&Row]) -> String {
+        let was_played = rows[0].outcome.is_ok();
+        let peers = || self.rows.iter().filter(|it| !was_played || it.outcome.is_ok());
+        let is_kind = |is_static| {
+            rows.iter().all(|it| it.is_static == is_static)
+                && rows.len() == peers().filter(|it| it.is_static == is_static).count()
+        };
+        match rows.len() {
+            2.. if rows.len() == peers().count() => return "All".to_owned(),
+            2.. if is_kind(true) => return "Static".to_owned(),
+            2.. if is_kind(false) => return "Not static".to_owned(),
+            _ => {}
+        }
+        let names = rows.chunk_by(|a, b| a.strategy == b.strategy).map(|pair| match pair {
+            [only] => only.title(),
+            _ => format!("{}, both", pair[0].strategy.name()),
+        });
+        names.collect::<Vec<_>>().join("; ")
+    }
+}

@@ -1,0 +1,158 @@
+//! Holds a run against its scenario's expectations.
+
+use groupscope_events::GroupState;
+use groupscope_trace::{Analysis, Summary, words};
+
+use crate::Simulation;
+use crate::scenario::{Expectation, Measure, Quality};
+
+/// One expectation, and what the run made of it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// As under `[expect]`, such as `max_unread` or `owner.orders-0`.
+    pub key: String,
+    pub wanted: String,
+    /// `None` if it cannot be judged, which counts as failing.
+    pub measured: Option<String>,
+    /// What lies behind the measure, or why there is none.
+    pub detail: Option<String>,
+    pub passed: bool,
+}
+
+impl Judgement {
+    /// Such as `max_moved is 7; expected at most 4`.
+    pub fn sentence(&self) -> String {
+        let found =
+            self.measured.as_ref().map_or("cannot be judged".into(), |it| format!("is {it}"));
+        let detail = self.detail.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+        format!("{} {found}{detail}; expected {}", self.key, self.wanted)
+    }
+}
+
+/// Why an expectation cannot be judged.
+type Unknown = &'static str;
+
+struct Judge<'a> {
+    run: &'a Simulation,
+    analysis: &'a Analysis,
+    summary: &'a Summary,
+}
+
+impl Simulation {
+    /// The scenario's expectations, in its order. All fail until the run has reached its end.
+    pub fn judge(&self, analysis: &Analysis) -> Vec<Judgement> {
+        match self.scenario().expectations.is_empty() {
+            true => Vec::new(),
+            false => self.judge_by(analysis, &self.summary(analysis)),
+        }
+    }
+
+    pub(crate) fn judge_by(&self, analysis: &Analysis, summary: &Summary) -> Vec<Judgement> {
+        let judge = Judge { run: self, analysis, summary };
+        self.scenario().expectations.iter().map(|(key, it)| judge.judge(key, it)).collect()
+    }
+}
+
+impl Judge<'_> {
+    fn judge(&self, key: &str, expectation: &Expectation) -> Judgement {
+        let (wanted, mut found) = match expectation {
+            &Expectation::AtMost(measure, limit) => {
+                // In full, so that a value just over its limit does not read the same.
+                let show =
+                    |it| if measure == Measure::Unread { words::time(it) } else { it.to_string() };
+                let found = self.measure(measure).map(|it| (show(it), None, it <= limit));
+                (format!("at most {}", show(limit)), found)
+            }
+            &Expectation::Is(quality, wanted) => {
+                let found = self.flaw(quality).map(|flaw| {
+                    let holds = flaw.is_none();
+                    (holds.to_string(), flaw, holds == wanted)
+                });
+                (wanted.to_string(), found)
+            }
+            Expectation::Owner { topic, partition, consumer } => {
+                let owners = self.summary.assignment.iter().filter_map(|(name, owned)| {
+                    owned.get(topic)?.contains(partition).then_some(name.as_str())
+                });
+                let owners: Vec<&str> = owners.collect();
+                let shown = if owners.is_empty() { "nobody".into() } else { words::list(&owners) };
+                (consumer.clone(), Ok((shown, None, owners == [consumer])))
+            }
+        };
+        if !self.run.is_finished() || self.run.trace().end_ms < self.run.scenario().duration_ms {
+            found = Err("the run did not reach its end");
+        }
+        let (measured, detail, passed) = match found {
+            Ok((measured, detail, passed)) => (Some(measured), detail, passed),
+            Err(why) => (None, Some(why.to_owned()), false),
+        };
+        Judgement { key: key.to_owned(), wanted, measured, detail, passed }
+    }
+
+    fn measure(&self, measure: Measure) -> Result<u64, Unknown> {
+        let totals = &self.summary.totals;
+        match measure {
+            Measure::Rebalances => Ok(self.summary.rebalances.len() as u64),
+            Measure::Unread => self.once_assigned(totals.unread_partition_ms),
+            Measure::Moved => self.once_assigned(totals.moved),
+            Measure::Duplicates => self.records().map(|it| it.duplicates),
+            Measure::Lost => self.records().map(|it| it.lost),
+            Measure::Lag => self.records().map(|it| it.peak_lag.processing),
+        }
+    }
+
+    /// Totals count from the first assignment, so a group that never had one would pass any limit.
+    fn once_assigned<T>(&self, total: Option<T>) -> Result<T, Unknown> {
+        let was_assigned = self.analysis.ownership().lanes().any(|(_, _, stretches)| {
+            stretches.iter().any(|it| matches!(it.holder, groupscope_trace::Holder::Reader(_)))
+        });
+        total.filter(|_| was_assigned).ok_or("no partition was ever read")
+    }
+
+    fn records(&self) -> Result<&groupscope_trace::Records, Unknown> {
+        if !self.run.scenario().has_records() {
+            return Err("no topic has a `rate`");
+        }
+        self.once_assigned(self.summary.records.as_ref())
+    }
+
+    /// Why the run lacks the quality, if it does.
+    fn flaw(&self, quality: Quality) -> Result<Option<String>, Unknown> {
+        Ok(match quality {
+            Quality::Stable => self.run.unrest(self.analysis),
+            Quality::Progress => match self.records() {
+                Err(why) if self.run.scenario().has_records() => Some(why.to_owned()),
+                records => records?.no_progress.as_ref().map(|it| it.describe()),
+            },
+            Quality::Finished => {
+                let events = self.run.scenario().events.iter();
+                let planned = events.filter(|it| matches!(it.action, crate::Action::Rollout(_)));
+                let begun = self.run.rollouts();
+                match (planned.count(), begun.iter().find(|it| it.finished_ms.is_none())) {
+                    (0, _) => return Err("the scenario has no rollout"),
+                    (_, Some(unfinished)) => Some(unfinished.sentence()),
+                    (all, None) => (all > begun.len()).then(|| "a rollout has not begun".into()),
+                }
+            }
+        }
+        .map(|flaw| flaw.trim_end_matches('.').to_owned()))
+    }
+}
+
+impl Simulation {
+    /// Why the group is not at rest with every partition read, if it is not.
+    pub(crate) fn unrest(&self, analysis: &Analysis) -> Option<String> {
+        let end = analysis.latest();
+        let unread = end.unread();
+        match end.state {
+            None => Some("there is no group".to_owned()),
+            Some(GroupState::Stable) if !self.is_at_rest() => Some("a member is rejoining".into()),
+            Some(GroupState::Stable) if unread.is_empty() => None,
+            Some(GroupState::Stable) => {
+                Some(format!("nobody reads {}", words::partitions(&unread)))
+            }
+            Some(state) => Some(format!("the group is {}", state.name())),
+        }
+    }
+}

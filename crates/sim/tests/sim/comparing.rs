@@ -1,0 +1,116 @@
+use groupscope_sim::{Comparison, Outcome, Row, Scenario};
+
+use crate::support::{run, scenario};
+
+/// Three consumers of six partitions, and then the events.
+fn text(consumer: &str, events: &[&str]) -> String {
+    scenario("90s", consumer, &[&["at = 0, scale = 'w', to = 3"], events].concat())
+}
+
+fn compare(text: &str) -> Comparison {
+    Comparison::run(&Scenario::parse(text).unwrap())
+}
+
+fn row<'a>(comparison: &'a Comparison, title: &str) -> &'a Row {
+    comparison.rows().iter().find(|row| row.title() == title).unwrap()
+}
+
+#[track_caller]
+fn outcome<'a>(comparison: &'a Comparison, title: &str) -> &'a Outcome {
+    row(comparison, title).outcome.as_ref().unwrap()
+}
+
+#[test]
+fn a_row_is_the_run_of_the_scenario_written_that_way() {
+    let events = ["at = '30s', kill = 'w-2'"];
+    let comparison = compare(&text("", &events));
+    let kip_848 = text("group.protocol = 'consumer'", &events)
+        .replace("session.timeout.ms = 10000", "")
+        + "[broker]\ngroup.consumer.session.timeout.ms = 10000\ngroup.consumer.min.session.timeout.ms = 10000";
+    let fixed = "partition.assignment.strategy = 'roundrobin'\ngroup.instance.id = '{name}'";
+    let back = compare(&kip_848);
+    for (title, written) in [("roundrobin, static", text(fixed, &events)), ("KIP-848", kip_848)] {
+        let summary = run(&written).summary;
+        for it in [outcome(&comparison, title), outcome(&back, title)] {
+            assert_eq!(
+                (it.rebalances, Some(it.moved), Some(it.unread_partition_ms)),
+                (
+                    summary.rebalances.len(),
+                    summary.totals.moved,
+                    summary.totals.unread_partition_ms
+                ),
+                "{title}"
+            );
+        }
+    }
+    let moved = "KIP-848, both: `session.timeout.ms` moves to the broker: `group.consumer.session.timeout.ms` \
+                 must be 10000, and so must `group.consumer.min.session.timeout.ms`.";
+    assert!(comparison.notes().iter().any(|note| note == moved), "{:?}", comparison.notes());
+}
+
+#[test]
+fn the_fewest_moves_are_those_that_the_changes_force() {
+    // The leaver's two must move, and the newcomer needs two.
+    let comparison = compare(&text("", &["at = '30s', kill = 'w-1'", "at = '60s', start = 'z'"]));
+    for row in comparison.rows().iter().take(8) {
+        assert_eq!(row.outcome.as_ref().unwrap().fewest_moves, 4, "{}", row.title());
+    }
+    assert_eq!(outcome(&comparison, "cooperative-sticky").moved, 4);
+    // Range goes from 2, 2, 2 to 3, 3 and back: 0, 1 and 3 move, and then 2, 4 and 5.
+    assert_eq!(outcome(&comparison, "range").moved, 6);
+}
+
+#[test]
+fn an_unbalanced_run_does_not_go_below_its_bound() {
+    // Range gives every topic's only partition to the first member, so a newcomer moves nothing.
+    let text = "version = 1\ntopics = { t = 1, u = 1 }\nevents = [{ at = 0, start = 'a' }, { at = '20s', start = 'b' }]";
+    let comparison = compare(text);
+    let figures = |title| {
+        let it = outcome(&comparison, title);
+        (it.moved, it.fewest_moves, it.partition_spread)
+    };
+    assert_eq!([figures("range"), figures("sticky")], [(0, 0, 2), (1, 1, 0)]);
+}
+
+#[test]
+fn a_row_says_what_the_client_lacks() {
+    let played = |client: &str| {
+        let comparison = compare(&text(&format!("client = '{client}'"), &[]));
+        assert!(
+            comparison
+                .rows()
+                .iter()
+                .filter_map(|row| row.outcome.as_ref().err())
+                .all(|why| why.contains(client))
+        );
+        comparison
+            .rows()
+            .iter()
+            .map(|row| if row.outcome.is_ok() { 'y' } else { '-' })
+            .collect::<String>()
+    };
+    assert_eq!(played("librdkafka"), "yyyy--yyyy");
+    assert_eq!(played("kafkajs"), "--y-------");
+    assert_eq!(played("sarama"), "yyyyyyyy--");
+    assert_eq!(played("franz-go"), "yyyyyyyyyy");
+}
+
+#[test]
+fn a_surge_that_kip_848_refuses_does_not_pass_for_a_cheap_one() {
+    let comparison = compare(&text("", &["at = '20s', restart = 'w', surge = true"]));
+    let troubles = outcome(&comparison, "KIP-848, static").troubles.join(" ");
+    assert!(troubles.contains("w-1.2 failed") && troubles.contains("0 of 3 done"), "{troubles}");
+    assert_eq!(outcome(&comparison, "KIP-848").troubles, [""; 0]);
+}
+
+#[test]
+fn slices_give_the_same_rows() {
+    let scenario =
+        Scenario::parse(&text("", &["at = '20s', restart = 'w-1', down = '4s'"])).unwrap();
+    let (mut sliced, mut slices) = (Comparison::new(&scenario), 0);
+    while !sliced.is_finished() {
+        sliced.advance(100);
+        slices += 1;
+    }
+    assert!(slices > 2 * Comparison::ROWS && sliced.rows() == Comparison::run(&scenario).rows());
+}

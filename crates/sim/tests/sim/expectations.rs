@@ -1,0 +1,109 @@
+use groupscope_sim::{Judgement, Scenario, Simulation};
+use groupscope_trace::Analysis;
+
+use crate::support::run;
+
+/// `b` joins at 10 s and is killed at 32 s. Range gives `a` partitions 0 and 1, and then all four.
+fn text(rate: u32, duration: &str, expect: &str) -> String {
+    format!(
+        "version = 1\nduration = '{duration}'\ntopics.t = {{ partitions = 4, rate = {rate} }}\n\
+         consumer.session.timeout.ms = 10000\n\
+         events = [{{ at = 0, start = 'a' }}, {{ at = '10s', start = 'b' }}, {{ at = '32s', kill = 'b' }}]\n\
+         [expect]\n{expect}"
+    )
+}
+
+#[track_caller]
+fn judge(text: &str) -> Judgement {
+    let run = run(text);
+    run.simulation.judge(&run.analysis).remove(0)
+}
+
+#[test]
+fn a_limit_holds_at_the_measured_value_and_fails_just_below() {
+    let summary = run(&text(10, "1m", "")).summary;
+    let records = summary.records.unwrap();
+    for (key, value, unit) in [
+        ("max_rebalances", 3, ""),
+        ("max_moved", 4, ""),
+        ("max_unread", summary.totals.unread_partition_ms.unwrap(), "ms"),
+        ("max_duplicates", records.duplicates, ""),
+        ("max_lag", records.peak_lag.processing, ""),
+    ] {
+        let passes = |limit| judge(&text(10, "1m", &format!("{key} = '{limit}{unit}'"))).passed;
+        assert!(passes(value) && !passes(value - 1), "{key}");
+    }
+}
+
+#[test]
+fn records_that_are_committed_first_are_lost_in_a_crash() {
+    let passes = |commit: &str| {
+        let text = format!(
+            "version = 1\ntopics.t = {{ partitions = 1, rate = 100 }}\nexpect.max_lost = 0\n\
+             consumer = {{ commit = '{commit}', process_time = '20ms' }}\n\
+             events = [{{ at = 0, start = 'a' }}, {{ at = '20s', restart = 'a', how = 'kill' }}]"
+        );
+        judge(&text).passed
+    };
+    assert!(passes("sync") && !passes("before"));
+}
+
+#[test]
+fn owners_and_qualities_are_those_of_the_end() {
+    for (duration, expect, passed, sentence) in [
+        ("30s", "owner.t-3 = 'b'", true, "owner.t-3 is b; expected b"),
+        ("35s", "owner.t-3 = 'b'", false, "owner.t-3 is nobody; expected b"),
+        ("1m", "owner.t-3 = 'b'", false, "owner.t-3 is a; expected b"),
+        ("1m", "stable = true", true, "stable is true; expected true"),
+        ("35s", "stable = true", false, "stable is false (nobody reads t 2, 3); expected true"),
+        (
+            "11s",
+            "stable = false",
+            true,
+            "stable is false (the group is PreparingRebalance); expected false",
+        ),
+        ("1m", "progress = true", true, "progress is true; expected true"),
+        (
+            "1s",
+            "progress = true",
+            false,
+            "progress is false (no partition was ever read); expected true",
+        ),
+    ] {
+        let judgement = judge(&text(10, duration, expect));
+        assert_eq!((judgement.passed, judgement.sentence().as_str()), (passed, sentence));
+    }
+}
+
+#[test]
+fn what_cannot_be_judged_fails() {
+    for (rate, duration, expect, why) in [
+        (0, "1m", "max_duplicates = 9", "no topic has a `rate`"),
+        (0, "1m", "progress = false", "no topic has a `rate`"),
+        (10, "1s", "max_unread = '900h'", "no partition was ever read"),
+        (10, "1m", "finished = true", "the scenario has no rollout"),
+    ] {
+        let Judgement { passed, measured, detail, .. } = judge(&text(rate, duration, expect));
+        assert_eq!((passed, measured, detail.as_deref()), (false, None, Some(why)));
+    }
+    let unplayed = Simulation::new(Scenario::parse(&text(0, "1m", "max_rebalances = 9")).unwrap());
+    assert!(!unplayed.judge(&Analysis::new(unplayed.trace(), Simulation::GROUP))[0].passed);
+}
+
+#[test]
+fn a_wrong_expectation_is_refused_at_its_line() {
+    for (expect, cause) in [
+        ("max_unred = '1s'", "did you mean `max_unread`?"),
+        ("max_unread = 5", "a time with its unit"),
+        ("max_lost = -1", "a whole number from 0"),
+        ("stable = 'yes'", "true or false"),
+        ("owner = 'a'", "like `{ orders-0"),
+        ("owner.t = 'a'", "is not a partition"),
+        ("owner.u-0 = 'a'", "of no topic"),
+        ("owner.t-4 = 'a'", "the last partition is 3"),
+        ("owner.t-0 = 'c'", "no event starts `c`"),
+    ] {
+        let problem = Scenario::parse(&text(0, "1m", expect)).unwrap_err();
+        assert!(problem.line == 7 && problem.to_string().contains(cause), "{expect}: {problem}");
+    }
+}
