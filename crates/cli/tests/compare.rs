@@ -58,7 +58,7 @@ fn the_table_says_why_a_row_is_missing() {
         "{table}"
     );
     groupscope(&["compare", "-", "--csv", "--svg"], text).assert_fails(2, "cannot be used with");
-    let twice = text.replace("}]", r#"}, {"at": "1s", "start": "a"}]"#);
+    let twice = text.replace("}]", r#"}, {"at": 0, "start": "a"}]"#);
     groupscope(&["compare", "-"], twice).assert_fails(1, "`a` is already running");
 }
 

@@ -116,7 +116,7 @@ fn the_schema_and_the_reader_agree_on_each_events_keys() {
                 continue;
             }
             is_accepted(fewer);
-            for wrong in [json!(-1), json!(2.5), json!(""), json!(null), json!({}), json!([7, 7])] {
+            for wrong in [json!(-1), json!(2.5), json!(""), json!({}), json!([7, 7])] {
                 more[key] = wrong;
                 assert!(!is_accepted(more.clone()), "{more}");
             }

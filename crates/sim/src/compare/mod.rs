@@ -117,7 +117,8 @@ impl Comparison {
                 Ok(Outcome::new(&playing.simulation, &playing.analysis, &self.names))
             }
         };
-        self.rows.push(Row { strategy, is_static, changes: playing.changes, outcome });
+        let changes = if outcome.is_ok() { playing.changes } else { Vec::new() };
+        self.rows.push(Row { strategy, is_static, changes, outcome });
     }
 
     pub fn is_finished(&self) -> bool {

@@ -85,7 +85,8 @@ impl Comparison {
                 && rows.len() == peers().filter(|it| it.is_static == is_static).count()
         };
         match rows.len() {
-            2.. if rows.len() == peers().count() => return "All".to_owned(),
+            2.. if rows.len() == self.rows.len() => return "All".to_owned(),
+            2.. if rows.len() == peers().count() => return "All that were played".to_owned(),
             2.. if is_kind(true) => return "Static".to_owned(),
             2.. if is_kind(false) => return "Not static".to_owned(),
             _ => {}

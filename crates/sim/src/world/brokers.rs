@@ -68,7 +68,9 @@ impl Turn<'_> {
             return self.hang_up(link);
         };
         let consumer = &mut self.world.consumers[link.client.0];
-        let entropy = if request.api == ApiKey::JOIN_GROUP { consumer.draw_member_id() } else { 0 };
+        let may_need_id = request.api == ApiKey::JOIN_GROUP
+            || (request.api, request.version) == (ApiKey::CONSUMER_GROUP_HEARTBEAT, 0);
+        let entropy = if may_need_id { consumer.draw_member_id() } else { 0 };
         let client_host = format!("/10.0.{}.{}", link.client.0 / 250, link.client.0 % 250 + 1);
         // The request's step doubles as its token, which is how the reply finds it in the trace.
         let (id, token, correlation_id) = (request.broker, step as u64, frame.correlation_id);

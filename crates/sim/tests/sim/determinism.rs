@@ -15,7 +15,7 @@ fn the_hash_is_the_recorded_one_before_and_after_any_rewind() {
     let mut simulation = run(EVERY_EVENT).simulation;
     let whole = simulation.trace().clone();
     assert_eq!(whole.hash(), HASH.trim());
-    for to_ms in [179_999, 100_000, 45_000, 30_000, 6009, 0] {
+    for to_ms in [299_999, 231_000, 190_500, 100_000, 45_000, 30_000, 6009, 0] {
         simulation.rewind(to_ms).unwrap();
         assert_eq!(simulation.trace().steps, whole.steps[..=whole.step_at(to_ms)]);
         simulation.advance(usize::MAX).unwrap();
@@ -56,7 +56,7 @@ fn one_more_consumer_leaves_the_others_ids_alone() {
 
 #[test]
 fn the_state_at_any_step_of_a_long_run_is_what_a_replay_gives() {
-    let run = run(&EVERY_EVENT.replace("\"3m\"", "\"45m\""));
+    let run = run(&EVERY_EVENT.replace("\"5m\"", "\"45m\""));
     let trace = run.simulation.trace();
     assert!(trace.steps.len() > 4096, "the run must span several checkpoints");
     let mut replayed = run.analysis.before(trace, 0);
