@@ -108,7 +108,9 @@ fn own_setting(key: &str) -> Value {
         "topics" => ("The subscription.", reference("names")),
         "revoke_time" => ("How long the revoke callback takes.", reference("time")),
         "process_time" => ("How long each record takes.", reference("time")),
-        "api_versions" => ("Versions to send whatever the broker offers.", table(api_versions())),
+        "api_versions" => {
+            ("Versions to send whatever the broker offers.", filled(table(api_versions())))
+        }
         _ => unreachable!("the schema must learn the key {key}"),
     };
     described(description, shape)
@@ -225,8 +227,8 @@ fn nested(keys: &[(&str, Value)]) -> Map<String, Value> {
         });
         match (leaf, nested(&tails.collect::<Vec<_>>())) {
             (Some(leaf), inner) if inner.is_empty() => leaf,
-            (Some(leaf), inner) => json!({ "anyOf": [leaf, table(inner)] }),
-            (None, inner) => table(inner),
+            (Some(leaf), inner) => json!({ "anyOf": [leaf, filled(table(inner))] }),
+            (None, inner) => filled(table(inner)),
         }
     };
     let heads: std::collections::BTreeSet<&str> = heads.collect();
@@ -236,6 +238,11 @@ fn nested(keys: &[(&str, Value)]) -> Map<String, Value> {
 fn table<K: Into<String>>(properties: impl IntoIterator<Item = (K, Value)>) -> Value {
     let properties: Map<_, _> = properties.into_iter().map(|(key, it)| (key.into(), it)).collect();
     json!({ "type": "object", "properties": properties, "additionalProperties": false })
+}
+
+fn filled(mut table: Value) -> Value {
+    table["minProperties"] = json!(1);
+    table
 }
 
 /// The reader also takes a number in quotes.
