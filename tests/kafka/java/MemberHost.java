@@ -20,6 +20,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.clients.consumer.RoundRobinAssignor;
 import org.apache.kafka.clients.consumer.StickyAssignor;
+import org.apache.kafka.clients.consumer.SubscriptionPattern;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.protocol.Errors;
@@ -31,6 +32,7 @@ public final class MemberHost {
   private static final Set<String> CLOSING = ConcurrentHashMap.newKeySet();
   private static final Map<String, Semaphore> RESUMES = new ConcurrentHashMap<>();
   private static final Map<String, Long> STALLS = new ConcurrentHashMap<>();
+  private static final Map<String, List<String>> NEW_TOPICS = new ConcurrentHashMap<>();
   private static final Map<String, Class<?>> ASSIGNORS = Map.of(
       "range", RangeAssignor.class,
       "roundrobin", RoundRobinAssignor.class,
@@ -48,6 +50,7 @@ public final class MemberHost {
         case "start" -> start(name, List.of(words.get(2).split(",")), words.subList(3, words.size()));
         case "check" -> check(name, words.subList(3, words.size()));
         case "stall" -> STALLS.put(name, Long.valueOf(words.get(2)));
+        case "subscribe" -> NEW_TOPICS.put(name, List.of(words.get(2).split(",")));
         case "close" -> CLOSING.add(name);
         case "resume" -> RESUMES.get(name).release();
         case "defaults" -> reportDefaults(name);
@@ -88,9 +91,16 @@ public final class MemberHost {
   private static void consume(String name, List<String> topics, Map<String, Object> settings) {
     var text = new StringDeserializer();
     try (var consumer = new KafkaConsumer<>(settings, text, text)) {
-      consumer.subscribe(topics, new Listener(name));
+      if (topics.get(0).startsWith("^")) {
+        consumer.subscribe(new SubscriptionPattern(topics.get(0).substring(1)), new Listener(name));
+      } else {
+        consumer.subscribe(topics, new Listener(name));
+      }
       try {
         while (!CLOSING.contains(name)) {
+          if (NEW_TOPICS.containsKey(name)) {
+            consumer.subscribe(NEW_TOPICS.remove(name), new Listener(name));
+          }
           for (var record : consumer.poll(Duration.ofMillis(100))) {
             Thread.sleep(Objects.requireNonNullElse(STALLS.remove(name), 0L));
             report(name, "read " + record.topic() + ":" + record.partition() + " " + record.offset());

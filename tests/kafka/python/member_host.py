@@ -12,6 +12,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 closing: set[str] = set()
 resumes: dict[str, threading.Semaphore] = {}
 stalls: dict[str, float] = {}
+new_topics: dict[str, list[str]] = {}
 output = threading.Lock()
 
 
@@ -26,6 +27,8 @@ def main() -> None:
             check(name, dict(pair.split("=") for pair in rest[1:]))
         elif command == "stall":
             stalls[name] = int(rest[0]) / 1000
+        elif command == "subscribe":
+            new_topics[name] = rest[0].split(",")
         elif command == "close":
             closing.add(name)
         elif command == "resume":
@@ -47,13 +50,15 @@ def consume(name: str, topics: list[str], settings: dict[str, str]) -> None:
         return wait_in_callback
 
     consumer = Consumer({**settings, "log_level": 0})
-    consumer.subscribe(
-        topics,
-        on_assign=callback("assigned"),
-        on_revoke=callback("revoked"),
-        on_lost=callback("lost"),
-    )
+    new_topics[name] = topics
     while name not in closing:
+        if name in new_topics:
+            consumer.subscribe(
+                new_topics.pop(name),
+                on_assign=callback("assigned"),
+                on_revoke=callback("revoked"),
+                on_lost=callback("lost"),
+            )
         message = consumer.poll(0.1)
         if message is None:
             continue

@@ -1,6 +1,7 @@
 //! Simulated members against the clients that they imitate. Each plays the same story against
 //! Apache Kafka, behind a proxy that writes down what it sends.
 
+mod consumer;
 mod dealing;
 mod defaults;
 mod known;

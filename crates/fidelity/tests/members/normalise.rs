@@ -38,7 +38,7 @@ pub(crate) fn append(transcript: &mut Transcript, entries: &[Entry], prefix: &st
 }
 
 /// How often a client sends these two depends on its fetching, which is not simulated.
-fn handshake(entries: &[Entry]) -> Vec<Line> {
+pub(crate) fn handshake(entries: &[Entry]) -> Vec<Line> {
     let first = |api| entries.iter().find(|it| it.is_success(api)).and_then(Entry::exchange);
     let metadata = first(ApiKey::METADATA).map(|it| Line::bare(line(it).title));
     first(ApiKey::API_VERSIONS).map(line).into_iter().chain(metadata).collect()
@@ -144,7 +144,7 @@ fn is_routine(exchange: &Exchange, before: &[Entry], setup: Setup) -> bool {
     }
 }
 
-fn line(exchange: &Exchange) -> Line {
+pub(crate) fn line(exchange: &Exchange) -> Line {
     let RequestHead { api, version, .. } = RequestHead::peek(&exchange.request).unwrap();
     let mut title = format!("{api} v{version}");
     let error = exchange.reply.error();

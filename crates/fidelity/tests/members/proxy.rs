@@ -9,10 +9,11 @@ use std::thread;
 
 use groupscope_fidelity::variable;
 use groupscope_wire::messages::{
-    FindCoordinatorResponse, FoundCoordinator, HeartbeatResponse, JoinGroupResponse,
-    OffsetCommitResponse, OffsetCommitResponsePartition, OffsetCommitResponseTopic,
-    OffsetFetchRequestTopic, OffsetFetchResponse, OffsetFetchResponseGroup,
-    OffsetFetchResponsePartition, OffsetFetchResponseTopic, SyncGroupResponse,
+    ConsumerGroupHeartbeatResponse, FindCoordinatorResponse, FoundCoordinator, HeartbeatResponse,
+    JoinGroupResponse, OffsetCommitResponse, OffsetCommitResponsePartition,
+    OffsetCommitResponseTopic, OffsetFetchRequestTopic, OffsetFetchResponse,
+    OffsetFetchResponseGroup, OffsetFetchResponsePartition, OffsetFetchResponseTopic,
+    SyncGroupResponse,
 };
 use groupscope_wire::{
     ApiKey, ErrorCode, Request, RequestFrame, RequestHead, Response, ResponseFrame,
@@ -28,6 +29,7 @@ struct Shared {
     group: String,
     timeline: Timeline,
     refusals: Mutex<VecDeque<(ApiKey, ErrorCode)>>,
+    edit: Mutex<fn(&mut Response)>,
     is_stopped: AtomicBool,
 }
 
@@ -39,6 +41,7 @@ impl Proxy {
             group: group.to_owned(),
             timeline,
             refusals: Mutex::default(),
+            edit: Mutex::new(|_| {}),
             is_stopped: AtomicBool::new(false),
         });
         let proxy = Self(shared.clone());
@@ -57,6 +60,11 @@ impl Proxy {
 
     pub(crate) fn address(&self) -> SocketAddr {
         self.0.address
+    }
+
+    /// Changes each recorded reply on its way to the consumer.
+    pub(crate) fn edit_replies(&self, edit: fn(&mut Response)) {
+        *self.0.edit.lock().unwrap() = edit;
     }
 
     /// Each in turn answers the next request of its API, which the broker never sees.
@@ -96,6 +104,7 @@ impl Shared {
                 }
             };
             advertise(&mut frame.body, self.address);
+            self.edit.lock().unwrap()(&mut frame.body);
             let exchange =
                 Exchange { request, reply: frame.body.clone(), is_injected: injected.is_some() };
             self.timeline.push(Entry::Exchange(exchange.into()));
@@ -130,7 +139,10 @@ pub(crate) fn read_frame(stream: &mut TcpStream) -> io::Result<Vec<u8>> {
 
 /// OffsetCommit to SyncGroup are the keys 8 to 14.
 fn is_recorded(api: ApiKey) -> bool {
-    matches!(api, ApiKey::API_VERSIONS | ApiKey::METADATA | ApiKey(8..=14))
+    matches!(
+        api,
+        ApiKey::API_VERSIONS | ApiKey::METADATA | ApiKey(8..=14) | ApiKey::CONSUMER_GROUP_HEARTBEAT
+    )
 }
 
 /// Keeps the client from going to the broker's own address.
@@ -162,6 +174,9 @@ fn refuse(request: Request, error_code: ErrorCode) -> Response {
         }
         Request::SyncGroup(_) => SyncGroupResponse { error_code, ..Default::default() }.into(),
         Request::Heartbeat(_) => HeartbeatResponse { error_code, ..Default::default() }.into(),
+        Request::ConsumerGroupHeartbeat(_) => {
+            ConsumerGroupHeartbeatResponse { error_code, ..Default::default() }.into()
+        }
         Request::OffsetCommit(request) => {
             let topics = request.topics.into_iter().map(|topic| {
                 let partitions = topic.partitions.iter().map(|it| OffsetCommitResponsePartition {

@@ -7,6 +7,7 @@
 //! | | `warned TEXT`, or `failed CODE TEXT` with the broker's error that caused it |
 //! | `resume NAME` | none: a callback returns only on this, so nothing that follows can overtake its report |
 //! | `stall NAME MS` | none: the next record takes that long |
+//! | `subscribe NAME TOPIC,…` | none (Java, Python and franz-go, which also take `^PATTERN` as the topics of `start`) |
 //! | `close NAME` | `closed` |
 //! | `defaults NAME` | `default KEY VALUE` for each setting, then `closed` |
 //! | `check NAME TOPIC,… KEY=VALUE…` | `failed -1 TEXT` if the client refuses the settings, then `closed` |

@@ -8,7 +8,6 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use groupscope_member::{Action, Client, Input, MemberConfig};
 use groupscope_wire::ApiKey;
 
-use crate::normalise;
 use crate::outsider::Outsider;
 use crate::progress::{has_committed, has_read, is_at_rest, knows_where_to_read, successes};
 use crate::proxy::Proxy;
@@ -16,11 +15,16 @@ use crate::real::Host;
 use crate::simulated::{self, EndOffset};
 use crate::timeline::{Entry, Timeline};
 use crate::transcript::Transcript;
+use crate::{consumer, normalise};
 
 /// What a real consumer and its simulated twin have in common.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Setup {
     pub(crate) client: Client,
+    /// It is set to speak KIP-848.
+    pub(crate) is_consumer: bool,
+    /// It subscribes to a pattern that matches both topics.
+    pub(crate) has_pattern: bool,
     pub(crate) is_cooperative: bool,
     /// Otherwise the commit timer never fires, so that it cannot race with the story.
     pub(crate) has_timed_commits: bool,
@@ -35,6 +39,8 @@ impl Setup {
     pub(crate) fn plain(client: Client) -> Self {
         Self {
             client,
+            is_consumer: false,
+            has_pattern: false,
             is_cooperative: false,
             // KafkaJS commits whenever it has read something.
             has_timed_commits: client == Client::KafkaJs,
@@ -71,6 +77,10 @@ impl Setup {
         );
         settings.extend(self.is_static.then_some(("group.instance.id", client_id)));
         settings.extend(self.refreshes_metadata.then_some((refresh_key, "500")));
+        if self.is_consumer {
+            settings.retain(|(key, _)| !MemberConfig::CLASSIC_KEYS.contains(key));
+            settings.push(("group.protocol", "consumer"));
+        }
         settings.retain(|(key, _)| self.more.iter().all(|(other, _)| other != key));
         settings.extend(self.more);
         settings
@@ -98,7 +108,7 @@ pub(crate) struct Scene {
     client_id: &'static str,
     /// How often the consumer has been started.
     lives: usize,
-    group: String,
+    pub(crate) group: String,
     end: EndOffset,
     /// `None` for a real consumer.
     inputs: Option<Sender<Input>>,
@@ -120,7 +130,8 @@ impl Scene {
         let scenes = || [&scene].into_iter().chain(scene.neighbour.as_deref());
         let mut transcript = Transcript { stuck, ..Transcript::default() };
         for it in scenes() {
-            normalise::append(&mut transcript, &it.timeline.entries(), &it.group, it.setup);
+            let append = if it.setup.is_consumer { consumer::append } else { normalise::append };
+            append(&mut transcript, &it.timeline.entries(), &it.group, it.setup);
         }
         scenes().for_each(Self::ask_to_close);
         transcript
@@ -158,9 +169,11 @@ impl Scene {
         let topics: Vec<_> = places.iter().map(|&place| self.topics[place].clone()).collect();
         let mut settings = self.setup.settings(self.client_id);
         let (client, group, address) = (self.setup.client, &self.group, self.proxy.address());
+        let pattern = self.setup.has_pattern.then(|| format!("{group}.*"));
         if let Actor::Simulated(change, reorder) = actor {
             let mut config = MemberConfig::new(client, group, "", topics);
             settings.iter().for_each(|(key, value)| config.set(key, value).unwrap());
+            pattern.iter().for_each(|it| config.set("pattern", it).unwrap());
             change(&mut config);
             let (end, timeline) = (self.end.clone(), self.timeline.clone());
             self.inputs = Some(simulated::start(config, reorder, address, end, timeline));
@@ -170,12 +183,21 @@ impl Scene {
                 settings.push(("metadata.max.age.ms", "900000"));
             }
             let pairs: Vec<_> = settings.iter().map(|(key, it)| format!("{key}={it}")).collect();
-            let (name, topics, pairs) = (self.name_in_host(), topics.join(","), pairs.join(" "));
+            let topics = pattern.map_or(topics.join(","), |it| format!("^{it}"));
+            let (name, pairs) = (self.name_in_host(), pairs.join(" "));
             let host = Host::of(client);
             host.listen(&name, self.timeline.clone());
             host.tell(&format!(
                 "start {name} {topics} bootstrap.servers={address} group.id={group} {pairs}"
             ));
+        }
+    }
+
+    pub(crate) fn subscribe_to_both(&self) {
+        let line = format!("subscribe {} {}", self.name_in_host(), self.topics.join(","));
+        match &self.inputs {
+            Some(inputs) => inputs.send(Input::Subscribe(self.topics.to_vec())).unwrap(),
+            None => Host::of(self.setup.client).tell(&line),
         }
     }
 
@@ -214,6 +236,7 @@ impl Scene {
 
     /// Waits until the consumer is at rest, and has read a new record from each of its partitions.
     pub(crate) fn settle(&mut self) -> Result<(), Halt> {
+        let is_at_rest = if self.setup.is_consumer { consumer::is_at_rest } else { is_at_rest };
         self.wait_for("rest", is_at_rest)?;
         self.produce();
         let last = self.end.0.load(Ordering::SeqCst) - 1;

@@ -44,7 +44,9 @@ pub(crate) fn start(
     thread::spawn(move || {
         let began = Instant::now();
         let now_ms = || began.elapsed().as_millis() as Millis;
-        let (mut member, mut effects) = Member::start(0, config, vec![1], 7);
+        // A second life draws other member ids.
+        let seed = 7 + timeline.entries().len() as u64;
+        let (mut member, mut effects) = Member::start(0, config, vec![1], seed);
         loop {
             reorder(&mut effects.actions);
             for action in effects.actions {

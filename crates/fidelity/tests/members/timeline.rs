@@ -111,6 +111,7 @@ impl Entry {
     pub(crate) fn given_id(&self) -> Option<&str> {
         match &self.exchange()?.reply {
             Response::JoinGroup(reply) if !reply.member_id.is_empty() => Some(&reply.member_id),
+            Response::ConsumerGroupHeartbeat(reply) => reply.member_id.as_deref(),
             _ => None,
         }
     }

@@ -26,6 +26,10 @@ pub(crate) struct Dialect {
     /// It asks for the server assignor that is like its first own one. If there is none, or the
     /// broker lacks the protocol, it speaks the classic one.
     pub(super) falls_back: bool,
+    /// Its OffsetFetch gives its member id and epoch.
+    pub(super) signs_fetches: bool,
+    /// Otherwise it acknowledges the topics that it can name while it asks about the others.
+    pub(super) waits_for_names: bool,
     /// It runs the assigned callback and acknowledges even if its first assignment is empty.
     pub(super) takes_on_nothing: bool,
     /// It does not hurry an acknowledgement while it is asking for the new partitions' offsets.
@@ -44,7 +48,8 @@ pub(crate) struct Dialect {
 pub(super) enum Fields {
     /// The instance id, and what has changed, also in leaving. After any failure, all but the rack.
     ChangesAndInstance,
-    /// What has changed, and everything for a new coordinator. The instance id in leaving.
+    /// What has changed. Everything for a new coordinator, and until it first has partitions. The
+    /// instance id in leaving.
     Changes,
     /// Everything if anything has changed or failed, or if it holds nothing. Nothing in leaving.
     AllOrNothing,
@@ -86,6 +91,8 @@ static JAVA: Dialect = Dialect {
     refuses_unused_remote_assignor: true,
     mixes_topics_and_pattern: false,
     falls_back: false,
+    signs_fetches: true,
+    waits_for_names: false,
     takes_on_nothing: true,
     fetches_before_acknowledging: false,
     resubscribes_at_once: false,
@@ -114,6 +121,8 @@ static LIBRDKAFKA: Dialect = Dialect {
     refuses_unused_remote_assignor: false,
     mixes_topics_and_pattern: true,
     falls_back: false,
+    signs_fetches: false,
+    waits_for_names: true,
     takes_on_nothing: false,
     fetches_before_acknowledging: true,
     resubscribes_at_once: true,
@@ -129,7 +138,6 @@ static LIBRDKAFKA: Dialect = Dialect {
         (&[COMMIT], &[3, 14], Reaction::Retry),
         (&[COMMIT], &[25], Reaction::Ask),
         (&[COMMIT], &[113], Reaction::AskAndRetry),
-        (&[FETCH], &[25, 113], Reaction::AskAndRetry),
         (&[FIND, FETCH], &[], Reaction::Retry),
     ],
 };
@@ -143,6 +151,8 @@ static FRANZ_GO: Dialect = Dialect {
     refuses_unused_remote_assignor: false,
     mixes_topics_and_pattern: false,
     falls_back: true,
+    signs_fetches: true,
+    waits_for_names: true,
     takes_on_nothing: true,
     fetches_before_acknowledging: false,
     resubscribes_at_once: true,

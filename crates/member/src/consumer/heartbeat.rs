@@ -65,7 +65,6 @@ impl Member {
             self.membership.next_ms = turn.after(interval_ms);
             let is_empty = self.membership.target.as_ref().is_none_or(Vec::is_empty);
             if is_empty && !dialect.takes_on_nothing {
-                self.membership.held = Some(Vec::new());
                 self.set_phase(turn, Phase::Stable);
             }
         }

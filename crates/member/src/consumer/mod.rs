@@ -32,6 +32,7 @@ pub(crate) struct Membership {
     random: u64,
     /// The coordinator's last word on what it may hold.
     target: Option<Share>,
+    is_target_new: bool,
     /// What it will hold once the chores are done.
     pending: Option<Share>,
     /// What it says that it holds. `None` until it has taken on an assignment, even an empty one.
@@ -65,6 +66,7 @@ impl Membership {
             dialect: config.dialect_at_start(),
             random: scramble(!seed),
             target: None,
+            is_target_new: false,
             pending: None,
             held: None,
             unsaid: News::default(),

@@ -26,7 +26,7 @@ impl Member {
                 }
                 // One acknowledgement goes out before it starts on the next assignment.
                 None if self.membership.unsaid.partitions => {}
-                None => self.plan_move(),
+                None => self.plan_move(turn, dialect),
             },
             _ => {}
         }
@@ -62,6 +62,7 @@ impl Member {
                 self.discovery.want_metadata();
             }
         }
+        self.membership.is_target_new |= self.membership.target.as_ref() != Some(&target);
         self.membership.target = Some(target);
     }
 
@@ -100,11 +101,10 @@ impl Member {
     }
 
     /// Takes on as much of its target as it has names for.
-    fn plan_move(&mut self) {
+    fn plan_move(&mut self, turn: &mut Turn, dialect: &Dialect) {
         let Some(target) = &self.membership.target else { return };
-        // Metadata that is on its way spares it an acknowledgement of only a part.
         if self.membership.held.as_ref() == Some(target)
-            || self.has_unnamed_topics() && !self.discovery.lacked_names
+            || dialect.waits_for_names && self.has_unnamed_topics() && !self.discovery.lacked_names
         {
             return;
         }
@@ -117,7 +117,15 @@ impl Member {
                 named.push(TopicPartitions { topic, partitions });
             }
         }
-        if self.membership.held.as_ref() != Some(&share) {
+        let is_new = std::mem::take(&mut self.membership.is_target_new);
+        let is_held = match &self.membership.held {
+            Some(held) => *held == share,
+            None => share.is_empty() && !dialect.takes_on_nothing,
+        };
+        if is_held && is_new && !dialect.waits_for_names {
+            self.membership.unsaid.partitions = true;
+            turn.note_change();
+        } else if !is_held {
             self.membership.pending = Some(share);
             if self.preset().habits.commits_before_revoking {
                 self.group.chores.push_back(Chore::CommitOwned);

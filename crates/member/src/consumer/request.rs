@@ -31,18 +31,18 @@ impl Member {
         let held = membership.held.clone().unwrap_or_default();
         let mut news = membership.unsaid;
         news.everything |= is_joining
+            || fields == Fields::Changes && membership.held.is_none()
             || fields == Fields::AllOrNothing && (news != News::default() || held.is_empty());
 
         let mut request = self.bare_heartbeat(self.group.generation.max(0));
         if news.everything || fields == Fields::ChangesAndInstance {
             request.instance_id.clone_from(&config.instance_id);
         }
-        let absent = (fields == Fields::Changes).then(String::new);
         if news.everything {
             request.rebalance_timeout_ms = config.ms(Time::MaxPoll) as i32;
             request.server_assignor = config.server_assignor(dialect).map(str::to_owned);
             if is_joining || fields != Fields::ChangesAndInstance {
-                request.rack_id = config.rack.clone().or(absent.clone());
+                request.rack_id.clone_from(&config.rack);
             }
         }
         if news.everything || news.subscription {
@@ -53,9 +53,10 @@ impl Member {
                     Some([before, it.strip_prefix('^').unwrap_or(it), after].concat())
                 }
                 Some(it) => Some([before, it, after].concat()),
-                None => absent.or(membership.dropped_pattern.then(String::new)),
+                None => (fields == Fields::Changes || membership.dropped_pattern).then(String::new),
             };
-            let mut names = config.topics.clone();
+            let listed = self.preset().list(config.topics.iter());
+            let mut names: Vec<_> = listed.into_iter().map(str::to_owned).collect();
             if fields == Fields::Changes {
                 names.reverse();
             }
@@ -89,10 +90,10 @@ impl Member {
         request
     }
 
-    /// Under KIP-848 the coordinator checks who asks for offsets, too.
+    /// Under KIP-848 the coordinator checks who asks for offsets, if it is told.
     pub(crate) fn sign(&self, request: &mut Request) {
         if let Request::OffsetFetch(fetch) = request
-            && !self.is_classic()
+            && self.membership.dialect.is_some_and(|it| it.signs_fetches)
         {
             for group in &mut fetch.groups {
                 group.member_id = Some(self.group.member_id.clone());

@@ -15,8 +15,11 @@ use crate::workspace::Workspace;
 pub(super) const PACKAGE: &str = "groupscope-fidelity";
 
 const JVM_FLAGS: [&str; 3] = ["-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"];
-const SETTINGS: [&str; 2] =
-    ["group.initial.rebalance.delay.ms=0", "group.min.session.timeout.ms=1"];
+const SETTINGS: [&str; 3] = [
+    "group.initial.rebalance.delay.ms=0",
+    "group.min.session.timeout.ms=1",
+    "group.consumer.assignment.interval.ms=0",
+];
 
 pub(super) fn quick(workspace: &Workspace) -> Result<()> {
     run(workspace, false)

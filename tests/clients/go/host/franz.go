@@ -25,6 +25,8 @@ var balancers = map[string]func() kgo.GroupBalancer{
 var franzOffsets = map[string]kgo.Offset{"earliest": kgo.NewOffset().AtStart(), "latest": kgo.NewOffset().AtEnd()}
 
 func (franzGo) open(m *member, topics []string, given settings) (func(context.Context), error) {
+	pattern, isPattern := strings.CutPrefix(topics[0], "^")
+	topics[0] = pattern
 	options := []kgo.Opt{
 		kgo.ConsumeTopics(topics...),
 		kgo.FetchMaxWait(100 * time.Millisecond),
@@ -41,12 +43,16 @@ func (franzGo) open(m *member, topics []string, given settings) (func(context.Co
 		}),
 		kgo.OnPartitionsLost(func(_ context.Context, _ *kgo.Client, share partitions) { m.giveUp("lost", share) }),
 	}
+	if isPattern {
+		options = append(options, kgo.ConsumeRegex())
+	}
 	for key, value := range given {
 		options = append(options, franzOptions(key, value)...)
 	}
 	client, err := kgo.NewClient(options...)
 	return func(ctx context.Context) {
 		defer client.Close()
+		m.addTopics.Store(client.AddConsumeTopics)
 		for ctx.Err() == nil {
 			fetches := client.PollFetches(ctx)
 			if err := fetches.Err(); err != nil && ctx.Err() == nil {

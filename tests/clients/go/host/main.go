@@ -36,6 +36,8 @@ type member struct {
 	resumes chan struct{}
 	close   context.CancelFunc
 	stallMs atomic.Int64
+	// addTopics is set by a client that can change its topics while it runs.
+	addTopics atomic.Value
 }
 
 func main() {
@@ -55,6 +57,8 @@ func main() {
 				m.close()
 			}
 			go m.run(ctx, chosen, strings.Split(rest[0], ","), readSettings(rest[1:]))
+		case "subscribe":
+			m.addTopics.Load().(func(...string))(strings.Split(rest[0], ",")...)
 		case "close":
 			m.close()
 		case "resume":
