@@ -55,6 +55,7 @@ part!(decode {
 /// Every core crate that defers something belongs here.
 fn link_simulator() {
     groupscope_assign::link_deferred();
+    groupscope_member::link_deferred();
     groupscope_sim::link_deferred();
     groupscope_wire::link_deferred();
     groupscope_coordinator::link_deferred();

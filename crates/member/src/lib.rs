@@ -30,5 +30,7 @@ mod reading;
 
 pub use client::Client;
 pub use config::{MemberConfig, SettingError};
+#[doc(hidden)]
+pub use consumer::link_deferred;
 pub use io::{Action, ConnectionId, Effects, Input, Log};
 pub use member::Member;

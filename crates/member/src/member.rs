@@ -7,7 +7,7 @@ use crate::application::Application;
 use crate::classic::{Group, Heartbeats, Stage};
 use crate::client::Preset;
 use crate::config::tidy_topics;
-use crate::consumer::Membership;
+use crate::consumer::{self, Membership};
 use crate::discovery::Discovery;
 use crate::io::Turn;
 use crate::network::{Network, Peer, Sent};
@@ -142,9 +142,9 @@ impl Member {
             Response::JoinGroup(reply) if is_current && error == ErrorCode::MEMBER_ID_REQUIRED => {
                 self.on_member_id(reply.member_id);
             }
-            Response::ConsumerGroupHeartbeat(reply) => self.on_consumer_heartbeat(turn, reply),
+            Response::ConsumerGroupHeartbeat(reply) => consumer::on_heartbeat(self, turn, reply),
             _ if error.is_error() && self.is_classic() => self.on_error(turn, sent, error),
-            _ if error.is_error() => self.on_consumer_error(turn, sent, error),
+            _ if error.is_error() => consumer::on_error(self, turn, sent, error),
             Response::FindCoordinator(reply) => self.on_coordinator(turn, &reply),
             Response::JoinGroup(reply) if is_current => self.on_joined(turn, reply),
             Response::SyncGroup(reply) if is_current => self.on_synced(turn, &reply),
@@ -179,7 +179,7 @@ impl Member {
             Member::heartbeat_loop,
             Member::watch_metadata,
             Member::poll_loop,
-            Member::consumer_heartbeat_loop,
+            Member::consumer_heartbeats,
             Member::keep_offsets,
             Member::find_coordinator,
         ];
@@ -224,6 +224,12 @@ impl Member {
             } else {
                 self.discovery.want_metadata();
             }
+        }
+    }
+
+    fn consumer_heartbeats(&mut self, turn: &mut Turn) {
+        if !self.is_classic() {
+            consumer::keep_heartbeats(self, turn);
         }
     }
 

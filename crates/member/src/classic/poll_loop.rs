@@ -10,6 +10,7 @@ use super::{Memory, Stage};
 use crate::Member;
 use crate::client::Occasion;
 use crate::config::Time;
+use crate::consumer;
 use crate::io::Turn;
 use crate::network::Peer;
 use crate::offsets::Commit;
@@ -53,7 +54,7 @@ impl Member {
         {
             match self.group.chores.is_empty() {
                 true if self.is_classic() => self.plan_rejoin(turn),
-                true => self.plan_reconciliation(turn),
+                true => consumer::plan(self, turn),
                 false => {}
             }
             let Some(chore) = self.group.chores.pop_front() else { break };
@@ -168,7 +169,7 @@ impl Member {
             Chore::Leave(reason) => {
                 match self.is_classic() {
                     true => self.leave(turn, *reason),
-                    false => self.leave_consumer_group(turn, *reason),
+                    false => consumer::leave(self, turn, *reason),
                 }
                 self.group.departure.take_if(|reason| *reason == LeaveReason::Unsubscribed);
                 true

@@ -4,7 +4,7 @@ use groupscope_wire::ApiKey;
 
 use super::{INSTANCE_ID, MemberConfig, STRATEGY, SettingError, Time, quote};
 use crate::client::Rule;
-use crate::consumer::{PATTERN, REMOTE_ASSIGNOR};
+use crate::consumer::{self, PATTERN, REMOTE_ASSIGNOR};
 
 const MAX_STRING_BYTES: usize = i16::MAX as usize;
 /// A member id is a client or instance id, a dash and a UUID.
@@ -14,7 +14,9 @@ impl MemberConfig {
     /// Refuses what the real client refuses at start-up, and what cannot be encoded.
     pub fn validate(&self) -> Result<(), SettingError> {
         self.check_strings()?;
-        self.check_protocol()?;
+        if self.consumer.are_used() {
+            consumer::check(self)?;
+        }
         self.preset().settings.rules.iter().try_for_each(|&rule| self.check_rule(rule))?;
         self.check_topic_ids()
     }

@@ -14,7 +14,7 @@ use crate::network::{Peer, Sent};
 
 impl Member {
     /// For every request but the heartbeat.
-    pub(crate) fn on_consumer_error(&mut self, turn: &mut Turn, sent: Sent, error: ErrorCode) {
+    pub(super) fn on_consumer_error(&mut self, turn: &mut Turn, sent: Sent, error: ErrorCode) {
         let Some(dialect) = self.membership.dialect else { return };
         let reaction = dialect.reaction(sent.api, error);
         let is_reconciling = self.membership.pending.is_some() && self.group.departure.is_none();

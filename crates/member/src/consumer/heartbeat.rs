@@ -13,7 +13,7 @@ use crate::io::Turn;
 use crate::network::Peer;
 
 impl Member {
-    pub(crate) fn consumer_heartbeat_loop(&mut self, turn: &mut Turn) {
+    pub(super) fn consumer_heartbeat_loop(&mut self, turn: &mut Turn) {
         let Some(dialect) = self.membership.dialect else { return };
         let is_leaving = self.group.departure.is_some();
         if self.group.stage == Stage::Outside || is_leaving && !dialect.heartbeats_while_leaving {
@@ -37,7 +37,7 @@ impl Member {
         }
     }
 
-    pub(crate) fn on_consumer_heartbeat(
+    pub(super) fn on_consumer_heartbeat(
         &mut self,
         turn: &mut Turn,
         reply: ConsumerGroupHeartbeatResponse,
@@ -80,7 +80,7 @@ impl Member {
         }
     }
 
-    pub(crate) fn leave_consumer_group(&mut self, turn: &mut Turn, reason: LeaveReason) {
+    pub(super) fn leave_consumer_group(&mut self, turn: &mut Turn, reason: LeaveReason) {
         if self.membership.is_known {
             turn.report(MemberEvent::Leaving(reason));
         }

@@ -4,6 +4,7 @@
 //! chores that the classic protocol has too.
 
 mod dialect;
+mod entry;
 mod errors;
 mod heartbeat;
 mod reconcile;
@@ -17,6 +18,8 @@ use groupscope_wire::messages::TopicIdPartitions;
 use crate::backoff::{Backoff, Purpose, scramble};
 use crate::{Member, MemberConfig};
 use dialect::Dialect;
+pub use entry::link_deferred;
+pub(crate) use entry::{check, keep_heartbeats, leave, on_error, on_heartbeat, plan};
 pub(crate) use settings::{ConsumerSettings, PATTERN, PROTOCOL, REMOTE_ASSIGNOR};
 
 pub(crate) const HEARTBEAT: ApiKey = ApiKey::CONSUMER_GROUP_HEARTBEAT;

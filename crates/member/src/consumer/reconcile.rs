@@ -13,7 +13,7 @@ use crate::io::Turn;
 
 impl Member {
     /// The chores are done, and no callback is running.
-    pub(crate) fn plan_reconciliation(&mut self, turn: &mut Turn) {
+    pub(super) fn plan_reconciliation(&mut self, turn: &mut Turn) {
         let Some(dialect) = self.membership.dialect else { return };
         match self.group.stage {
             _ if !self.config.is_subscribed() || self.group.departure.is_some() => {}

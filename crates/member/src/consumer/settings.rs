@@ -21,6 +21,10 @@ pub(crate) struct ConsumerSettings {
 }
 
 impl ConsumerSettings {
+    pub(crate) fn are_used(&self) -> bool {
+        self.is_chosen || self.remote_assignor.is_some() || self.pattern.is_some()
+    }
+
     pub(crate) fn note_key(&mut self, key: &str) {
         for (known, is_set) in MemberConfig::CLASSIC_KEYS.iter().zip(&mut self.has_classic_key) {
             *is_set |= *known == key;
@@ -71,7 +75,7 @@ impl MemberConfig {
         !self.topics.is_empty() || self.consumer.pattern.is_some()
     }
 
-    pub(crate) fn check_protocol(&self) -> Result<(), SettingError> {
+    pub(super) fn check_protocol(&self) -> Result<(), SettingError> {
         let (own, client) = (&self.consumer, self.client.name());
         let refuse = |key, message| Err(SettingError::new(key, message));
         let Some(dialect) = self.client.dialect() else { return Ok(()) };

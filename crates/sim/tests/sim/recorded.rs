@@ -28,6 +28,34 @@ fn java_cooperative_gives_kafkas_generations() {
 }
 
 #[test]
+fn java_kip848_gives_kafkas_epochs() {
+    const SERVER_INTERVAL_MS: u64 = 5000;
+    let [scenario, log, zero] = recording!("java-kip848");
+    let run = run(scenario);
+    let lines: Vec<_> = log.lines().collect();
+    let bumps: Vec<_> =
+        lines.windows(2).filter(|it| it[1].contains("Bumped group epoch")).collect();
+    assert_eq!((run.summary.rebalances.len(), bumps.len()), (8, 8));
+    for (ours, pair) in run.summary.rebalances.iter().zip(bumps) {
+        let (why, bump) = (pair[0], pair[1]);
+        assert!(bump.contains(&format!("epoch to {} with", ours.generation)), "{ours:?}, {bump}");
+        let recorded_ms = time_of_day_ms(&bump[1..]) - time_of_day_ms(zero);
+        let ours_ms = ours.started_ms.unwrap();
+        println!("epoch {}: {ours_ms} ms against Kafka's {recorded_ms}", ours.generation);
+        assert!(ours_ms.abs_diff(recorded_ms) <= SERVER_INTERVAL_MS, "{ours:?} against {bump}");
+        let reason = match ours.cause {
+            Cause::MemberJoined => "joins the consumer group",
+            Cause::MemberLeft | Cause::PollIntervalExceeded => "left the consumer group",
+            Cause::SessionExpired => "the member session expired",
+            other => panic!("Kafka had no epoch for {other:?}"),
+        };
+        assert!(why.contains(reason), "{ours:?} against {why}");
+    }
+    let triggers: Vec<_> = run.causes().into_iter().map(|(_, who)| who).collect();
+    assert_eq!(triggers, ["b", "c", "b", "c", "d", "d", "d"]);
+}
+
+#[test]
 fn librdkafka_sends_the_captured_first_join() {
     let frames = include_str!("../../../../tests/fixtures/join-capture/frames.hex");
     let captured = hex::decode(frames.lines().next().unwrap()).unwrap();
