@@ -1,10 +1,12 @@
 //! What the suites in `tests/` share. They compare groupscope with Apache Kafka and its clients.
 
+mod broker;
 mod cases;
 
 use std::sync::Mutex;
 use std::{env, thread};
 
+pub use broker::OwnBroker;
 pub use cases::{Kind, is_left_out, is_picking, pick_named, pick_seeds};
 
 /// One of the variables that the `kafka` suite sets.
