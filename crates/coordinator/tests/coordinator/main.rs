@@ -7,6 +7,7 @@ mod harness;
 mod admin;
 mod barrier;
 mod client;
+mod consumer;
 mod delete_groups;
 mod delete_offsets;
 mod discovery;
