@@ -29,6 +29,8 @@ pub(crate) struct ConsumerGroup {
     pub(super) topics_digest: u64,
     /// The cluster's revision when that digest was last found to hold.
     pub(super) topics_checked: Option<u64>,
+    /// For this many more requests Kafka looks at all subscriptions afresh, whatever has changed.
+    pub(super) reviews_due: u8,
     pub(super) matches: Matches,
     pub(super) journal: Journal,
     pub(super) downgrade: Option<Downgrade>,
@@ -63,6 +65,7 @@ impl ConsumerGroup {
             members,
             topics_digest: 0,
             topics_checked: None,
+            reviews_due: 1,
             matches: Matches::default(),
             journal,
             downgrade: None,

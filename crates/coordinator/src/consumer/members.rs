@@ -50,6 +50,8 @@ pub(super) struct Members {
     arrivals: u64,
     /// Members up to this arrival are in Kafka's table, which has two to this power slots.
     seated: (u64, u32),
+    /// How many came with an upgrade that the change at hand has made.
+    migrant_count: u64,
     /// Those whose records are out of date, the departed included.
     pub(super) unstored_ids: SortedSet<String>,
 }
@@ -108,10 +110,27 @@ impl Members {
         places.into_iter().map(|(_, _, index)| members[index]).collect()
     }
 
-    /// Ends a change. Kafka's table grows late, and never shrinks.
+    /// Kafka upgrades a group in a table that serves one request, and fills the lasting one from it.
+    pub(super) fn seat_migrants(&mut self) {
+        self.migrant_count = self.arrivals;
+        self.seat(self.len());
+    }
+
+    /// Ends a change.
     pub(super) fn seat_newcomers(&mut self) {
+        let migrant_count = std::mem::take(&mut self.migrant_count);
+        if migrant_count > 0 {
+            for member in self.by_id.values_mut().filter(|it| it.arrival <= migrant_count) {
+                member.arrival = migrant_count + 1 - member.arrival;
+            }
+        }
+        self.seat(self.len() + 1);
+    }
+
+    /// Kafka's table grows late, and never shrinks.
+    fn seat(&mut self, count: usize) {
         self.seated.0 = self.arrivals;
-        while 3 * (self.len() + 1) > 4 << self.seated.1 {
+        while 3 * count > 4 << self.seated.1 {
             self.seated.1 += 1;
         }
     }

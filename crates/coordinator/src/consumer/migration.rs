@@ -34,6 +34,8 @@ impl ConsumerGroup {
         classic: Option<&mut ClassicGroup>,
     ) -> Result<Self, Refused> {
         let mut group = Self::new(key, Journal::new(cx));
+        // Kafka forgets the review that the first request makes.
+        group.reviews_due += 1;
         let Some(classic) = classic.filter(|classic| !classic.is_empty()) else { return Ok(group) };
         let migrants = classic.migrants();
         if !cx.config.consumer.migration.upgrades() {
@@ -56,6 +58,7 @@ impl ConsumerGroup {
             let member = group.naturalise(cx, migrant, classic.protocol())?;
             group.members.add(&id, member);
         }
+        group.members.seat_migrants();
         group.topics_digest = group.digest_topics(cx.cluster);
         Ok(group)
     }

@@ -7,6 +7,7 @@ mod describe;
 mod group;
 mod heartbeat;
 mod holdings;
+mod letters;
 mod member;
 mod members;
 mod migration;

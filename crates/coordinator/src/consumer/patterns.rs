@@ -95,6 +95,7 @@ impl ConsumerGroup {
         self.journal.is_header_unstored = true;
         if is_changed || self.digest_topics(cx.cluster) != self.topics_digest {
             self.raise_epoch(cx, Trigger::PatternsResolved, None);
+            self.reviews_due = 0;
         }
     }
 

@@ -3,12 +3,12 @@
 
 use regex_lite::{Regex, RegexBuilder};
 
+use super::letters::Letters;
+
 const MAX_COMPILED_BYTES: usize = 256 * 1024;
 const MAX_REPEAT: u32 = 1000;
 const BAD_ESCAPE: &str = "invalid escape sequence";
 const BAD_RANGE: &str = "invalid character class range";
-const NAMED_CLASSES: &str =
-    "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
 
 type Read<T> = Result<T, &'static str>;
 
@@ -57,7 +57,8 @@ impl<'a> Rewriter<'a> {
         match first {
             '(' => self.open_group()?,
             ')' => {
-                self.ignores_case = self.open_groups.pop().ok_or("stack underflow")?;
+                self.ignores_case =
+                    self.open_groups.pop().ok_or("regexp/syntax: internal error")?;
                 self.has_operand = true;
                 self.out.push(')');
             }
@@ -65,29 +66,35 @@ impl<'a> Rewriter<'a> {
                 self.has_operand = false;
                 self.out.push('|');
             }
-            '.' | '^' | '$' => self.atom(&first.to_string()),
+            '.' => self.atom("."),
+            '^' => self.atom("(?:^)"),
+            '$' => self.atom("(?:$)"),
             '[' => {
                 let class = self.class()?;
-                self.atom(&class);
+                self.atom(&class.to_class());
             }
             '\\' if self.eat("Q") => {
                 let (quoted, rest) = self.rest.split_once("\\E").unwrap_or((self.rest, ""));
-                quoted.chars().for_each(|letter| self.atom(&literal(letter.into())));
+                quoted.chars().for_each(|letter| self.letter(letter.into()));
                 self.rest = rest;
             }
-            '\\' => {
-                let escape = self.escape()?;
-                self.atom(&escape);
+            '\\' => self.escape()?,
+            _ => {
+                // RE2/J lets nothing repeat a plain brace.
+                self.follows_repetition = first == '{';
+                self.letter(first.into());
             }
-            _ => self.atom(&literal(first.into())),
         }
         Ok(())
     }
 
-    /// Each carries its own flag, so that a change of flags leaves nothing in the output.
     fn atom(&mut self, text: &str) {
         self.has_operand = true;
-        self.out += &format!("(?{}:{text})", if self.ignores_case { "i" } else { "" });
+        self.out += text;
+    }
+
+    fn letter(&mut self, code: u32) {
+        self.atom(&Letters::range(code, code).in_both_cases_if(self.ignores_case).to_class());
     }
 
     /// A brace that starts no count is a letter.
@@ -151,30 +158,34 @@ impl<'a> Rewriter<'a> {
         }
     }
 
-    fn class(&mut self) -> Read<String> {
-        let mut class = if self.eat("^") { "[^" } else { "[" }.to_owned();
-        let start = class.len();
-        while class.len() == start || !self.eat("]") {
-            if let Some((name, rest)) =
-                self.rest.strip_prefix("[:").and_then(|it| it.split_once(":]"))
-            {
-                let plain = name.strip_prefix('^').unwrap_or(name);
-                NAMED_CLASSES.split(' ').find(|known| *known == plain).ok_or(BAD_RANGE)?;
-                class += &format!("[:{name}:]");
-                self.rest = rest;
-            } else if let Some(set) = self.escaped_set(1)? {
-                class += &set;
-            } else {
-                let low = self.class_letter()?;
-                let is_range = !self.rest.starts_with("-]") && self.eat("-");
-                let high = if is_range { self.class_letter()? } else { low };
-                if high < low {
-                    return Err(BAD_RANGE);
-                }
-                class += &format!("{}-{}", literal(low), literal(high));
-            }
+    fn class(&mut self) -> Read<Letters> {
+        let is_negated = self.eat("^");
+        let mut class = self.class_item()?;
+        while !self.eat("]") {
+            class = class.with(self.class_item()?);
         }
-        Ok(class + "]")
+        Ok(class.negated_if(is_negated))
+    }
+
+    fn class_item(&mut self) -> Read<Letters> {
+        if let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|it| it.split_once(":]"))
+        {
+            self.rest = rest;
+            let named = Letters::named(name.strip_prefix('^').unwrap_or(name)).ok_or(BAD_RANGE)?;
+            return Ok(named.in_both_cases_if(self.ignores_case).negated_if(name.starts_with('^')));
+        }
+        if let Some(rest) = self.rest.strip_prefix('\\')
+            && let Some(set) = self.escaped_set(rest)?
+        {
+            return Ok(set);
+        }
+        let low = self.class_letter()?;
+        let is_range = !self.rest.starts_with("-]") && self.eat("-");
+        let high = if is_range { self.class_letter()? } else { low };
+        if high < low {
+            return Err(BAD_RANGE);
+        }
+        Ok(Letters::range(low, high).in_both_cases_if(self.ignores_case))
     }
 
     fn class_letter(&mut self) -> Read<u32> {
@@ -185,36 +196,42 @@ impl<'a> Rewriter<'a> {
     }
 
     /// What follows a backslash outside a class.
-    fn escape(&mut self) -> Read<String> {
+    fn escape(&mut self) -> Read<()> {
         if let Some(anchor) = ["A", "z", "b", "B"].into_iter().find(|anchor| self.eat(anchor)) {
-            return Ok(format!("\\{anchor}"));
+            self.atom(&format!("(?:\\{anchor})"));
+        } else if let Some(set) = self.escaped_set(self.rest)? {
+            self.atom(&set.to_class());
+        } else {
+            let code = self.escaped_letter()?;
+            self.letter(code);
         }
-        match self.escaped_set(0)? {
-            Some(set) => Ok(format!("[{set}]")),
-            None => self.escaped_letter().map(literal),
-        }
+        Ok(())
     }
 
-    /// `\d` and its like, or a Unicode class, as part of a class. `backslashes` are still to be read.
-    fn escaped_set(&mut self, backslashes: usize) -> Read<Option<String>> {
-        let rest = self.rest.strip_prefix(&"\\"[..backslashes]).unwrap_or_default();
-        let Some(kind) = rest.chars().next().filter(|&it| "dDsSwWpP".contains(it)) else {
+    /// Reads `\d` and its like or a Unicode class, if `escaped`, the text after a backslash, is one.
+    fn escaped_set(&mut self, escaped: &'a str) -> Read<Option<Letters>> {
+        let Some(kind) = escaped.bytes().next().filter(|it| b"dDsSwWpP".contains(it)) else {
             return Ok(None);
         };
-        self.rest = &rest[1..];
-        if !"pP".contains(kind) {
-            return Ok(Some(format!("\\{kind}")));
-        }
-        let name = self.braced().or_else(|| self.take(1)).ok_or(BAD_RANGE)?;
-        let is_negated = (kind == 'P') != name.starts_with('^');
-        let ascii_part = match name.strip_prefix('^').unwrap_or(name) {
-            "L" | "Latin" => "alpha",
-            "Ll" => "lower",
-            "Lu" => "upper",
-            "N" | "Nd" => "digit",
-            _ => return Err(BAD_RANGE),
+        self.rest = &escaped[1..];
+        let mut is_negated = kind.is_ascii_uppercase();
+        let name = match kind.to_ascii_lowercase() {
+            b'd' => "digit",
+            b's' => "space",
+            b'w' => "word",
+            _ => {
+                let name = self.braced().or_else(|| self.take(1)).ok_or(BAD_RANGE)?;
+                is_negated ^= name.starts_with('^');
+                match name.strip_prefix('^').unwrap_or(name) {
+                    "L" | "Latin" => "alpha",
+                    "Ll" => "lower",
+                    "Lu" => "upper",
+                    "N" | "Nd" => "digit",
+                    _ => return Err(BAD_RANGE),
+                }
+            }
         };
-        Ok(Some(format!("[:{}{ascii_part}:]", if is_negated { "^" } else { "" })))
+        Ok(Letters::named(name).map(|set| set.negated_if(is_negated)))
     }
 
     fn escaped_letter(&mut self) -> Read<u32> {
@@ -260,9 +277,4 @@ fn number(digits: Option<&str>, radix: u32) -> Read<u32> {
     let digits = digits.filter(|digits| !digits.starts_with('+'));
     let code = digits.and_then(|digits| u32::from_str_radix(digits, radix).ok());
     code.filter(|&code| code <= char::MAX.into()).ok_or(BAD_ESCAPE)
-}
-
-/// All letters past ASCII are alike, since no name has one.
-fn literal(code: u32) -> String {
-    format!("\\x{:02x}", code.min(0x80))
 }

@@ -164,6 +164,7 @@ impl ConsumerGroup {
 
     /// As in Kafka, a classic member has the broker's session timeout until its next request.
     pub(super) fn resume(&mut self, cx: &mut Context) {
+        self.members.seat_newcomers();
         self.announce(cx, Adoption::Loaded);
         for (pattern, topics) in &self.matches.topics {
             let (pattern, topics) = (pattern.clone(), topics.clone());

@@ -18,6 +18,8 @@ pub(super) struct Change {
     /// The member names other topics or another pattern.
     pub(super) is_resubscribed: bool,
     assignor: ServerAssignor,
+    /// Whether the members subscribed alike before the request, if Kafka goes on believing that.
+    were_alike: Option<bool>,
 }
 
 impl ConsumerGroup {
@@ -48,15 +50,18 @@ impl ConsumerGroup {
             .is_some_and(|it| self.members.patterns.of(it) == 0);
         let old_pattern = new_pattern.and_then(|_| before.pattern.clone());
         let is_news = is_resubscribed || before.classic.is_some() != after.classic.is_some();
+        let is_reviewed = trigger.is_some() || self.reviews_due > 0;
+        self.reviews_due = self.reviews_due.saturating_sub(1);
+        let mut were_alike = (profile.is_some() && !is_reviewed).then(|| self.subscribe_alike());
         if let Some(profile) = profile {
             self.set_profile(cx, &id, profile, is_news);
         }
         self.refresh_patterns_if_due(cx, is_pattern_new);
         self.forget_if_unused(old_pattern.as_deref());
         if trigger.is_none() && self.have_topics_changed(cx.cluster) {
-            trigger = Some(Trigger::TopicsChanged);
+            (trigger, were_alike) = (Some(Trigger::TopicsChanged), None);
         }
-        Change { trigger, is_resubscribed, assignor }
+        Change { trigger, is_resubscribed, assignor, were_alike }
     }
 
     /// Brings the epochs and the member up to date. Returns whether its assignment has changed.
@@ -70,7 +75,7 @@ impl ConsumerGroup {
         if let Some(trigger) = change.trigger {
             self.raise_epoch(cx, trigger, (trigger != Trigger::TopicsChanged).then_some(id));
         }
-        self.compute_target_if_due(cx, change.assignor);
+        self.compute_target_if_due(cx, change.assignor, change.were_alike);
         self.reconcile(cx, id, change.is_resubscribed, owned)
     }
 
@@ -81,6 +86,15 @@ impl ConsumerGroup {
             topics.insert(topic.clone());
         }
         topics
+    }
+
+    /// All name the same topics, or all have one pattern and nothing else.
+    pub(super) fn subscribe_alike(&self) -> bool {
+        let (patterns, names) = (&self.members.patterns, &self.members.topics);
+        match patterns.names().next() {
+            Some(pattern) => patterns.of(pattern) == self.members.len() && names.len() == 0,
+            None => names.names().all(|name| names.of(name) == self.members.len()),
+        }
     }
 
     /// FNV-1a over the id and size of each subscribed topic that exists. It is stored.

@@ -2,6 +2,7 @@
 
 use groupscope_assign::{Layout, LayoutMember, ServerAssignor};
 use groupscope_events::{ConsumerGroupEvent, Partitions};
+use groupscope_jvm::{DEFAULT_CAPACITY, compare_strings, hash_map_order};
 use groupscope_sorted::SortedMap;
 
 use super::ConsumerGroup;
@@ -17,8 +18,8 @@ impl ConsumerGroup {
         self.recount(config, &nobody, &nobody)
     }
 
-    /// The winner once a member's vote is taken out and put in again. That moves `uniform` behind
-    /// `range` in Kafka's tally if it was the only vote for it, and `range` then wins a tie.
+    /// The winner once a member's vote is taken out and put in again. A name that nobody else votes
+    /// for then moves to the front of Kafka's tally, where it wins a tie.
     pub(super) fn recount(
         &self,
         config: &BrokerConfig,
@@ -32,20 +33,29 @@ impl ConsumerGroup {
         };
         match (tally(ServerAssignor::Uniform), tally(ServerAssignor::Range)) {
             ((0, _), (0, _)) => config.consumer.assignors[0],
-            ((1, 0), (1, _)) => ServerAssignor::Range,
+            ((1, _), (1, 0)) => ServerAssignor::Range,
             ((uniform, _), (range, _)) if uniform < range => ServerAssignor::Range,
             _ => ServerAssignor::Uniform,
         }
     }
 
-    pub(super) fn compute_target_if_due(&mut self, cx: &mut Context, assignor: ServerAssignor) {
+    pub(super) fn compute_target_if_due(
+        &mut self,
+        cx: &mut Context,
+        assignor: ServerAssignor,
+        were_alike: Option<bool>,
+    ) {
         let interval_ms = cx.config.consumer.assignment_interval_ms;
         // A stored time may be ahead of this broker's clock, which must not hold the group up.
         let is_recent = |at_ms| cx.now_ms.checked_sub(at_ms).is_some_and(|ago| ago < interval_ms);
         if self.members.target_epoch() >= self.epoch || self.target_ms.is_some_and(is_recent) {
             return;
         }
-        let layout = self.layout(cx.cluster);
+        let (mut layout, are_alike) = (self.layout(cx.cluster), self.subscribe_alike());
+        layout.subscribed_in_different_ways = !were_alike.unwrap_or(are_alike);
+        if were_alike == Some(true) && !are_alike {
+            copy_first_subscription(&mut layout.members, assignor);
+        }
         let mut assignment = assignor.assign(&layout);
         let mut ids: Vec<String> = layout.members.into_iter().map(|member| member.id).collect();
         groupscope_sorted::sort(&mut ids);
@@ -96,11 +106,22 @@ impl ConsumerGroup {
             }
             layout.members.push(entry);
         }
-        let (patterns, names) = (&self.members.patterns, &self.members.topics);
-        layout.subscribed_in_different_ways = match patterns.names().next() {
-            Some(pattern) => patterns.of(pattern) < self.members.len() || names.len() > 0,
-            None => names.names().any(|name| names.of(name) < self.members.len()),
-        };
         layout
     }
+}
+
+/// An assignor that is told that all subscribe alike reads the topics of its first member alone.
+fn copy_first_subscription(members: &mut [LayoutMember], assignor: ServerAssignor) {
+    let first = if assignor == ServerAssignor::Range {
+        members.iter().min_by(|left, right| match (&left.instance_id, &right.instance_id) {
+            (Some(left), Some(right)) => compare_strings(left, right),
+            (None, None) => compare_strings(&left.id, &right.id),
+            (left, right) => left.is_none().cmp(&right.is_none()),
+        })
+    } else {
+        let ids = hash_map_order(members.iter().map(|member| member.id.as_str()), DEFAULT_CAPACITY);
+        members.iter().find(|member| ids.first() == Some(&member.id.as_str()))
+    };
+    let topics = first.map(|member| member.topics.clone()).unwrap_or_default();
+    members.iter_mut().for_each(|member| member.topics.clone_from(&topics));
 }

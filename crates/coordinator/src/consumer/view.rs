@@ -34,7 +34,6 @@ impl ConsumerGroup {
 
     /// Reports all that there is to know of a group that is new to this broker.
     pub(super) fn announce(&mut self, cx: &mut Context, why: Adoption) {
-        self.members.seat_newcomers();
         self.reported_state = self.state();
         let members = self.members.in_order().into_iter().map(|(id, member)| standing(id, member));
         let event = ConsumerGroupEvent::Adopted {

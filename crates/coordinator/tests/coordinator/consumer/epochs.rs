@@ -117,6 +117,29 @@ fn the_vote_raises_the_epoch_when_its_winner_changes() {
 }
 
 #[test]
+fn one_vote_each_is_won_by_whoever_is_asking_and_range_raises_the_epoch_every_time() {
+    let wish = |name: &str, beat| Beat { server_assignor: Some(name.to_owned()), ..beat };
+    let mut broker = Broker::with(&[AT_ONCE]);
+    broker.told(wish("range", join("a")));
+    broker.told(wish("uniform", join("b")));
+    assert_eq!(broker.describe_consumers(1).assignor_name, "uniform");
+    for (id, epoch, group_epoch) in [("b", 3, 3), ("a", 2, 4), ("a", 2, 5), ("b", 3, 5)] {
+        broker.told(beat(id, epoch));
+        assert_eq!(broker.epochs().1, group_epoch);
+    }
+}
+
+#[test]
+fn a_joiner_without_topics_that_finds_the_target_behind_is_taken_to_subscribe_like_the_rest() {
+    let mut broker = Broker::with_a(&[]);
+    broker.told(join("c"));
+    broker.told(beat("c", -1));
+    let idle = Beat { subscribed_topic_names: Some(Vec::new()), ..join("b") };
+    assert_eq!(broker.told(idle), (4, Some(vec![])));
+    assert_eq!(broker.standing("b").unwrap().target[TOPIC], [1]);
+}
+
+#[test]
 fn an_operator_evicts_a_member_and_raises_the_epoch() {
     let mut broker = Broker::with_a_and_b();
     broker.evict("nobody");

@@ -61,7 +61,9 @@ impl Consumer {
                 (self.id, self.epoch) = (it.member_id.clone(), it.generation_id);
             }
             Response::SyncGroup(it) if code == 0 => {
-                let topics = Assignment::decode(&it.assignment).unwrap().body.assigned_partitions;
+                // A classic leader here gives nobody anything.
+                let topics =
+                    Assignment::decode(&it.assignment).unwrap_or_default().body.assigned_partitions;
                 self.held = topics.into_iter().flat_map(|topic| topic.partitions).collect();
             }
             Response::ConsumerGroupHeartbeat(it) if code == 0 => {
@@ -130,7 +132,7 @@ impl History {
     /// The process at this place leaves or dies, and another starts.
     fn restart(&mut self, place: usize) {
         self.started_count += 1;
-        // The first speaks KIP-848, so that no classic leader is ever needed.
+        // The first speaks KIP-848, so that the group ends as one of that kind.
         let is_classic = place > 0
             && self.broker.view().is_some_and(|it| !it.members.is_empty())
             && self.random.random_bool(0.3);
@@ -210,7 +212,8 @@ fn sorted_view(broker: &Broker) -> Option<GroupView> {
 fn no_partition_is_held_twice_and_any_history_settles() {
     for seed in 0..60 {
         println!("seed {seed}");
-        let policy = ("group.consumer.migration.policy", "upgrade");
+        let policy =
+            ("group.consumer.migration.policy", ["upgrade", "bidirectional"][seed as usize % 2]);
         let mut history = History {
             random: TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]),
             broker: Broker::with(&[policy, ("offsets.retention.check.interval.ms", "1000000000")]),
