@@ -1,26 +1,11 @@
 import assert from "node:assert/strict";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import path from "node:path";
-import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 
+import { CLIENTS, FLAGS, settle } from "./harness/kip-848.mjs";
 import { close, kill, loseMember } from "./harness/losing.mjs";
-import { PARTITIONS, recordsOf, withScene } from "./harness/scene.mjs";
-import { Server, withServer } from "./harness/server.mjs";
+import { PARTITIONS } from "./harness/scene.mjs";
+import { withServer } from "./harness/server.mjs";
 import { together } from "./harness/together.mjs";
 import { GROUP_TOOL, kafkaTool, table } from "./harness/tools.mjs";
-
-const CLIENTS = ["java", "confluent-kafka", "franz-go"];
-const HEARTBEAT_INTERVAL_MS = 500;
-// Under KIP-848 the broker sets the clients' pace.
-const FLAGS = [
-  `group.consumer.min.heartbeat.interval.ms=${HEARTBEAT_INTERVAL_MS}`,
-  `group.consumer.heartbeat.interval.ms=${HEARTBEAT_INTERVAL_MS}`,
-  "group.consumer.min.session.timeout.ms=12000",
-  "group.consumer.session.timeout.ms=12000",
-  "group.initial.rebalance.delay.ms=0",
-].flatMap((setting) => ["--config", setting]);
 
 const CASES = [
   ...CLIENTS.flatMap((client) => [
@@ -40,32 +25,6 @@ together(
     (scene, server) => body(Object.assign(scene, { options: ["kip-848"] }), server),
   ]),
 );
-
-test("a group of both protocols carries on over kill -9 at the same epochs", async (t) => {
-  const dataDir = mkdtempSync(path.join(tmpdir(), "groupscope-"));
-  const flags = [...FLAGS, "--data-dir", dataDir];
-  t.after(() => rmSync(dataDir, { recursive: true }));
-  const first = await Server.start({ flags });
-  try {
-    await withScene(first, (scene) => restart(scene, first, flags));
-  } finally {
-    await first.child.kill();
-  }
-});
-
-/** The scene asks with DescribeGroups, which does not know a KIP-848 group, so the server tells. */
-function settle(scene, server, classicCount = 0) {
-  const count = scene.members.length;
-  return scene.until(`a stable group of ${count}, ${classicCount} of them classic`, async () => {
-    const group = await server.group(scene.group);
-    if (group?.state !== "Stable" || group.members.length !== count) return false;
-    // A classic group has no `is_classic`, and a client may fall back to it without a word.
-    const classic = group.members.filter(({ is_classic }) => is_classic !== false);
-    const shares = group.members.map(({ assignment }) => assignment?.[scene.topic] ?? []);
-    const isEven = shares.every(({ length }) => length >= Math.floor(PARTITIONS.length / count));
-    return classic.length === classicCount && isEven && group;
-  });
-}
 
 async function lose(scene, server, client, how) {
   scene.settled = () => settle(scene, server);
@@ -159,7 +118,9 @@ async function shareAndDisturb(scene, server) {
 async function assertDescribed(scene, { generation, members }) {
   const flags = ["--group", scene.group, "--describe", "--verbose"];
   const [[state], rows] = await Promise.all(
-    ["--state", "--members"].map((what) => kafkaTool(scene, GROUP_TOOL, [...flags, what]).then(table)),
+    ["--state", "--members"].map((what) =>
+      kafkaTool(scene, GROUP_TOOL, [...flags, what]).then(table),
+    ),
   );
   const epoch = `${generation}`;
   assert.deepEqual(state.slice(-5), ["uniform", "Stable", epoch, epoch, "3"]);
@@ -185,35 +146,4 @@ async function followPattern(scene, server) {
   await scene.until("the new partitions to be assigned", async () => `${await counts()}` === "4,4");
   await scene.admin.deleteTopics({ topics: [scene.topic] });
   await scene.until("the topic to be given up", async () => `${await counts()}` === "0,0");
-}
-
-async function restart(scene, first, flags) {
-  await scene.createTopic();
-  const producer = scene.producer("franz-go");
-  CLIENTS.forEach((client) => scene.consumer(client, { options: ["kip-848"] }));
-  await settle(scene, first);
-  scene.consumer("confluent-kafka", { options: ["cooperative"] });
-  await settle(scene, first, 1);
-  await scene.produce(producer);
-  await scene.allRead();
-  const shares = await scene.shares(producer);
-  await scene.allCommitted();
-  const before = await settle(scene, first, 1);
-
-  await first.child.kill();
-  await withServer({ port: first.port, flags }, async (second) => {
-    assert.deepEqual(await scene.shares(producer), shares);
-    await scene.allCommitted();
-    // Every member has found the coordinator by now. A refused heartbeat would make it rejoin.
-    await sleep(4 * HEARTBEAT_INTERVAL_MS);
-    assert.deepEqual(outline(await second.group(scene.group)), outline(before));
-    assert.deepEqual(second.rebalances(scene.group), []);
-    assert.equal(scene.members.flatMap(recordsOf).length, scene.sent.length, "each is read once");
-  });
-}
-
-/** Names are the trace's, and may be handed out in another order after a restart. */
-function outline({ state, generation, target_epoch, members }) {
-  const byId = members.map((member) => [member.member_id, { ...member, name: null }]);
-  return { state, generation, target_epoch, members: Object.fromEntries(byId) };
 }

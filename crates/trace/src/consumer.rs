@@ -8,6 +8,8 @@ use groupscope_wire::{ApiKey, ErrorCode, consumer};
 
 use crate::{Happening, Message};
 
+const GROUP_PROTOCOL: &str = "group.protocol";
+
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Consumer {
@@ -93,7 +95,7 @@ impl Consumer {
 
     /// Whether it sends ConsumerGroupHeartbeat. A KIP-848 group may have classic members too.
     pub fn speaks_kip848(&self) -> bool {
-        self.settings.get("group.protocol").is_some_and(|it| it.eq_ignore_ascii_case("consumer"))
+        self.settings.get(GROUP_PROTOCOL).is_some_and(|it| it.eq_ignore_ascii_case("consumer"))
     }
 
     pub fn setting_ms(&self, key: &str) -> Option<Millis> {
@@ -133,7 +135,17 @@ impl Consumer {
         }
     }
 
+    pub(crate) fn unset(&mut self, key: &str) {
+        if self.settings.contains_key(key) {
+            Arc::make_mut(&mut self.settings).remove(key);
+        }
+    }
+
     pub(crate) fn receive(&mut self, reply: &Message) {
+        // franz-go falls back to the classic protocol by itself.
+        if reply.api == ApiKey::JOIN_GROUP && self.speaks_kip848() {
+            self.unset(GROUP_PROTOCOL);
+        }
         let was_parked = self.parked.take_if(|api| *api == reply.api).is_some();
         let may_join = matches!(reply.api, ApiKey::JOIN_GROUP | ApiKey::CONSUMER_GROUP_HEARTBEAT);
         if may_join && self.is_running() {

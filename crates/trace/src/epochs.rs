@@ -1,7 +1,5 @@
 //! What a KIP-848 group adds to a snapshot: its epochs, and each member's way to its target.
 
-use std::sync::Arc;
-
 use groupscope_events::{Adoption, ConsumerGroupEvent, GroupEvent, GroupState, Standing};
 
 use crate::{ClientId, Consumer, Member, Snapshot};
@@ -40,14 +38,10 @@ impl Snapshot {
 
     /// The topics that the consumer's pattern matches, as far as the coordinator has found.
     pub(crate) fn matches_of(&self, consumer: &Consumer) -> &[String] {
-        let pattern = consumer.settings.get(Consumer::PATTERN);
-        pattern.and_then(|pattern| self.patterns.get(pattern)).map_or(&[], Vec::as_slice)
-    }
-
-    pub(crate) fn forget_pattern(&mut self, client: ClientId) {
-        if let Some(consumer) = self.consumers.get_mut(&client) {
-            Arc::make_mut(&mut consumer.settings).remove(Consumer::PATTERN);
-        }
+        let Some(own) = consumer.settings.get(Consumer::PATTERN) else { return &[] };
+        // A library may rewrite the pattern before it sends it.
+        let sent = consumer.member_id.as_ref().and_then(|id| self.standing(id)?.pattern.as_ref());
+        self.patterns.get(sent.unwrap_or(own)).map_or(&[], Vec::as_slice)
     }
 
     pub(crate) fn apply_epoch_event(&mut self, event: &ConsumerGroupEvent) {

@@ -174,8 +174,10 @@ impl Snapshot {
             {
                 self.happen_to_client(*client, happening);
                 // A simulated consumer's new topics take its pattern's place.
-                if matches!(**happening, Happening::Subscribed { .. }) && !trace.is_observed {
-                    self.forget_pattern(*client);
+                if let (Happening::Subscribed { .. }, false) = (&**happening, trace.is_observed)
+                    && let Some(consumer) = self.consumers.get_mut(client)
+                {
+                    consumer.unset(Consumer::PATTERN);
                 }
             }
             _ => {}

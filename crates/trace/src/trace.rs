@@ -119,6 +119,7 @@ impl Step {
                             GroupEvent::Consumer(
                                 ConsumerGroupEvent::Adopted { .. }
                                     | ConsumerGroupEvent::PatternResolved { .. }
+                                    | ConsumerGroupEvent::Subscribed { pattern: Some(_), .. }
                             )
                         )
                         | Change::Member(_, MemberEvent::PhaseChanged(Phase::Closed))

@@ -1,6 +1,7 @@
 mod bounds;
 mod clients;
 mod departures;
+mod kip_848;
 mod operators;
 mod replay;
 mod server;

@@ -233,7 +233,7 @@ pub(crate) fn example(name: &str) -> Trace {
     scenarios().into_iter().find(|(own, _)| own == name).unwrap().1
 }
 
-fn simulate(text: &str) -> Trace {
+pub(crate) fn simulate(text: &str) -> Trace {
     Simulation::run(Scenario::parse(text).unwrap()).unwrap().trace().clone()
 }
 
@@ -243,7 +243,7 @@ fn cases() -> u32 {
 
 /// Four consumers of either library, some static, to which anything may happen. Each bit of
 /// `protocols` says whether the start at that position speaks KIP-848.
-fn stories(protocols: impl Strategy<Value = u16>) -> impl Strategy<Value = String> {
+pub(crate) fn stories(protocols: impl Strategy<Value = u16>) -> impl Strategy<Value = String> {
     let strategy = prop::sample::select(&["range", "cooperative-sticky"]);
     let events = prop::collection::vec((0..4usize, 0..7usize, 1..9000u64), 2..12);
     (strategy, any::<u8>(), protocols, events).prop_map(|(strategy, traits, protocols, events)| {

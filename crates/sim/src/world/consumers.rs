@@ -188,6 +188,11 @@ impl Turn<'_> {
             .map_err(|error| event.place.problem(error.to_string()))?;
         let known =
             MemberConfig::KEYS.iter().filter_map(|key| Some((key.to_string(), config.get(key)?)));
+        // Under KIP-848 the broker sets the session, and the narration quotes it.
+        const SESSION: &str = "group.consumer.session.timeout.ms";
+        let is_kip848 = config.get("group.protocol").as_deref() == Some("consumer");
+        let session = self.scenario.broker.get(SESSION).filter(|_| is_kip848);
+        let known = known.chain(session.map(|ms| (SESSION.to_owned(), ms.to_string())));
         let started = Happening::Started {
             library: settings.client().name().to_owned(),
             topics: settings.topics().to_vec(),

@@ -63,6 +63,9 @@ impl Replay {
             let subscribed =
                 |it: &Consumer| ENTRY + names(&mut it.topics.iter().chain(self.now.matches_of(it)));
             let subscriptions: u64 = self.now.consumers.values().map(subscribed).sum();
+            let has_pattern = |it: &&Consumer| it.settings.contains_key(Consumer::PATTERN);
+            let searches = self.now.consumers.values().filter(has_pattern).count();
+            self.charge((searches * self.now.members.len()) as u64)?;
             self.charge(subscriptions + self.roll() + names(&mut self.now.topics.keys()))?;
             self.now.finish(step);
             self.redraw_lanes()?;

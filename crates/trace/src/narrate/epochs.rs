@@ -84,22 +84,25 @@ impl Teller<'_> {
 
     /// Ends a step that touched an unsettled group by saying what it still needs.
     pub(super) fn epoch_outlook(&mut self) {
-        let mut events = self.step.group_events(self.now.group);
-        if !events.any(|event| matches!(event, GroupEvent::Consumer(_))) {
+        let events = || self.step.group_events(self.now.group);
+        if !(self.now.is_kip848() && events().any(|it| matches!(it, GroupEvent::Consumer(_)))) {
             return;
         }
+        let is_fresh = events().any(|it| {
+            matches!(it, GroupEvent::Consumer(ConsumerGroupEvent::TargetComputed { .. }))
+        });
         let waiting = self.now.waiting_for();
         if self.now.state == Some(GroupState::Assigning) {
             self.say(
-                "The targets are out of date. A member's request makes the coordinator compute new \
-                 ones, at most once in group.consumer.assignment.interval.ms.",
+                "The targets are out of date. The coordinator computes them when it handles a \
+                 ConsumerGroupHeartbeat or a JoinGroup, at most once in \
+                 group.consumer.assignment.interval.ms.",
             );
         } else if !waiting.is_empty() {
-            self.say(format!(
-                "The group now waits for {}. There is no barrier: a partition that stays put need \
-                 not pause.",
-                self.names(&waiting)
-            ));
+            self.say(format!("The group now waits for {}.", self.names(&waiting)));
+            if is_fresh {
+                self.say("There is no barrier: each member catches up at its own pace.");
+            }
         }
     }
 
@@ -112,6 +115,15 @@ impl Teller<'_> {
                 self.say(format!(
                     "It keeps its {members}. Those go on sending JoinGroup and SyncGroup, but the \
                      coordinator assigns for them."
+                ));
+            }
+            Adoption::Loaded if self.now.state.is_some() => {
+                self.headline("A write has failed");
+                self.note(None, Tone::Bad, format!("back at epoch {epoch}"));
+                self.stress("What could not be stored is undone.");
+                self.say(format!(
+                    "The group is {} at epoch {epoch}, with {members}.",
+                    state.name()
                 ));
             }
             Adoption::Loaded => {

@@ -5,7 +5,8 @@ use super::mention::mention;
 use crate::{ClientId, Consumer, Happening, words};
 
 pub(super) const WATCHES_TOPICS: &str = "Under KIP-848 the coordinator watches the subscribed \
-                                         topics, and acts on a change when a member next calls.";
+                                         topics, and acts on a change at the next \
+                                         ConsumerGroupHeartbeat or JoinGroup.";
 
 impl Teller<'_> {
     pub(super) fn happening(&mut self, client: Option<ClientId>, happening: &Happening) {

@@ -98,8 +98,12 @@ impl Teller<'_> {
         let generation = reply.generation_id;
         let assignor = reply.protocol_name.as_deref().unwrap_or("the chosen assignor");
         let leads = reply.leader == reply.member_id;
-        self.told.gist =
-            format!("gen {generation} · {}", if leads { "leader" } else { "follower" });
+        let role = match reply.leader.as_str() {
+            "" => "no leader",
+            _ if leads => "leader",
+            _ => "follower",
+        };
+        self.told.gist = format!("gen {generation} · {role}");
         let waited_ms =
             self.request_of(message).map(|sent| self.step.at_ms.saturating_sub(sent.at_ms));
         self.say(match waited_ms {

@@ -22,8 +22,11 @@ impl Teller<'_> {
             )),
             Some(Request::Metadata(request)) => {
                 let topics = request.topics.unwrap_or_default();
+                let count = words::count(topics.len(), "topic id");
+                let has_ids = !topics.is_empty();
                 let names: Vec<String> = topics.into_iter().filter_map(|topic| topic.name).collect();
                 self.say(match names.is_empty() {
+                    true if has_ids => format!("{who} asks broker {broker} to look up {count}."),
                     true => format!("{who} asks broker {broker} for the layout of the cluster."),
                     false => format!(
                         "{who} asks broker {broker} for the partitions of {}.",
