@@ -46,7 +46,7 @@ impl Recording {
     ) -> Option<Offer> {
         let (names, pattern) = (&beat.subscribed_topic_names, &beat.subscribed_topic_regex);
         let (topics, mut settings) = match (beat.member_epoch, self.running(client)) {
-            (..0, _) => return None,
+            (..=-1, _) => return None,
             (1.., _) if names.is_none() && pattern.is_none() => return None,
             (1.., Some(known)) => (known.topics.clone(), (*known.settings).clone()),
             _ => {

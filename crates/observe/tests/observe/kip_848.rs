@@ -47,7 +47,7 @@ fn a_patterns_topics_are_unread_while_their_only_reader_is_dead() {
     let text = "version = 1\nduration = '30s'\n\
         events = [{ at = '0s', start = 'a' }, { at = '20s', kill = 'a' }]\n\
         [topics]\norders = 2\naudit = 1\n\
-        [consumer]\nclient = 'franz-go'\ngroup.protocol = 'consumer'\npattern = 'ord.*'";
+        [consumer]\nclient = 'franz-go'\ngroup.protocol = 'consumer'\ntopics = []\npattern = 'ord.*'";
     for trace in both_views(simulate(text)) {
         let unread = Analysis::new(&trace, GroupId(0)).latest().unread();
         assert_eq!(Vec::from_iter(unread), [("orders".to_owned(), vec![0, 1])]);

@@ -258,8 +258,12 @@ pub(crate) fn stories(protocols: impl Strategy<Value = u16>) -> impl Strategy<Va
             let name = format!("c{who}");
             let library = ["java", "librdkafka"][usize::from(traits >> who & 1)];
             let instance = ["", &name][usize::from(traits >> (who + 4) & 1)];
+            // Only one that never switches has settings that KIP-848 would refuse.
             let protocol = match protocols >> position & 1 {
-                0 => format!("group.protocol = 'classic'\npartition.assignment.strategy = '{strategy}'\nsession.timeout.ms = 10000"),
+                _ if protocols == 0 || who == 3 && protocols != u16::MAX => {
+                    format!("partition.assignment.strategy = '{strategy}'\nsession.timeout.ms = 10000")
+                }
+                0 => "group.protocol = 'classic'".to_owned(),
                 _ => "group.protocol = 'consumer'".to_owned(),
             };
             let action = match verb {
