@@ -263,8 +263,8 @@ pub(crate) fn stories(protocols: impl Strategy<Value = u16>) -> impl Strategy<Va
                 _ if protocols == 0 || who == 3 && protocols != u16::MAX => {
                     format!("partition.assignment.strategy = '{strategy}'\nsession.timeout.ms = 10000")
                 }
-                0 => "group.protocol = 'classic'".to_owned(),
-                _ => "group.protocol = 'consumer'".to_owned(),
+                0 => "group.protocol = 'classic'\nmax.poll.interval.ms = 45000".to_owned(),
+                _ => "group.protocol = 'consumer'\nmax.poll.interval.ms = 15000".to_owned(),
             };
             let action = match verb {
                 _ if !is_running[who] => {
