@@ -97,8 +97,8 @@ impl Pace {
                 let batch_us = size.saturating_mul(process_us);
                 if batch_us >= left_us.saturating_add(1000) {
                     return Some(Moment {
-                        processed: self.polled + left_us / process_us,
-                        taken: self.polled + size,
+                        processed: self.polled.saturating_add(left_us / process_us),
+                        taken: self.polled.saturating_add(size),
                         busy_until_ms: Some(self.poll_us.saturating_add(batch_us) / 1000),
                         ..Moment::at_poll(self.poll_us, self.polled)
                     });

@@ -12,6 +12,7 @@ use groupscope_wire::messages::{
 use groupscope_wire::{ApiKey, Uuid};
 
 use crate::Member;
+use crate::classic::Stage;
 use crate::config::{OffsetReset, Time};
 use crate::io::Turn;
 use crate::network::Peer;
@@ -71,8 +72,11 @@ impl Member {
         }
         self.offsets.next_auto_commit_ms =
             if fixed_timers { turn.next_tick(due_ms, period_ms) } else { turn.after(period_ms) };
+        if !can_send || self.group.stage == Stage::Stable && self.defers_auto_commit(turn) {
+            return;
+        }
         let commit = self.positions(turn, &self.offsets.owned(), false);
-        if can_send && !commit.is_empty() {
+        if !commit.is_empty() {
             self.send_commit(turn, commit);
         }
     }

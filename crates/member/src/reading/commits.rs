@@ -39,6 +39,7 @@ enum Standing {
 impl Member {
     /// Comes before all else in a pass, as the application commits before it polls.
     pub(crate) fn commit_batches(&mut self, turn: &mut Turn) {
+        self.send_trailing_commit(turn);
         if let Some(give_up_ms) = self.application.commit_wait_ends_ms {
             if turn.fires(give_up_ms) {
                 self.reader.commits.is_owed = false;

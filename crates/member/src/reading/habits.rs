@@ -11,6 +11,9 @@ pub(super) struct Habits {
     pub(super) stores: Stored,
     /// It refuses a commit itself while it is joining, without asking the coordinator.
     pub(super) withholds_while_joining: bool,
+    /// Under KIP-848 a poll only asks another thread for the timed commit. That thread reads the
+    /// positions once the poll has handed out any records that were waiting.
+    pub(super) commit_trails_poll: bool,
     /// The poll after a missed `max.poll.interval.ms` gives the application an error.
     pub(super) raises_missed_poll: bool,
 }
@@ -29,10 +32,15 @@ pub(super) fn habits(client: Client) -> Habits {
         batch,
         stores,
         withholds_while_joining: false,
+        commit_trails_poll: false,
         raises_missed_poll: false,
     };
     match client {
-        Client::Java => Habits { withholds_while_joining: true, ..plain(500, Stored::Polled) },
+        Client::Java => Habits {
+            withholds_while_joining: true,
+            commit_trails_poll: true,
+            ..plain(500, Stored::Polled)
+        },
         Client::Librdkafka => Habits { raises_missed_poll: true, ..plain(1, Stored::Taken) },
         Client::Sarama => plain(1, Stored::Polled),
         Client::KafkaJs | Client::FranzGo => plain(EVERYTHING, Stored::Polled),

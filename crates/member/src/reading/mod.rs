@@ -10,6 +10,7 @@ use groupscope_events::{MemberEvent, Millis, Moment, Pace, Phase, Reading};
 use crate::Member;
 use crate::config::Time;
 use crate::io::Turn;
+use crate::network::Peer;
 use commits::Commits;
 use habits::Stored;
 use settings::CommitMode;
@@ -26,6 +27,8 @@ pub(crate) struct Reader {
     /// No records reach it until then.
     pub(crate) cut_off_until_ms: Millis,
     commits: Commits,
+    /// When the timed commit that the last poll asked for is made.
+    trailing_commit_ms: Option<Millis>,
 }
 
 impl Member {
@@ -82,11 +85,31 @@ impl Member {
         }
     }
 
+    /// Returns whether the timed commit that is due at this poll will follow it instead.
+    pub(crate) fn defers_auto_commit(&mut self, turn: &Turn) -> bool {
+        let settings = &self.config.reading;
+        let trails = settings.habits().commit_trails_poll && !self.is_classic();
+        let defers = trails && settings.process_us > 0 && self.reader.pace.is_some();
+        self.reader.trailing_commit_ms = defers.then(|| turn.after(1));
+        defers
+    }
+
+    fn send_trailing_commit(&mut self, turn: &mut Turn) {
+        if self.reader.trailing_commit_ms.is_some_and(|at_ms| turn.fires(at_ms)) {
+            let commit = self.positions(turn, &self.offsets.owned(), false);
+            self.reader.trailing_commit_ms = None;
+            if !commit.is_empty() && self.network.is_ready(Peer::Coordinator) {
+                self.send_commit(turn, commit);
+            }
+        }
+    }
+
     /// How many records of this pace a commit would cover now.
     fn stored_count(&self) -> u64 {
         let (settings, moment) = (&self.config.reading, &self.reader.moment);
         match (settings.mode, settings.habits().stores) {
             (CommitMode::Before, _) | (CommitMode::Auto, Stored::Taken) => moment.taken,
+            _ if self.reader.trailing_commit_ms.is_some() => moment.taken,
             _ => moment.polled,
         }
     }

@@ -9,5 +9,6 @@ mod narration;
 mod outcomes;
 mod reading;
 mod recorded;
+mod records;
 mod rollouts;
 mod support;

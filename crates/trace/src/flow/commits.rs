@@ -50,11 +50,11 @@ pub(super) struct CommitLog {
     epochs: Option<SortedMap<String, i32>>,
     /// The steps of the Metadata replies that have not been searched for topic ids.
     unsearched: Vec<usize>,
-    topic_ids: Vec<(Uuid, String)>,
+    topic_ids: SortedMap<Uuid, String>,
 }
 
 impl Commit {
-    /// Such as "sent generation 2, the broker held 3: ILLEGAL_GENERATION (22)".
+    /// Such as "sent generation 2, the broker held 3: 22 ILLEGAL_GENERATION".
     pub fn describe(&self) -> String {
         let outcome = match self.outcome {
             Outcome::Accepted => "accepted".to_owned(),
@@ -209,16 +209,14 @@ impl CommitLog {
     /// From version 10 a commit has only the id that some Metadata reply gave for the topic.
     fn name_of(&mut self, trace: &Trace, id: Uuid) -> Option<String> {
         loop {
-            if let Some((_, name)) = self.topic_ids.iter().find(|(known, _)| *known == id) {
+            if let Some(name) = self.topic_ids.get(&id) {
                 return Some(name.clone());
             }
             let reply =
                 trace.steps[self.unsearched.pop()?].message().and_then(Message::response_body);
             let Some(Response::Metadata(reply)) = reply else { continue };
             for topic in reply.topics {
-                let is_new = self.topic_ids.iter().all(|(known, _)| *known != topic.topic_id);
-                self.topic_ids
-                    .extend(topic.name.filter(|_| is_new).map(|name| (topic.topic_id, name)));
+                self.topic_ids.insert(topic.topic_id, topic.name.unwrap_or_default());
             }
         }
     }

@@ -106,6 +106,7 @@ impl Flow {
                 }
             }
             for (spell, pace) in &mut under_way {
+                fuel = fuel.checked_sub(8 * spell.places.len() as u64)?;
                 let processed = pace.advance(at_ms, &mut fuel)?.processed;
                 go_as_far_as(spell, &pace.offsets(processed, at_ms));
             }

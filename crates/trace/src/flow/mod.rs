@@ -142,7 +142,7 @@ impl Flow {
             }
         }
         match (step.happening(), step.client()) {
-            (Some(Happening::Began { topics, .. }), _) => {
+            (Some(Happening::Began { topics, group, .. }), _) if *group == self.group => {
                 topics.iter().for_each(|(topic, &count)| self.grow(topic, count, at_ms));
             }
             (Some(Happening::TopicGrew { topic, partitions }), _) => {

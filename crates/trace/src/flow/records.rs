@@ -8,7 +8,8 @@ use crate::{Analysis, ClientId, Trace, words};
 
 /// A record that was handed out this often, with no commit past it, shows a group that is stuck.
 const HOPELESS_DELIVERIES: u64 = 3;
-/// The peak is sought at this many even times, and at the ends of as many pauses.
+/// The peak is sought at this many even times, and at the ends of as many pauses. There are
+/// fewer with over 10,000 partitions.
 const PEAK_SAMPLES: u64 = 100;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -70,8 +71,8 @@ struct Run {
 #[derive(Clone, Default)]
 struct History {
     runs: Vec<Run>,
-    committed: Option<u64>,
-    first_commit_ms: Option<Millis>,
+    /// The accepted offsets, in order.
+    commits: Vec<u64>,
     advanced_ms: Millis,
 }
 
@@ -84,10 +85,9 @@ impl Records {
         let mut histories = histories(flow, trace.end_ms, &mut by_client)?;
         for (name, topic) in &flow.topics {
             for (number, &place) in (0..).zip(&topic.places) {
-                let (history, first) =
-                    (&mut histories[place], flow.partitions[place].first.unwrap_or(0));
+                let (history, first) = (&mut histories[place], flow.partitions[place].first);
                 records.count(history, first);
-                records.judge_progress(name, number, history, first);
+                records.judge_progress(name, number, history, first.unwrap_or(0));
             }
         }
         records.weigh_loads(trace, analysis, flow, &by_client)?;
@@ -95,26 +95,31 @@ impl Records {
         Some(records)
     }
 
-    fn count(&mut self, history: &mut History, first: u64) {
+    fn count(&mut self, history: &mut History, first: Option<u64>) {
+        let (is_begun, first) = (first.is_some(), first.unwrap_or(0));
         groupscope_sorted::sort_by(&mut history.runs, |a, b| a.start.cmp(&b.start));
-        let (mut processed_to, mut covered_to) = (0, first);
+        let (mut processed_to, mut covered_to, mut claimed_to) = (0, first, first);
         for run in &history.runs {
             add(&mut self.processed, run.processed - run.start);
             add(&mut self.duplicates, run.processed.min(processed_to).saturating_sub(run.start));
-            let gap = run.start.saturating_sub(covered_to);
-            add(&mut self.lost, gap);
-            if history.first_commit_ms.is_none_or(|at_ms| at_ms > run.from_ms) {
-                add(&mut self.lost_by_reset, gap);
-            }
+            add(&mut self.lost, run.start.saturating_sub(covered_to));
+            add(&mut self.lost_by_reset, run.start.saturating_sub(claimed_to));
+            // A batch that it died in is a reset's loss too, unless a commit covered it.
+            let covers = |&offset: &u64| offset > run.processed && offset <= run.taken;
+            let is_claimed = run.taken > run.processed
+                && (run.is_under_way || history.commits.iter().any(covers));
+            claimed_to = claimed_to.max(if is_claimed { run.taken } else { run.processed });
             processed_to = processed_to.max(run.processed);
             covered_to = covered_to.max(if run.is_under_way { run.taken } else { run.processed });
         }
-        add(&mut self.lost, history.committed.unwrap_or(0).saturating_sub(covered_to));
+        let committed = history.commits.last().copied().filter(|_| is_begun).unwrap_or(0);
+        add(&mut self.lost, committed.saturating_sub(covered_to));
+        add(&mut self.lost_by_reset, committed.saturating_sub(claimed_to));
         add(&mut self.skipped_at_start, history.runs.first().map_or(0, |run| run.start.min(first)));
     }
 
     fn judge_progress(&mut self, topic: &str, number: i32, history: &History, first: u64) {
-        let stuck_at = history.committed.unwrap_or(first);
+        let stuck_at = history.commits.last().copied().unwrap_or(first);
         let (mut deliveries, mut since_ms) = (0, Millis::MAX);
         for run in history.runs.iter().filter(|run| (run.start..run.taken).contains(&stuck_at)) {
             deliveries += 1;
@@ -173,10 +178,11 @@ impl Records {
     }
 
     fn find_peak(&mut self, end_ms: Millis, analysis: &Analysis, flow: &Flow) -> Option<()> {
-        let stride = flow.pause_ends_ms.len() / PEAK_SAMPLES as usize + 1;
+        let samples = (1_000_000 / flow.partitions.len().max(1) as u64).clamp(1, PEAK_SAMPLES);
+        let stride = flow.pause_ends_ms.len() / samples as usize + 1;
         let mut times_ms: Vec<Millis> =
             flow.pause_ends_ms.iter().step_by(stride).copied().collect();
-        times_ms.extend((1..=PEAK_SAMPLES).map(|sample| end_ms * sample / PEAK_SAMPLES));
+        times_ms.extend((1..=samples).map(|sample| end_ms * sample / samples));
         groupscope_sorted::sort(&mut times_ms);
         for lag in flow.lag_series(analysis, &times_ms)? {
             self.peak_lag.processing = self.peak_lag.processing.max(lag.processing);
@@ -221,10 +227,10 @@ fn histories(flow: &Flow, end_ms: Millis, by_client: &mut [u64]) -> Option<Vec<H
     }
     for &(at_ms, place, offset) in &flow.stored {
         let history = &mut histories[place];
-        history.first_commit_ms.get_or_insert(at_ms);
-        if history.committed.replace(offset).or(flow.partitions[place].first) < Some(offset) {
+        if history.commits.last().copied().or(flow.partitions[place].first) < Some(offset) {
             history.advanced_ms = at_ms;
         }
+        history.commits.push(offset);
     }
     Some(histories)
 }
