@@ -51,6 +51,8 @@ fn sequence(entries: &[Entry], setup: Setup) -> Vec<Line> {
     for (place, entry) in entries.iter().enumerate() {
         let before = &entries[..place];
         match entry {
+            Entry::Exchange(_)
+                if setup.client == Client::FranzGo && is_overtaken(&entries[place..]) => {}
             Entry::Exchange(exchange) if !is_routine(exchange, before, setup) => {
                 let mut line = match setup.client {
                     Client::Sarama | Client::FranzGo => line(&offsets::in_order(exchange, entries)),
@@ -116,6 +118,13 @@ fn revoke_races_with_loss(before: &[Entry], setup: Setup) -> bool {
     setup.client == Client::Java && !setup.has_timed_commits && this_round.iter().any(is_reset)
 }
 
+/// franz-go cancels an OffsetFetch when it is about to rejoin, which may be too late.
+fn is_overtaken(rest: &[Entry]) -> bool {
+    let mut until_rest = rest.iter().take_while(|it| !matches!(it, Entry::Steady));
+    rest[0].is_success(ApiKey::OFFSET_FETCH)
+        && until_rest.any(|it| it.is_success(ApiKey::SYNC_GROUP))
+}
+
 /// Whether a timer decides how many of these there are, and where they fall.
 fn is_routine(exchange: &Exchange, before: &[Entry], setup: Setup) -> bool {
     let is_refusal = |entry: &Entry| {
@@ -130,8 +139,8 @@ fn is_routine(exchange: &Exchange, before: &[Entry], setup: Setup) -> bool {
     match exchange.reply.api() {
         _ if exchange.is_injected => false,
         ApiKey::API_VERSIONS | ApiKey::METADATA => true,
-        // KafkaJS asks again before every join.
-        ApiKey::FIND_COORDINATOR if setup.client == Client::KafkaJs => {
+        // These two ask again in every rebalance.
+        ApiKey::FIND_COORDINATOR if matches!(setup.client, Client::KafkaJs | Client::Sarama) => {
             before.iter().any(|it| it.is_success(ApiKey::FIND_COORDINATOR))
         }
         ApiKey::FIND_COORDINATOR => {

@@ -6,6 +6,7 @@ use groupscope_wire::{ApiKey, ErrorCode};
 
 use crate::AT_ONCE;
 use crate::known::Known;
+use crate::progress::successes;
 use crate::scene::{Actor, FAITHFUL, Halt, Scene, Setup};
 use crate::timeline::{Entry, since};
 use crate::transcript::Transcript;
@@ -140,31 +141,35 @@ impl Case {
         scene.wait_for("the request to refuse", |entries| {
             entries.iter().filter(|it| it.is_injected()).count() == refusals.len()
         })?;
-        let searches = matches!(self.client, Client::Java | Client::Librdkafka);
-        if searches && matches!((self.api, self.code), (_, 15 | 16) | (COMMIT, 7)) {
-            // A search in the background might otherwise lose a race with the close.
-            scene.wait_for("a search for the coordinator", |entries| {
-                since(entries, Entry::is_injected).iter().any(|it| it.is_success(FIND))
+        if matches!(self.client, Client::Java | Client::Librdkafka) {
+            self.wait_for_reaction(scene)?;
+        } else {
+            // Not all of these finish a rebalance that they have begun.
+            scene.wait_for("a rebalance or a calm", |entries| {
+                let recent = since(entries, Entry::is_injected);
+                successes(recent, SYNC) > 0 || successes(recent, HEARTBEAT) >= 20
             })?;
-        }
-        if refusals.len() > 1 || self.starts_a_rebalance() {
-            // Heartbeats that were already on their way would look like rest.
-            scene.wait_for_round(2)?;
         }
         scene.settle()?;
         scene.close()
     }
 
-    fn starts_a_rebalance(self) -> bool {
-        match (self.client, self.api, self.code) {
-            (Client::Librdkafka | Client::FranzGo, COMMIT, 27)
-            | (Client::Sarama, COMMIT, 22 | 27) => false,
-            (Client::Sarama | Client::FranzGo, HEARTBEAT, 30 | 82) => true,
-            (Client::Sarama | Client::FranzGo, COMMIT, 82) | (Client::Sarama, HEARTBEAT, 14) => {
-                true
-            }
-            (Client::KafkaJs, HEARTBEAT | COMMIT, 16) => true,
-            (_, _, code) => matches!(code, 22 | 25 | 27),
+    fn wait_for_reaction(self, scene: &Scene) -> Result<(), Halt> {
+        if matches!((self.api, self.code), (_, 15 | 16) | (COMMIT, 7)) {
+            // A search in the background might otherwise lose a race with the close.
+            scene.wait_for("a search for the coordinator", |entries| {
+                since(entries, Entry::is_injected).iter().any(|it| it.is_success(FIND))
+            })?;
         }
+        if self.refusals().len() > 1 || self.starts_a_rebalance() {
+            // Heartbeats that were already on their way would look like rest.
+            scene.wait_for_round(2)?;
+        }
+        Ok(())
+    }
+
+    fn starts_a_rebalance(self) -> bool {
+        let is_dropped = (self.client, self.api, self.code) == (Client::Librdkafka, COMMIT, 27);
+        matches!(self.code, 22 | 25 | 27) && !is_dropped
     }
 }

@@ -169,7 +169,8 @@ fn sticky_user_data(preset: &Preset, memory: &Memory) -> Result<Vec<u8>, EncodeE
         let place = |it: &TopicPartitions| places.get(it.topic.as_str());
         sort_by(&mut previous_assignment, |a, b| place(a).cmp(&place(b)));
     }
-    StickyUserData { previous_assignment, generation: memory.generation }.encode(1)
+    let version = (memory.generation != NO_GENERATION).into();
+    StickyUserData { previous_assignment, generation: memory.generation }.encode(version)
 }
 
 fn write_partitions(partitions: &Partitions, topic_order: Vec<&str>) -> Vec<TopicPartitions> {

@@ -48,6 +48,7 @@ pub(super) static PRESET: Preset = Preset {
         assignment_data: AssignmentData::None,
         bare_cooperative_user_data: false,
         claims: Claims::Held,
+        signs_offset_fetch: true,
         one_reason_per_round: true,
     },
     habits: Habits {

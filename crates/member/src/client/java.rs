@@ -57,6 +57,7 @@ pub(super) static PRESET: Preset = Preset {
         assignment_data: AssignmentData::None,
         bare_cooperative_user_data: true,
         claims: Claims::Own,
+        signs_offset_fetch: false,
         one_reason_per_round: false,
     },
     habits: Habits {

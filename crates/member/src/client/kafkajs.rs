@@ -49,6 +49,7 @@ pub(super) static PRESET: Preset = Preset {
         assignment_data: AssignmentData::Empty,
         bare_cooperative_user_data: false,
         claims: Claims::Own,
+        signs_offset_fetch: false,
         one_reason_per_round: false,
     },
     habits: Habits {

@@ -62,6 +62,7 @@ pub(super) static PRESET: Preset = Preset {
         assignment_data: AssignmentData::Echo,
         bare_cooperative_user_data: false,
         claims: Claims::Remembered,
+        signs_offset_fetch: false,
         one_reason_per_round: false,
     },
     habits: Habits {

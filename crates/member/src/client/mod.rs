@@ -127,6 +127,8 @@ pub(crate) struct Encoding {
     /// cooperative-sticky's user data is a generation alone, without the previous assignment.
     pub(crate) bare_cooperative_user_data: bool,
     pub(crate) claims: Claims,
+    /// Names itself in an OffsetFetch even under the classic protocol.
+    pub(crate) signs_offset_fetch: bool,
     /// A JoinGroup that is repeated gives the reason of the first.
     pub(crate) one_reason_per_round: bool,
 }

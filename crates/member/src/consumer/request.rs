@@ -93,7 +93,10 @@ impl Member {
     /// Under KIP-848 the coordinator checks who asks for offsets, if it is told.
     pub(crate) fn sign(&self, request: &mut Request) {
         if let Request::OffsetFetch(fetch) = request
-            && self.membership.dialect.is_some_and(|it| it.signs_fetches)
+            && self
+                .membership
+                .dialect
+                .map_or(self.preset().encoding.signs_offset_fetch, |it| it.signs_fetches)
         {
             for group in &mut fetch.groups {
                 group.member_id = Some(self.group.member_id.clone());

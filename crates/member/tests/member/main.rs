@@ -6,6 +6,7 @@ mod java_errors;
 mod librdkafka;
 mod network;
 mod offsets;
+mod presets;
 mod recordings;
 mod rig;
 mod settings;

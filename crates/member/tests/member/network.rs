@@ -170,7 +170,7 @@ fn idle_hour_wakes_it_only_to_send() {
 /// Whatever went wrong, a member ends up stable with its partitions, and then closes.
 #[test]
 fn recovers_from_any_run_of_faults() {
-    for seed in 0..400_u64 {
+    for seed in 0..600_u64 {
         let mut state = seed;
         let mut pick = |bound: usize| {
             state = state
@@ -178,8 +178,14 @@ fn recovers_from_any_run_of_faults() {
                 .wrapping_add(1_442_695_040_888_963_407);
             ((state >> 33) % bound as u64) as usize
         };
-        let strategy = (STRATEGY, ["range", "cooperative-sticky"][pick(2)]);
-        let mut config = config(Client::ALL[pick(2)], &[SHORT_POLL[0], SHORT_POLL[1], strategy]);
+        let client = Client::ALL[pick(Client::ALL.len())];
+        let names = if client == Client::KafkaJs {
+            ["roundrobin"; 2]
+        } else {
+            ["range", "cooperative-sticky"]
+        };
+        let strategy = (STRATEGY, names[pick(2)]);
+        let mut config = config(client, &[SHORT_POLL[0], SHORT_POLL[1], strategy]);
         config.set_revoke_time_ms([0, 0, 4_000][pick(3)]);
         let mut rig = Rig::new(config);
         rig.broker.peers = Some(Vec::new());
