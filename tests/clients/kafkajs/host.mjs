@@ -107,7 +107,10 @@ class Member {
     const assigner = ASSIGNERS.get(assignor)({ cluster: { findTopicPartitionMetadata } });
     const members = words.map((word) => {
       const [memberId, , topics] = word.split("/");
-      return { memberId, memberMetadata: assigner.protocol({ topics: topics.split(",") }).metadata };
+      return {
+        memberId,
+        memberMetadata: assigner.protocol({ topics: topics.split(",") }).metadata,
+      };
     });
     for (const share of await assigner.assign({ members, topics: Object.keys(counts) })) {
       const decoded = kafkajs.AssignerProtocol.MemberAssignment.decode(share.memberAssignment);

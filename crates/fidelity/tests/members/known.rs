@@ -5,7 +5,7 @@ use crate::transcript::{Line, Transcript};
 /// The whole of a difference. Everything else in its case must be equal.
 pub(crate) enum Known {
     /// What the real and the simulated member each do between parting and meeting again.
-    Detours(&'static str, String),
+    Detours(String, String),
     /// Lines with this title differ, and the real client's threads decide how many it has and where.
     Racing(&'static str),
 }
@@ -20,22 +20,34 @@ const CARRIES_ON: &str = concat!(
 
 impl Known {
     pub(crate) fn of(case: &str) -> Option<Self> {
-        Some(match case.strip_prefix("librdkafka ")? {
+        let Some(case) = case.strip_prefix("librdkafka ") else { return Self::in_file(case) };
+        Some(match case {
             "Cooperative JoinGroup 25" => Self::Racing("JoinGroup v5: MEMBER_ID_REQUIRED"),
             "Eager SyncGroup 14" | "Cooperative SyncGroup 14" => {
-                Self::Detours("", "JoinGroup v5".into())
+                Self::Detours("".into(), "JoinGroup v5".into())
             }
             "Eager OffsetFetch 15" | "Eager OffsetFetch 16" => {
-                Self::Detours(GIVES_UP, format!("FindCoordinator v2; {CARRIES_ON}"))
+                Self::Detours(GIVES_UP.into(), format!("FindCoordinator v2; {CARRIES_ON}"))
             }
-            "Eager OffsetFetch 30" => Self::Detours(GIVES_UP, CARRIES_ON.into()),
+            "Eager OffsetFetch 30" => Self::Detours(GIVES_UP.into(), CARRIES_ON.into()),
             _ => return None,
         })
     }
 
+    fn in_file(case: &str) -> Option<Self> {
+        let mut entries = include_str!("known.txt").split("\n\n");
+        let sides =
+            entries.find_map(|entry| entry.strip_prefix(case)?.strip_prefix("\n  real:"))?;
+        let (theirs, ours) = sides.split_once("\n  simulated:").unwrap();
+        let joined = |side: &str| side.trim().replace("\n    ", " ");
+        Some(Self::Detours(joined(theirs), joined(ours)))
+    }
+
     pub(crate) fn is_all_between(&self, real: &Transcript, simulated: &Transcript) -> bool {
         match self {
-            Self::Detours(theirs, ours) => real.detours(simulated) == [*theirs, ours.as_str()],
+            Self::Detours(theirs, ours) => {
+                real.detours(simulated) == [theirs.as_str(), ours.as_str()]
+            }
             Self::Racing(title) => {
                 let is_other = |line: &&Line| line.title != *title;
                 real.lines.iter().filter(is_other).eq(simulated.lines.iter().filter(is_other))
@@ -51,7 +63,7 @@ fn a_listed_difference_excuses_nothing_after_it() {
         ..Transcript::default()
     };
     let real = transcript("sync rest leave");
-    for known in [Known::Detours("", "join".into()), Known::Racing("join")] {
+    for known in [Known::Detours("".into(), "join".into()), Known::Racing("join")] {
         assert!(known.is_all_between(&real, &transcript("sync join rest leave")));
         for wrong in ["sync join", "sync join rest", "sync join lost rest leave", "join rest leave"]
         {

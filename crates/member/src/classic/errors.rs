@@ -24,6 +24,9 @@ impl Member {
             }
             self.back_off(turn, sent);
         }
+        if reaction == Reaction::RejoinElsewhere {
+            self.disconnect(turn, Peer::Coordinator, CoordinatorLoss::Refused { code: error.0 });
+        }
         let is_current = sent.round == self.group.round;
         let is_of_round = matches!(sent.api, ApiKey::JOIN_GROUP | ApiKey::SYNC_GROUP);
         // OffsetCommit version 0 carries no member id, so its errors are not about this member.
@@ -45,7 +48,7 @@ impl Member {
             }
             Reaction::ResetMember => self.group.reset_member(),
             _ if is_of_round => self.repeat_round(),
-            Reaction::Rejoin if self.group.stage == Stage::Stable => {}
+            Reaction::Rejoin | Reaction::RejoinElsewhere if self.group.stage == Stage::Stable => {}
             _ => return,
         }
         if sent.api == ApiKey::JOIN_GROUP {

@@ -86,7 +86,7 @@ pub(super) static PRESET: Preset = Preset {
         (&[JOIN, SYNC, HEARTBEAT, COMMIT, FETCH], &[14, 15, 16], Reaction::Rediscover),
         (&[SYNC, HEARTBEAT], &[27], Reaction::Rejoin),
         (&[JOIN], &[25], Reaction::ResetMember),
-        (&[COMMIT], &[22, 25, 82], Reaction::Rejoin),
+        (&[COMMIT], &[22, 25], Reaction::Rejoin),
         (&[FETCH], &[88], Reaction::Retry),
         (&[JOIN, SYNC, HEARTBEAT, FETCH], &[], Reaction::Abandon),
         (&[FIND], &[], Reaction::Retry),
@@ -102,7 +102,12 @@ fn reason(occasion: &Occasion) -> Option<String> {
         Occasion::Refused(HEARTBEAT, ErrorCode::REBALANCE_IN_PROGRESS) => {
             "rejoining from normal rebalance"
         }
-        Occasion::Refused(COMMIT, error) => &format!("offset commit error: {}", error.name()?),
+        Occasion::Refused(COMMIT, ErrorCode::ILLEGAL_GENERATION) => {
+            "offset commit error: ILLEGAL_GENERATION: Specified group generation id is not valid."
+        }
+        Occasion::Refused(COMMIT, _) => {
+            "offset commit error: UNKNOWN_MEMBER_ID: The coordinator is not aware of this member."
+        }
         Occasion::Rejoin(RejoinReason::RevokedCooperatively) => {
             "after revoking what we lost from a rebalance"
         }

@@ -85,10 +85,12 @@ pub(super) static PRESET: Preset = Preset {
     },
     reactions: &[
         (&[JOIN, SYNC, HEARTBEAT, COMMIT], &[25], Reaction::ResetMember),
+        (&[HEARTBEAT, COMMIT, FETCH], &[16], Reaction::RejoinElsewhere),
         (&[JOIN, SYNC, HEARTBEAT, COMMIT, FETCH], &[15, 16], Reaction::Rediscover),
         (&[JOIN, SYNC], &[22, 27], Reaction::Retry),
         (&[HEARTBEAT, COMMIT], &[22, 27], Reaction::Rejoin),
-        (&[FIND, JOIN, SYNC, HEARTBEAT, COMMIT, FETCH], &[3, 7, 14, 15, 16, 88], Reaction::Retry),
+        (&[JOIN, SYNC, HEARTBEAT, COMMIT, FETCH], &[3, 7, 14, 88], Reaction::Retry),
+        (&[FIND], &[15], Reaction::Retry),
         (&[FIND, JOIN, SYNC, HEARTBEAT, COMMIT, FETCH], &[], Reaction::Fail),
     ],
     reason: |_| None,

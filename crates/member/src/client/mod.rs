@@ -223,6 +223,8 @@ pub(crate) enum Reaction {
     /// Look for the coordinator, then retry.
     Rediscover,
     Rejoin,
+    /// Look for the coordinator, and rejoin there.
+    RejoinElsewhere,
     /// Lose all partitions and join again with the same member id.
     ResetGeneration,
     /// The same, after a backoff that grows.

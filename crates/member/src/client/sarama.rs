@@ -91,6 +91,7 @@ pub(super) static PRESET: Preset = Preset {
         (&[COMMIT], &[82], Reaction::ResetGeneration),
         (&[HEARTBEAT], &[], Reaction::ResetGeneration),
         (&[FETCH], &[14, 88], Reaction::Retry),
+        (&[COMMIT], &[3, 7, 14], Reaction::Retry),
         (&[JOIN, SYNC, FETCH], &[], Reaction::Abandon),
         (&[FIND], &[], Reaction::Retry),
     ],

@@ -86,6 +86,18 @@ fn sarama_waits_two_seconds_after_a_refused_sync_and_franz_go_not_at_all() {
 }
 
 #[test]
+fn a_moved_coordinator_makes_only_kafkajs_rejoin() {
+    for client in [KafkaJs, Sarama, FranzGo] {
+        let mut rig = Rig::stable(client, &[]);
+        rig.broker.coordinator = 3;
+        rig.refuse(HEARTBEAT, 16);
+        rig.run_for(10_000);
+        assert_eq!(rig.last(HEARTBEAT).broker, 3, "{client:?}");
+        assert_eq!(rig.story().contains("JoinGroup"), client == KafkaJs, "{client:?}");
+    }
+}
+
+#[test]
 fn fenced_go_clients_lose_their_partitions_and_keep_trying_with_the_old_id() {
     for client in [Sarama, FranzGo] {
         let mut rig = Rig::stable(client, &[STATIC]);
