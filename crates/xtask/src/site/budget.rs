@@ -139,7 +139,8 @@ mod tests {
     #[test]
     fn a_part_counts_with_the_shared_chunks() {
         let sizes = [("chunk_4", 20), ("compare", 340), ("decode", 320)];
-        let file = |(name, kb)| (format!("parts-1f/{name}.wasm").into(), noise(kb * 1000));
+        let file =
+            |(name, kb): (&str, usize)| (format!("parts-1f/{name}.wasm").into(), noise(kb * 1000));
         let sizes = Sizes::of(&Files::from(sizes.map(file))).unwrap();
         assert_eq!(sizes.0[0].gzipped_bytes, 0);
         assert_eq!(sizes.0[2..].iter().map(Download::fits).collect::<Vec<_>>(), [false, true]);
