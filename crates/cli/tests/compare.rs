@@ -16,9 +16,10 @@ fn static_members_ride_out_a_short_restart() {
     let rows = report["rows"].as_array().unwrap();
     let names: Vec<&Value> = rows.iter().step_by(2).map(|row| &row["strategy"]).collect();
     assert_eq!(names, ["range", "roundrobin", "sticky", "cooperative-sticky", "KIP-848"]);
-    // The first generation, and then a leave and a join for each of six.
-    assert_eq!([&rows[0]["static"], &rows[0]["rebalances"]], [&json!(false), &json!(13)]);
-    assert_eq!([&rows[1]["rebalances"], &rows[1]["moved"]], [1, 0]);
+    // A leave and a join for each of six.
+    assert_eq!([&rows[0]["static"], &rows[0]["rebalances"]], [&json!(false), &json!(12)]);
+    assert_eq!([&rows[1]["rebalances"], &rows[1]["moved"]], [0, 0]);
+    assert_eq!([&rows[9]["rebalances"], &rows[9]["moved"]], [0, 0]);
     // Each gives up two partitions and gets two back.
     assert_eq!([&rows[6]["moved"], &rows[6]["fewest_moves"]], [24, 24]);
     assert_eq!(

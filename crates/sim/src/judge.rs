@@ -1,9 +1,10 @@
 //! Holds a run against its scenario's expectations.
 
 use groupscope_events::GroupState;
-use groupscope_trace::{Analysis, Summary, words};
+use groupscope_trace::{Analysis, Holder, Summary, words};
 
 use crate::Simulation;
+use crate::costs::{Costs, RecordCosts, UNCOUNTED};
 use crate::scenario::{Expectation, Measure, Quality};
 
 /// One expectation, and what the run made of it.
@@ -37,19 +38,26 @@ struct Judge<'a> {
     run: &'a Simulation,
     analysis: &'a Analysis,
     summary: &'a Summary,
+    costs: &'a Costs,
 }
 
 impl Simulation {
     /// The scenario's expectations, in its order. All fail until the run has reached its end.
     pub fn judge(&self, analysis: &Analysis) -> Vec<Judgement> {
-        match self.scenario().expectations.is_empty() {
-            true => Vec::new(),
-            false => self.judge_by(analysis, &self.summary(analysis)),
+        if self.scenario().expectations.is_empty() {
+            return Vec::new();
         }
+        let summary = self.summary(analysis);
+        self.judge_by(analysis, &summary, &Costs::new(self, analysis, &summary))
     }
 
-    pub(crate) fn judge_by(&self, analysis: &Analysis, summary: &Summary) -> Vec<Judgement> {
-        let judge = Judge { run: self, analysis, summary };
+    pub(crate) fn judge_by(
+        &self,
+        analysis: &Analysis,
+        summary: &Summary,
+        costs: &Costs,
+    ) -> Vec<Judgement> {
+        let judge = Judge { run: self, analysis, summary, costs };
         self.scenario().expectations.iter().map(|(key, it)| judge.judge(key, it)).collect()
     }
 }
@@ -61,7 +69,9 @@ impl Judge<'_> {
                 // In full, so that a value just over its limit does not read the same.
                 let show =
                     |it| if measure == Measure::Unread { words::time(it) } else { it.to_string() };
-                let found = self.measure(measure).map(|it| (show(it), None, it <= limit));
+                let from_ms = self.run.scenario().measure_from_ms;
+                let since = (from_ms > 0).then(|| format!("from {}", words::span(from_ms)));
+                let found = self.measure(measure).map(|it| (show(it), since, it <= limit));
                 (format!("at most {}", show(limit)), found)
             }
             &Expectation::Is(quality, wanted) => {
@@ -91,40 +101,45 @@ impl Judge<'_> {
     }
 
     fn measure(&self, measure: Measure) -> Result<u64, Unknown> {
-        let totals = &self.summary.totals;
         match measure {
-            Measure::Rebalances => Ok(self.summary.rebalances.len() as u64),
-            Measure::Unread => self.once_assigned(totals.unread_partition_ms),
-            Measure::Moved => self.once_assigned(totals.moved),
+            Measure::Rebalances => Ok(self.costs.rebalances as u64),
+            Measure::Unread => self.once_read(self.costs.unread_partition_ms),
+            Measure::Moved => self.once_read(self.costs.moved),
             Measure::Duplicates => self.records().map(|it| it.duplicates),
             Measure::Lost => self.records().map(|it| it.lost),
-            Measure::Lag => self.records().map(|it| it.peak_lag.processing),
+            Measure::Lag => self.records().map(|it| it.peak_lag),
         }
     }
 
     /// Totals count from the first assignment, so a group that never had one would pass any limit.
-    fn once_assigned<T>(&self, total: Option<T>) -> Result<T, Unknown> {
-        let was_assigned = self.analysis.ownership().lanes().any(|(_, _, stretches)| {
-            stretches.iter().any(|it| matches!(it.holder, groupscope_trace::Holder::Reader(_)))
-        });
-        total.filter(|_| was_assigned).ok_or("no partition was ever read")
+    fn once_read<T>(&self, total: T) -> Result<T, Unknown> {
+        let mut stretches =
+            self.analysis.ownership().lanes().flat_map(|(_, _, stretches)| stretches);
+        let was_read = stretches.any(|it| matches!(it.holder, Holder::Reader(_)));
+        was_read.then_some(total).ok_or("no partition was ever read")
     }
 
-    fn records(&self) -> Result<&groupscope_trace::Records, Unknown> {
-        if !self.run.scenario().has_records() {
-            return Err("no topic has a `rate`");
+    fn records(&self) -> Result<RecordCosts, Unknown> {
+        self.once_read(self.check_records(self.costs.records)?)
+    }
+
+    fn check_records<T>(&self, counted: Option<T>) -> Result<T, Unknown> {
+        match self.run.scenario().has_records() {
+            true => counted.ok_or(UNCOUNTED),
+            false => Err("no topic has a `rate`"),
         }
-        self.once_assigned(self.summary.records.as_ref())
     }
 
     /// Why the run lacks the quality, if it does.
     fn flaw(&self, quality: Quality) -> Result<Option<String>, Unknown> {
         Ok(match quality {
             Quality::Stable => self.run.unrest(self.analysis),
-            Quality::Progress => match self.records() {
-                Err(why) if self.run.scenario().has_records() => Some(why.to_owned()),
-                records => records?.no_progress.as_ref().map(|it| it.describe()),
-            },
+            Quality::Progress => {
+                match self.once_read(self.check_records(self.summary.records.as_ref())?) {
+                    Ok(records) => records.no_progress.as_ref().map(|it| it.describe()),
+                    Err(why) => Some(why.to_owned()),
+                }
+            }
             Quality::Finished => {
                 let events = self.run.scenario().events.iter();
                 let planned = events.filter(|it| matches!(it.action, crate::Action::Rollout(_)));

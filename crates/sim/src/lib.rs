@@ -4,6 +4,7 @@
 //! Its members and coordinators exchange encoded frames, so the bytes shown are the bytes that ran.
 
 mod compare;
+mod costs;
 mod judge;
 mod random;
 mod scenario;

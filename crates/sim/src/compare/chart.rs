@@ -17,6 +17,7 @@ const PALETTE: [&str; COLOURS] =
     ["#4a84ec", "#dd9a35", "#25a67e", "#a868e4", "#35b0d0", "#d977b5", "#8fa530", "#a38a72"];
 const HATCH: &str = r##"<pattern id="unread" width="5" height="5" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
 <path d="M0 0h5v5H0z" fill="#ee3b30"/><path d="M0 0h2v5H0z" fill="#a81810"/></pattern>"##;
+const DASHED: &str = r#"stroke="currentColor" stroke-dasharray="3" opacity=".7""#;
 const LAG: &str = r#"class="lag" fill-opacity=".18" stroke="currentColor" stroke-opacity=".7" stroke-linejoin="round""#;
 
 impl Comparison {
@@ -35,10 +36,15 @@ impl Comparison {
         self.draw_legend(svg, outcomes().next().map(|it| &it.plot), top_lag);
         self.draw_axis(svg);
         for row in &self.rows {
-            draw_row(svg, row, top_lag);
+            draw_row(svg, row, top_lag, self.first_column());
         }
         svg.rule();
         self.draw_axis(svg);
+    }
+
+    /// Where the figures begin.
+    fn first_column(&self) -> usize {
+        (self.scenario.measure_from_ms * COLUMNS as u64 / self.scenario.duration_ms.max(1)) as usize
     }
 
     fn draw_legend(&self, svg: &mut Svg, plot: Option<&Plot>, top_lag: u64) {
@@ -70,6 +76,9 @@ impl Comparison {
             _ => "Each lane is a partition.".to_owned(),
         };
         key += " A tick marks a rebalance. The shortest gap is drawn one pixel wide.";
+        if self.first_column() > 0 {
+            key += " The figures count from the dashed line.";
+        }
         if top_lag > 0 {
             key += &format!(" Lag runs from 0 to {top_lag} records.");
         }
@@ -96,7 +105,7 @@ impl Comparison {
     }
 }
 
-fn draw_row(svg: &mut Svg, row: &Row, top_lag: u64) {
+fn draw_row(svg: &mut Svg, row: &Row, top_lag: u64, first_column: usize) {
     svg.rule();
     let top = svg.y;
     svg.text(MARGIN, top + 22, STRONG, &row.title());
@@ -125,14 +134,17 @@ fn draw_row(svg: &mut Svg, row: &Row, top_lag: u64) {
     draw_lanes(svg, plot);
     if top_lag > 0 {
         svg.y += LAG_HEIGHT + 4;
-        let mut steps = format!("M{LEFT} {}", svg.y);
-        for (column, &lag) in plot.lag.iter().enumerate() {
+        let mut steps = format!("M{} {}", LEFT + first_column, svg.y);
+        for (column, &lag) in plot.lag.iter().enumerate().skip(first_column) {
             let height = lag.min(top_lag).saturating_mul(10 * LAG_HEIGHT as u64) / top_lag;
             let tenths = 10 * svg.y as u64 - height;
             steps += &format!(" {} {}.{}", LEFT + column, tenths / 10, tenths % 10);
         }
         svg.path(LAG, &format!("{steps}V{}", svg.y));
         svg.text(MARGIN, top + 71, FAINT, &format!("lag up to {}", outcome.peak_lag));
+    }
+    if first_column > 0 {
+        svg.path(DASHED, &format!("M{}.5 {}V{}", LEFT + first_column, top + 6, svg.y));
     }
     for trouble in &outcome.troubles {
         svg.paragraph(LEFT, BAD, trouble);

@@ -6,14 +6,14 @@
 //! lower bound for every run.
 
 use groupscope_assign::{Layout, LayoutMember};
-use groupscope_events::MemberEvent;
+use groupscope_events::{MemberEvent, Millis};
 use groupscope_sorted::SortedMap;
 use groupscope_trace::{Analysis, Change, ClientId, Snapshot, Trace};
 
 /// The last owner of each partition, by topic. It may have gone since.
 type Owners = SortedMap<String, Vec<Option<ClientId>>>;
 
-pub(super) fn fewest_moves(trace: &Trace, analysis: &Analysis) -> u64 {
+pub(super) fn fewest_moves(trace: &Trace, analysis: &Analysis, from_ms: Millis) -> u64 {
     let mut now = analysis.before(trace, 0);
     let (mut before, mut owners) = (Owners::new(), Owners::new());
     let (mut total, mut moved) = (0, 0);
@@ -29,7 +29,9 @@ pub(super) fn fewest_moves(trace: &Trace, analysis: &Analysis) -> u64 {
                 for &number in numbers {
                     lanes.resize(lanes.len().max(number as usize + 1), None);
                     let last = lanes[number as usize].replace(*client);
-                    moved += usize::from(last.is_some_and(|last| last != *client));
+                    moved += usize::from(
+                        step.at_ms >= from_ms && last.is_some_and(|last| last != *client),
+                    );
                 }
             }
         }

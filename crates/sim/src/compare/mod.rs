@@ -114,7 +114,7 @@ impl Comparison {
                     self.playing = Some(playing);
                     return;
                 }
-                Ok(Outcome::new(&playing.simulation, &playing.analysis, &self.names))
+                Outcome::new(&playing.simulation, &playing.analysis, &self.names)
             }
         };
         let changes = if outcome.is_ok() { playing.changes } else { Vec::new() };

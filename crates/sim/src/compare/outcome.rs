@@ -5,6 +5,7 @@ use groupscope_trace::{Analysis, Summary, words};
 
 use super::fewest::fewest_moves;
 use super::plot::Plot;
+use crate::costs::{Costs, UNCOUNTED};
 use crate::{Judgement, Simulation};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -31,25 +32,30 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn new(run: &Simulation, analysis: &Analysis, names: &[String]) -> Self {
+    pub(super) fn new(
+        run: &Simulation,
+        analysis: &Analysis,
+        names: &[String],
+    ) -> Result<Self, String> {
         let summary = run.summary(analysis);
-        let (totals, records) = (&summary.totals, summary.records.as_ref());
+        let costs = Costs::new(run, analysis, &summary);
+        let (records, at_end) = costs.records.zip(summary.records.as_ref()).ok_or(UNCOUNTED)?;
         let owned = summary.assignment.values();
         let counts: Vec<usize> = owned.map(|it| it.values().map(Vec::len).sum()).collect();
-        Self {
-            rebalances: summary.rebalances.len(),
-            moved: totals.moved.unwrap_or(0),
-            fewest_moves: fewest_moves(run.trace(), analysis),
-            unread_partition_ms: totals.unread_partition_ms.unwrap_or(0),
-            duplicates: totals.duplicates.unwrap_or(0),
-            lost: totals.lost.unwrap_or(0),
-            peak_lag: records.map_or(0, |it| it.peak_lag.processing),
+        Ok(Self {
+            rebalances: costs.rebalances,
+            moved: costs.moved,
+            fewest_moves: fewest_moves(run.trace(), analysis, run.scenario().measure_from_ms),
+            unread_partition_ms: costs.unread_partition_ms,
+            duplicates: records.duplicates,
+            lost: records.lost,
+            peak_lag: records.peak_lag,
             partition_spread: counts.iter().max().unwrap_or(&0) - counts.iter().min().unwrap_or(&0),
-            rate_spread: records.map_or(Rate(0), |it| it.load_spread),
+            rate_spread: at_end.load_spread,
             troubles: troubles(run, analysis, &summary),
-            judgements: run.judge_by(analysis, &summary),
+            judgements: run.judge_by(analysis, &summary, &costs),
             plot: Plot::new(run, analysis, names),
-        }
+        })
     }
 }
 

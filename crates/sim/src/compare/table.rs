@@ -74,7 +74,17 @@ impl Comparison {
                 }
             }
         }
-        notes.iter().map(|(text, rows)| format!("{}: {text}", self.name_rows(rows))).collect()
+        let named = notes.iter().map(|(text, rows)| format!("{}: {text}", self.name_rows(rows)));
+        named.chain([self.period()]).collect()
+    }
+
+    fn period(&self) -> String {
+        match self.scenario.measure_from_ms {
+            0 => {
+                "The figures include the group's start-up; `measure_from` leaves it out.".to_owned()
+            }
+            from_ms => format!("The figures count from {}.", words::span(from_ms)),
+        }
     }
 
     fn name_rows(&self, rows: &[&Row]) -> String {

@@ -36,6 +36,8 @@ pub struct Scenario {
     pub(crate) seed: u64,
     pub(crate) duration_ms: Millis,
     pub(crate) duration_place: Place,
+    /// Expectations and comparisons leave out what comes before.
+    pub(crate) measure_from_ms: Millis,
     pub(crate) group: String,
     pub(crate) topics: SortedMap<String, Topic>,
     pub(crate) broker: BrokerConfig,
@@ -54,7 +56,8 @@ impl PartialEq for Scenario {
         let is_same = |(a, b): (&Event, &Event)| (a.at_ms, &a.action) == (b.at_ms, &b.action);
         self.first_difference_ms(other).is_some()
             && (self.duration_ms, &self.defaults) == (other.duration_ms, &other.defaults)
-            && self.expectations == other.expectations
+            && (self.measure_from_ms, &self.expectations)
+                == (other.measure_from_ms, &other.expectations)
             && self.events.len() == other.events.len()
             && self.events.iter().zip(&other.events).all(is_same)
     }

@@ -12,8 +12,18 @@ use super::syntax::{Entry, Node, Value};
 use super::{Action, Event, Problem, Scenario, Topic, events, expect};
 
 const FORMAT_VERSION: i64 = 1;
-pub(super) const KEYS: [&str; 9] =
-    ["version", "seed", "duration", "group", "topics", "broker", "consumer", "events", "expect"];
+pub(super) const KEYS: [&str; 10] = [
+    "version",
+    "seed",
+    "duration",
+    "measure_from",
+    "group",
+    "topics",
+    "broker",
+    "consumer",
+    "events",
+    "expect",
+];
 const DEFAULT_GROUP: &str = "my-group";
 /// How long a run goes on after its events have played out, when it gives no `duration`.
 const DEFAULT_TAIL_MS: Millis = 60_000;
@@ -68,6 +78,10 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
         let problem = late.place.problem("this event comes after the run has ended");
         warnings.push(problem.with_help("raise `duration` to see it"));
     }
+    let measure_from_ms = get("measure_from").map_or(Ok(0), Field::duration_ms)?;
+    if let Some(late) = get("measure_from").filter(|_| measure_from_ms >= duration_ms) {
+        return Err(late.expected("before the run's end"));
+    }
     let expectations = match get("expect") {
         Some(table) => expect::read(table, &topics, &events)?,
         None => Vec::new(),
@@ -75,6 +89,7 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     Ok(Scenario {
         seed: get("seed").map_or(Ok(0), |seed| seed.integer(0..=i64::MAX))? as u64,
         duration_ms,
+        measure_from_ms,
         duration_place: get("duration").map_or(Place::START, |duration| duration.place),
         group,
         topics,

@@ -53,6 +53,7 @@ fn top_level(key: &str) -> Value {
         "version" => ("The format's version.", integer(1, 1)),
         "seed" => ("Decides member ids and the jitter of retries.", integer(0, i64::MAX)),
         "duration" => ("How long the run lasts.", reference("time")),
+        "measure_from" => ("When expectations and comparisons start to count.", reference("time")),
         "group" => ("The group id.", reference("name")),
         "topics" => ("Each topic's partition count, or { partitions, rate }.", reference("topics")),
         "broker" => {

@@ -107,3 +107,19 @@ fn a_wrong_expectation_is_refused_at_its_line() {
         assert!(problem.line == 7 && problem.to_string().contains(cause), "{expect}: {problem}");
     }
 }
+
+#[test]
+fn measure_from_leaves_out_what_came_before() {
+    let measured = |from: &str, key: &str| {
+        let text = text(10, "2m", &format!("{key} = 0"));
+        judge(&format!("measure_from = '{from}'\n{text}")).measured.unwrap()
+    };
+    assert_eq!([measured("20s", "max_rebalances"), measured("20s", "max_moved")], ["1", "2"]);
+    assert_eq!(measured("20s", "max_duplicates"), measured("0s", "max_duplicates"));
+    for key in ["max_rebalances", "max_moved", "max_duplicates", "max_lag"] {
+        assert!(measured("1m", key) == "0" && measured("0s", key) != "0", "{key}");
+    }
+    assert_eq!(measured("1m", "max_unread"), "0.000 s");
+    let late = Scenario::parse(&format!("measure_from = '1m'\n{}", text(0, "1m", "")));
+    assert_eq!(late.unwrap_err().message, "`measure_from` must be before the run's end");
+}

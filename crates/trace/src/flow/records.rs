@@ -91,7 +91,7 @@ impl Records {
             }
         }
         records.weigh_loads(trace, analysis, flow, &by_client)?;
-        records.find_peak(trace.end_ms, analysis, flow)?;
+        records.peak_lag = flow.peak_lag(analysis, 0, trace.end_ms)?;
         Some(records)
     }
 
@@ -176,19 +176,25 @@ impl Records {
         self.load_spread = Rate(most.saturating_sub(least));
         Some(())
     }
+}
 
-    fn find_peak(&mut self, end_ms: Millis, analysis: &Analysis, flow: &Flow) -> Option<()> {
-        let samples = (1_000_000 / flow.partitions.len().max(1) as u64).clamp(1, PEAK_SAMPLES);
-        let stride = flow.pause_ends_ms.len() / samples as usize + 1;
+impl Flow {
+    /// The highest total of each kind of lag between the two times.
+    pub fn peak_lag(&self, analysis: &Analysis, from_ms: Millis, end_ms: Millis) -> Option<Lag> {
+        let samples = (1_000_000 / self.partitions.len().max(1) as u64).clamp(1, PEAK_SAMPLES);
+        let stride = self.pause_ends_ms.len() / samples as usize + 1;
         let mut times_ms: Vec<Millis> =
-            flow.pause_ends_ms.iter().step_by(stride).copied().collect();
-        times_ms.extend((1..=samples).map(|sample| end_ms * sample / samples));
+            self.pause_ends_ms.iter().step_by(stride).copied().collect();
+        times_ms.retain(|at_ms| (from_ms..=end_ms).contains(at_ms));
+        let span_ms = end_ms.saturating_sub(from_ms);
+        times_ms.extend((0..=samples).map(|sample| from_ms + span_ms * sample / samples));
         groupscope_sorted::sort(&mut times_ms);
-        for lag in flow.lag_series(analysis, &times_ms)? {
-            self.peak_lag.processing = self.peak_lag.processing.max(lag.processing);
-            self.peak_lag.commits = self.peak_lag.commits.max(lag.commits);
+        let mut peak = Lag::default();
+        for lag in self.lag_series(analysis, &times_ms)? {
+            peak.processing = peak.processing.max(lag.processing);
+            peak.commits = peak.commits.max(lag.commits);
         }
-        Some(())
+        Some(peak)
     }
 }
 
