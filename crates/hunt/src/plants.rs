@@ -95,8 +95,8 @@ pub const PLANTS: &[Plant] = &[
         name: "coordinator-loses-offset-in-move",
         checker: "commits",
         file: "crates/coordinator/src/shard.rs",
-        find: "group.classic.resume(cx);",
-        replace: "group.classic.resume(cx); group.offsets.remove(\"audit\", 0);",
+        find: "group.membership.resume(cx);",
+        replace: "group.membership.resume(cx); group.offsets.remove(\"audit\", 0);",
     },
     Plant {
         name: "coordinator-fences-known-instance",
