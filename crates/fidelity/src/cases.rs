@@ -17,15 +17,17 @@ pub enum Kind {
     Layout,
     Story,
     Refusal,
+    Member848,
 }
 
-const KINDS: [(&str, Kind); 6] = [
+const KINDS: [(&str, Kind); 7] = [
     ("script", Kind::Script),
     ("random", Kind::Random),
     ("random848", Kind::Random848),
     ("layout", Kind::Layout),
     ("story", Kind::Story),
     ("refusal", Kind::Refusal),
+    ("member848", Kind::Member848),
 ];
 
 /// While cases are picked, what holds only of many (a count, a share) cannot be required.

@@ -85,7 +85,7 @@ def check(name: str, settings: dict[str, str]) -> None:
 
 def cause(error: KafkaError) -> int:
     """A fatal error has a code of its own, and quotes the broker's."""
-    quoted = (code for code in range(1, 128) if error.str().endswith(KafkaError(code).str()))
+    quoted = (code for code in range(1, 129) if error.str().endswith(KafkaError(code).str()))
     return next(quoted, error.code())
 
 

@@ -218,7 +218,7 @@ impl Member {
         self.application.is_polling() || !self.preset().habits.callbacks_wait_for_poll
     }
 
-    fn owned_within(&self, scope: &Scope) -> Partitions {
+    pub(crate) fn owned_within(&self, scope: &Scope) -> Partitions {
         self.offsets.owned_where(&|topic, number| match scope {
             Scope::Everything => true,
             Scope::Unsubscribed => !self.config.topics.contains(topic),

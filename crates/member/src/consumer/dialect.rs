@@ -26,6 +26,10 @@ pub(crate) struct Dialect {
     /// It asks for the server assignor that is like its first own one. If there is none, or the
     /// broker lacks the protocol, it speaks the classic one.
     pub(super) falls_back: bool,
+    /// It neither joins nor fails if the broker's ApiVersions lack the heartbeat.
+    pub(super) hangs_without_api: bool,
+    /// It commits on hearing of a new assignment, and again just before it revokes.
+    pub(super) commits_twice: bool,
     /// Its OffsetFetch gives its member id and epoch.
     pub(super) signs_fetches: bool,
     /// Otherwise it acknowledges the topics that it can name while it asks about the others.
@@ -91,6 +95,8 @@ static JAVA: Dialect = Dialect {
     refuses_unused_remote_assignor: true,
     mixes_topics_and_pattern: false,
     falls_back: false,
+    hangs_without_api: false,
+    commits_twice: false,
     signs_fetches: true,
     waits_for_names: false,
     takes_on_nothing: true,
@@ -121,6 +127,8 @@ static LIBRDKAFKA: Dialect = Dialect {
     refuses_unused_remote_assignor: false,
     mixes_topics_and_pattern: true,
     falls_back: false,
+    hangs_without_api: true,
+    commits_twice: false,
     signs_fetches: false,
     waits_for_names: true,
     takes_on_nothing: false,
@@ -151,6 +159,8 @@ static FRANZ_GO: Dialect = Dialect {
     refuses_unused_remote_assignor: false,
     mixes_topics_and_pattern: false,
     falls_back: true,
+    hangs_without_api: false,
+    commits_twice: true,
     signs_fetches: true,
     waits_for_names: true,
     takes_on_nothing: true,

@@ -26,10 +26,17 @@ impl Member {
         if !is_connected || self.awaits_heartbeat() {
             return;
         }
+        let needs_version_1 = dialect.falls_back || self.config.consumer.pattern.is_some();
+        if self.agree_on_version(Peer::Coordinator, HEARTBEAT) < Some(needs_version_1.into()) {
+            if !dialect.hangs_without_api {
+                self.on_protocol_missing(turn, dialect, None);
+            }
+            return;
+        }
         let mut owes_answer = self.membership.unsaid.partitions;
         if owes_answer && dialect.fetches_before_acknowledging {
             self.fetch_offsets(turn);
-            owes_answer = !self.network.awaits(Peer::Coordinator, ApiKey::OFFSET_FETCH);
+            owes_answer = !self.offsets.needs_fetch;
         }
         let due_ms = if owes_answer { 0 } else { self.membership.next_ms };
         if turn.fires(due_ms.max(self.membership.retry.until_ms)) {
@@ -112,10 +119,6 @@ impl Member {
     }
 
     fn send_consumer_heartbeat(&mut self, turn: &mut Turn, dialect: &Dialect) {
-        let needs_version_1 = dialect.falls_back || self.config.consumer.pattern.is_some();
-        if self.agree_on_version(Peer::Coordinator, HEARTBEAT) < Some(needs_version_1.into()) {
-            return self.on_protocol_missing(turn, dialect, None);
-        }
         if self.group.stage == Stage::Joining {
             self.set_phase(turn, Phase::Joining);
         }

@@ -130,7 +130,11 @@ impl Member {
             if self.preset().habits.commits_before_revoking {
                 self.group.chores.push_back(Chore::CommitOwned);
             }
-            self.group.chores.extend([Chore::Release(Scope::Outside(kept)), Chore::Accept(named)]);
+            let moved = Scope::Outside(kept);
+            if dialect.commits_twice && !self.owned_within(&moved).is_empty() {
+                self.group.chores.push_back(Chore::CommitOwned);
+            }
+            self.group.chores.extend([Chore::Release(moved), Chore::Accept(named)]);
         }
     }
 }

@@ -20,7 +20,7 @@ pub(crate) struct Position {
 #[derive(Debug, Clone)]
 pub(crate) struct Offsets {
     pub(super) owned: SortedMap<String, SortedMap<i32, Progress>>,
-    pub(super) needs_fetch: bool,
+    pub(crate) needs_fetch: bool,
     /// The partitions to read are no longer those that it is reading.
     pub(super) has_changed: bool,
     /// The commit that was sent last.

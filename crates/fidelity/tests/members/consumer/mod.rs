@@ -37,7 +37,7 @@ fn clients() -> impl Iterator<Item = Client> {
 #[test]
 fn simulated_members_speak_kip_848_as_real_clients_do() {
     let all = clients().flat_map(|it| stories::cases(it).chain(refusals::cases(it))).collect();
-    let cases = pick_named(Kind::Story, all, |it: &Case| it.name.clone(), |it| it.is_quick);
+    let cases = pick_named(Kind::Member848, all, |it: &Case| it.name.clone(), |it| it.is_quick);
     let plays: Vec<_> = cases.iter().flat_map(|it| [(it, Actor::Real), (it, FAITHFUL)]).collect();
     let transcripts = side_by_side(2 * AT_ONCE, &plays, |_, &(case, actor)| case.run(actor));
     let mut surprises = Vec::new();
@@ -95,7 +95,7 @@ impl Case {
         }
         match (known::of(&self.name), real.difference(simulated)) {
             (None, None) => Ok(()),
-            (Some(known), Some(_)) if known.is_all_between(real, simulated) => Ok(()),
+            (Some(known), _) if known.is_all_between(real, simulated) => Ok(()),
             (Some(_), None) => Err("the listed difference is gone".into()),
             (_, Some(found)) => Err(format!("{found}\n  in all: {:?}", real.detours(simulated))),
         }

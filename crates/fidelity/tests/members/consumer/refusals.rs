@@ -31,8 +31,11 @@ const QUICK: &[(Moment, i16)] = &[(Moment::Steady, 110), (Moment::Revoking, 113)
 
 pub(super) fn cases(client: Client) -> impl Iterator<Item = Case> {
     REFUSALS.iter().flat_map(move |&(api, moment, codes)| {
-        codes.iter().map(move |&code| Case {
-            name: format!("{} KIP-848 {moment:?} {api} {code}", client.name()),
+        // librdkafka's OffsetFetch names no member, so no broker refuses it for one.
+        let is_anonymous = (client, api) == (Client::Librdkafka, FETCH);
+        let codes = codes.iter().filter(move |code| !(is_anonymous && matches!(code, 25 | 113)));
+        codes.map(move |&code| Case {
+            name: format!("{} {moment:?} {api} {code}", client.name()),
             client,
             play: Box::new(move |scene, actor| story(scene, actor, api, moment, ErrorCode(code))),
             shows: vec![ErrorCode(code).name().unwrap()],

@@ -32,11 +32,12 @@ pub(crate) fn is_at_rest(entries: &[Entry]) -> bool {
 
 /// Adds one consumer's lines. `prefix` is the random part of its group's and topics' names.
 pub(crate) fn append(transcript: &mut Transcript, entries: &[Entry], prefix: &str, setup: Setup) {
-    if let Some(place) = fallback(entries) {
-        let tries = entries[..place].iter().filter_map(Entry::exchange);
-        let tries = tries.filter(|it| it.reply.api() == HEARTBEAT);
+    if fallback(entries).is_some() {
+        let is_try = |it: &Entry| it.exchange().is_some_and(|it| it.reply.api() == HEARTBEAT);
+        let (tries, others): (Vec<_>, Vec<_>) = entries.iter().cloned().partition(is_try);
+        let tries = tries.iter().filter_map(Entry::exchange);
         transcript.lines.extend(tries.map(|it| Line::bare(line(it).title)));
-        return normalise::append(transcript, &entries[place..], prefix, setup);
+        return normalise::append(transcript, &others, prefix, setup);
     }
     transcript.remarks.extend(entries.iter().filter_map(|entry| match entry {
         Entry::Warned(text) | Entry::Failed { text, .. } => Some(text.replace(prefix, "")),
@@ -61,11 +62,11 @@ pub(crate) fn append(transcript: &mut Transcript, entries: &[Entry], prefix: &st
     transcript.lines.extend(lines);
 }
 
-/// Where the client turned to the classic protocol, or 0 if it never tried the other.
+/// Where the client turned to the classic protocol.
 fn fallback(entries: &[Entry]) -> Option<usize> {
-    let is_of = |api| move |it: &Entry| it.exchange().is_some_and(|it| it.reply.api() == api);
-    let join = entries.iter().position(is_of(ApiKey::JOIN_GROUP))?;
-    Some(if entries.iter().any(is_of(HEARTBEAT)) { join } else { 0 })
+    entries
+        .iter()
+        .position(|it| it.exchange().is_some_and(|it| it.reply.api() == ApiKey::JOIN_GROUP))
 }
 
 fn sequence(entries: &[Entry], all: &[Entry], setup: Setup) -> Vec<Line> {
@@ -167,7 +168,11 @@ fn is_routine(exchange: &Exchange, before: &[Entry], setup: Setup) -> bool {
             let recent = since(before, |it| is_refusal(it) || matches!(it, Entry::Closed));
             recent.iter().any(|it| it.is_success(ApiKey::FIND_COORDINATOR))
         }
-        ApiKey::OFFSET_COMMIT => setup.has_timed_commits && !is_refused,
+        // Until a heartbeat has brought the same news, the timer earns it more refusals.
+        ApiKey::OFFSET_COMMIT => {
+            let recent = since(before, |it| matches!(it, Entry::Callback(Callback::Assigned, _)));
+            setup.has_timed_commits && (!is_refused || recent.iter().any(Entry::is_injected))
+        }
         HEARTBEAT => {
             let beat = heartbeat(exchange).unwrap();
             let mut earlier = before.iter().filter_map(Entry::exchange).rev();

@@ -1,14 +1,17 @@
 //! Whole lives of a KIP-848 member.
 
+use std::thread;
+use std::time::Duration;
+
 use groupscope_fidelity::variable;
 use groupscope_member::Client;
 use groupscope_wire::messages::ConsumerGroupHeartbeatRequest;
-use groupscope_wire::{ErrorCode, Response};
+use groupscope_wire::{ApiKey, ErrorCode, Response};
 
 use super::{Case, HEARTBEAT, set_interval};
 use crate::progress::{owned, successes};
 use crate::scene::{Actor, Halt, Scene};
-use crate::timeline::{Callback, Entry, since};
+use crate::timeline::{Callback, Entry};
 
 type Story = fn(&mut Scene, Actor) -> Result<(), Halt>;
 
@@ -23,7 +26,7 @@ const STORIES: &[(&str, Story, [&str; 3])] = &[
     ("growth", growth, ["Assigned {\"parcels:2\"}"; 3]),
     ("empty-start", empty_start, ["Assigned {}", "parcels:1", "Assigned {}"]),
     ("no-timer", no_timer, ["with partitions"; 3]),
-    ("old-broker", old_broker, ["a fatal error", "a fatal error", "JoinGroup"]),
+    ("old-broker", old_broker, ["a fatal error", "FindCoordinator", "JoinGroup"]),
 ];
 
 const QUICK: &[&str] = &["life", "static-restart", "pattern"];
@@ -31,7 +34,7 @@ const QUICK: &[&str] = &["life", "static-restart", "pattern"];
 pub(super) fn cases(client: Client) -> impl Iterator<Item = Case> {
     let column = super::clients().position(|it| it == client).unwrap();
     STORIES.iter().map(move |&(name, story, shows)| Case {
-        name: format!("{} KIP-848 {name}", client.name()),
+        name: format!("{} {name}", client.name()),
         client,
         play: Box::new(story),
         shows: vec![shows[column]],
@@ -142,9 +145,7 @@ fn no_timer(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
     scene.proxy.edit_replies(|reply| set_interval(reply, 600_000));
     scene.start(actor);
     scene.wait_for("the acknowledgement and the offsets", |entries| {
-        let recent = since(entries, |it| matches!(it, Entry::Closed));
-        successes(recent, HEARTBEAT) >= 2
-            && successes(recent, groupscope_wire::ApiKey::OFFSET_FETCH) >= 1
+        successes(entries, HEARTBEAT) >= 2 && successes(entries, ApiKey::OFFSET_FETCH) >= 1
     })
 }
 
@@ -155,6 +156,12 @@ fn old_broker(scene: &mut Scene, actor: Actor) -> Result<(), Halt> {
         }
     });
     scene.start(actor);
+    if scene.setup.client == Client::Librdkafka {
+        // It neither joins nor fails, so there is nothing to wait for.
+        scene.wait_for("the coordinator", |it| successes(it, ApiKey::FIND_COORDINATOR) > 0)?;
+        thread::sleep(Duration::from_secs(5));
+        return Ok(());
+    }
     scene.settle()?;
     scene.close()
 }
