@@ -13,9 +13,8 @@ pub(super) enum Known {
 pub(super) fn of(case: &str) -> Option<Known> {
     match case.strip_prefix("librdkafka ")?.split(' ').collect::<Vec<_>>()[..] {
         ["Starting", "OffsetFetch", "16" | "30"] => Some(Known::GivesUp),
-        ["Revoking", "OffsetCommit", "7" | "15" | "16" | "25" | "113"] => {
-            Some(Known::HurriedHeartbeat)
-        }
+        ["Revoking", "OffsetCommit", "7" | "15" | "16" | "25" | "113"]
+        | ["Steady", "OffsetCommit", "16"] => Some(Known::HurriedHeartbeat),
         _ => None,
     }
 }
