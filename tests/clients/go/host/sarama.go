@@ -31,6 +31,8 @@ func (saramaLibrary) open(m *member, topics []string, given settings) (func(cont
 	config.Consumer.MaxWaitTime = 100 * time.Millisecond
 	// The broker holds the topics of all stories.
 	config.Metadata.Full = false
+	// A busy broker can list a new partition seconds before it serves it, which would end the session.
+	config.Metadata.Retry.Max = 200
 	for key, value := range given {
 		configure(config, key, value)
 	}
