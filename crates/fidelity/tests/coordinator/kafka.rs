@@ -1,16 +1,14 @@
 //! Apache Kafka's side: a broker, and connections to it.
 
 use std::fmt::Display;
-use std::io::{BufRead, BufReader, ErrorKind, Write};
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::io::{ErrorKind, Write};
 use std::sync::Mutex;
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use groupscope_coordinator::BrokerConfig;
-use groupscope_fidelity::variable;
+use groupscope_fidelity::{OwnBroker, variable};
 use groupscope_testkit::Client;
 use groupscope_wire::RequestFrame;
 use groupscope_wire::messages::ApiVersionsRequest;
@@ -46,7 +44,7 @@ pub(crate) struct Kafka {
     /// The same settings, for our coordinator.
     pub(crate) config: BrokerConfig,
     /// Present if we started it.
-    process: Option<Mutex<Child>>,
+    own: Option<Mutex<OwnBroker>>,
 }
 
 impl Kafka {
@@ -57,49 +55,26 @@ impl Kafka {
 
     /// A broker that takes commands. One runs at a time, and a later setting overrides an earlier.
     pub(crate) fn start_own(settings: &[&str]) -> Result<Self> {
-        let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("own-broker");
-        if dir.exists() {
-            fs::remove_dir_all(&dir)?;
-        }
-        fs::create_dir_all(&dir)?;
-        let mut process = Command::new(variable("GROUPSCOPE_JAVA"))
-            .args(["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp"])
-            .args([&variable("GROUPSCOPE_CLASS_PATH"), "Broker"])
-            .arg(dir)
-            .args(settings)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()?;
-        Self::new(read_line(&mut process)?, settings, Some(Mutex::new(process)))
+        let broker = OwnBroker::start(env!("CARGO_TARGET_TMPDIR"), settings)?;
+        Self::new(broker.address.clone(), settings, Some(Mutex::new(broker)))
     }
 
-    fn new(address: String, settings: &[&str], process: Option<Mutex<Child>>) -> Result<Self> {
+    fn new(address: String, settings: &[&str], own: Option<Mutex<OwnBroker>>) -> Result<Self> {
         let mut config = BrokerConfig::default();
         for setting in COMMON_SETTINGS.iter().chain(settings) {
             let (key, value) = setting.split_once('=').context("write KEY=VALUE")?;
             config.set(key, value)?;
         }
         let topics = Topics::create_shared(&mut Client::connect(&address, "scripts")?)?;
-        Ok(Self { topics, address, config, process })
+        Ok(Self { topics, address, config, own })
     }
 
     /// `Broker.java` has the commands. Returns once the coordinator has this one in its queue.
     pub(crate) fn command(&self, command: &str, argument: impl Display) -> Result<()> {
-        let process = self.process.as_ref();
-        let process = process
-            .with_context(|| format!("`{command}` needs a script in own-broker/ or kip-848/"))?;
-        let mut process = process.lock().expect("no command panics");
-        writeln!(process.stdin.as_mut().context("no pipe")?, "{command} {argument}")?;
-        read_line(&mut process).map(drop)
-    }
-}
-
-impl Drop for Kafka {
-    fn drop(&mut self) {
-        // Waiting closes the broker's input, which ends it.
-        if let Some(Ok(process)) = self.process.as_mut().map(Mutex::get_mut) {
-            let _ = process.wait();
-        }
+        let own = self.own.as_ref();
+        let own =
+            own.with_context(|| format!("`{command}` needs a script in own-broker/ or kip-848/"))?;
+        own.lock().expect("no command panics").command(command, argument)
     }
 }
 
@@ -151,12 +126,4 @@ pub(crate) fn poll<T>(what: &str, mut ask: impl FnMut() -> Result<Option<T>>) ->
         ensure!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
         thread::sleep(Duration::from_millis(10));
     }
-}
-
-fn read_line(process: &mut Child) -> Result<String> {
-    let mut line = String::new();
-    // The broker prints one line and then waits, so the buffer loses nothing.
-    BufReader::new(process.stdout.as_mut().context("no pipe")?).read_line(&mut line)?;
-    ensure!(!line.is_empty(), "the broker has ended");
-    Ok(line.trim().to_owned())
 }
