@@ -147,7 +147,9 @@ impl ConsumerGroup {
     /// Raises no epoch. Returns whether there was such a member.
     pub(super) fn drop_member(&mut self, cx: &mut Context, member_id: &str, why: Removal) -> bool {
         let Some(member) = self.take_member(cx, member_id) else { return false };
-        self.forget_if_unused(member.profile.pattern.as_deref());
+        let pattern = member.profile.pattern.as_deref();
+        self.members.seem_unlike = pattern.is_some() && !self.subscribe_alike();
+        self.forget_if_unused(pattern);
         cx.emit(&self.key, GroupEvent::MemberRemoved { member_id: member_id.to_owned(), why });
         true
     }

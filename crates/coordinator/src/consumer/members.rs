@@ -52,6 +52,9 @@ pub(super) struct Members {
     seated: (u64, u32),
     /// How many came with an upgrade that the change at hand has made.
     migrant_count: u64,
+    /// Kafka judges the subscriptions before it forgets a leaver's pattern, and again only once a
+    /// member changes.
+    pub(super) seem_unlike: bool,
     /// Those whose records are out of date, the departed included.
     pub(super) unstored_ids: SortedSet<String>,
 }
@@ -193,6 +196,7 @@ impl Members {
     }
 
     fn count_profile(&mut self, id: &str, profile: &Profile, change: isize) {
+        self.seem_unlike = false;
         match &profile.instance_id {
             Some(instance_id) if change < 0 => self.ids_by_instance.remove(instance_id),
             Some(instance_id) => self.ids_by_instance.insert(instance_id.clone(), id.to_owned()),
@@ -207,6 +211,7 @@ impl Members {
     }
 
     fn count_position(&mut self, position: &Position, change: isize) {
+        self.seem_unlike = false;
         let is_reconciled = position.has_reached(self.target_epoch);
         add(&mut self.reconciled_count, usize::from(is_reconciled), change);
         for holdings in [&position.assigned, &position.revoking] {

@@ -25,6 +25,7 @@ pub(super) struct Change {
 impl ConsumerGroup {
     pub(super) fn take_in(&mut self, cx: &mut Context, admission: Admission) -> Change {
         let Admission { member_id: id, replaces, profile } = admission;
+        let seemed_unlike = self.members.seem_unlike;
         if let Some(old_id) = replaces {
             self.replace(cx, old_id, &id);
         }
@@ -52,7 +53,8 @@ impl ConsumerGroup {
         let is_news = is_resubscribed || before.classic.is_some() != after.classic.is_some();
         let is_reviewed = trigger.is_some() || self.reviews_due > 0;
         self.reviews_due = self.reviews_due.saturating_sub(1);
-        let mut were_alike = (profile.is_some() && !is_reviewed).then(|| self.subscribe_alike());
+        let mut were_alike = ((profile.is_some() || seemed_unlike) && !is_reviewed)
+            .then(|| !seemed_unlike && self.subscribe_alike());
         if let Some(profile) = profile {
             self.set_profile(cx, &id, profile, is_news);
         }
@@ -92,8 +94,14 @@ impl ConsumerGroup {
     pub(super) fn subscribe_alike(&self) -> bool {
         let (patterns, names) = (&self.members.patterns, &self.members.topics);
         match patterns.names().next() {
-            Some(pattern) => patterns.of(pattern) == self.members.len() && names.len() == 0,
-            None => names.names().all(|name| names.of(name) == self.members.len()),
+            // A topic can match twice, or match without a pattern, only through a leaver's pattern.
+            Some(pattern) => {
+                patterns.of(pattern) == self.members.len()
+                    && names.len() == 0
+                    && self.matches.all_topics().count() == self.subscribed_topics().len()
+            }
+            None => (names.names().chain(self.matches.all_topics()))
+                .all(|name| names.of(name) == self.members.len()),
         }
     }
 

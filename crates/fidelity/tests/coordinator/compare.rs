@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use groupscope_wire::consumer::Assignment;
 use groupscope_wire::inspect::{self, Context};
-use groupscope_wire::{ErrorCode, Request, RequestFrame, Response, ResponseFrame};
+use groupscope_wire::{Request, RequestFrame, Response, ResponseFrame};
 
 /// Returns the reply if the bytes are equal, and otherwise names the first field that is not.
 pub(crate) fn same_reply(request: &RequestFrame, kafka: &[u8], ours: Response) -> Result<Response> {
@@ -26,7 +26,6 @@ pub(crate) fn decode(request: &RequestFrame, reply: &[u8]) -> Result<Response> {
 fn encode(request: &RequestFrame, mut body: Response) -> Result<Vec<u8>> {
     sort_if_all_offsets(&request.body, request.version, &mut body);
     sort_assignments(&mut body);
-    cut_pattern_fault(&mut body);
     let version = request.version;
     Ok(ResponseFrame { version, correlation_id: 0, header_tags: Vec::new(), body }.encode()?)
 }
@@ -43,17 +42,6 @@ fn sort_if_all_offsets(request: &Request, version: i16, reply: &mut Response) {
     if asked.is_none() {
         topics.sort_by_key(|topic| (topic.name.clone(), topic.topic_id));
         topics.iter_mut().for_each(|topic| topic.partitions.sort_by_key(|it| it.partition_index));
-    }
-}
-
-/// Kafka goes on with its regex library's words for the fault, and we with ours.
-fn cut_pattern_fault(reply: &mut Response) {
-    if let Response::ConsumerGroupHeartbeat(reply) = reply
-        && reply.error_code == ErrorCode::INVALID_REGULAR_EXPRESSION
-        && let Some(message) = &mut reply.error_message
-        && let Some(end) = message.find("expression: ")
-    {
-        message.truncate(end);
     }
 }
 

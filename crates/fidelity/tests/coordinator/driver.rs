@@ -40,6 +40,7 @@ pub(crate) struct Driver<'a> {
     idle: Vec<Connection>,
     open: Vec<Exchange>,
     clock: Clock,
+    has_beats: bool,
     has_patterns: bool,
     tally: Tally,
 }
@@ -61,6 +62,7 @@ impl<'a> Driver<'a> {
             idle: Vec::new(),
             open: Vec::new(),
             clock: Clock::start(conditions.margin_ms),
+            has_beats: script.has_beats(),
             has_patterns: script.has_patterns(),
             tally: Tally { scripts: 1, ..Tally::default() },
         };
@@ -119,6 +121,11 @@ impl<'a> Driver<'a> {
 
     fn ask(&mut self, ask: &Ask) -> Result<()> {
         let request = self.cast.request(ask)?;
+        if self.would_make_kafka_forget(&request.body)? {
+            ensure!(ask.outcome.is_none(), "this request is never sent");
+            self.tally.unsent += 1;
+            return Ok(());
+        }
         let mut connection = self.idle.pop().map_or_else(|| Connection::open(self.kafka), Ok)?;
         connection.send(&request)?;
         let finder =
@@ -148,6 +155,13 @@ impl<'a> Driver<'a> {
         self.tally.saw(api, outcome);
         ensure!(expected.is_none_or(|it| it == outcome), "both sides agree on {outcome} instead");
         Ok(())
+    }
+
+    /// A known difference (docs/coordinator.md): Kafka refuses a JoinGroup that brings an old id to
+    /// an empty KIP-848 group, as we do, but drops the group from memory and leaves it in the log.
+    fn would_make_kafka_forget(&mut self, request: &Request) -> Result<bool> {
+        let has_id = matches!(request, Request::JoinGroup(join) if !join.member_id.is_empty());
+        Ok(has_id && self.has_beats && self.probes.inspect()?.group_state == "Empty")
     }
 
     fn expect(&mut self, expected: &[String]) -> Result<()> {

@@ -91,6 +91,11 @@ impl Script {
         self.steps.iter().any(|step| matches!(step, Step::Wait(_)))
     }
 
+    pub(crate) fn has_beats(&self) -> bool {
+        let is_beat = |ask: &Ask| ask.api == ApiKey::CONSUMER_GROUP_HEARTBEAT;
+        self.steps.iter().any(|step| matches!(step, Step::Ask(ask) if is_beat(ask)))
+    }
+
     pub(crate) fn has_patterns(&self) -> bool {
         let has_one = |ask: &Ask| ask.option("pattern").or(ask.option("regex")).is_some();
         self.steps.iter().any(|step| matches!(step, Step::Ask(ask) if has_one(ask)))

@@ -12,6 +12,8 @@ pub(crate) struct Tally {
     pub(crate) replies: usize,
     /// Parked requests that we refused and Kafka never answered.
     pub(crate) abandoned: usize,
+    /// Steps that were left out, because they would meet a known difference.
+    pub(crate) unsent: usize,
     /// Ours, that passed during a wait.
     pub(crate) deadlines: usize,
     /// Those too close to another, or to a step, for a check on each side.
@@ -35,6 +37,7 @@ impl Tally {
         self.scripts += other.scripts;
         self.replies += other.replies;
         self.abandoned += other.abandoned;
+        self.unsent += other.unsent;
         self.deadlines += other.deadlines;
         self.crowded_deadlines += other.crowded_deadlines;
         self.late_plays += other.late_plays;
@@ -52,6 +55,9 @@ impl fmt::Display for Tally {
         let requests: usize = outcomes.values().sum();
         write!(f, "{scripts} scripts, {requests} requests, {replies} equal replies, ")?;
         writeln!(f, "{abandoned} requests that only we answer")?;
+        if self.unsent > 0 {
+            writeln!(f, "  {} joins to an empty KIP-848 group were not sent", self.unsent)?;
+        }
         if self.widest_margin_ms > 0 {
             let Self { deadlines, crowded_deadlines, late_plays, differing_plays, .. } = self;
             let checked = deadlines - crowded_deadlines;
