@@ -10,6 +10,7 @@ use groupscope_wire::{ErrorCode, Request};
 
 use crate::cast::Cast;
 use crate::clock::Clock;
+use crate::derailing::would_derail_kafka;
 use crate::exchange::{Exchange, is_dropped_by_kafka};
 use crate::expectation;
 use crate::ids::{Discovery, IdFinder};
@@ -121,7 +122,7 @@ impl<'a> Driver<'a> {
 
     fn ask(&mut self, ask: &Ask) -> Result<()> {
         let request = self.cast.request(ask)?;
-        if self.would_make_kafka_forget(&request.body)? {
+        if self.has_beats && would_derail_kafka(&request.body, &mut self.probes)? {
             ensure!(ask.outcome.is_none(), "this request is never sent");
             self.tally.unsent += 1;
             return Ok(());
@@ -155,13 +156,6 @@ impl<'a> Driver<'a> {
         self.tally.saw(api, outcome);
         ensure!(expected.is_none_or(|it| it == outcome), "both sides agree on {outcome} instead");
         Ok(())
-    }
-
-    /// A known difference (docs/coordinator.md): Kafka refuses a JoinGroup that brings an old id to
-    /// an empty KIP-848 group, as we do, but drops the group from memory and leaves it in the log.
-    fn would_make_kafka_forget(&mut self, request: &Request) -> Result<bool> {
-        let has_id = matches!(request, Request::JoinGroup(join) if !join.member_id.is_empty());
-        Ok(has_id && self.has_beats && self.probes.inspect()?.group_state == "Empty")
     }
 
     fn expect(&mut self, expected: &[String]) -> Result<()> {

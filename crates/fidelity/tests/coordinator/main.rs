@@ -3,6 +3,7 @@
 mod cast;
 mod clock;
 mod compare;
+mod derailing;
 mod driver;
 mod exchange;
 mod expectation;

@@ -56,7 +56,7 @@ impl fmt::Display for Tally {
         write!(f, "{scripts} scripts, {requests} requests, {replies} equal replies, ")?;
         writeln!(f, "{abandoned} requests that only we answer")?;
         if self.unsent > 0 {
-            writeln!(f, "  {} joins to an empty KIP-848 group were not sent", self.unsent)?;
+            writeln!(f, "  {} requests were not sent, as Kafka mishandles them", self.unsent)?;
         }
         if self.widest_margin_ms > 0 {
             let Self { deadlines, crowded_deadlines, late_plays, differing_plays, .. } = self;
