@@ -93,7 +93,7 @@ impl Cast {
             }
         }
         let user_data = ask.option("data").map(Vec::from);
-        let body = Assignment { assigned_partitions, user_data, ..Default::default() };
+        let body = Assignment { assigned_partitions, user_data };
         Ok(Versioned::new(0, body).encode()?)
     }
 
@@ -144,5 +144,5 @@ impl Cast {
 }
 
 fn by_name((topic, _, partitions): Share) -> TopicPartitions {
-    TopicPartitions { topic, partitions, ..Default::default() }
+    TopicPartitions { topic, partitions }
 }
