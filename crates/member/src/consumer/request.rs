@@ -28,7 +28,7 @@ impl Member {
     pub(super) fn heartbeat_request(&self, dialect: &Dialect) -> ConsumerGroupHeartbeatRequest {
         let (config, membership, fields) = (&self.config, &self.membership, dialect.fields);
         let is_joining = self.group.stage == Stage::Joining;
-        let held = membership.held.clone().unwrap_or_default();
+        let mut held = membership.held.clone().unwrap_or_default();
         let mut news = membership.unsaid;
         news.everything |= is_joining
             || fields == Fields::Changes && membership.held.is_none()
@@ -62,6 +62,12 @@ impl Member {
             }
             let has_names = fields != Fields::AllOrNothing || config.consumer.pattern.is_none();
             request.subscribed_topic_names = has_names.then_some(names);
+        }
+        if fields == Fields::AllOrNothing && news.everything {
+            // franz-go also claims the topics that it cannot name yet.
+            let target = membership.target.iter().flatten();
+            let unnamed = target.filter(|it| self.discovery.topic_named_by(it.topic_id).is_none());
+            held.extend(unnamed.cloned());
         }
         request.topic_partitions = (news.everything || news.partitions).then_some(held);
         request

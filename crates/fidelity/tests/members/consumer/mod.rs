@@ -62,7 +62,7 @@ fn a_wrong_kip_848_version_field_or_sequence_is_noticed() {
     type Mistake = (fn(&mut MemberConfig), &'static str);
     let mistakes: [Mistake; 3] = [
         (|it| it.pin_version(ApiKey::OFFSET_FETCH, 9).unwrap(), "simulated has OffsetFetch v9"),
-        (|it| it.set("group.remote.assignor", "range").unwrap(), "[server_assignor = \"range\"]"),
+        (|it| it.set("client.rack", "east").unwrap(), "[rack_id = \"east\"]"),
         (|it| it.set("enable.auto.commit", "false").unwrap(), "real has OffsetCommit v10"),
     ];
     let case = stories::cases(Client::Java).next().unwrap();

@@ -177,7 +177,12 @@ fn is_routine(exchange: &Exchange, before: &[Entry], setup: Setup) -> bool {
             let beat = heartbeat(exchange).unwrap();
             let mut earlier = before.iter().filter_map(Entry::exchange).rev();
             let is_repeat = earlier.find(|it| it.reply.api() == HEARTBEAT).is_some_and(|last| {
-                last.reply.error() == exchange.reply.error() && heartbeat(last).unwrap() == beat
+                let mut before = heartbeat(last).unwrap();
+                // While it waits for topics' names, a timer may repeat the same at a newer epoch.
+                if before.member_epoch > 0 && beat.member_epoch > 0 {
+                    before.member_epoch = beat.member_epoch;
+                }
+                last.reply.error() == exchange.reply.error() && before == beat
             });
             // Java names its instance in each one, which the heartbeat at rest shows.
             let bare = ConsumerGroupHeartbeatRequest {
