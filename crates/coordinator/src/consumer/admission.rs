@@ -90,8 +90,7 @@ impl ConsumerGroup {
         {
             return Ok(());
         }
-        let message =
-            format!("The consumer group has reached its maximum capacity of {max_size} members.");
+        let message = format!("The group is full: group.consumer.max.size is {max_size}.");
         Err(Refused::new(ErrorCode::GROUP_MAX_SIZE_REACHED, message))
     }
 
@@ -101,16 +100,15 @@ impl ConsumerGroup {
         if let Some(instance) = instance {
             let holder = self.members.id_of_instance(instance);
             let holder =
-                holder.ok_or_else(|| unknown(format!("Instance id {instance} is unknown.")))?;
+                holder.ok_or_else(|| unknown(format!("Nobody has the instance id {instance}.")))?;
             if holder != id {
-                let message = format!(
-                    "Static member {id} with instance id {instance} was fenced by member {holder}."
-                );
+                let message =
+                    format!("The instance id {instance} has passed from {id} to {holder}.");
                 return Err(Refused::new(ErrorCode::FENCED_INSTANCE_ID, message));
             }
         }
         let group = &self.key.id;
-        let missing = || unknown(format!("Member {id} is not a member of group {group}."));
+        let missing = || unknown(format!("Group {group} has no member {id}."));
         self.members.get(id).ok_or_else(missing)
     }
 
@@ -133,10 +131,8 @@ impl ConsumerGroup {
         let Some(holder) = self.members.id_of_instance(instance) else { return Ok(None) };
         let is_present = |it: &Member| it.profile.classic.is_none() && it.position.epoch != AWAY;
         if self.members.get(holder).is_some_and(is_present) {
-            let message = format!(
-                "Static member {id} with instance id {instance} cannot join the group because the \
-                 instance id is owned by {holder} member."
-            );
+            let message =
+                format!("{holder} has not left, so {id} cannot take the instance id {instance}.");
             return Err(Refused::new(ErrorCode::UNRELEASED_INSTANCE_ID, message));
         }
         Ok(Some(holder.to_owned()))
@@ -158,11 +154,7 @@ fn check_epoch(
     if sent == known || missed_a_reply() {
         return Ok(());
     }
-    let relation = if sent > known { "greater" } else { "smaller" };
-    let message = format!(
-        "The consumer group member has a {relation} member epoch ({sent}) than the one known by the \
-         group coordinator ({known}). The member must abandon all its partitions and rejoin."
-    );
+    let message = format!("The member sent epoch {sent}, and is at epoch {known} here.");
     Err(Refused::new(ErrorCode::FENCED_MEMBER_EPOCH, message))
 }
 

@@ -61,13 +61,7 @@ fn route(cx: &mut Context, shards: &mut Shards, heartbeat: &Heartbeat) -> Result
         shard.get_or_create(cx, id).membership.turn_consumer(cx, group);
     }
     let Some(membership) = shard.groups.get_mut(id).map(|group| &mut group.membership) else {
-        return Err(match request.member_epoch {
-            LEAVING | AWAY => Refused::no_group(id),
-            _ => Refused::new(
-                ErrorCode::GROUP_ID_NOT_FOUND,
-                format!("Consumer group {id} not found."),
-            ),
-        });
+        return Err(Refused::no_group(id));
     };
     let Membership::Consumer(group) = membership else { return Err(Refused::classic_group(id)) };
     let reply = match request.member_epoch {
@@ -79,7 +73,6 @@ fn route(cx: &mut Context, shards: &mut Shards, heartbeat: &Heartbeat) -> Result
     Ok(())
 }
 
-/// The errors are Kafka's words, which clients show as they are.
 fn check_form(request: &ConsumerGroupHeartbeatRequest, version: i16) -> Result<(), &'static str> {
     let is_blank = |text: &str| text.bytes().all(|byte| byte <= b' ');
     let epoch = request.member_epoch;
@@ -87,21 +80,19 @@ fn check_form(request: &ConsumerGroupHeartbeatRequest, version: i16) -> Result<(
     let subscribes =
         request.subscribed_topic_names.is_some() || request.subscribed_topic_regex.is_some();
     Err(match epoch {
-        _ if needs_id && is_blank(&request.member_id) => "MemberId can't be empty.",
-        _ if is_blank(&request.group_id) => "GroupId can't be empty.",
-        _ if request.instance_id.as_deref().is_some_and(is_blank) => "InstanceId can't be empty.",
-        _ if request.rack_id.as_deref().is_some_and(is_blank) => "RackId can't be empty.",
+        _ if needs_id && is_blank(&request.member_id) => "member_id is blank.",
+        _ if is_blank(&request.group_id) => "group_id is blank.",
+        _ if request.instance_id.as_deref().is_some_and(is_blank) => "instance_id is blank.",
+        _ if request.rack_id.as_deref().is_some_and(is_blank) => "rack_id is blank.",
         JOINING if request.rebalance_timeout_ms == UNCHANGED => {
-            "RebalanceTimeoutMs must be provided in first request."
+            "A join needs rebalance_timeout_ms."
         }
         JOINING if !request.topic_partitions.as_ref().is_some_and(Vec::is_empty) => {
-            "TopicPartitions must be empty when (re-)joining."
+            "A join needs an empty list as topic_partitions."
         }
-        JOINING if !subscribes => {
-            "Either SubscribedTopicNames or SubscribedTopicRegex must be non-null when (re-)joining."
-        }
-        AWAY if request.instance_id.is_none() => "InstanceId can't be null.",
-        ..AWAY => "MemberEpoch is invalid.",
+        JOINING if !subscribes => "A join needs topic names or a pattern.",
+        AWAY if request.instance_id.is_none() => "Epoch -2 needs an instance_id.",
+        ..AWAY => "No epoch is below -2.",
         _ => return Ok(()),
     })
 }
@@ -111,9 +102,8 @@ fn check_assignor(config: &BrokerConfig, wish: Option<&str>) -> Result<(), Refus
     let Some(wish) = wish.filter(|wish| offered.iter().all(|it| it.name() != *wish)) else {
         return Ok(());
     };
-    // Kafka lists them in hash order, however they were configured.
-    let names = if let [only] = offered[..] { only.name() } else { "uniform, range" };
-    let message = format!("ServerAssignor {wish} is not supported. Supported assignors: {names}.");
+    let names = offered.iter().map(|it| it.name()).collect::<Vec<_>>().join(" and ");
+    let message = format!("This broker has no assignor {wish}, only {names}.");
     Err(Refused::new(ErrorCode::UNSUPPORTED_ASSIGNOR, message))
 }
 

@@ -13,6 +13,7 @@ pub(super) const AWAY: i32 = -2;
 /// In `rebalance_timeout_ms`.
 pub(super) const UNCHANGED: i32 = -1;
 
+/// It is stored as it is, so its names and those of its parts belong to the data directory's format.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Member {
     pub(super) profile: Profile,

@@ -13,9 +13,8 @@ use crate::context::Context;
 use crate::membership::Membership;
 use crate::shard::GroupKey;
 
-const MALFORMED: &str = "the embedded consumer protocol is malformed.";
-const CUSTOM_ASSIGNOR: &str = "an unsupported custom assignor is in use. Please refer to the \
-    documentation or switch to a default assignor before re-attempting the upgrade.";
+const MALFORMED: &str = "a subscription or an assignment cannot be read.";
+const CUSTOM_ASSIGNOR: &str = "its assignments carry user data, which would be lost.";
 
 /// Only classic members are left, and the group turns classic when the change at hand ends.
 #[derive(Debug, Clone)]
@@ -39,15 +38,11 @@ impl ConsumerGroup {
         let Some(classic) = classic.filter(|classic| !classic.is_empty()) else { return Ok(group) };
         let migrants = classic.migrants();
         if !cx.config.consumer.migration.upgrades() {
-            return Err(group.not_upgraded("online upgrade is disabled."));
+            return Err(group.not_upgraded("group.consumer.migration.policy forbids it."));
         } else if !classic.is_of_consumers() {
-            return Err(
-                group.not_upgraded("the group does not use the consumer embedded protocol.")
-            );
+            return Err(group.not_upgraded("its members are not consumers."));
         } else if migrants.len() as u64 > cx.config.consumer.max_size {
-            return Err(
-                group.not_upgraded("the group size exceeds the consumer group maximum size.")
-            );
+            return Err(group.not_upgraded("it is larger than group.consumer.max.size."));
         }
         // As in Kafka, they are sent away even if the upgrade then fails.
         classic.release_parked(cx);
@@ -107,8 +102,7 @@ impl ConsumerGroup {
 
     fn not_upgraded(&self, cause: &str) -> Refused {
         let id = &self.key.id;
-        let message =
-            format!("Cannot upgrade classic group {id} to consumer group because {cause}");
+        let message = format!("Group {id} stays classic: {cause}");
         Refused::new(ErrorCode::GROUP_ID_NOT_FOUND, message)
     }
 

@@ -28,7 +28,7 @@ pub(crate) use stored::{ConsumerWrite, StoredConsumer, StoredConsumerGroup};
 
 use groupscope_wire::ErrorCode;
 
-/// An error code, with the sentence that Kafka sends along if it has one.
+/// An error code, with a sentence where Kafka sends one too.
 struct Refused {
     code: ErrorCode,
     message: Option<String>,

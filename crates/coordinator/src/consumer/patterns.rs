@@ -50,8 +50,7 @@ impl ConsumerGroup {
             },
             _ => return Ok(()),
         };
-        let message =
-            format!("SubscribedTopicRegex `{pattern}` is not a valid regular expression: {flaw}.");
+        let message = format!("The pattern `{pattern}` is refused: {flaw}.");
         Err(Refused::new(ErrorCode::INVALID_REGULAR_EXPRESSION, message))
     }
 

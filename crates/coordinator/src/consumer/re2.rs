@@ -1,5 +1,5 @@
 //! Kafka's patterns are RE2/J's. This rewrites them for `regex-lite`, whose syntax differs in corners.
-//! The errors are RE2/J's words, which reach the client. Topic names are ASCII without line breaks.
+//! Topic names are ASCII without line breaks.
 
 use regex_lite::{Regex, RegexBuilder};
 
@@ -7,8 +7,8 @@ use super::letters::Letters;
 
 const MAX_COMPILED_BYTES: usize = 256 * 1024;
 const MAX_REPEAT: u32 = 1000;
-const BAD_ESCAPE: &str = "invalid escape sequence";
-const BAD_RANGE: &str = "invalid character class range";
+const BAD_ESCAPE: &str = "an escape is not known";
+const BAD_RANGE: &str = "a range in [ ] is backwards or not known";
 
 type Read<T> = Result<T, &'static str>;
 
@@ -19,7 +19,7 @@ pub(super) fn compile(pattern: &str) -> Read<Regex> {
         rewriter.item(next)?;
     }
     if !rewriter.open_groups.is_empty() {
-        return Err("missing closing )");
+        return Err("a ( is never closed");
     }
     let regex = RegexBuilder::new(&(rewriter.out + ")$")).size_limit(MAX_COMPILED_BYTES).build();
     regex.map_err(|_| "too large or too deeply nested")
@@ -44,10 +44,10 @@ impl<'a> Rewriter<'a> {
         if let Some(repetition) = self.repetition(first)? {
             self.eat("?");
             if follows_repetition {
-                return Err("invalid nested repetition operator");
+                return Err("one repetition follows another");
             }
             if !self.has_operand {
-                return Err("missing argument to repetition operator");
+                return Err("a repetition has nothing to repeat");
             }
             // A lazy mark keeps a later `?` from being read as one.
             self.out += &(repetition + "?");
@@ -57,8 +57,7 @@ impl<'a> Rewriter<'a> {
         match first {
             '(' => self.open_group()?,
             ')' => {
-                self.ignores_case =
-                    self.open_groups.pop().ok_or("regexp/syntax: internal error")?;
+                self.ignores_case = self.open_groups.pop().ok_or("a ) has no (")?;
                 self.has_operand = true;
                 self.out.push(')');
             }
@@ -117,7 +116,7 @@ impl<'a> Rewriter<'a> {
             (Ok(min), Ok(max)) if min <= max && max <= MAX_REPEAT => {
                 Ok(Some(format!("{{{counts}}}")))
             }
-            _ => Err("invalid repeat count"),
+            _ => Err("a count is backwards or over 1000"),
         }
     }
 
@@ -127,9 +126,9 @@ impl<'a> Rewriter<'a> {
             let is_word =
                 |name: &str| name.bytes().all(|it| it == b'_' || it.is_ascii_alphanumeric());
             let named = self.rest.split_once('>').filter(|(it, _)| !it.is_empty() && is_word(it));
-            let (name, rest) = named.ok_or("invalid named capture")?;
+            let (name, rest) = named.ok_or("a group's name cannot be read")?;
             if self.group_names.contains(&name) {
-                return Err("duplicate capture group name");
+                return Err("two groups have one name");
             }
             self.group_names.push(name);
             self.rest = rest;
@@ -153,7 +152,7 @@ impl<'a> Rewriter<'a> {
                 }
                 Some('-') if turns_on => (turns_on, needs_flag) = (false, true),
                 Some(end @ (':' | ')')) if !needs_flag => return Ok(end == ':'),
-                _ => return Err("invalid or unsupported Perl syntax"),
+                _ => return Err("RE2 has no such group, and no lookaround"),
             }
         }
     }
@@ -189,7 +188,7 @@ impl<'a> Rewriter<'a> {
     }
 
     fn class_letter(&mut self) -> Read<u32> {
-        match self.next().ok_or("missing closing ]")? {
+        match self.next().ok_or("a [ is never closed")? {
             '\\' => self.escaped_letter(),
             letter => Ok(letter.into()),
         }
@@ -241,7 +240,7 @@ impl<'a> Rewriter<'a> {
         if octal_count > 1 || self.rest.starts_with('0') {
             return number(self.take(octal_count), 8);
         }
-        match self.next().ok_or("trailing backslash at end of expression")? {
+        match self.next().ok_or("it ends in a backslash")? {
             'x' => number(self.braced().or_else(|| self.take(2)), 16),
             letter if letter.is_ascii_alphanumeric() => {
                 "a-tnvfr".find(letter).map(|place| 7 + place as u32).ok_or(BAD_ESCAPE)

@@ -8,25 +8,25 @@ fn a_malformed_heartbeat_is_42_and_makes_no_group() {
     let blank = || Some(" ".to_owned());
     let mut broker = Broker::new();
     for (beat, message) in [
-        (join(""), "MemberId can't be empty."),
-        (Beat { group_id: String::new(), ..join("a") }, "GroupId can't be empty."),
-        (Beat { instance_id: blank(), ..join("a") }, "InstanceId can't be empty."),
-        (Beat { rack_id: blank(), ..join("a") }, "RackId can't be empty."),
-        (holding("a", 0, &[]), "RebalanceTimeoutMs must be provided in first request."),
+        (join(""), "member_id is blank."),
+        (Beat { group_id: String::new(), ..join("a") }, "group_id is blank."),
+        (Beat { instance_id: blank(), ..join("a") }, "instance_id is blank."),
+        (Beat { rack_id: blank(), ..join("a") }, "rack_id is blank."),
+        (holding("a", 0, &[]), "A join needs rebalance_timeout_ms."),
         (
             Beat { topic_partitions: None, ..join("a") },
-            "TopicPartitions must be empty when (re-)joining.",
+            "A join needs an empty list as topic_partitions.",
         ),
         (
             Beat { subscribed_topic_names: None, ..join("a") },
-            "Either SubscribedTopicNames or SubscribedTopicRegex must be non-null when (re-)joining.",
+            "A join needs topic names or a pattern.",
         ),
-        (beat("a", -2), "InstanceId can't be null."),
-        (beat("a", -3), "MemberEpoch is invalid."),
+        (beat("a", -2), "Epoch -2 needs an instance_id."),
+        (beat("a", -3), "No epoch is below -2."),
     ] {
         assert_eq!(broker.refused(beat), format!("42 {message}"));
     }
-    assert_eq!(broker.refused(beat("a", 2)), "69 Consumer group g not found.");
+    assert_eq!(broker.refused(beat("a", 2)), "69 Group g not found.");
     assert_eq!(broker.refused(beat("a", -1)), "69 Group g not found.");
     assert_eq!(broker.view(), None);
 }
@@ -43,16 +43,11 @@ fn version_0_is_given_an_id_which_is_unique_whatever_the_entropy() {
 #[test]
 fn only_the_previous_epoch_is_forgiven_and_only_with_a_report_inside_the_assignment() {
     let mut broker = Broker::with_a_and_b();
-    let fenced = |relation: &str, epoch: i32| {
-        format!(
-            "110 The consumer group member has a {relation} member epoch ({epoch}) than the one known \
-             by the group coordinator (3). The member must abandon all its partitions and rejoin."
-        )
-    };
-    assert_eq!(broker.refused(beat("a", 4)), fenced("greater", 4));
-    assert_eq!(broker.refused(holding("a", 1, &[0])), fenced("smaller", 1));
-    assert_eq!(broker.refused(beat("a", 2)), fenced("smaller", 2));
-    assert_eq!(broker.refused(holding("a", 2, &[0, 1])), fenced("smaller", 2));
+    let fenced = |epoch| format!("110 The member sent epoch {epoch}, and is at epoch 3 here.");
+    assert_eq!(broker.refused(beat("a", 4)), fenced(4));
+    assert_eq!(broker.refused(holding("a", 1, &[0])), fenced(1));
+    assert_eq!(broker.refused(beat("a", 2)), fenced(2));
+    assert_eq!(broker.refused(holding("a", 2, &[0, 1])), fenced(2));
     assert_eq!(broker.told(holding("a", 2, &[0])), (3, None));
     assert_eq!(broker.told(join("a")), (3, Some(vec![0])));
 }
@@ -60,7 +55,7 @@ fn only_the_previous_epoch_is_forgiven_and_only_with_a_report_inside_the_assignm
 #[test]
 fn a_full_group_refuses_strangers_before_it_asks_who_they_are() {
     let mut broker = Broker::with_a(&[("group.consumer.max.size", "1")]);
-    let full = "81 The consumer group has reached its maximum capacity of 1 members.";
+    let full = "81 The group is full: group.consumer.max.size is 1.";
     assert_eq!(broker.refused(join("b")), full);
     assert_eq!(broker.refused(beat("b", 2)), full);
     assert_eq!(broker.told(join("a")).0, 2);

@@ -112,7 +112,7 @@ fn the_vote_raises_the_epoch_when_its_winner_changes() {
     assert_eq!(broker.describe_consumers(1).assignor_name, "range");
     assert_eq!(
         broker.refused(wish("uniform", join("b"))),
-        "112 ServerAssignor uniform is not supported. Supported assignors: range."
+        "112 This broker has no assignor uniform, only range."
     );
 }
 
@@ -147,7 +147,7 @@ fn an_operator_evicts_a_member_and_raises_the_epoch() {
     assert_eq!(broker.epochs(), (Assigning, 4, 3));
     broker.evict("b");
     assert_eq!(broker.told(beat("a", 3)), (5, Some(vec![0, 1])));
-    assert_eq!(broker.refused(beat("b", 3)), "25 Member b is not a member of group g.");
+    assert_eq!(broker.refused(beat("b", 3)), "25 Group g has no member b.");
 }
 
 #[test]

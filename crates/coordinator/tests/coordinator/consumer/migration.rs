@@ -135,31 +135,25 @@ fn a_refused_upgrade_says_why_and_leaves_the_group_classic() {
     let old = reading(&dynamic("old"), &[]);
     let plain = share(&[0], None);
     for (policy, client, assignment, cause) in [
-        ("downgrade", old.clone(), plain.clone(), "online upgrade is disabled."),
+        ("downgrade", old.clone(), plain.clone(), "group.consumer.migration.policy forbids it."),
         (
             "upgrade",
             Client { protocol_type: "connect", ..old.clone() },
             plain.clone(),
-            "the group does not use",
+            "its members are not consumers.",
         ),
         (
             "upgrade",
             Client { metadata: Some(vec![0, 0, 1]), ..old.clone() },
             plain,
-            "the embedded consumer protocol is malformed.",
+            "a subscription or an assignment cannot be read.",
         ),
-        ("upgrade", old.clone(), vec![0], "the embedded consumer protocol is malformed."),
-        (
-            "upgrade",
-            old.clone(),
-            share(&[0], Some(vec![1])),
-            "an unsupported custom assignor is in use.",
-        ),
+        ("upgrade", old.clone(), vec![0], "a subscription or an assignment cannot be read."),
+        ("upgrade", old.clone(), share(&[0], Some(vec![1])), "its assignments carry user data"),
     ] {
         let (mut broker, client) = classic_group(&[(POLICY, policy)], client, assignment);
         let refusal = broker.refused(join("new"));
-        let expected =
-            format!("69 Cannot upgrade classic group g to consumer group because {cause}");
+        let expected = format!("69 Group g stays classic: {cause}");
         assert!(refusal.starts_with(&expected), "{refusal}");
         assert_eq!(broker.heartbeat(&client), 0);
     }

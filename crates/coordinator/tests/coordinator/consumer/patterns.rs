@@ -57,7 +57,7 @@ fn patterns_are_limited_in_size_depth_and_number() {
     assert!(broker.refused(by_pattern("a", "a")).ends_with(": the group has too many patterns."));
 }
 
-/// `Patterns.java` recorded the fixture: topics, then each pattern with its matches or its error.
+/// `Patterns.java` recorded the fixture: topics, then each pattern with its matches, or `refused`.
 #[test]
 fn patterns_match_and_fail_as_in_re2j() {
     let mut lines = include_str!("../../fixtures/patterns.txt").lines();
@@ -76,11 +76,9 @@ fn patterns_match_and_fail_as_in_re2j() {
             }
             _ => None,
         });
-        let invalid = format!(
-            "128 SubscribedTopicRegex `{pattern}` is not a valid regular expression: {expected}."
-        );
+        let refusal = if refusal.starts_with("128 ") { "refused".to_owned() } else { refusal };
         let ours = matches.map_or(refusal, |topics| format!("[{}]", topics.join(", ")));
-        if ours != expected && ours != invalid {
+        if ours != expected {
             differences.push(format!("{pattern} gives {ours}, not {expected}"));
         }
     }

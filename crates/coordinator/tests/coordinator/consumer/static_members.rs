@@ -13,7 +13,7 @@ fn an_instance_id_is_free_only_once_its_holder_is_away() {
     let mut broker = with_static_a();
     assert_eq!(
         broker.refused(as_instance("i", join("b"))),
-        "111 Static member b with instance id i cannot join the group because the instance id is owned by a member."
+        "111 a has not left, so b cannot take the instance id i."
     );
     assert_eq!(broker.told(as_instance("i", beat("a", -2))), (-2, None));
     assert_eq!(broker.epochs(), (GroupState::Reconciling, 2, 2));
@@ -21,9 +21,9 @@ fn an_instance_id_is_free_only_once_its_holder_is_away() {
     assert_eq!(broker.epochs(), (GroupState::Stable, 2, 2));
     assert_eq!(
         broker.refused(as_instance("i", beat("a", 2))),
-        "82 Static member a with instance id i was fenced by member b."
+        "82 The instance id i has passed from a to b."
     );
-    assert_eq!(broker.refused(as_instance("j", beat("b", 2))), "25 Instance id j is unknown.");
+    assert_eq!(broker.refused(as_instance("j", beat("b", 2))), "25 Nobody has the instance id j.");
 }
 
 #[test]
