@@ -26,6 +26,10 @@ pub(crate) fn decode(request: &RequestFrame, reply: &[u8]) -> Result<Response> {
 fn encode(request: &RequestFrame, mut body: Response) -> Result<Vec<u8>> {
     sort_if_all_offsets(&request.body, request.version, &mut body);
     sort_assignments(&mut body);
+    // The words are our own, so all that counts is whether there are any.
+    if let Response::ConsumerGroupHeartbeat(reply) = &mut body {
+        reply.error_message.iter_mut().for_each(String::clear);
+    }
     let version = request.version;
     Ok(ResponseFrame { version, correlation_id: 0, header_tags: Vec::new(), body }.encode()?)
 }
