@@ -26,6 +26,7 @@ pub struct Layout {
     pub topic_ids: SortedMap<String, [u8; 16]>,
     /// Makes `uniform` treat the subscriptions as unequal even if they come to the same topics, as
     /// Kafka does unless all members use names alone or all use one pattern alone.
+    #[doc(hidden)]
     pub subscribed_in_different_ways: bool,
     /// A topic that is missing here is on brokers without a rack.
     #[cfg(feature = "racks")]

@@ -42,10 +42,14 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     output::print(|out| match arguments {
         Arguments { json: true, .. } => {
             let rows: Vec<Value> = rows.iter().map(row_json).collect();
-            let (group, duration_ms) = (scenario.group(), scenario.duration_ms());
             output::write_json(
                 out,
-                &json!({ "group": group, "duration_ms": duration_ms, "rows": rows }),
+                &json!({
+                    "group": scenario.group(),
+                    "duration_ms": scenario.duration_ms(),
+                    "measure_from_ms": scenario.measure_from_ms(),
+                    "rows": rows,
+                }),
             )
         }
         Arguments { csv: true, .. } => out.write_all(comparison.csv().as_bytes()),
@@ -56,7 +60,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
 
 fn write_table(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
     let aligns = [Align::Left].into_iter().chain(std::iter::repeat(Align::Right));
-    let mut table = Table::new(Comparison::HEADINGS.into_iter().zip(aligns));
+    let mut table = Table::new(Comparison::HEADINGS.iter().copied().zip(aligns));
     for row in comparison.rows() {
         let (tone, remark) = match &row.outcome {
             Err(_) => (style::FAINT, Some("not played".to_owned())),
@@ -80,11 +84,12 @@ fn write_table(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
 fn row_json(row: &Row) -> Value {
     let it = row.outcome.as_ref().ok();
     json!({
-        "strategy": row.strategy.name(),
+        "strategy": row.strategy.id(),
+        "assignor": it.map(|it| &it.assignor),
         "static": row.is_static,
         "not_played": row.outcome.as_ref().err(),
         "changes": row.changes,
-        "rebalances": it.map(|it| it.rebalances),
+        "rebalance_count": it.map(|it| it.rebalances),
         "moved": it.map(|it| it.moved),
         "fewest_moves": it.map(|it| it.fewest_moves),
         "unread_partition_ms": it.map(|it| it.unread_partition_ms),
@@ -92,7 +97,7 @@ fn row_json(row: &Row) -> Value {
         "lost": it.map(|it| it.lost),
         "peak_lag": it.map(|it| it.peak_lag),
         "partition_spread": it.map(|it| it.partition_spread),
-        "rate_spread": it.map(|it| it.rate_spread.0 as f64 / 1e6),
+        "load_spread": it.map(|it| it.load_spread.0 as f64 / 1e6),
         "troubles": it.map(|it| &it.troubles),
         "expectations": it.map(|it| expectations_json(&it.judgements)),
     })

@@ -28,8 +28,26 @@ pub(crate) fn refusal(input: &Input, problem: Problem) -> Failure {
 }
 
 pub(crate) fn expectations_json(judgements: &[Judgement]) -> Vec<Value> {
-    let row = |Judgement { key, wanted, measured, detail, passed, .. }: &Judgement| json!({ "key": key, "wanted": wanted, "measured": measured, "detail": detail, "passed": passed });
+    let row = |it: &Judgement| {
+        json!({
+            "key": it.key,
+            "wanted": value_json(&it.wanted),
+            "measured": it.measured.as_ref().map(value_json),
+            "detail": it.detail,
+            "passed": it.passed,
+        })
+    };
     judgements.iter().map(row).collect()
+}
+
+fn value_json(value: &groupscope_sim::Value) -> Value {
+    use groupscope_sim::Value::{Consumers, Count, Flag, Millis};
+    match value {
+        Count(number) | Millis(number) => json!(number),
+        Flag(flag) => json!(flag),
+        Consumers(names) => json!(names),
+        other => json!(other.to_string()),
+    }
 }
 
 pub(crate) fn print_schema() -> Result<(), Failure> {

@@ -15,17 +15,19 @@ fn static_members_ride_out_a_short_restart() {
     let report = groupscope(&["compare", ROLLOUT, "--json"], "").json();
     let rows = report["rows"].as_array().unwrap();
     let names: Vec<&Value> = rows.iter().step_by(2).map(|row| &row["strategy"]).collect();
-    assert_eq!(names, ["range", "roundrobin", "sticky", "cooperative-sticky", "KIP-848"]);
+    assert_eq!(names, ["range", "roundrobin", "sticky", "cooperative-sticky", "kip-848"]);
+    assert_eq!([&rows[0]["assignor"], &rows[9]["assignor"]], ["range", "uniform"]);
+    assert!(report["measure_from_ms"].as_u64() > Some(0));
+    let run = groupscope(&["run", ROLLOUT, "--json"], "").json();
+    assert_eq!(rows[6]["load_spread"], run["records"]["load_spread"]);
+    assert!(rows[6]["peak_lag"]["commits"].as_u64() > Some(0));
     // A leave and a join for each of six.
-    assert_eq!([&rows[0]["static"], &rows[0]["rebalances"]], [&json!(false), &json!(12)]);
-    assert_eq!([&rows[1]["rebalances"], &rows[1]["moved"]], [0, 0]);
-    assert_eq!([&rows[9]["rebalances"], &rows[9]["moved"]], [0, 0]);
+    assert_eq!([&rows[0]["static"], &rows[0]["rebalance_count"]], [&json!(false), &json!(12)]);
+    assert_eq!([&rows[1]["rebalance_count"], &rows[1]["moved"]], [0, 0]);
+    assert_eq!([&rows[9]["rebalance_count"], &rows[9]["moved"]], [0, 0]);
     // Each gives up two partitions and gets two back.
     assert_eq!([&rows[6]["moved"], &rows[6]["fewest_moves"]], [24, 24]);
-    assert_eq!(
-        rows[6]["expectations"],
-        groupscope(&["run", ROLLOUT, "--json"], "").json()["expectations"]
-    );
+    assert_eq!(rows[6]["expectations"], run["expectations"]);
 }
 
 #[test]
@@ -36,7 +38,7 @@ fn names_stay_text_in_csv_and_svg() {
         csv.lines()
             .nth(1)
             .unwrap()
-            .starts_with("range,false,0,0,0,0,0,0,0,0,0,0,0,\"'=1+\"\"<script>"),
+            .starts_with("range,false,0,,0,0,0,0,0,0,0,0,0,0,0,0,\"'=1+\"\"<script>"),
         "{csv}"
     );
 
@@ -88,4 +90,15 @@ fn a_failed_expectation_exits_1_after_the_whole_report() {
         groupscope(&["run", "-"], text.replace("rebalances = 0", "rebalances = 1")).status,
         0
     );
+}
+
+#[test]
+fn expectations_are_typed_in_json() {
+    let text = "version = 1\ntopics.t = 2\nevents = [{ at = 0, start = 'a' }]\n\
+                [expect]\nmax_rebalances = 3\nmax_unread = '1.5s'\nstable = true\nowner.t-0 = 'a'";
+    let report = groupscope(&["run", "-", "--json"], text).json();
+    let rows = report["expectations"].as_array().unwrap();
+    let pairs: Vec<_> = rows.iter().map(|it| [&it["wanted"], &it["measured"]]).collect();
+    let unread_ms = &report["totals"]["unread_partition_ms"];
+    assert_eq!(json!(pairs), json!([[3, 1], [1500, unread_ms], [true, true], [["a"], ["a"]]]));
 }

@@ -73,6 +73,7 @@ pub enum Adoption {
 /// How far a member has come, as the coordinator sees it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Progress {
     /// -2 for a static member that is away.
     pub epoch: i32,
@@ -82,9 +83,16 @@ pub struct Progress {
     pub revoking: Partitions,
 }
 
+impl Progress {
+    pub fn new(epoch: i32, assigned: Partitions, revoking: Partitions) -> Self {
+        Self { epoch, assigned, revoking }
+    }
+}
+
 /// All that the coordinator knows of one member.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Standing {
     pub member_id: String,
     pub instance_id: Option<String>,
@@ -94,4 +102,11 @@ pub struct Standing {
     pub pattern: Option<String>,
     pub progress: Progress,
     pub target: Partitions,
+}
+
+impl Standing {
+    /// Of a member that has just been added.
+    pub fn new(member_id: &str, instance_id: Option<String>) -> Self {
+        Self { member_id: member_id.to_owned(), instance_id, ..Self::default() }
+    }
 }

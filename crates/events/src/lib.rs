@@ -13,6 +13,7 @@ mod reading;
 pub use consumer_group::{Adoption, ConsumerGroupEvent, Progress, Standing};
 pub use group::{GroupEvent, GroupState, LoadedMember, Removal, Trigger};
 pub use member::{CoordinatorLoss, LeaveReason, MemberEvent, Phase, RejoinReason};
+#[doc(hidden)]
 pub use pace::{Moment, Pace};
 pub use reading::{Rate, Reading, Source, Supply};
 

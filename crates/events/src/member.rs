@@ -33,6 +33,8 @@ pub enum MemberEvent {
         message: String,
     },
     /// At a poll, it changed which records it reads. This is bookkeeping, which no log would show.
+    /// Trace files leave it out.
+    #[serde(skip_deserializing)]
     Reading(Box<Reading>),
     /// The client refused the application's commit without sending it, because it is in the middle
     /// of a rebalance or else outside the group.

@@ -10,6 +10,7 @@ use crate::{Millis, Reading};
 /// A rate times a time in microseconds gives this for a consumer that is never idle.
 const FULL_LOAD: u64 = 1_000_000_000_000;
 
+#[doc(hidden)]
 #[derive(Debug, Clone)]
 pub struct Pace {
     reading: Reading,
@@ -28,6 +29,7 @@ pub struct Pace {
 /// Records are counted from the start of the reading.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Moment {
     /// Processed before the latest poll.
     pub polled: u64,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::Millis;
 
@@ -10,7 +10,7 @@ use crate::Millis;
 pub(crate) const PARTS: u64 = 1_000_000_000;
 
 /// Millionths of a record a second.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(transparent)]
 pub struct Rate(pub u64);
 
@@ -28,14 +28,18 @@ impl fmt::Display for Rate {
 }
 
 /// A partition that was empty at `since_ms`, and has gained records evenly ever since.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Supply {
     pub rate: Rate,
     pub since_ms: Millis,
 }
 
 impl Supply {
+    pub fn new(rate: Rate, since_ms: Millis) -> Self {
+        Self { rate, since_ms }
+    }
+
     pub fn end_offset(self, at_ms: Millis) -> u64 {
         let age_ms = at_ms.saturating_sub(self.since_ms);
         let whole = (self.rate.0 / PARTS).saturating_mul(age_ms);
@@ -51,9 +55,9 @@ impl Supply {
 }
 
 /// How a consumer reads from one poll on, until it reports another way or its process ends. All its
-/// progress follows from this: [`crate::Pace`] works it out.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+/// progress follows from this.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Reading {
     /// When that poll was, in microseconds.
     pub from_us: u64,
@@ -66,8 +70,8 @@ pub struct Reading {
 }
 
 /// Partitions of one topic that fill alike.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Source {
     pub topic: String,
     pub supply: Supply,
@@ -75,8 +79,18 @@ pub struct Source {
     pub starts: Vec<(i32, u64)>,
 }
 
+impl Source {
+    pub fn new(topic: &str, supply: Supply, starts: Vec<(i32, u64)>) -> Self {
+        Self { topic: topic.to_owned(), supply, starts }
+    }
+}
+
 impl Reading {
-    /// Each source and partition with its first offset, in the order that [`crate::Pace::offsets`] has.
+    pub fn new(from_us: u64, process_us: u64, batch: u64, sources: Vec<Source>) -> Self {
+        Self { from_us, process_us, batch, sources }
+    }
+
+    /// Each source and partition with its first offset.
     pub fn starts(&self) -> impl Iterator<Item = (&Source, i32, u64)> {
         let sources = self.sources.iter();
         sources.flat_map(|it| it.starts.iter().map(move |&(number, start)| (it, number, start)))

@@ -1,7 +1,7 @@
 //! What a run cost from its scenario's `measure_from` on.
 
 use groupscope_events::Millis;
-use groupscope_trace::{Analysis, Flow, Summary};
+use groupscope_trace::{Analysis, Flow, Lag, Summary};
 
 use crate::Simulation;
 
@@ -19,7 +19,7 @@ pub(crate) struct Costs {
 pub(crate) struct RecordCosts {
     pub duplicates: u64,
     pub lost: u64,
-    pub peak_lag: u64,
+    pub peak_lag: Lag,
 }
 
 impl Costs {
@@ -42,7 +42,7 @@ impl RecordCosts {
     fn new(run: &Simulation, analysis: &Analysis, summary: &Summary) -> Option<Self> {
         let (all, from_ms) = (summary.records.as_ref()?, run.scenario().measure_from_ms);
         if from_ms == 0 || !run.scenario().has_records() {
-            let peak_lag = all.peak_lag.processing;
+            let peak_lag = all.peak_lag;
             return Some(Self { duplicates: all.duplicates, lost: all.lost, peak_lag });
         }
         // Records are counted as a trace ends, so this takes a trace that ends there.
@@ -54,7 +54,7 @@ impl RecordCosts {
         Some(Self {
             duplicates: all.duplicates.saturating_sub(before.duplicates),
             lost: all.lost.saturating_sub(before.lost),
-            peak_lag: flow.peak_lag(analysis, from_ms, run.trace().end_ms)?.processing,
+            peak_lag: flow.peak_lag(analysis, from_ms, run.trace().end_ms)?,
         })
     }
 }

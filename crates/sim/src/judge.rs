@@ -1,6 +1,8 @@
 //! Holds a run against its scenario's expectations.
 
-use groupscope_events::GroupState;
+use std::fmt;
+
+use groupscope_events::{GroupState, Millis};
 use groupscope_trace::{Analysis, Holder, Summary, words};
 
 use crate::Simulation;
@@ -13,21 +15,57 @@ use crate::scenario::{Expectation, Measure, Quality};
 pub struct Judgement {
     /// As under `[expect]`, such as `max_unread` or `owner.orders-0`.
     pub key: String,
-    pub wanted: String,
+    /// A count or a time is the most that passes.
+    pub wanted: Value,
     /// `None` if it cannot be judged, which counts as failing.
-    pub measured: Option<String>,
+    pub measured: Option<Value>,
     /// What lies behind the measure, or why there is none.
     pub detail: Option<String>,
     pub passed: bool,
 }
 
+/// What an expectation wants, or what the run had. `Display` words it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Value {
+    Count(u64),
+    Millis(Millis),
+    Flag(bool),
+    Consumers(Vec<String>),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match self {
+            Self::Count(count) => count.to_string(),
+            // In full, so that a value just over its limit does not read the same.
+            Self::Millis(ms) => words::time(*ms),
+            Self::Flag(flag) => flag.to_string(),
+            Self::Consumers(names) if names.is_empty() => "nobody".to_owned(),
+            Self::Consumers(names) => {
+                words::list(&names.iter().map(String::as_str).collect::<Vec<_>>())
+            }
+        })
+    }
+}
+
 impl Judgement {
+    /// Such as `at most 4`.
+    pub fn wanted_text(&self) -> String {
+        let is_limit = matches!(self.wanted, Value::Count(_) | Value::Millis(_));
+        format!("{}{}", if is_limit { "at most " } else { "" }, self.wanted)
+    }
+
+    pub fn measured_text(&self) -> Option<String> {
+        self.measured.as_ref().map(Value::to_string)
+    }
+
     /// Such as `max_moved is 7; expected at most 4`.
     pub fn sentence(&self) -> String {
         let found =
             self.measured.as_ref().map_or("cannot be judged".into(), |it| format!("is {it}"));
         let detail = self.detail.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
-        format!("{} {found}{detail}; expected {}", self.key, self.wanted)
+        format!("{} {found}{detail}; expected {}", self.key, self.wanted_text())
     }
 }
 
@@ -66,28 +104,26 @@ impl Judge<'_> {
     fn judge(&self, key: &str, expectation: &Expectation) -> Judgement {
         let (wanted, mut found) = match expectation {
             &Expectation::AtMost(measure, limit) => {
-                // In full, so that a value just over its limit does not read the same.
-                let show =
-                    |it| if measure == Measure::Unread { words::time(it) } else { it.to_string() };
+                let value = if measure == Measure::Unread { Value::Millis } else { Value::Count };
                 let from_ms = self.run.scenario().measure_from_ms;
                 let since = (from_ms > 0).then(|| format!("from {}", words::span(from_ms)));
-                let found = self.measure(measure).map(|it| (show(it), since, it <= limit));
-                (format!("at most {}", show(limit)), found)
+                let found = self.measure(measure).map(|it| (value(it), since, it <= limit));
+                (value(limit), found)
             }
             &Expectation::Is(quality, wanted) => {
                 let found = self.flaw(quality).map(|flaw| {
                     let holds = flaw.is_none();
-                    (holds.to_string(), flaw, holds == wanted)
+                    (Value::Flag(holds), flaw, holds == wanted)
                 });
-                (wanted.to_string(), found)
+                (Value::Flag(wanted), found)
             }
             Expectation::Owner { topic, partition, consumer } => {
                 let owners = self.summary.assignment.iter().filter_map(|(name, owned)| {
-                    owned.get(topic)?.contains(partition).then_some(name.as_str())
+                    owned.get(topic)?.contains(partition).then(|| name.clone())
                 });
-                let owners: Vec<&str> = owners.collect();
-                let shown = if owners.is_empty() { "nobody".into() } else { words::list(&owners) };
-                (consumer.clone(), Ok((shown, None, owners == [consumer])))
+                let (owners, wanted) = (owners.collect::<Vec<_>>(), vec![consumer.clone()]);
+                let passed = owners == wanted;
+                (Value::Consumers(wanted), Ok((Value::Consumers(owners), None, passed)))
             }
         };
         if !self.run.is_finished() || self.run.trace().end_ms < self.run.scenario().duration_ms {
@@ -107,7 +143,7 @@ impl Judge<'_> {
             Measure::Moved => self.once_read(self.costs.moved),
             Measure::Duplicates => self.records().map(|it| it.duplicates),
             Measure::Lost => self.records().map(|it| it.lost),
-            Measure::Lag => self.records().map(|it| it.peak_lag),
+            Measure::Lag => self.records().map(|it| it.peak_lag.processing),
         }
     }
 

@@ -12,7 +12,7 @@ mod simulation;
 mod world;
 
 pub use compare::{Comparison, Outcome, Row, Strategy};
-pub use judge::Judgement;
+pub use judge::{Judgement, Value};
 pub use scenario::{
     Action, Draft, Event, MAX_TEXT_BYTES, Problem, Rollout, Scenario, Settings, Topic, Verb,
 };

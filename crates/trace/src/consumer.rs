@@ -48,6 +48,7 @@ impl Consumer {
     /// The setting that holds a real client's protocol type. It is empty until that is known.
     pub const PROTOCOL_TYPE: &str = "protocol.type";
     /// The setting that holds its regex subscription.
+    #[doc(hidden)]
     pub const PATTERN: &str = "pattern";
 
     pub(crate) fn new(

@@ -23,7 +23,9 @@ pub mod words;
 
 pub use analysis::{Analysis, Weight};
 pub use consumer::{Consumer, Process};
-pub use flow::{Commit, CommitCounts, Flow, Lag, Load, NoProgress, Outcome, PartitionLag, Records};
+pub use flow::{
+    Commit, CommitCounts, CommitOutcome, Flow, Lag, Load, NoProgress, PartitionLag, Records,
+};
 pub use happening::Happening;
 pub use narrate::{Narration, Note, Sentence, Tone, narrate};
 pub use ownership::{Holder, Ownership, Stretch};

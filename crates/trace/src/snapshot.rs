@@ -292,11 +292,8 @@ impl Snapshot {
             GroupEvent::MemberAdded { member_id, instance_id } => {
                 self.pending.retain(|pending| pending.id != *member_id);
                 let mut member = self.introduce(member_id, sender);
-                member.standing = self.is_kip848().then(|| Standing {
-                    member_id: member_id.clone(),
-                    instance_id: instance_id.clone(),
-                    ..Standing::default()
-                });
+                member.standing =
+                    self.is_kip848().then(|| Standing::new(member_id, instance_id.clone()));
                 self.members.push(member);
             }
             GroupEvent::MemberReplaced { old_id, member_id, .. } => {

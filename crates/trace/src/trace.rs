@@ -156,6 +156,8 @@ pub enum Change {
     Group(GroupId, GroupEvent),
     Member(ClientId, MemberEvent),
     /// How fast each partition of these topics fills. Only a trace that has this follows records.
+    /// Trace files leave it out.
+    #[serde(skip_deserializing)]
     Rates(SortedMap<String, Rate>),
 }
 

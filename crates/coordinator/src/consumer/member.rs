@@ -110,10 +110,6 @@ impl Position {
     }
 
     pub(super) fn progress(&self) -> Progress {
-        Progress {
-            epoch: self.epoch,
-            assigned: self.assigned.by_name(),
-            revoking: self.revoking.by_name(),
-        }
+        Progress::new(self.epoch, self.assigned.by_name(), self.revoking.by_name())
     }
 }

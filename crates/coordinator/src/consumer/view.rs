@@ -52,13 +52,11 @@ impl ConsumerGroup {
 }
 
 fn standing(id: &str, member: &Member) -> Standing {
-    Standing {
-        member_id: id.to_owned(),
-        instance_id: member.profile.instance_id.clone(),
-        is_classic: member.profile.classic.is_some(),
-        topics: member.profile.topics.clone(),
-        pattern: member.profile.pattern.clone(),
-        progress: member.position.progress(),
-        target: member.target.by_name(),
-    }
+    let mut standing = Standing::new(id, member.profile.instance_id.clone());
+    standing.is_classic = member.profile.classic.is_some();
+    standing.topics.clone_from(&member.profile.topics);
+    standing.pattern.clone_from(&member.profile.pattern);
+    standing.progress = member.position.progress();
+    standing.target = member.target.by_name();
+    standing
 }

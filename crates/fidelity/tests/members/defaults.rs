@@ -39,7 +39,7 @@ fn presets_have_their_clients_defaults() {
 /// A scenario names each consumer, and keys without a dot describe the application.
 fn has_default(client: Client, key: &str) -> bool {
     match key {
-        "group.protocol" => client.has_consumer_protocol(),
+        "group.protocol" => client.has_kip848(),
         "group.remote.assignor" => matches!(client, Client::Java | Client::Librdkafka),
         "max.poll.records" => client == Client::Java,
         _ => key != "client.id" && key.contains('.'),

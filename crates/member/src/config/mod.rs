@@ -160,7 +160,7 @@ impl MemberConfig {
     pub fn pin_version(&mut self, api: ApiKey, version: i16) -> Result<(), SettingError> {
         let refuse = |message| Err(SettingError::new(&api.to_string(), message));
         let is_sent = self.preset().highest_version(api).is_some()
-            || api == consumer::HEARTBEAT && self.client.has_consumer_protocol();
+            || api == consumer::HEARTBEAT && self.client.has_kip848();
         match api.versions().filter(|_| is_sent) {
             None => {
                 let sent = self.preset().versions.iter().filter_map(|(api, _)| api.name());

@@ -183,7 +183,7 @@ static FRANZ_GO: Dialect = Dialect {
 
 impl Client {
     /// Whether it takes `group.protocol = consumer`.
-    pub fn has_consumer_protocol(self) -> bool {
+    pub fn has_kip848(self) -> bool {
         self.dialect().is_some()
     }
 

@@ -35,6 +35,7 @@ impl ConsumerSettings {
 impl MemberConfig {
     /// The settings that are the broker's under `group.protocol = consumer`. Java and librdkafka
     /// then refuse to start with any of them.
+    #[doc(hidden)]
     pub const CLASSIC_KEYS: &'static [&'static str] =
         &["session.timeout.ms", "heartbeat.interval.ms", "partition.assignment.strategy"];
 
@@ -43,7 +44,7 @@ impl MemberConfig {
             PROTOCOL => pick(key, value, &[("classic", false), ("consumer", true)])?.1,
             _ => !value.is_empty(),
         };
-        if wants_it && !self.client.has_consumer_protocol() {
+        if wants_it && !self.client.has_kip848() {
             let client = self.client.name();
             return Err(format!(
                 "{client} has only the classic protocol; java, librdkafka and franz-go have KIP-848"

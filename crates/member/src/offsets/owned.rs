@@ -118,9 +118,7 @@ impl Offsets {
             let start = (number, cursor.next as u64);
             match sources.last_mut().filter(|it| it.topic == topic && it.supply == supply) {
                 Some(source) => source.starts.push(start),
-                None => {
-                    sources.push(Source { topic: topic.to_owned(), supply, starts: vec![start] })
-                }
+                None => sources.push(Source::new(topic, supply, vec![start])),
             }
         });
         sources

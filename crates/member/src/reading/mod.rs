@@ -117,12 +117,9 @@ impl Member {
     fn change_reading(&mut self, turn: &mut Turn, is_fetching: bool) {
         self.store_positions(turn);
         let (reader, settings) = (&mut self.reader, &self.config.reading);
-        let reading = Reading {
-            from_us: reader.moment.poll_us.max(turn.now_ms.saturating_mul(1000)),
-            process_us: settings.process_us,
-            batch: settings.batch.into(),
-            sources: self.offsets.fetch_anew(turn, is_fetching),
-        };
+        let from_us = reader.moment.poll_us.max(turn.now_ms.saturating_mul(1000));
+        let sources = self.offsets.fetch_anew(turn, is_fetching);
+        let reading = Reading::new(from_us, settings.process_us, settings.batch.into(), sources);
         reader.is_fetching = is_fetching;
         reader.earlier = reader.earlier.saturating_add(reader.moment.processed);
         let has_sources = !reading.sources.is_empty();

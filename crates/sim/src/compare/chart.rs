@@ -31,7 +31,7 @@ impl Comparison {
 
     pub(super) fn draw_chart(&self, svg: &mut Svg) {
         let outcomes = || self.rows.iter().filter_map(|row| row.outcome.as_ref().ok());
-        let top_lag = outcomes().map(|it| it.peak_lag).max().unwrap_or(0);
+        let top_lag = outcomes().map(|it| it.peak_lag.processing).max().unwrap_or(0);
         svg.markup(HATCH);
         self.draw_legend(svg, outcomes().next().map(|it| &it.plot), top_lag);
         self.draw_axis(svg);
@@ -141,7 +141,7 @@ fn draw_row(svg: &mut Svg, row: &Row, top_lag: u64, first_column: usize) {
             steps += &format!(" {} {}.{}", LEFT + column, tenths / 10, tenths % 10);
         }
         svg.path(LAG, &format!("{steps}V{}", svg.y));
-        svg.text(MARGIN, top + 71, FAINT, &format!("lag up to {}", outcome.peak_lag));
+        svg.text(MARGIN, top + 71, FAINT, &format!("lag up to {}", outcome.peak_lag.processing));
     }
     if first_column > 0 {
         svg.path(DASHED, &format!("M{}.5 {}V{}", LEFT + first_column, top + 6, svg.y));

@@ -2,17 +2,19 @@
 
 use super::Comparison;
 
-const HEADER: &str = "strategy,static,rebalances,moved,fewest_moves,unread_partition_ms,duplicates,\
-    lost,peak_lag,partition_spread,rate_spread,expectations_met,expectations_failed,warnings,changes\r\n";
+const HEADER: &str = "strategy,static,measure_from_ms,assignor,rebalance_count,moved,fewest_moves,\
+    unread_partition_ms,duplicates,lost,peak_lag_processing,peak_lag_commits,partition_spread,\
+    load_spread,expectations_met,expectations_failed,troubles,failures,not_played,changes\r\n";
 
 impl Comparison {
     /// RFC 4180, with a header. A row that could not be played has no figures.
     pub fn csv(&self) -> String {
         let mut csv = HEADER.to_owned();
         for row in &self.rows {
-            let mut cells = vec![row.strategy.name().to_owned(), row.is_static.to_string()];
+            let mut cells = vec![row.strategy.id().to_owned(), row.is_static.to_string()];
+            cells.push(self.scenario.measure_from_ms.to_string());
             if let Ok(it) = &row.outcome {
-                let met = it.judgements.iter().filter(|it| it.passed).count();
+                cells.push(it.assignor.clone().unwrap_or_default());
                 let counts = [
                     it.rebalances as u64,
                     it.moved,
@@ -20,15 +22,19 @@ impl Comparison {
                     it.unread_partition_ms,
                     it.duplicates,
                     it.lost,
-                    it.peak_lag,
+                    it.peak_lag.processing,
+                    it.peak_lag.commits,
                     it.partition_spread as u64,
                 ];
                 cells.extend(counts.iter().map(u64::to_string));
-                let failed = it.judgements.len() - met;
-                cells.extend([it.rate_spread.to_string(), met.to_string(), failed.to_string()]);
+                let failures: Vec<String> = it.failures().collect();
+                let (met, failed) = (it.judgements.len() - failures.len(), failures.len());
+                cells.extend([it.load_spread.to_string(), met.to_string(), failed.to_string()]);
+                cells.extend([text(&it.troubles), text(&failures)]);
             }
             cells.resize(HEADER.split(',').count() - 2, String::new());
-            cells.extend([text(&row.warnings()), text(&row.changes)]);
+            let not_played = row.outcome.as_ref().err().map_or(&[][..], std::slice::from_ref);
+            cells.extend([text(not_played), text(&row.changes)]);
             csv += &cells.join(",");
             csv += "\r\n";
         }

@@ -9,7 +9,7 @@ mod poster;
 mod svg;
 mod table;
 
-use groupscope_assign::Assignor;
+use groupscope_assign::{Assignor, ServerAssignor};
 use groupscope_sorted::SortedSet;
 use groupscope_trace::Analysis;
 
@@ -20,8 +20,8 @@ pub use outcome::Outcome;
 #[non_exhaustive]
 pub enum Strategy {
     Classic(Assignor),
-    /// With the scenario's server assignor, or else the broker's first.
-    Kip848,
+    /// `None` keeps the scenario's server assignor, or else the broker's first.
+    Kip848(Option<ServerAssignor>),
 }
 
 impl Strategy {
@@ -30,13 +30,22 @@ impl Strategy {
         Self::Classic(Assignor::RoundRobin),
         Self::Classic(Assignor::Sticky),
         Self::Classic(Assignor::CooperativeSticky),
-        Self::Kip848,
+        Self::Kip848(None),
     ];
 
+    /// As in JSON and CSV: the classic assignor's name, or `kip-848`.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Classic(assignor) => assignor.name(),
+            Self::Kip848(_) => "kip-848",
+        }
+    }
+
+    /// As people read it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Classic(assignor) => assignor.name(),
-            Self::Kip848 => "KIP-848",
+            Self::Kip848(_) => "KIP-848",
         }
     }
 }
@@ -70,8 +79,6 @@ struct Playing {
 }
 
 impl Comparison {
-    pub const ROWS: usize = 2 * Strategy::ALL.len();
-
     /// Plays nothing yet.
     pub fn new(scenario: &Scenario) -> Self {
         let mut seen = SortedSet::new();
@@ -121,8 +128,13 @@ impl Comparison {
         self.rows.push(Row { strategy, is_static, changes, outcome });
     }
 
+    /// How many rows it has once it is finished.
+    pub fn row_count(&self) -> usize {
+        2 * Strategy::ALL.len()
+    }
+
     pub fn is_finished(&self) -> bool {
-        self.rows.len() == Self::ROWS
+        self.rows.len() == self.row_count()
     }
 
     /// Those that have been played.

@@ -1,7 +1,7 @@
 //! What one run cost.
 
 use groupscope_events::{Millis, Rate};
-use groupscope_trace::{Analysis, Summary, words};
+use groupscope_trace::{Analysis, Lag, Summary, words};
 
 use super::fewest::fewest_moves;
 use super::plot::Plot;
@@ -11,6 +11,8 @@ use crate::{Judgement, Simulation};
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Outcome {
+    /// The assignor that ran last, named as on the wire.
+    pub assignor: Option<String>,
     pub rebalances: usize,
     pub moved: u64,
     /// What the run's own changes needed, had each gone to the nearest balanced assignment.
@@ -19,15 +21,15 @@ pub struct Outcome {
     pub unread_partition_ms: Millis,
     pub duplicates: u64,
     pub lost: u64,
-    /// The most records that were ever waiting to be processed.
-    pub peak_lag: u64,
+    pub peak_lag: Lag,
     /// The most partitions that a running consumer owns at the end, less the fewest.
     pub partition_spread: usize,
     /// The same for the records a second that arrive in them.
-    pub rate_spread: Rate,
+    pub load_spread: Rate,
     /// Why the figures may flatter it: consumers that failed, or a rollout that did not finish.
     pub troubles: Vec<String>,
     pub judgements: Vec<Judgement>,
+    pub(super) has_records: bool,
     pub(super) plot: Plot,
 }
 
@@ -43,6 +45,7 @@ impl Outcome {
         let owned = summary.assignment.values();
         let counts: Vec<usize> = owned.map(|it| it.values().map(Vec::len).sum()).collect();
         Ok(Self {
+            assignor: summary.rebalances.iter().rev().find_map(|row| row.protocol.clone()),
             rebalances: costs.rebalances,
             moved: costs.moved,
             fewest_moves: fewest_moves(run.trace(), analysis, run.scenario().measure_from_ms),
@@ -51,9 +54,10 @@ impl Outcome {
             lost: records.lost,
             peak_lag: records.peak_lag,
             partition_spread: counts.iter().max().unwrap_or(&0) - counts.iter().min().unwrap_or(&0),
-            rate_spread: at_end.load_spread,
+            load_spread: at_end.load_spread,
             troubles: troubles(run, analysis, &summary),
             judgements: run.judge_by(analysis, &summary, &costs),
+            has_records: run.scenario().has_records(),
             plot: Plot::new(run, analysis, names),
         })
     }

@@ -22,7 +22,11 @@ impl Comparison {
         let title = format!("{span} of group {group}, under each strategy");
         svg.paragraph(MARGIN, &format!(r#"{STRONG} font-size="15""#), &title);
         svg.y += 10;
-        draw_cells(&mut svg, &Self::HEADINGS.map(str::to_owned), FAINT);
+        draw_cells(
+            &mut svg,
+            &Self::HEADINGS.iter().map(|&it| it.to_owned()).collect::<Vec<_>>(),
+            FAINT,
+        );
         for row in &self.rows {
             svg.rule();
             let is_troubled = row.outcome.as_ref().is_ok_and(|it| !it.troubles.is_empty());

@@ -14,9 +14,9 @@ impl Row {
     /// The title of a row with troubles ends in ` !`.
     pub fn cells(&self) -> Vec<String> {
         let Ok(it) = &self.outcome else { return vec![self.title()] };
-        let has_records = !it.plot.lag.is_empty();
+        let has_records = it.has_records;
         let records = |count: u64| if has_records { count.to_string() } else { "-".to_owned() };
-        let rates = if has_records { format!(" ({}/s)", it.rate_spread) } else { String::new() };
+        let rates = if has_records { format!(" ({}/s)", it.load_spread) } else { String::new() };
         vec![
             self.title() + if it.troubles.is_empty() { "" } else { " !" },
             it.rebalances.to_string(),
@@ -24,7 +24,7 @@ impl Row {
             words::span(it.unread_partition_ms),
             records(it.duplicates),
             records(it.lost),
-            records(it.peak_lag),
+            records(it.peak_lag.processing),
             format!("{}{rates}", it.partition_spread),
             match (it.failures().count(), it.judgements.len()) {
                 (_, 0) => "-".to_owned(),
@@ -44,13 +44,13 @@ impl Row {
 }
 
 impl Outcome {
-    fn failures(&self) -> impl Iterator<Item = String> {
+    pub(super) fn failures(&self) -> impl Iterator<Item = String> {
         self.judgements.iter().filter(|it| !it.passed).map(|it| it.sentence() + ".")
     }
 }
 
 impl Comparison {
-    pub const HEADINGS: [&str; 9] = [
+    pub const HEADINGS: &[&str] = &[
         "strategy",
         "rebalances",
         "moved (fewest)",

@@ -36,7 +36,6 @@ pub struct Scenario {
     pub(crate) seed: u64,
     pub(crate) duration_ms: Millis,
     pub(crate) duration_place: Place,
-    /// Expectations and comparisons leave out what comes before.
     pub(crate) measure_from_ms: Millis,
     pub(crate) group: String,
     pub(crate) topics: SortedMap<String, Topic>,
@@ -67,6 +66,11 @@ impl Scenario {
     /// Reads TOML, or JSON of the same shape.
     pub fn parse(text: &str) -> Result<Self, Problem> {
         read::scenario(&syntax::parse(text)?)
+    }
+
+    /// Expectations and comparisons leave out what comes before.
+    pub fn measure_from_ms(&self) -> Millis {
+        self.measure_from_ms
     }
 
     pub fn duration_ms(&self) -> Millis {

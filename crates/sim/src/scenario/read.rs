@@ -112,7 +112,7 @@ fn default_duration_ms(events: &[Event], broker: &SortedMap<String, String>) -> 
                 "metadata.max.age.ms",
                 "topic.metadata.refresh.interval.ms",
             ]);
-            if settings.uses_kip_848() {
+            if settings.uses_kip848() {
                 let given = broker.get("group.consumer.session.timeout.ms");
                 session = given.and_then(|ms| ms.trim().parse().ok()).unwrap_or(KIP_848_SESSION_MS);
             }

@@ -50,8 +50,8 @@ impl Settings {
         self.member_config("group", "consumer").ok()?.get(key)
     }
 
-    pub(crate) fn uses_kip_848(&self) -> bool {
-        chooses_kip_848(&self.values)
+    pub(crate) fn uses_kip848(&self) -> bool {
+        chooses_kip848(&self.values)
     }
 
     pub(super) fn revoke_time_ms(&self) -> Millis {
@@ -230,7 +230,7 @@ impl Overrides {
         values.retain(|key, _| takes(client, key) || !self.is_inherited(key));
         // Whoever changes the protocol removes the keys that it refuses.
         let foreign =
-            if chooses_kip_848(&values) { MemberConfig::CLASSIC_KEYS } else { &[REMOTE_ASSIGNOR] };
+            if chooses_kip848(&values) { MemberConfig::CLASSIC_KEYS } else { &[REMOTE_ASSIGNOR] };
         for &key in foreign {
             if self.before_protocol.get(key) == self.places.get(key) {
                 values.remove(key);
@@ -283,7 +283,7 @@ pub(super) const UNSIMULATED_KEYS: &str = "allow.auto.create.topics bootstrap.se
 pub(super) const UNSIMULATED_FAMILIES: [&str; 6] =
     ["fetch.", "metric.", "metrics.", "queued.", "sasl.", "ssl."];
 
-fn chooses_kip_848(values: &SortedMap<String, String>) -> bool {
+fn chooses_kip848(values: &SortedMap<String, String>) -> bool {
     values.get(PROTOCOL).is_some_and(|it| it.trim().eq_ignore_ascii_case("consumer"))
 }
 

@@ -1,6 +1,6 @@
 //! A scenario with every consumer put under one strategy, and what that took.
 
-use groupscope_assign::Assignor;
+use groupscope_assign::{Assignor, ServerAssignor};
 use groupscope_coordinator::BrokerConfig;
 use groupscope_member::MemberConfig;
 use groupscope_sorted::SortedMap;
@@ -77,8 +77,8 @@ impl Variation<'_> {
     }
 
     fn vary(&mut self, name: &str, settings: &mut Settings) -> Result<(), String> {
-        let was_kip_848 = settings.uses_kip_848();
-        let choice = (was_kip_848, settings.values.get(STRATEGY).cloned());
+        let was_kip848 = settings.uses_kip848();
+        let choice = (was_kip848, settings.values.get(STRATEGY).cloned());
         if *self.first_choice.get_or_insert_with(|| choice.clone()) != choice {
             self.note(
                 "The scenario mixes or changes strategies; here all use one throughout.".into(),
@@ -86,7 +86,7 @@ impl Variation<'_> {
         }
         match self.strategy {
             Strategy::Classic(assignor) => self.make_classic(settings, assignor),
-            Strategy::Kip848 => self.make_kip_848(settings),
+            Strategy::Kip848(assignor) => self.make_kip848(settings, assignor),
         }
         if !self.is_static {
             if settings.values.remove(INSTANCE_ID).is_some() {
@@ -102,7 +102,7 @@ impl Variation<'_> {
     }
 
     fn make_classic(&mut self, settings: &mut Settings, assignor: Assignor) {
-        for key in TIMEOUTS.into_iter().filter(|_| settings.uses_kip_848()).collect::<Vec<_>>() {
+        for key in TIMEOUTS.into_iter().filter(|_| settings.uses_kip848()).collect::<Vec<_>>() {
             if let Some(ms) = self.base.broker_values.get(&format!("group.consumer.{key}")) {
                 settings.values.insert(key.to_owned(), ms.clone());
                 self.note(format!(
@@ -121,7 +121,10 @@ impl Variation<'_> {
         }
     }
 
-    fn make_kip_848(&mut self, settings: &mut Settings) {
+    fn make_kip848(&mut self, settings: &mut Settings, assignor: Option<ServerAssignor>) {
+        if let Some(assignor) = assignor {
+            settings.values.insert(REMOTE_ASSIGNOR.to_owned(), assignor.name().to_owned());
+        }
         for (key, longest_ms) in TIMEOUTS.into_iter().zip(&mut self.timeouts_ms) {
             let given_ms = settings.values.get(key).and_then(|ms| ms.trim().parse().ok());
             *longest_ms = given_ms.max(*longest_ms);

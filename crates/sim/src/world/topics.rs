@@ -60,6 +60,6 @@ impl Log for Topics {
     fn supply(&self, topic: &str, partition: i32) -> Option<Supply> {
         let topic = self.0.get(topic)?;
         let &(_, since_ms) = topic.sizes.iter().find(|(partitions, _)| partition < *partitions)?;
-        Some(Supply { rate: topic.rate, since_ms })
+        Some(Supply::new(topic.rate, since_ms))
     }
 }

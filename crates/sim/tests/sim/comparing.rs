@@ -112,5 +112,5 @@ fn slices_give_the_same_rows() {
         sliced.advance(100);
         slices += 1;
     }
-    assert!(slices > 2 * Comparison::ROWS && sliced.rows() == Comparison::run(&scenario).rows());
+    assert!(slices > 2 * sliced.row_count() && sliced.rows() == Comparison::run(&scenario).rows());
 }

@@ -112,7 +112,7 @@ fn a_wrong_expectation_is_refused_at_its_line() {
 fn measure_from_leaves_out_what_came_before() {
     let measured = |from: &str, key: &str| {
         let text = text(10, "2m", &format!("{key} = 0"));
-        judge(&format!("measure_from = '{from}'\n{text}")).measured.unwrap()
+        judge(&format!("measure_from = '{from}'\n{text}")).measured_text().unwrap()
     };
     assert_eq!([measured("20s", "max_rebalances"), measured("20s", "max_moved")], ["1", "2"]);
     assert_eq!(measured("20s", "max_duplicates"), measured("0s", "max_duplicates"));

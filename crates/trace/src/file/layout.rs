@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use groupscope_events::Millis;
+use groupscope_events::{MemberEvent, Millis};
 use groupscope_wire::{ApiKey, Direction, ErrorCode};
 use serde::{Deserialize, Serialize};
 
@@ -197,7 +197,11 @@ impl StoredStep {
             Stimulus::Client(client) => StoredStimulus::Client(*client),
             Stimulus::Happening(client, what) => StoredStimulus::Happening(*client, what.clone()),
         };
-        Self { at_ms: *at_ms, stimulus, changes: changes.clone() }
+        // The simulator's model of reading is no part of the format.
+        let is_kept = |it: &&Change| {
+            !matches!(it, Change::Rates(_) | Change::Member(_, MemberEvent::Reading(_)))
+        };
+        Self { at_ms: *at_ms, stimulus, changes: changes.iter().filter(is_kept).cloned().collect() }
     }
 
     fn into_step(self) -> Result<Step, &'static str> {

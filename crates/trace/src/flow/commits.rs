@@ -20,12 +20,12 @@ pub struct Commit {
     /// The coordinator's generation, or under KIP-848 its epoch for that member.
     pub held: Option<i32>,
     pub is_kip848: bool,
-    pub outcome: Outcome,
+    pub outcome: CommitOutcome,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Outcome {
+pub enum CommitOutcome {
     Accepted,
     Refused(ErrorCode),
     /// The client refused it itself, and sent nothing.
@@ -57,10 +57,10 @@ impl Commit {
     /// Such as "sent generation 2, the broker held 3: 22 ILLEGAL_GENERATION".
     pub fn describe(&self) -> String {
         let outcome = match self.outcome {
-            Outcome::Accepted => "accepted".to_owned(),
-            Outcome::Refused(error) => error.to_string(),
-            Outcome::Withheld => return "refused by the client, and never sent".to_owned(),
-            Outcome::Unanswered => "no reply".to_owned(),
+            CommitOutcome::Accepted => "accepted".to_owned(),
+            CommitOutcome::Refused(error) => error.to_string(),
+            CommitOutcome::Withheld => return "refused by the client, and never sent".to_owned(),
+            CommitOutcome::Unanswered => "no reply".to_owned(),
         };
         let Some(sent) = self.sent else { return outcome };
         let noun = if self.is_kip848 { "epoch" } else { "generation" };
@@ -79,10 +79,10 @@ impl Flow {
         let mut counts = CommitCounts::default();
         for commit in self.commits() {
             *match commit.outcome {
-                Outcome::Accepted => &mut counts.accepted,
-                Outcome::Refused(_) => &mut counts.refused,
-                Outcome::Withheld => &mut counts.withheld,
-                Outcome::Unanswered => &mut counts.unanswered,
+                CommitOutcome::Accepted => &mut counts.accepted,
+                CommitOutcome::Refused(_) => &mut counts.refused,
+                CommitOutcome::Withheld => &mut counts.withheld,
+                CommitOutcome::Unanswered => &mut counts.unanswered,
             } += 1;
         }
         counts
@@ -108,7 +108,7 @@ impl Flow {
                     if self.includes(trace, *client) =>
                 {
                     let commit = self.log.blank(index, step.at_ms, *client);
-                    self.log.commits.push(Commit { outcome: Outcome::Withheld, ..commit });
+                    self.log.commits.push(Commit { outcome: CommitOutcome::Withheld, ..commit });
                 }
                 _ => {}
             }
@@ -121,9 +121,12 @@ impl Flow {
         let found = commits.partition_point(|it| it.step < step);
         let commit = commits
             .get_mut(found)
-            .filter(|it| it.step == step && it.outcome == Outcome::Unanswered)?;
-        commit.outcome =
-            if reply.error.is_error() { Outcome::Refused(reply.error) } else { Outcome::Accepted };
+            .filter(|it| it.step == step && it.outcome == CommitOutcome::Unanswered)?;
+        commit.outcome = if reply.error.is_error() {
+            CommitOutcome::Refused(reply.error)
+        } else {
+            CommitOutcome::Accepted
+        };
         if reply.error.is_error() || !self.has_records() {
             return None;
         }
@@ -156,7 +159,7 @@ impl CommitLog {
             sent: None,
             held: None,
             is_kip848,
-            outcome: Outcome::Unanswered,
+            outcome: CommitOutcome::Unanswered,
         }
     }
 

@@ -9,7 +9,7 @@ use groupscope_sorted::SortedMap;
 
 use crate::{Change, ClientId, GroupId, Happening, Step, Trace};
 use commits::CommitLog;
-pub use commits::{Commit, CommitCounts, Outcome};
+pub use commits::{Commit, CommitCounts, CommitOutcome};
 pub use lag::{Lag, PartitionLag};
 pub use records::{Load, NoProgress, Records};
 
@@ -166,8 +166,7 @@ impl Flow {
         let Some(topic) = self.topics.get_mut(name) else { return };
         for _ in topic.places.len() as i32..count {
             topic.places.push(self.partitions.len());
-            let (supply, first) =
-                (Supply { rate: topic.rate, since_ms }, topic.is_read.then_some(0));
+            let (supply, first) = (Supply::new(topic.rate, since_ms), topic.is_read.then_some(0));
             self.partitions.push(Partition { supply, first, left_ms: since_ms });
         }
     }
@@ -178,7 +177,7 @@ impl Flow {
             let place = self.place(&source.topic, number)?;
             self.topics.get_mut(&source.topic)?.is_read = true;
             let partition = &mut self.partitions[place];
-            // Only a file that was edited can disagree with itself.
+            // Only a trace that was edited can disagree with itself.
             let is_sound = source.supply == partition.supply && reading.from_us / 1000 == from_ms;
             (is_sound && start <= source.supply.end_offset(from_ms)).then_some(())?;
             partition.first.get_or_insert(start);

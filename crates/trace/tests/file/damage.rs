@@ -8,11 +8,12 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use crate::{EVERY_NAME, KIP_848, SERVED, error_of, json, view};
+use crate::{EVERY_NAME, KIP_848, ROLLOUT, SERVED, error_of, json, view};
 
 #[test]
 fn any_one_value_may_be_extreme() {
     try_extremes(EVERY_NAME);
+    try_extremes(ROLLOUT);
 }
 
 #[test]

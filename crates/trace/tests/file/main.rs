@@ -9,6 +9,7 @@ use serde_json::Value;
 const SERVED: &str = include_str!("../../../../tests/fixtures/traces/served-v1.json");
 const EVERY_NAME: &str = include_str!("../../../../tests/fixtures/traces/every-name-v1.json");
 const KIP_848: &str = include_str!("../../../../tests/fixtures/traces/kip-848-names-v1.json");
+const ROLLOUT: &str = include_str!("../../../../tests/fixtures/traces/rollout-names-v1.json");
 
 fn error_of(text: &str) -> String {
     Saved::read(text).map(|_| ()).unwrap_err().to_string()

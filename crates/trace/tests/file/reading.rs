@@ -2,7 +2,7 @@ use groupscope_trace::file::{MAX_FILE_BYTES, Saved};
 use groupscope_trace::{Cause, words};
 use serde_json::{Value, json};
 
-use crate::{EVERY_NAME, KIP_848, SERVED, error_of, json, view};
+use crate::{EVERY_NAME, KIP_848, ROLLOUT, SERVED, error_of, json, view};
 
 #[test]
 fn a_version_1_file_opens() {
@@ -16,7 +16,7 @@ fn a_version_1_file_opens() {
 
 #[test]
 fn every_name_of_version_1_is_read_and_written_as_it_was() {
-    for text in [SERVED, EVERY_NAME, KIP_848] {
+    for text in [SERVED, EVERY_NAME, KIP_848, ROLLOUT] {
         let saved = Saved::read(text).unwrap();
         view(&saved.trace);
         assert_eq!(json(&saved.write()), json(text));
@@ -156,4 +156,18 @@ fn a_bad_value_is_refused_with_its_place() {
     }
     let error = error_of(&SERVED.replacen("\"created\"", "\"born\"", 1));
     assert!(error.starts_with("line 4, column ") && error.contains("`born`"), "{error}");
+}
+
+#[test]
+fn the_simulators_model_of_reading_is_refused() {
+    let reading = json!({"from_us": 0, "process_us": 0, "batch": 1, "sources": []});
+    for (name, change) in [
+        ("rates", json!({"rates": {"orders": 5}})),
+        ("reading", json!({"member": [0, {"reading": reading}]})),
+    ] {
+        let mut file = json(ROLLOUT);
+        file["steps"][7]["changes"] = json!([change]);
+        let error = error_of(&file.to_string());
+        assert!(error.contains(&format!("unknown variant `{name}`")), "{error}");
+    }
 }

@@ -31,7 +31,7 @@ struct Case {
 }
 
 fn clients() -> impl Iterator<Item = Client> {
-    Client::ALL.iter().copied().filter(|it| it.has_consumer_protocol())
+    Client::ALL.iter().copied().filter(|it| it.has_kip848())
 }
 
 #[test]

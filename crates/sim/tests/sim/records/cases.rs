@@ -3,7 +3,7 @@
 use groupscope_events::Rate;
 use groupscope_sim::Simulation;
 use groupscope_trace::file::Saved;
-use groupscope_trace::{Analysis, ClientId, Flow, Outcome, Process, Summary, Trace};
+use groupscope_trace::{Analysis, ClientId, CommitOutcome, Flow, Process, Summary, Trace};
 use groupscope_wire::ErrorCode;
 
 use super::play;
@@ -176,7 +176,7 @@ fn librdkafka_keeps_its_partitions_when_a_commit_meets_the_next_generation() {
         format!("client = 'librdkafka'\n{COOPERATIVE}\ncommit = 'async'\nprocess_time = '1ms'");
     let run = play("1m", &orders(12, "50"), &consumer, &[A, LATE_B, "at = '40s', start = 'c'"]);
     let flow = flow(&run);
-    let illegal = Outcome::Refused(ErrorCode::ILLEGAL_GENERATION);
+    let illegal = CommitOutcome::Refused(ErrorCode::ILLEGAL_GENERATION);
     let refused = flow.commits().iter().find(|it| it.outcome == illegal).unwrap();
     assert_eq!(refused.held, refused.sent.map(|sent| sent + 1));
     assert!(
@@ -225,7 +225,7 @@ fn a_commit_under_kip_848_is_set_beside_the_member_epoch() {
 }
 
 #[test]
-fn a_file_keeps_the_records_and_a_trace_without_rates_shows_only_commits() {
+fn a_file_keeps_the_commits_and_leaves_the_records_out() {
     let run = play(
         "1m",
         &orders(2, "5"),
@@ -234,42 +234,12 @@ fn a_file_keeps_the_records_and_a_trace_without_rates_shows_only_commits() {
     );
     let summarize = |trace: &Trace| Summary::new(trace, &Analysis::new(trace, Simulation::GROUP));
     let saved = Saved { trace: run.simulation.trace().clone(), ..Saved::default() };
-    let mut trace = Saved::read(&saved.write()).unwrap().trace;
-    assert_eq!(summarize(&trace), run.summary);
-    trace.steps[0].changes.clear();
-    let summary = summarize(&trace);
+    let summary = summarize(&Saved::read(&saved.write()).unwrap().trace);
+    assert_eq!(summary.rebalances, run.summary.rebalances);
     assert_eq!(
         (summary.records, summary.totals.lost, summary.commits),
         (None, None, run.summary.commits)
     );
-}
-
-#[test]
-fn an_edited_file_never_panics() {
-    let run = play("20s", &orders(2, "5"), "process_time = '30ms'", &[A, "at = '12s', kill = 'a'"]);
-    let text = Saved { trace: run.simulation.trace().clone(), ..Saved::default() }.write();
-    let edits: [&[&str]; 5] = [
-        &["\"process_us\":30000"],
-        &["\"batch\":500"],
-        &["\"orders\":5000000", "\"rate\":5000000"],
-        &["\"since_ms\":0"],
-        &["\"starts\":[[0,15"],
-    ];
-    for (index, value) in
-        [0, 1, 2, 3, 4].iter().flat_map(|it| [0, 1, u64::MAX].map(|value| (it, value)))
-    {
-        let fields = edits[*index];
-        let edited = fields.iter().fold(text.clone(), |text, field| {
-            assert!(text.contains(field), "{field}");
-            text.replace(field, &format!("{}{value}", field.trim_end_matches(char::is_numeric)))
-        });
-        let trace = Saved::read(&edited).unwrap().trace;
-        let summary = Summary::new(&trace, &Analysis::new(&trace, Simulation::GROUP));
-        assert_eq!(summary.commits, run.summary.commits);
-        // A reading that contradicts its topic leaves the records unknown.
-        let is_false = [false, false, value <= 1, value > 0, value > 1][*index];
-        assert_eq!(summary.records.is_none(), is_false, "{fields:?} {value}");
-    }
 }
 
 #[test]

@@ -124,7 +124,7 @@ impl Replay {
             if is_read && !self.supplies.contains_key(&partition) {
                 self.first.insert(partition.clone(), 0);
             }
-            self.supplies.entry(partition).or_insert(Supply { rate, since_ms });
+            self.supplies.entry(partition).or_insert(Supply::new(rate, since_ms));
         }
     }
 

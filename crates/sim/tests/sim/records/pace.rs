@@ -9,9 +9,9 @@ use crate::support::seeded;
 const FROM_MS: u64 = 3000;
 
 fn source(rate: u64, since_ms: u64, behind: &[u64]) -> Source {
-    let supply = Supply { rate: Rate(rate), since_ms };
+    let supply = Supply::new(Rate(rate), since_ms);
     let starts = behind.iter().map(|behind| end_offset(supply, FROM_MS).saturating_sub(*behind));
-    Source { topic: "t".into(), supply, starts: (0..).zip(starts).collect() }
+    Source::new("t", supply, (0..).zip(starts).collect())
 }
 
 /// Loads from light to double, with many at or beside the limit, where the shortcuts differ most.
@@ -29,7 +29,7 @@ fn readings() -> impl Strategy<Value = Reading> {
         let sources =
             sources.iter().map(|(rate, since_ms, behind)| source(*rate, *since_ms, behind));
         let process_us = permille * 1_000_000_000 / total;
-        Reading { from_us: FROM_MS * 1000 + late_us, process_us, batch, sources: sources.collect() }
+        Reading::new(FROM_MS * 1000 + late_us, process_us, batch, sources.collect())
     })
 }
 
@@ -66,7 +66,7 @@ fn a_day_of_reading_takes_little_work_at_any_load() {
         (123_456_789, 1000, 500),
     ] {
         let sources = vec![source(rate, FROM_MS, &[0; 4])];
-        let mut pace = Pace::new(Reading { from_us: FROM_MS * 1000, process_us, batch, sources });
+        let mut pace = Pace::new(Reading::new(FROM_MS * 1000, process_us, batch, sources));
         let moment = pace.advance(FROM_MS + 86_400_000, &mut 5000).expect("enough fuel");
         let most = (rate * 4 * 86_400 / per_second(1)).min(86_400_000_000 / process_us);
         assert!((most - 1000..=most).contains(&moment.processed), "{rate}: {moment:?}");
