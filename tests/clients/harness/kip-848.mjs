@@ -2,15 +2,20 @@
 import { PARTITIONS } from "./scene.mjs";
 
 export const CLIENTS = ["java", "confluent-kafka", "franz-go"];
-const HEARTBEAT_INTERVAL_MS = 500;
-// Under KIP-848 the broker sets the clients' pace.
-export const FLAGS = [
-  `group.consumer.min.heartbeat.interval.ms=${HEARTBEAT_INTERVAL_MS}`,
-  `group.consumer.heartbeat.interval.ms=${HEARTBEAT_INTERVAL_MS}`,
-  "group.consumer.min.session.timeout.ms=12000",
-  "group.consumer.session.timeout.ms=12000",
-  "group.initial.rebalance.delay.ms=0",
-].flatMap((setting) => ["--config", setting]);
+
+/** Under KIP-848 the broker sets the clients' pace. */
+export function flagsFor(heartbeatIntervalMs) {
+  return [
+    `group.consumer.min.heartbeat.interval.ms=${heartbeatIntervalMs}`,
+    `group.consumer.heartbeat.interval.ms=${heartbeatIntervalMs}`,
+    "group.consumer.min.session.timeout.ms=15000",
+    "group.consumer.session.timeout.ms=15000",
+    "group.initial.rebalance.delay.ms=0",
+  ].flatMap((setting) => ["--config", setting]);
+}
+
+// librdkafka gives a reply no longer than the interval, which a busy machine must not miss.
+export const FLAGS = flagsFor(2500);
 
 /** The scene asks with DescribeGroups, which does not know a KIP-848 group, so the server tells. */
 export function settle(scene, server, classicCount = 0) {
