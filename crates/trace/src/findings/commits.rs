@@ -1,0 +1,169 @@
+//! Commits that a rebalance made fail, and what that cost.
+
+use groupscope_events::MemberEvent;
+use groupscope_sorted::SortedMap;
+use groupscope_wire::ErrorCode;
+
+use super::facts::Facts;
+use super::library::{Library, setting};
+use super::{Finding, FindingKind, Severity};
+use crate::{Cause, ClientId, Commit, Outcome, Rebalance, Start, words};
+
+struct Failure<'a> {
+    commit: &'a Commit,
+    /// Where the client learnt of it.
+    step: usize,
+    meaning: Meaning,
+    is_fatal_to_application: bool,
+    /// The rebalance that would not have come without it.
+    extra: Option<&'a Rebalance>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Meaning {
+    /// The member is in a rebalance, and may commit once that is over.
+    Retry,
+    /// It is no longer in the group.
+    Rejoin,
+    Fatal,
+}
+
+fn meaning(facts: &Facts, commit: &Commit) -> Option<Meaning> {
+    Some(match commit.outcome {
+        Outcome::Refused(ErrorCode::REBALANCE_IN_PROGRESS | ErrorCode::STALE_MEMBER_EPOCH) => Meaning::Retry,
+        // The broker checks the member first, so this one is in the generation that it has yet to hear of.
+        Outcome::Refused(ErrorCode::ILLEGAL_GENERATION) if commit.sent <= commit.held => Meaning::Retry,
+        Outcome::Refused(ErrorCode::ILLEGAL_GENERATION | ErrorCode::UNKNOWN_MEMBER_ID) => Meaning::Rejoin,
+        Outcome::Refused(ErrorCode::FENCED_INSTANCE_ID) => Meaning::Fatal,
+        Outcome::Withheld => {
+            let events = facts.events_from(commit.client, commit.step).iter();
+            let mut events = events.take_while(|it| it.0 == commit.step);
+            match events.any(|it| *it.1 == MemberEvent::CommitWithheld { is_rebalancing: true }) {
+                true => Meaning::Retry,
+                false => Meaning::Rejoin,
+            }
+        }
+        _ => return None,
+    })
+}
+
+fn failures<'a>(facts: &Facts<'a>) -> Vec<Failure<'a>> {
+    let mut replies = SortedMap::new();
+    for (step, reply) in &facts.refusals {
+        replies.insert(reply.request.unwrap_or(usize::MAX), *step);
+    }
+    let mut failures: Vec<Failure> = Vec::new();
+    for commit in facts.flow.commits() {
+        let Some(meaning) = meaning(facts, commit) else { continue };
+        let step = replies.get(&commit.step).copied().unwrap_or(commit.step);
+        let is_fatal_to_application = facts.failed_at(commit.client, step);
+        failures.push(Failure { commit, step, meaning, is_fatal_to_application, extra: None });
+    }
+    let mut since_ms = 0;
+    for rebalance in facts.analysis.rebalances() {
+        if let Some(start) = &rebalance.start
+            && let Some(client) = start.trigger.as_ref().and_then(|id| facts.end.client_of(id))
+        {
+            let earlier = failures.partition_point(|it| it.commit.step < start.step);
+            let own = failures[..earlier].iter_mut().rfind(|it| it.commit.client == client);
+            if let Some(failure) = own.filter(|it| it.extra.is_none() && it.led_to(start, since_ms)) {
+                failure.extra = Some(rebalance);
+            }
+        }
+        since_ms = rebalance.joined_ms;
+    }
+    failures
+}
+
+impl Failure<'_> {
+    /// `since_ms` is when the generation before that rebalance formed.
+    fn led_to(&self, start: &Start, since_ms: u64) -> bool {
+        self.meaning == Meaning::Retry
+            && match start.cause {
+                Cause::MemberRejoined => self.commit.at_ms >= since_ms && self.commit.outcome != Outcome::Withheld,
+                Cause::MemberLeft | Cause::SessionExpired => self.is_fatal_to_application,
+                _ => false,
+            }
+    }
+
+    fn row(&self, facts: &Facts) -> Vec<String> {
+        let commit = self.commit;
+        let number = |it: Option<i32>| it.map_or("-".to_owned(), |it| it.to_string());
+        let error = match commit.outcome {
+            Outcome::Refused(error) => error.to_string(),
+            _ => "refused by the client".to_owned(),
+        };
+        let followed = match self.extra {
+            _ if self.is_fatal_to_application => "the application ended".to_owned(),
+            Some(it) => format!("it rejoined: generation {}", it.generation),
+            None => "-".to_owned(),
+        };
+        let meaning = ["retry", "rejoin", "fatal"][self.meaning as usize].to_owned();
+        let (at, who) = (words::time(commit.at_ms), facts.name(commit.client).to_owned());
+        vec![at, who, number(commit.sent), number(commit.held), error, meaning, followed]
+    }
+}
+
+/// A client's own commits often meet a rebalance and are made good. They count only if harm follows.
+pub(super) fn refused(facts: &Facts) -> Option<Finding> {
+    let failures = failures(facts);
+    let retriable = || failures.iter().filter(|it| it.meaning == Meaning::Retry);
+    let consumer_of = |client: ClientId| facts.end.consumers.get(&client);
+    let is_applications = |it: &&Failure| {
+        consumer_of(it.commit.client).is_some_and(|it| !matches!(setting(it, "commit"), "" | "auto"))
+    };
+    let worst = (retriable().find(|it| it.is_fatal_to_application))
+        .or_else(|| retriable().find(|it| it.extra.is_some()))
+        .or_else(|| retriable().find(is_applications))?;
+    let (commit, who) = (worst.commit, facts.name(worst.commit.client));
+    let library = Library::of(consumer_of(commit.client)?);
+    let title = format!("{} failed during a rebalance", words::count(retriable().count(), "commit"));
+    let mut finding = Finding::new(FindingKind::CommitRefused, Severity::Note, title);
+    facts.cite(&mut finding, worst.step, &format!("{who}'s commit failed: {}.", commit.describe()));
+    finding.say("That error means retry: the member is still in the group.");
+    let extras: Vec<&Rebalance> = failures.iter().filter_map(|it| it.extra).collect();
+    let all = facts.analysis.rebalances().len();
+    finding.say(match extras.len() {
+        0 => "No extra rebalance followed.".to_owned(),
+        extra => format!(
+            "The group had {}, where {} would have done: failed commits led to the rest.",
+            words::count(all, "rebalance"),
+            all - extra
+        ),
+    });
+    if let Some(start) = worst.extra.and_then(|it| it.start.as_ref()) {
+        facts.cite(&mut finding, start.step, &format!("a rebalance began because {}.", start.cause.describe(who)));
+    }
+    if worst.is_fatal_to_application {
+        finding.severity = Severity::Error;
+        finding.title += &format!(", and {who} ended");
+        finding.advise(match library {
+            Library::Java if !commit.is_kip848 => {
+                "Catch RebalanceInProgressException, poll so that the rebalance ends, and commit again. \
+                 An eager assignor hides this, since nothing is read during its rebalances."
+            }
+            _ => "Catch the error, poll so that the rebalance ends, and commit again.",
+        });
+        finding.set("on_error", &"continue");
+    } else if worst.extra.is_some() {
+        finding.severity = Severity::Warning;
+        finding.title += &format!(", and caused {}", words::count(extras.len(), "more rebalance"));
+        finding.advise(match library {
+            Library::Librdkafka => "Before 2.10.0, librdkafka drops its whole assignment on this error. Upgrade it.",
+            Library::FranzGo => "Use BlockRebalanceOnPoll, and commit before AllowRebalance.",
+            _ => "Hold commits back from the start of a rebalance until the new assignment has come.",
+        });
+    } else {
+        finding.advise(
+            "No setting needs to change, so long as the application carries on after this error. Its \
+             next commit covers the partitions that it kept. Commit the others in the revoke callback.",
+        );
+    }
+    // The failures that did harm must not be the ones that a long table leaves out.
+    let mut shown: Vec<&Failure> = failures.iter().collect();
+    let is_harmless = |it: &Failure| !it.is_fatal_to_application && it.extra.is_none();
+    groupscope_sorted::sort_by(&mut shown, |a, b| is_harmless(a).cmp(&is_harmless(b)));
+    let headings = ["at", "consumer", "sent", "broker held", "error", "means", "what followed"];
+    finding.tabulate(&headings, shown.iter().map(|it| it.row(facts)).collect());
+    Some(finding)
+}

@@ -1,0 +1,197 @@
+//! One pass that picks out of a trace what the families look at.
+
+use groupscope_events::{GroupEvent, GroupState, MemberEvent, Millis, Phase, Rate, Reading};
+use groupscope_sorted::{SortedMap, SortedSet};
+use groupscope_wire::{ApiKey, Direction, Request};
+
+use super::{Evidence, Finding};
+use crate::{
+    Analysis, Change, ClientId, Consumer, Fate, Flow, Happening, Message, Records, RolloutStage,
+    Snapshot, Trace, words,
+};
+
+/// A state counts only once it has lasted this long.
+const REST_MS: Millis = 5000;
+
+/// Each list is in the order of the steps, and has each item's step first.
+pub(super) struct Facts<'a> {
+    pub trace: &'a Trace,
+    pub analysis: &'a Analysis,
+    pub flow: &'a Flow,
+    pub records: Option<&'a Records>,
+    pub end: &'a Snapshot,
+    /// The replies with an error that reached a client of the group.
+    pub refusals: Vec<(usize, &'a Message)>,
+    /// SyncGroup requests, and the replies that brought an assignment.
+    pub syncs: Vec<(usize, &'a Message)>,
+    pub group_events: Vec<(usize, &'a GroupEvent)>,
+    pub happenings: Vec<(usize, Option<ClientId>, &'a Happening)>,
+    member_events: SortedMap<ClientId, Vec<(usize, &'a MemberEvent)>>,
+    pub rates: Option<&'a SortedMap<String, Rate>>,
+}
+
+/// A group that is Stable as the trace ends, with every member alive and holding its share.
+pub(super) struct Rest<'a> {
+    pub members: Vec<(ClientId, &'a Consumer)>,
+    /// When anything last changed.
+    pub step: usize,
+    pub for_ms: Millis,
+    pub is_rolling_out: bool,
+}
+
+impl<'a> Facts<'a> {
+    pub(super) fn new(
+        trace: &'a Trace,
+        analysis: &'a Analysis,
+        flow: &'a Flow,
+        records: Option<&'a Records>,
+    ) -> Self {
+        let end = analysis.latest();
+        let mut facts = Self {
+            trace,
+            analysis,
+            flow,
+            records,
+            end,
+            refusals: Vec::new(),
+            syncs: Vec::new(),
+            group_events: Vec::new(),
+            happenings: Vec::new(),
+            member_events: SortedMap::new(),
+            rates: None,
+        };
+        let is_ours = |client: ClientId| {
+            trace.clients.get(client.0).is_some_and(|it| it.group == Some(end.group))
+        };
+        for (index, step) in trace.steps.iter().enumerate() {
+            if step.client().is_none_or(is_ours) {
+                facts.happenings.extend(step.happening().map(|it| (index, step.client(), it)));
+                match step.message().filter(|it| it.fate == Fate::Delivered) {
+                    Some(it) if it.error.is_error() => facts.refusals.push((index, it)),
+                    Some(it) if it.api == ApiKey::SYNC_GROUP => facts.syncs.push((index, it)),
+                    _ => {}
+                }
+            }
+            for change in &step.changes {
+                match change {
+                    Change::Group(group, event) if *group == end.group => {
+                        facts.group_events.push((index, event));
+                    }
+                    Change::Member(client, event) if is_ours(*client) => {
+                        facts.member_events.entry(*client).or_default().push((index, event));
+                    }
+                    Change::Rates(rates) => facts.rates = Some(rates),
+                    _ => {}
+                }
+            }
+        }
+        facts
+    }
+
+    pub(super) fn at_ms(&self, step: usize) -> Millis {
+        self.trace.steps.get(step).map_or(self.trace.end_ms, |it| it.at_ms)
+    }
+
+    /// It replays up to a few thousand steps, so it is for the few steps that a finding quotes.
+    pub(super) fn before(&self, step: usize) -> Snapshot {
+        self.analysis.before(self.trace, step)
+    }
+
+    /// Adds a sentence that begins with the step's time.
+    pub(super) fn cite(&self, finding: &mut Finding, step: usize, clause: &str) {
+        let at_ms = self.at_ms(step);
+        let text = format!("At {}, {clause}", words::time(at_ms));
+        finding.evidence.push(Evidence { text, step: Some(step), at_ms: Some(at_ms) });
+    }
+
+    pub(super) fn name(&self, client: ClientId) -> &'a str {
+        self.trace.name(client)
+    }
+
+    /// Such as `a, b and c`, with each named once.
+    pub(super) fn names(&self, clients: &mut dyn Iterator<Item = ClientId>) -> String {
+        let clients: SortedSet<ClientId> = clients.collect();
+        words::list(&clients.iter().map(|it| self.name(*it)).collect::<Vec<_>>())
+    }
+
+    pub(super) fn request_of(&self, reply: &Message) -> Option<Request> {
+        self.trace.steps.get(reply.request?)?.message()?.request_body()
+    }
+
+    pub(super) fn clients(&self) -> impl Iterator<Item = ClientId> {
+        self.end.consumers.keys().copied()
+    }
+
+    pub(super) fn events_of(&self, client: ClientId) -> &[(usize, &'a MemberEvent)] {
+        self.member_events.get(&client).map_or(&[], Vec::as_slice)
+    }
+
+    /// The client's events from this step on.
+    pub(super) fn events_from(&self, client: ClientId, step: usize) -> &[(usize, &'a MemberEvent)] {
+        let events = self.events_of(client);
+        &events[events.partition_point(|it| it.0 < step)..]
+    }
+
+    /// Whether the client gave up in this very step.
+    pub(super) fn failed_at(&self, client: ClientId, step: usize) -> bool {
+        let mut events = self.events_from(client, step).iter().take_while(|it| it.0 == step);
+        events.any(|it| matches!(it.1, MemberEvent::Failed { .. }))
+    }
+
+    /// How the client last said that it reads, before this step.
+    pub(super) fn reading(&self, client: ClientId, step: usize) -> Option<&'a Reading> {
+        self.events_of(client).iter().rev().find_map(|&(at, event)| match event {
+            MemberEvent::Reading(it) if at < step && !it.sources.is_empty() => Some(&**it),
+            _ => None,
+        })
+    }
+
+    pub(super) fn last_sync(&self, client: ClientId) -> Option<(usize, &'a Message)> {
+        let is_it = |it: &Message| it.client == client && it.direction == Direction::Response;
+        self.syncs.iter().rfind(|it| is_it(it.1)).copied()
+    }
+
+    pub(super) fn wants(&self, consumer: &Consumer, topic: &String) -> bool {
+        consumer.topics.contains(topic) || self.end.matches_of(consumer).contains(topic)
+    }
+
+    pub(super) fn rest(&self) -> Option<Rest<'a>> {
+        let end = self.end;
+        (end.state == Some(GroupState::Stable)).then_some(())?;
+        let mut step = self.group_events.last()?.0;
+        let mut members = Vec::new();
+        for member in &end.members {
+            let client = member.client?;
+            let it = end.consumers.get(&client)?;
+            let holds_its_share = match &member.standing {
+                Some(standing) => it.owned == standing.target,
+                None => it.rejoining.is_none(),
+            };
+            let is_present = it.is_reading() && it.member_id.as_ref() == Some(&member.id);
+            let is_staying = it.takes_orders() && it.phase == Phase::Stable;
+            (holds_its_share && is_present && is_staying && it.shows_partitions()).then_some(())?;
+            let is_news = |it: &&(usize, &MemberEvent)| !matches!(it.1, MemberEvent::Reading(_));
+            step = step.max(self.events_of(client).iter().rfind(is_news).map_or(0, |it| it.0));
+            members.push((client, it));
+        }
+        groupscope_sorted::sort_by(&mut members, |a, b| a.0.cmp(&b.0));
+        let mut rollouts = 0;
+        for &(at, client, happening) in &self.happenings {
+            match happening {
+                Happening::Rollout(RolloutStage::Finished { .. }) => rollouts -= 1,
+                Happening::Rollout(RolloutStage::Surging { .. }) => {}
+                Happening::Rollout(_) => rollouts += 1,
+                // A tool that comes and goes, or a consumer that stays refused, changes nothing.
+                _ if at > step && client.is_none_or(|it| end.is_member(it)) => step = at,
+                _ => {}
+            }
+        }
+        let for_ms = self.trace.end_ms.saturating_sub(self.at_ms(step));
+        (for_ms >= REST_MS).then_some(Rest { members, step, for_ms, is_rolling_out: rollouts > 0 })
+    }
+}
+
+/// `once`, `3 times`.
+pub(super) fn times(count: usize) -> String {
+    if count == 1 { "once".to_owned() } else { format!("{count} times") }
+}
