@@ -8,6 +8,7 @@ mod analysis;
 mod consumer;
 mod epochs;
 pub mod file;
+mod findings;
 mod flow;
 mod happening;
 mod narrate;
@@ -23,6 +24,7 @@ pub mod words;
 
 pub use analysis::{Analysis, Weight};
 pub use consumer::{Consumer, Process};
+pub use findings::{Evidence, Finding, FindingKind, FindingTable, SettingChange, Severity, findings};
 pub use flow::{
     Commit, CommitCounts, CommitOutcome, Flow, Lag, Load, NoProgress, PartitionLag, Records,
 };

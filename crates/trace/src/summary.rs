@@ -4,7 +4,7 @@ use groupscope_events::{Millis, Partitions};
 use groupscope_sorted::SortedMap;
 use serde::Serialize;
 
-use crate::{Analysis, Cause, CommitCounts, Fate, Flow, Rebalance, Records, Trace, words};
+use crate::{Analysis, Cause, CommitCounts, Fate, Finding, Flow, Rebalance, Records, Trace, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -20,6 +20,7 @@ pub struct Summary {
     /// `None` if the trace does not show records.
     pub records: Option<Records>,
     pub commits: CommitCounts,
+    pub findings: Vec<Finding>,
 }
 
 /// A [`Rebalance`] with names in place of member ids.
@@ -98,6 +99,7 @@ impl Summary {
                 duplicates: records.as_ref().map(|it| it.duplicates),
                 lost: records.as_ref().map(|it| it.lost),
             },
+            findings: crate::findings::with_records(trace, analysis, &flow, records.as_ref()),
             records,
             commits: flow.commit_counts(),
         }

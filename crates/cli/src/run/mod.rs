@@ -1,6 +1,7 @@
 //! `groupscope run`.
 
 mod exchange;
+mod findings;
 mod records;
 mod summary;
 
@@ -69,6 +70,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
         {
             records::write(out, records)?;
         }
+        findings::write(out, &summary.findings)?;
         summary::write_plan(out, &rollouts, &judgements)
     })?;
     let failed: Vec<&str> = judgements.iter().filter(|it| !it.passed).map(|it| &*it.key).collect();

@@ -53,7 +53,6 @@ pub(super) fn none_in_common(facts: &Facts) -> Option<Finding> {
     let title = format!("No assignor name in common: the group refused {refused}");
     let mut finding = Finding::new(FindingKind::NoCommonAssignor, Severity::Error, title);
     let mut everyone = peers(&now, reply.client);
-    // A static member is held against the offer of the process that it replaces, too.
     let (own, shared) = (offers(newcomer), shared(&everyone));
     facts.cite(&mut finding, step, &format!("{who}'s JoinGroup got {}.", reply.error));
     if !own.is_empty() && !shared.is_empty() {

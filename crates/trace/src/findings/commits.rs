@@ -9,6 +9,9 @@ use super::library::{Library, setting};
 use super::{Finding, FindingKind, Severity};
 use crate::{Cause, ClientId, Commit, Outcome, Rebalance, Start, words};
 
+/// The scenario key that makes librdkafka act as it did before 2.10.0.
+const STALE_COMMIT_BUG: &str = "stale_commit_bug";
+
 struct Failure<'a> {
     commit: &'a Commit,
     /// Where the client learnt of it.
@@ -153,6 +156,9 @@ pub(super) fn refused(facts: &Facts) -> Option<Finding> {
             Library::FranzGo => "Use BlockRebalanceOnPoll, and commit before AllowRebalance.",
             _ => "Hold commits back from the start of a rebalance until the new assignment has come.",
         });
+        if consumer_of(commit.client).is_some_and(|it| setting(it, STALE_COMMIT_BUG) == "true") {
+            finding.set(STALE_COMMIT_BUG, &false);
+        }
     } else {
         finding.advise(
             "No setting needs to change, so long as the application carries on after this error. Its \

@@ -1,4 +1,4 @@
-//! A setting or a protocol that the client or the broker will not have.
+//! A setting or a protocol that the broker will not have.
 
 use groupscope_events::MemberEvent;
 use groupscope_wire::{ApiKey, ErrorCode, Request, Response};
@@ -7,7 +7,7 @@ use super::assignors::{is_inconsistent, is_kept_out_by_policy};
 use super::facts::Facts;
 use super::library::{Library, REMOTE_ASSIGNOR, SESSION, setting};
 use super::{Finding, FindingKind, Severity};
-use crate::{ClientId, Consumer, Happening, Message};
+use crate::{ClientId, Consumer, Message};
 
 const PROTOCOL: &str = "group.protocol";
 const POLICY: &str = "group.consumer.migration.policy";
@@ -15,7 +15,6 @@ const INVALID_PATTERN: ErrorCode = ErrorCode(128);
 const MAX_QUOTED_CHARS: usize = 300;
 
 pub(super) fn settings(facts: &Facts, found: &mut Vec<Finding>) {
-    found.extend(by_client(facts));
     for error in [
         ErrorCode::INVALID_SESSION_TIMEOUT,
         ErrorCode::GROUP_MAX_SIZE_REACHED,
@@ -24,26 +23,6 @@ pub(super) fn settings(facts: &Facts, found: &mut Vec<Finding>) {
     ] {
         found.extend(by_broker(facts, error));
     }
-}
-
-/// A client that fails in the step that starts it has sent nothing.
-fn by_client(facts: &Facts) -> Option<Finding> {
-    let starts = facts.happenings.iter().filter(|it| matches!(it.2, Happening::Started { .. }));
-    let failures = starts.filter_map(|&(step, client, _)| {
-        match facts.events_from(client?, step).first()? {
-            (at, MemberEvent::Failed { code: None, message }) if *at == step => Some((step, client?, message)),
-            _ => None,
-        }
-    });
-    let failures: Vec<_> = failures.collect();
-    let &(step, client, message) = failures.first()?;
-    let names = facts.names(&mut failures.iter().map(|it| it.1));
-    let title = format!("The client refused its settings, so {names} never started");
-    let mut finding = Finding::new(FindingKind::SettingRefused, Severity::Error, title);
-    let (why, cure) = message.split_once("; ").unwrap_or((message, "change that setting"));
-    facts.cite(&mut finding, step, &format!("{} ended before it sent a request: {why}.", facts.name(client)));
-    finding.advise(&format!("Every process with these settings will end the same way; {cure}."));
-    Some(finding)
 }
 
 fn by_broker(facts: &Facts, error: ErrorCode) -> Option<Finding> {

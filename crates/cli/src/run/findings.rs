@@ -1,0 +1,62 @@
+//! What is wrong, how the trace shows it, and what to change.
+
+use std::io::{self, Write};
+
+use groupscope_trace::{Finding, Severity};
+
+use crate::output::{Align, Table, Text, style};
+
+const WIDTH: usize = 110;
+
+pub(super) fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
+    if !findings.is_empty() {
+        writeln!(out, "\n{}", Text::new(style::HEADING, "Findings"))?;
+    }
+    for (index, finding) in findings.iter().enumerate() {
+        if index > 0 {
+            writeln!(out)?;
+        }
+        write_finding(out, finding)?;
+    }
+    Ok(())
+}
+
+fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
+    let tone = match finding.severity {
+        Severity::Error => style::ERROR,
+        Severity::Warning => style::NOTICE,
+        Severity::Note => style::STRONG,
+    };
+    let title = Text::new(tone, format!("{}: ", finding.severity.name()))
+        .then(style::STRONG, &finding.title)
+        .then(style::FAINT, format!("  [{}]", finding.kind.name()));
+    writeln!(out, "{title}")?;
+    for evidence in &finding.evidence {
+        write_wrapped(out, "  - ", &evidence.text)?;
+    }
+    if let Some(found) = &finding.table {
+        let mut table = Table::new(found.headings.iter().map(|it| (it.as_str(), Align::Left)));
+        found.rows.iter().for_each(|row| table.row(row.iter().map(Text::plain)));
+        let mut lines = Vec::new();
+        table.write(&mut lines)?;
+        for line in String::from_utf8_lossy(&lines).lines() {
+            writeln!(out, "    {line}")?;
+        }
+    }
+    write_wrapped(out, "  Fix: ", &finding.advice)?;
+    for change in &finding.changes {
+        writeln!(out, "       {}", Text::new(style::STRING, change))?;
+    }
+    Ok(())
+}
+
+fn write_wrapped(out: &mut dyn Write, lead: &str, text: &str) -> io::Result<()> {
+    let indent = " ".repeat(lead.len());
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(lead)
+        .subsequent_indent(&indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    // A line break in a name must not start a line of its own.
+    let text = text.replace('\n', "\\n");
+    textwrap::wrap(&text, options).iter().try_for_each(|line| writeln!(out, "{}", Text::plain(line)))
+}
