@@ -58,5 +58,7 @@ fn write_wrapped(out: &mut dyn Write, lead: &str, text: &str) -> io::Result<()> 
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     // A line break in a name must not start a line of its own.
     let text = text.replace('\n', "\\n");
-    textwrap::wrap(&text, options).iter().try_for_each(|line| writeln!(out, "{}", Text::plain(line)))
+    textwrap::wrap(&text, options)
+        .iter()
+        .try_for_each(|line| writeln!(out, "{}", Text::plain(line)))
 }

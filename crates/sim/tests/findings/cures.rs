@@ -30,7 +30,8 @@ fn cure(mut scenario: Value, kind: FindingKind, words: &[&str]) {
         for event in scenario["events"].as_array_mut().unwrap() {
             event.as_object_mut().unwrap().remove(&change.key);
         }
-        let table = scenario[if change.is_broker { "broker" } else { "consumer" }].as_object_mut().unwrap();
+        let table =
+            scenario[if change.is_broker { "broker" } else { "consumer" }].as_object_mut().unwrap();
         match &change.value {
             Some(value) => table.insert(change.key.clone(), json!(value)),
             None => table.remove(&change.key),
@@ -41,7 +42,8 @@ fn cure(mut scenario: Value, kind: FindingKind, words: &[&str]) {
 }
 
 fn hazard(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/../hunt/hazards/{name}.toml", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read_to_string(format!("{}/../hunt/hazards/{name}.toml", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
 }
 
 fn fleet(size: u32) -> Value {
@@ -64,15 +66,25 @@ fn java_may_list_both_assignors_and_librdkafka_may_not() {
         let consumer = json!({ "client": client, STRATEGY: "range" });
         scenario("1m", json!({ "t": 4 }), consumer, late(json!({ STRATEGY: "cooperative-sticky" })))
     };
-    cure(group("java"), NoCommonAssignor, &["= cooperative-sticky,range]", "b | Java | yes | -", "a | Java | - | yes"]);
+    cure(
+        group("java"),
+        NoCommonAssignor,
+        &["= cooperative-sticky,range]", "b | Java | yes | -", "a | Java | - | yes"],
+    );
     cure(group("librdkafka"), NoCommonAssignor, &["= range]", "stop every member"]);
     cure(group("franz-go"), NoCommonAssignor, &["Balancers"]);
 }
 
 #[test]
 fn kafkajs_has_another_name_for_round_robin() {
-    let text = scenario("1m", json!({ "t": 4 }), json!({ "client": "kafkajs" }), late(json!({ "client": "librdkafka" })));
-    let words = ["range | roundrobin | RoundRobinAssigner", "a | KafkaJS | - | - | yes", "exact strings"];
+    let text = scenario(
+        "1m",
+        json!({ "t": 4 }),
+        json!({ "client": "kafkajs" }),
+        late(json!({ "client": "librdkafka" })),
+    );
+    let words =
+        ["range | roundrobin | RoundRobinAssigner", "a | KafkaJS | - | - | yes", "exact strings"];
     assert_eq!(find(&text.to_string(), NoCommonAssignor, &words).changes, []);
 }
 
@@ -89,7 +101,8 @@ fn settings_that_the_broker_refuses() {
 
 #[test]
 fn kip_848_or_a_migration_is_refused() {
-    let (new, old) = (json!({ "group.protocol": "consumer" }), json!({ "group.protocol": "classic" }));
+    let (new, old) =
+        (json!({ "group.protocol": "consumer" }), json!({ "group.protocol": "classic" }));
     let policy = "group.consumer.migration.policy";
     for (first, second, key, value, words) in [
         (&new, &new, "group.version", "0", "does not offer"),
@@ -107,13 +120,22 @@ fn kip_848_or_a_migration_is_refused() {
 fn the_newcomer_takes_an_instance_id_under_classic_but_not_under_kip_848() {
     for client in ["java", "librdkafka", "franz-go"] {
         for (protocol, words) in [("classic", "fenced by b"), ("consumer", "b | - | refused")] {
-            let consumer = json!({ "client": client, "group.protocol": protocol, INSTANCE: "same" });
-            cure(scenario("1m", json!({ "t": 4 }), consumer, late(json!({}))), DuplicateInstanceId, &[words]);
+            let consumer =
+                json!({ "client": client, "group.protocol": protocol, INSTANCE: "same" });
+            cure(
+                scenario("1m", json!({ "t": 4 }), consumer, late(json!({}))),
+                DuplicateInstanceId,
+                &[words],
+            );
         }
     }
     let surge = json!([{ "at": 0, "scale": "w", "to": 2 }, { "at": "20s", "restart": "w", "surge": true, "pause": "5s" }]);
     let consumer = json!({ INSTANCE: "{name}", "group.protocol": "consumer" });
-    cure(scenario("2m", json!({ "t": 4 }), consumer.clone(), surge), DuplicateInstanceId, &["surge"]);
+    cure(
+        scenario("2m", json!({ "t": 4 }), consumer.clone(), surge),
+        DuplicateInstanceId,
+        &["surge"],
+    );
     let crash = json!([{ "at": 0, "start": "a" }, { "at": "9s", "kill": "a" }, { "at": "10s", "start": "a" }]);
     cure(scenario("2m", json!({ "t": 4 }), consumer, crash), DuplicateInstanceId, &["had died"]);
 }
@@ -121,16 +143,24 @@ fn the_newcomer_takes_an_instance_id_under_classic_but_not_under_kip_848() {
 #[test]
 fn idle_members_get_their_reason() {
     let two = json!({ "x": 1, "y": 1 });
-    cure(scenario("30s", two.clone(), json!({ "client": "librdkafka" }), fleet(2)), IdleMembers, &["each topic alone"]);
+    cure(
+        scenario("30s", two.clone(), json!({ "client": "librdkafka" }), fleet(2)),
+        IdleMembers,
+        &["each topic alone"],
+    );
     let server_side = json!({ "group.protocol": "consumer", "group.remote.assignor": "range" });
     cure(scenario("30s", two, server_side, fleet(2)), IdleMembers, &["= uniform]"]);
     let spare = scenario("30s", json!({ "t": 2 }), json!({}), fleet(3)).to_string();
-    assert_eq!(find(&spare, IdleMembers, &["more members than partitions"]).severity, Severity::Note);
+    assert_eq!(
+        find(&spare, IdleMembers, &["more members than partitions"]).severity,
+        Severity::Note
+    );
 }
 
 #[test]
 fn sticky_evens_out_counts_and_not_load() {
-    let topics = json!({ "big": { "partitions": 2, "rate": 10 }, "small": { "partitions": 2, "rate": 1 } });
+    let topics =
+        json!({ "big": { "partitions": 2, "rate": 10 }, "small": { "partitions": 2, "rate": 1 } });
     let events = json!([
         { "at": 0, "start": "a", "topics": ["big"] },
         { "at": 0, "start": "b", "topics": ["small"] },
@@ -154,17 +184,27 @@ fn unowned_partitions_say_why_no_rebalance_came() {
     }
     let events = json!([{ "at": 0, "scale": "w", "to": 3 }, { "at": "20s", "restart": "w", "topics": ["x", "y"] }]);
     let consumer = json!({ INSTANCE: "{name}", "topics": ["x"] });
-    cure(scenario("90s", json!({ "x": 6, "y": 6 }), consumer, events), UnownedPartitions, &["y 0–5"]);
+    cure(
+        scenario("90s", json!({ "x": 6, "y": 6 }), consumer, events),
+        UnownedPartitions,
+        &["y 0–5"],
+    );
     for client in ["java", "librdkafka", "sarama"] {
-        let events = json!([{ "at": 0, "start": "a" }, { "at": "10s", "grow": "t", "partitions": 3 }]);
-        cure(scenario("1m", json!({ "t": 2 }), json!({ "client": client }), events), UnownedPartitions, &["t 2", "Wait"]);
+        let events =
+            json!([{ "at": 0, "start": "a" }, { "at": "10s", "grow": "t", "partitions": 3 }]);
+        cure(
+            scenario("1m", json!({ "t": 2 }), json!({ "client": client }), events),
+            UnownedPartitions,
+            &["t 2", "Wait"],
+        );
     }
 }
 
 #[test]
 fn kafkajs_deals_the_leaders_topics_to_everyone() {
     let consumer = json!({ "client": "kafkajs", "topics": ["x"] });
-    let mut text = scenario("1m", json!({ "x": 2, "y": 2 }), consumer, late(json!({ "topics": ["y"] })));
+    let mut text =
+        scenario("1m", json!({ "x": 2, "y": 2 }), consumer, late(json!({ "topics": ["y"] })));
     find(&text.to_string(), AssignedNotSubscribed, &["b | y | x "]);
     find(&text.to_string(), UnownedPartitions, &["y | 0, 1 | b", "only its own topics"]);
     text["events"][1]["topics"] = json!(["x"]);
@@ -182,17 +222,30 @@ fn the_poll_interval_is_set_from_the_work() {
         }
     }
     let batches = json!({ "process_time": "1s", "max.poll.interval.ms": 20_000, "auto.offset.reset": "earliest" });
-    cure(scenario("2m", busy(1, 20.0), batches, fleet(1)), PollIntervalExceeded, &["[max.poll.records = 10]"]);
+    cure(
+        scenario("2m", busy(1, 20.0), batches, fleet(1)),
+        PollIntervalExceeded,
+        &["[max.poll.records = 10]"],
+    );
     let stall = json!([{ "at": 0, "start": "a" }, { "at": "10s", "stall": "a", "for": "60s" }]);
-    let consumer = json!({ "client": "librdkafka", "max.poll.interval.ms": 50_000, "on_error": "die" });
-    cure(scenario("2m", busy(1, 1.0), consumer, stall), PollIntervalExceeded, &["= 120000]", "a ended", "on_error"]);
+    let consumer =
+        json!({ "client": "librdkafka", "max.poll.interval.ms": 50_000, "on_error": "die" });
+    cure(
+        scenario("2m", busy(1, 1.0), consumer, stall),
+        PollIntervalExceeded,
+        &["= 120000]", "a ended", "on_error"],
+    );
 }
 
 #[test]
 fn a_client_without_a_poll_limit_is_held_to_its_rebalance_timeout() {
     let events = json!([{ "at": 0, "start": "a" }, { "at": "10s", "stall": "a", "for": "20s" }, { "at": "11s", "start": "b" }]);
     let consumer = json!({ "client": "sarama", "max.poll.interval.ms": 8000 });
-    cure(scenario("1m", busy(2, 1.0), consumer, events), PollIntervalExceeded, &["Rebalance.Timeout"]);
+    cure(
+        scenario("1m", busy(2, 1.0), consumer, events),
+        PollIntervalExceeded,
+        &["Rebalance.Timeout"],
+    );
 }
 
 #[test]

@@ -57,7 +57,8 @@ fn a_healthy_deploy_gives_none_wherever_the_trace_ends() {
 
 #[test]
 fn a_cut_network_is_not_blamed_on_the_handler() {
-    let events = json!([{ "at": 0, "start": "a" }, { "at": "10s", "disconnect": "a", "for": "50s" }]);
+    let events =
+        json!([{ "at": 0, "start": "a" }, { "at": "10s", "disconnect": "a", "for": "50s" }]);
     let consumer = json!({ "client": "kafkajs", "process_time": "1ms" });
     let text = scenario("2m", json!({ "t": { "partitions": 2, "rate": 1 } }), consumer, events);
     assert_eq!(findings(&text.to_string()), []);

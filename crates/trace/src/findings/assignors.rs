@@ -20,7 +20,8 @@ pub(super) fn is_inconsistent(reply: &Message) -> bool {
 
 /// The classic members other than `newcomer`.
 fn peers(now: &Snapshot, newcomer: ClientId) -> Vec<(ClientId, &Consumer)> {
-    let classic = now.members.iter().filter(|it| it.standing.as_ref().is_none_or(|it| it.is_classic));
+    let classic =
+        now.members.iter().filter(|it| it.standing.as_ref().is_none_or(|it| it.is_classic));
     let clients = classic.filter_map(|member| member.client).filter(|it| *it != newcomer);
     clients.filter_map(|client| Some((client, now.consumers.get(&client)?))).collect()
 }
@@ -77,13 +78,21 @@ pub(super) fn none_in_common(facts: &Facts) -> Option<Finding> {
     Some(finding)
 }
 
-fn advise_on_joining(finding: &mut Finding, who: &str, library: Library, own: &[&str], shared: &[&str]) {
+fn advise_on_joining(
+    finding: &mut Finding,
+    who: &str,
+    library: Library,
+    own: &[&str],
+    shared: &[&str],
+) {
     let key = library.key(STRATEGY);
     let usable = shared.iter().find(|name| library.has_assignor(name));
     if let Some(&name) = usable {
         let mixes = own.iter().any(|it| is_cooperative(it) != is_cooperative(name));
         if mixes && matches!(library, Library::Librdkafka | Library::Unknown) {
-            finding.advise(&format!("To let {who} in now, set its {key} to {name} alone. {NO_MIXING}"));
+            finding.advise(&format!(
+                "To let {who} in now, set its {key} to {name} alone. {NO_MIXING}"
+            ));
             finding.set(STRATEGY, &name);
         } else {
             let list = [own, &[name]].concat().join(",");
@@ -116,7 +125,8 @@ fn tabulate(facts: &Facts, finding: &mut Finding, consumers: &[(ClientId, &Consu
     }
     let row = |&(client, it): &(ClientId, &Consumer)| {
         let offered = offers(it);
-        let marks = headings[2..].iter().map(|name| if offered.contains(name) { "yes" } else { "-" });
+        let marks =
+            headings[2..].iter().map(|name| if offered.contains(name) { "yes" } else { "-" });
         let cells = [facts.name(client), Library::of(it).name()].into_iter().chain(marks);
         cells.map(str::to_owned).collect()
     };
@@ -124,7 +134,13 @@ fn tabulate(facts: &Facts, finding: &mut Finding, consumers: &[(ClientId, &Consu
 }
 
 /// Says how a running group gets to the eager assignor `to`, or under KIP-848 to `server_side`.
-pub(super) fn advise_switch(facts: &Facts, rest: &Rest, finding: &mut Finding, to: &str, server_side: &str) {
+pub(super) fn advise_switch(
+    facts: &Facts,
+    rest: &Rest,
+    finding: &mut Finding,
+    to: &str,
+    server_side: &str,
+) {
     if facts.end.is_kip848() {
         finding.advise(&format!("Set {REMOTE_ASSIGNOR} to {server_side} on every member."));
         return finding.set(REMOTE_ASSIGNOR, &server_side);

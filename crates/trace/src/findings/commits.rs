@@ -33,10 +33,16 @@ enum Meaning {
 
 fn meaning(facts: &Facts, commit: &Commit) -> Option<Meaning> {
     Some(match commit.outcome {
-        Outcome::Refused(ErrorCode::REBALANCE_IN_PROGRESS | ErrorCode::STALE_MEMBER_EPOCH) => Meaning::Retry,
+        Outcome::Refused(ErrorCode::REBALANCE_IN_PROGRESS | ErrorCode::STALE_MEMBER_EPOCH) => {
+            Meaning::Retry
+        }
         // The broker checks the member first, so this one is in the generation that it has yet to hear of.
-        Outcome::Refused(ErrorCode::ILLEGAL_GENERATION) if commit.sent <= commit.held => Meaning::Retry,
-        Outcome::Refused(ErrorCode::ILLEGAL_GENERATION | ErrorCode::UNKNOWN_MEMBER_ID) => Meaning::Rejoin,
+        Outcome::Refused(ErrorCode::ILLEGAL_GENERATION) if commit.sent <= commit.held => {
+            Meaning::Retry
+        }
+        Outcome::Refused(ErrorCode::ILLEGAL_GENERATION | ErrorCode::UNKNOWN_MEMBER_ID) => {
+            Meaning::Rejoin
+        }
         Outcome::Refused(ErrorCode::FENCED_INSTANCE_ID) => Meaning::Fatal,
         Outcome::Withheld => {
             let events = facts.events_from(commit.client, commit.step).iter();
@@ -69,7 +75,8 @@ fn failures<'a>(facts: &Facts<'a>) -> Vec<Failure<'a>> {
         {
             let earlier = failures.partition_point(|it| it.commit.step < start.step);
             let own = failures[..earlier].iter_mut().rfind(|it| it.commit.client == client);
-            if let Some(failure) = own.filter(|it| it.extra.is_none() && it.led_to(start, since_ms)) {
+            if let Some(failure) = own.filter(|it| it.extra.is_none() && it.led_to(start, since_ms))
+            {
                 failure.extra = Some(rebalance);
             }
         }
@@ -83,7 +90,9 @@ impl Failure<'_> {
     fn led_to(&self, start: &Start, since_ms: u64) -> bool {
         self.meaning == Meaning::Retry
             && match start.cause {
-                Cause::MemberRejoined => self.commit.at_ms >= since_ms && self.commit.outcome != Outcome::Withheld,
+                Cause::MemberRejoined => {
+                    self.commit.at_ms >= since_ms && self.commit.outcome != Outcome::Withheld
+                }
                 Cause::MemberLeft | Cause::SessionExpired => self.is_fatal_to_application,
                 _ => false,
             }
@@ -113,14 +122,16 @@ pub(super) fn refused(facts: &Facts) -> Option<Finding> {
     let retriable = || failures.iter().filter(|it| it.meaning == Meaning::Retry);
     let consumer_of = |client: ClientId| facts.end.consumers.get(&client);
     let is_applications = |it: &&Failure| {
-        consumer_of(it.commit.client).is_some_and(|it| !matches!(setting(it, "commit"), "" | "auto"))
+        consumer_of(it.commit.client)
+            .is_some_and(|it| !matches!(setting(it, "commit"), "" | "auto"))
     };
     let worst = (retriable().find(|it| it.is_fatal_to_application))
         .or_else(|| retriable().find(|it| it.extra.is_some()))
         .or_else(|| retriable().find(is_applications))?;
     let (commit, who) = (worst.commit, facts.name(worst.commit.client));
     let library = Library::of(consumer_of(commit.client)?);
-    let title = format!("{} failed during a rebalance", words::count(retriable().count(), "commit"));
+    let title =
+        format!("{} failed during a rebalance", words::count(retriable().count(), "commit"));
     let mut finding = Finding::new(FindingKind::CommitRefused, Severity::Note, title);
     facts.cite(&mut finding, worst.step, &format!("{who}'s commit failed: {}.", commit.describe()));
     finding.say("That error means retry: the member is still in the group.");
@@ -135,7 +146,11 @@ pub(super) fn refused(facts: &Facts) -> Option<Finding> {
         ),
     });
     if let Some(start) = worst.extra.and_then(|it| it.start.as_ref()) {
-        facts.cite(&mut finding, start.step, &format!("a rebalance began because {}.", start.cause.describe(who)));
+        facts.cite(
+            &mut finding,
+            start.step,
+            &format!("a rebalance began because {}.", start.cause.describe(who)),
+        );
     }
     if worst.is_fatal_to_application {
         finding.severity = Severity::Error;
@@ -152,9 +167,13 @@ pub(super) fn refused(facts: &Facts) -> Option<Finding> {
         finding.severity = Severity::Warning;
         finding.title += &format!(", and caused {}", words::count(extras.len(), "more rebalance"));
         finding.advise(match library {
-            Library::Librdkafka => "Before 2.10.0, librdkafka drops its whole assignment on this error. Upgrade it.",
+            Library::Librdkafka => {
+                "Before 2.10.0, librdkafka drops its whole assignment on this error. Upgrade it."
+            }
             Library::FranzGo => "Use BlockRebalanceOnPoll, and commit before AllowRebalance.",
-            _ => "Hold commits back from the start of a rebalance until the new assignment has come.",
+            _ => {
+                "Hold commits back from the start of a rebalance until the new assignment has come."
+            }
         });
         if consumer_of(commit.client).is_some_and(|it| setting(it, STALE_COMMIT_BUG) == "true") {
             finding.set(STALE_COMMIT_BUG, &false);

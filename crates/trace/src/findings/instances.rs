@@ -28,23 +28,32 @@ fn fenced(facts: &Facts) -> Option<Finding> {
     let mut takeovers = SortedMap::new();
     for &(step, event) in &facts.group_events {
         if let GroupEvent::MemberReplaced { old_id, member_id, instance_id } = event {
-            takeovers.insert(old_id.as_str(), Takeover { step, instance_id, old_id, new_id: member_id });
+            takeovers
+                .insert(old_id.as_str(), Takeover { step, instance_id, old_id, new_id: member_id });
         }
     }
     let mut clashes: Vec<(Takeover, usize, &Message)> = Vec::new();
-    let refusals = || facts.refusals.iter().filter(|it| it.1.error == ErrorCode::FENCED_INSTANCE_ID);
+    let refusals =
+        || facts.refusals.iter().filter(|it| it.1.error == ErrorCode::FENCED_INSTANCE_ID);
     for &(step, reply) in refusals() {
         let takeover = sender_id(facts, step, reply).and_then(|id| takeovers.remove(id.as_str()));
         clashes.extend(takeover.filter(|it| it.step <= step).map(|it| (it, step, reply)));
     }
     let (first, step, reply) = clashes.first()?;
-    let name = |id| facts.analysis.name_of(facts.trace, id);
+    let name = |id: &str| facts.analysis.name_of(facts.trace, id).to_owned();
     let (winner, loser) = (name(first.new_id), facts.name(reply.client));
     let mut finding = begin(first.instance_id);
-    let clause = format!("{winner} joined as {}, and took the place of member {}.", first.instance_id, words::short_id(first.old_id));
+    let clause = format!(
+        "{winner} joined as {}, and took the place of member {}.",
+        first.instance_id,
+        words::short_id(first.old_id)
+    );
     facts.cite(&mut finding, first.step, &clause);
     let fate = if facts.failed_at(reply.client, *step) { ", and it ended" } else { "" };
-    let clause = format!("{loser} was still running as that member. Its {} got {}{fate}.", reply.api, reply.error);
+    let clause = format!(
+        "{loser} was still running as that member. Its {} got {}{fate}.",
+        reply.api, reply.error
+    );
     facts.cite(&mut finding, *step, &clause);
     finding.say(format!(
         "The newcomer always wins, so processes that restart fence each other in turn. The error came {}.",
@@ -52,8 +61,14 @@ fn fenced(facts: &Facts) -> Option<Finding> {
     ));
     let row = |(it, ..): &(Takeover, usize, &Message)| {
         let at = words::time(facts.at_ms(it.step));
-        let fate = format!("fenced by {} ({}) at {at}", name(it.new_id), words::short_id(it.new_id));
-        vec![it.instance_id.to_owned(), name(it.old_id).to_owned(), words::short_id(it.old_id), fate]
+        let fate =
+            format!("fenced by {} ({}) at {at}", name(it.new_id), words::short_id(it.new_id));
+        vec![
+            it.instance_id.to_owned(),
+            name(it.old_id),
+            words::short_id(it.old_id),
+            fate,
+        ]
     };
     finding.tabulate(&HEADINGS, clashes.iter().map(row).collect());
     advise(facts, &mut finding, reply, first.instance_id);
@@ -79,28 +94,41 @@ fn sender_id(facts: &Facts, step: usize, reply: &Message) -> Option<String> {
 
 /// Under KIP-848 the holder wins, even if it is dead.
 fn unreleased(facts: &Facts) -> Option<Finding> {
-    let refusals = || facts.refusals.iter().filter(|it| it.1.error == ErrorCode::UNRELEASED_INSTANCE_ID);
+    let refusals =
+        || facts.refusals.iter().filter(|it| it.1.error == ErrorCode::UNRELEASED_INSTANCE_ID);
     let &(step, reply) = refusals().next()?;
     let now = facts.before(reply.request.unwrap_or(step));
     let instance_id = now.consumers.get(&reply.client)?.instance_id()?;
     let holder = now.members.iter().find(|member| {
         member.standing.as_ref().is_some_and(|it| it.instance_id.as_deref() == Some(instance_id))
     })?;
-    let (who, holder_name) = (facts.name(reply.client), facts.analysis.name_of(facts.trace, &holder.id));
+    let (who, holder_name) =
+        (facts.name(reply.client), facts.analysis.name_of(facts.trace, &holder.id));
     let mut finding = begin(instance_id);
     let fate = if facts.failed_at(reply.client, step) { ", and ended" } else { "" };
-    facts.cite(&mut finding, step, &format!("{who} asked to join as {instance_id}, got {}{fate}.", reply.error));
+    facts.cite(
+        &mut finding,
+        step,
+        &format!("{who} asked to join as {instance_id}, got {}{fate}.", reply.error),
+    );
     finding.say(format!(
         "Under KIP-848 the newcomer loses: the id stays with its member until that leaves or its \
          session expires. The error came {}.",
         times(refusals().count())
     ));
-    let row = |name: &str, id: &str, fate: &str| [instance_id, name, id, fate].map(str::to_owned).to_vec();
-    finding.tabulate(&HEADINGS, vec![row(holder_name, &holder.id, "kept it"), row(who, "-", "refused")]);
-    let has_ended = holder.client.and_then(|it| now.consumers.get(&it)).is_some_and(|it| !it.is_running());
+    let row = |name: &str, id: &str, fate: &str| {
+        [instance_id, name, id, fate].map(str::to_owned).to_vec()
+    };
+    finding.tabulate(
+        &HEADINGS,
+        vec![row(holder_name, &holder.id, "kept it"), row(who, "-", "refused")],
+    );
+    let has_ended =
+        holder.client.and_then(|it| now.consumers.get(&it)).is_some_and(|it| !it.is_running());
     // A server sees every process with one instance id as one consumer, so it cannot tell.
     if !facts.trace.is_observed && (has_ended || now.is_superseded(&holder.id)) {
-        finding.title = format!("The instance id {instance_id} was still held by a process that had died");
+        finding.title =
+            format!("The instance id {instance_id} was still held by a process that had died");
         finding.advise(
             "Close the consumer before its process ends, or wait for group.consumer.session.timeout.ms \
              before starting it again. Without an instance id, a new process joins at once.",
@@ -118,7 +146,11 @@ fn begin(instance_id: &str) -> Finding {
 }
 
 fn advise(facts: &Facts, finding: &mut Finding, reply: &Message, instance_id: &str) {
-    let key = facts.end.consumers.get(&reply.client).map_or(INSTANCE_ID, |it| Library::of(it).key(INSTANCE_ID));
+    let key = facts
+        .end
+        .consumers
+        .get(&reply.client)
+        .map_or(INSTANCE_ID, |it| Library::of(it).key(INSTANCE_ID));
     let is_surge = facts.happenings.iter().any(|it| {
         matches!(it.2, Happening::Rollout(RolloutStage::Surging { shared_instance_id: Some(id), .. }) if id == instance_id)
     });

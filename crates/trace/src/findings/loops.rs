@@ -44,10 +44,14 @@ pub(super) fn no_progress(facts: &Facts, found: &[Finding]) -> Option<Finding> {
 
 /// Takes over the advice of the finding that names the cause, if there is one.
 fn take_cure(symptom: &mut Finding, found: &[Finding]) -> bool {
-    use FindingKind::{CommitRefused, DuplicateInstanceId, HeartbeatsStopped, PollIntervalExceeded};
+    use FindingKind::{
+        CommitRefused, DuplicateInstanceId, HeartbeatsStopped, PollIntervalExceeded,
+    };
     let cause = found.iter().find(|it| {
-        matches!(it.kind, DuplicateInstanceId | PollIntervalExceeded | HeartbeatsStopped | CommitRefused)
-            && it.severity != Severity::Note
+        matches!(
+            it.kind,
+            DuplicateInstanceId | PollIntervalExceeded | HeartbeatsStopped | CommitRefused
+        ) && it.severity != Severity::Note
     });
     let Some(cause) = cause else { return false };
     symptom.say(format!("Its cause is another finding: {}.", cause.title));
@@ -66,7 +70,12 @@ fn longest_run<'a>(facts: &Facts<'a>) -> Vec<Round<'a>> {
         let Some(start) = &rebalance.start else { continue };
         while let Some(&(_, client, happening)) = happenings.next_if(|it| it.0 <= start.step) {
             match (client, happening) {
-                (_, Happening::Rollout(_) | Happening::Recognized { .. } | Happening::Tampered { .. }) => continue,
+                (
+                    _,
+                    Happening::Rollout(_)
+                    | Happening::Recognized { .. }
+                    | Happening::Tampered { .. },
+                ) => continue,
                 (None, _) => runs.clear(),
                 _ => drop(runs.remove(&client)),
             }
@@ -86,7 +95,10 @@ fn longest_run<'a>(facts: &Facts<'a>) -> Vec<Round<'a>> {
                 run
             }
         };
-        if run.last().is_some_and(|last: &Round| start.at_ms.saturating_sub(last.1.at_ms) > MAX_GAP_MS) {
+        if run
+            .last()
+            .is_some_and(|last: &Round| start.at_ms.saturating_sub(last.1.at_ms) > MAX_GAP_MS)
+        {
             run.clear();
         }
         run.push((rebalance, start));
@@ -103,30 +115,51 @@ pub(super) fn rebalance_loop(facts: &Facts, found: &[Finding]) -> Option<Finding
     let run = longest_run(facts);
     if run.len() < LOOP_ROUNDS {
         // A client that takes the error for fatal goes round only as its process is restarted.
-        let stored = facts.group_events.iter().rfind(|it| matches!(it.1, GroupEvent::Stabilized { .. }));
+        let stored =
+            facts.group_events.iter().rfind(|it| matches!(it.1, GroupEvent::Stabilized { .. }));
         let title = "The group cannot finish a rebalance".to_owned();
         let mut finding = Finding::new(FindingKind::RebalanceLoop, Severity::Error, title);
         return hint_at_size(facts, &mut finding, stored.map_or(0, |it| it.0)).then_some(finding);
     }
     let (first, last) = (run[0].1, run[run.len() - 1].1);
-    let name = |it: &Start| it.trigger.as_ref().map_or("a member", |id| facts.analysis.name_of(facts.trace, id)).to_owned();
+    let name = |it: &Start| {
+        it.trigger
+            .as_ref()
+            .map_or("a member", |id| facts.analysis.name_of(facts.trace, id))
+            .to_owned()
+    };
     let starts = facts.analysis.rebalances().iter().filter_map(|it| Some((it, it.start.as_ref()?)));
-    let rounds: Vec<Round> = starts.filter(|it| (first.step..=last.step).contains(&it.1.step)).collect();
+    let rounds: Vec<Round> =
+        starts.filter(|it| (first.step..=last.step).contains(&it.1.step)).collect();
     let span = words::span(last.at_ms.saturating_sub(first.at_ms));
     let title = format!("A rebalance loop: {} in {span}", words::count(rounds.len(), "rebalance"));
     let mut finding = Finding::new(FindingKind::RebalanceLoop, Severity::Error, title);
-    facts.cite(&mut finding, first.step, &format!("it began: {}.", first.cause.describe(&name(first))));
-    let clause = format!("{}. No start, stop or fault explains these.", last.cause.describe(&name(last)));
+    facts.cite(
+        &mut finding,
+        first.step,
+        &format!("it began: {}.", first.cause.describe(&name(first))),
+    );
+    let clause =
+        format!("{}. No start, stop or fault explains these.", last.cause.describe(&name(last)));
     facts.cite(&mut finding, last.step, &clause);
-    let row = |(it, start): &Round| vec![it.generation.to_string(), words::time(start.at_ms), start.cause.describe(&name(start))];
+    let row = |(it, start): &Round| {
+        vec![
+            it.generation.to_string(),
+            words::time(start.at_ms),
+            start.cause.describe(&name(start)),
+        ]
+    };
     let counter = if run[0].0.is_kip848 { "epoch" } else { "generation" };
     finding.tabulate(&[counter, "started", "cause"], rounds.iter().map(row).collect());
     if hint_at_size(facts, &mut finding, first.step) {
         return Some(finding);
     }
-    let culprit = last.trigger.as_ref().and_then(|id| facts.end.consumers.get(&facts.end.client_of(id)?));
+    let culprit =
+        last.trigger.as_ref().and_then(|id| facts.end.consumers.get(&facts.end.client_of(id)?));
     if last.cause == Cause::AssignmentRefused {
-        finding.say("It is given a topic that it does not subscribe to, refuses that, and joins again.");
+        finding.say(
+            "It is given a topic that it does not subscribe to, refuses that, and joins again.",
+        );
         if run[0].0.protocol.as_deref() == Some("sticky") {
             finding.advise("sticky keeps handing it a partition of a topic that it has dropped. Restart it, which clears its claim, or use range.");
             finding.set(STRATEGY, &"range");
@@ -146,17 +179,28 @@ pub(super) fn rebalance_loop(facts: &Facts, found: &[Finding]) -> Option<Finding
 /// Says what a SyncGroup that got -1 after step `since` most likely means, if there is one.
 fn hint_at_size(facts: &Facts, finding: &mut Finding, since: usize) -> bool {
     let refusals = facts.refusals.iter().filter(|(step, it)| {
-        *step >= since && (it.api, it.error) == (ApiKey::SYNC_GROUP, ErrorCode::UNKNOWN_SERVER_ERROR)
+        *step >= since
+            && (it.api, it.error) == (ApiKey::SYNC_GROUP, ErrorCode::UNKNOWN_SERVER_ERROR)
     });
     let Some(&(step, reply)) = refusals.clone().next() else { return false };
-    let clause = format!("{}'s SyncGroup got {}, which came {}.", facts.name(reply.client), reply.error, times(refusals.count()));
+    let clause = format!(
+        "{}'s SyncGroup got {}, which came {}.",
+        facts.name(reply.client),
+        reply.error,
+        times(refusals.count())
+    );
     facts.cite(finding, step, &clause);
     let size = |it: &crate::Message| it.bytes.as_ref().map_or(0, |bytes| bytes.len());
     let requests = facts.syncs.iter().filter(|it| it.1.direction == Direction::Request);
     let assignments = requests.map(|it| size(it.1)).max().unwrap_or(0);
     let joins = facts.trace.steps[..step].iter().filter_map(|it| it.message());
-    let joins = joins.filter(|it| it.api == ApiKey::JOIN_GROUP && it.direction == Direction::Response);
-    let subscriptions = joins.filter(|it| facts.end.consumers.contains_key(&it.client)).map(size).max().unwrap_or(0);
+    let joins =
+        joins.filter(|it| it.api == ApiKey::JOIN_GROUP && it.direction == Direction::Response);
+    let subscriptions = joins
+        .filter(|it| facts.end.consumers.contains_key(&it.client))
+        .map(size)
+        .max()
+        .unwrap_or(0);
     if assignments > 0 {
         finding.say(format!(
             "The leader's SyncGroup is {assignments} bytes, and the members' subscriptions are \
@@ -168,6 +212,9 @@ fn hint_at_size(facts: &Facts, finding: &mut Finding, since: usize) -> bool {
          {RECORD_LIMIT_BYTES} bytes by default. If the broker's log says so, raise max.message.bytes on \
          that topic or message.max.bytes on the broker, or split the group."
     ));
-    finding.set_on_broker("message.max.bytes", &RECORD_LIMIT_BYTES.max(2 * (assignments + subscriptions)));
+    finding.set_on_broker(
+        "message.max.bytes",
+        &RECORD_LIMIT_BYTES.max(2 * (assignments + subscriptions)),
+    );
     true
 }

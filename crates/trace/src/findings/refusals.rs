@@ -67,7 +67,9 @@ fn by_broker(facts: &Facts, error: ErrorCode) -> Option<Finding> {
             "its server assignor"
         }
         _ => {
-            finding.advise("Write the pattern in RE2's syntax, which has no lookaround or back-references.");
+            finding.advise(
+                "Write the pattern in RE2's syntax, which has no lookaround or back-references.",
+            );
             "its pattern"
         }
     };
@@ -107,7 +109,8 @@ fn upgrade_refused(facts: &Facts) -> Option<Finding> {
     let refusals = || facts.refusals.iter().filter(|it| is_it(it.1));
     let &(step, reply) = refusals().next()?;
     let names = facts.names(&mut refusals().map(|it| it.1.client));
-    let mut finding = refusal(format!("The group cannot move to KIP-848 while it runs, and refused {names}"));
+    let mut finding =
+        refusal(format!("The group cannot move to KIP-848 while it runs, and refused {names}"));
     cite_refusal(facts, &mut finding, step, reply);
     if brokers_words(reply).is_some_and(|it| it.contains("disabled")) {
         finding.advise(&format!("Set the broker's {POLICY} to bidirectional or upgrade."));
@@ -126,9 +129,11 @@ fn upgrade_refused(facts: &Facts) -> Option<Finding> {
 fn classic_refused(facts: &Facts) -> Option<Finding> {
     let refusals = || facts.refusals.iter().filter(|it| is_inconsistent(it.1));
     let &(step, reply) = refusals().next()?;
-    is_kept_out_by_policy(&facts.before(reply.request.unwrap_or(step)), reply.client).then_some(())?;
+    is_kept_out_by_policy(&facts.before(reply.request.unwrap_or(step)), reply.client)
+        .then_some(())?;
     let names = facts.names(&mut refusals().map(|it| it.1.client));
-    let mut finding = refusal(format!("The KIP-848 group takes no classic members, and refused {names}"));
+    let mut finding =
+        refusal(format!("The KIP-848 group takes no classic members, and refused {names}"));
     cite_refusal(facts, &mut finding, step, reply);
     finding.say("Its assignors do not clash with any member's, which leaves the migration policy.");
     finding.advise(&format!(
@@ -157,7 +162,10 @@ fn not_offered(facts: &Facts) -> Option<Finding> {
     match facts.trace.steps[step].message().filter(|it| is_it(it)) {
         Some(reply) => cite_refusal(facts, &mut finding, step, reply),
         None => {
-            let clause = format!("{} found no ConsumerGroupHeartbeat among the broker's APIs, and ended.", facts.name(client));
+            let clause = format!(
+                "{} found no ConsumerGroupHeartbeat among the broker's APIs, and ended.",
+                facts.name(client)
+            );
             facts.cite(&mut finding, step, &clause);
         }
     }

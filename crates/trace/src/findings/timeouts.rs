@@ -24,7 +24,9 @@ struct Dropout {
 /// The members that the coordinator removed for one of these reasons while their process was in reach.
 fn removed_alive(facts: &Facts, reasons: &[Removal]) -> Vec<Dropout> {
     let removals = facts.group_events.iter().filter_map(|&(step, event)| match event {
-        GroupEvent::MemberRemoved { member_id, why } if reasons.contains(why) => Some((step, member_id)),
+        GroupEvent::MemberRemoved { member_id, why } if reasons.contains(why) => {
+            Some((step, member_id))
+        }
         _ => None,
     });
     let alive = removals.take(MAX_EXAMINED).filter_map(|(step, id)| {
@@ -63,14 +65,18 @@ fn roomy_ms(work_ms: Millis, most_ms: Millis) -> Millis {
 pub(super) fn missed_polls(facts: &Facts) -> Option<Finding> {
     let mut misses: Vec<(usize, ClientId)> = Vec::new();
     for client in facts.clients() {
-        let is_miss = |it: &&(usize, &MemberEvent)| *it.1 == MemberEvent::Leaving(LeaveReason::PollIntervalExceeded);
+        let is_miss = |it: &&(usize, &MemberEvent)| {
+            *it.1 == MemberEvent::Leaving(LeaveReason::PollIntervalExceeded)
+        };
         misses.extend(facts.events_of(client).iter().filter(is_miss).map(|it| (it.0, client)));
     }
     if misses.is_empty() {
         // A broker's log has only the reason that the member gave for leaving.
         let starts = facts.analysis.rebalances().iter().filter_map(|it| it.start.as_ref());
         let starts = starts.filter(|it| it.cause == Cause::PollIntervalExceeded);
-        misses.extend(starts.filter_map(|it| Some((it.step, facts.end.client_of(it.trigger.as_ref()?)?))));
+        misses.extend(
+            starts.filter_map(|it| Some((it.step, facts.end.client_of(it.trigger.as_ref()?)?))),
+        );
     }
     let has_left = !misses.is_empty();
     if !has_left {
@@ -82,9 +88,14 @@ pub(super) fn missed_polls(facts: &Facts) -> Option<Finding> {
     let drop = Dropout { step, client, consumer: facts.before(step).consumers.remove(&client)? };
     let (who, key) = (facts.name(client), Library::of(&drop.consumer).key(MAX_POLL));
     let names = facts.names(&mut misses.iter().map(|it| it.1));
-    let title = format!("{key} is shorter than the work: {names} dropped out {}", times(misses.len()));
+    let title =
+        format!("{key} is shorter than the work: {names} dropped out {}", times(misses.len()));
     let mut finding = Finding::new(FindingKind::PollIntervalExceeded, Severity::Warning, title);
-    let limit = drop.consumer.setting_ms(MAX_POLL).map(|ms| format!(" ({})", words::span(ms))).unwrap_or_default();
+    let limit = drop
+        .consumer
+        .setting_ms(MAX_POLL)
+        .map(|ms| format!(" ({})", words::span(ms)))
+        .unwrap_or_default();
     let clause = match has_left {
         true => format!("{who} had not polled for {key}{limit}, and gave up its place."),
         false => format!("{who} was removed, as it had held up a rebalance for {key}{limit}."),
@@ -146,7 +157,9 @@ fn advise_on_work(facts: &Facts, finding: &mut Finding, drop: &Dropout) {
 
 fn tell_aftermath(facts: &Facts, finding: &mut Finding, drop: &Dropout) {
     let who = facts.name(drop.client);
-    let is_outcome = |it: &&(usize, &MemberEvent)| matches!(it.1, MemberEvent::Assigned { .. } | MemberEvent::Failed { .. });
+    let is_outcome = |it: &&(usize, &MemberEvent)| {
+        matches!(it.1, MemberEvent::Assigned { .. } | MemberEvent::Failed { .. })
+    };
     let outcome = facts.events_from(drop.client, drop.step).iter().find(is_outcome);
     let until = outcome.map_or(usize::MAX, |it| it.0);
     let failed_commit = facts.flow.commits().iter().find(|it| {
@@ -155,14 +168,20 @@ fn tell_aftermath(facts: &Facts, finding: &mut Finding, drop: &Dropout) {
             && matches!(it.outcome, Outcome::Refused(_) | Outcome::Withheld)
     });
     if let Some(commit) = failed_commit {
-        facts.cite(finding, commit.step, &format!("its commit failed ({}), so that work is done again.", commit.describe()));
+        facts.cite(
+            finding,
+            commit.step,
+            &format!("its commit failed ({}), so that work is done again.", commit.describe()),
+        );
     }
     match outcome {
         Some(&(step, MemberEvent::Failed { .. })) => {
             facts.cite(finding, step, &format!("{who} ended on the error."));
             finding.severity = Severity::Error;
             if setting(&drop.consumer, "on_error") == "die" {
-                finding.advise("The error is not fatal: catch it and poll again, and the consumer rejoins.");
+                finding.advise(
+                    "The error is not fatal: catch it and poll again, and the consumer rejoins.",
+                );
                 finding.set("on_error", &"continue");
             }
         }
@@ -175,45 +194,69 @@ pub(super) fn stopped_heartbeats(facts: &Facts) -> Option<Finding> {
     let may_stop = |it: &Consumer| matches!(Library::of(it), Library::KafkaJs | Library::Unknown);
     facts.end.consumers.values().any(may_stop).then_some(())?;
     let comeback = |drop: &Dropout| {
-        let mut later = facts.refusals[facts.refusals.partition_point(|it| it.0 < drop.step)..].iter();
-        later.find(|it| it.1.client == drop.client).filter(|it| it.1.error == ErrorCode::UNKNOWN_MEMBER_ID)
+        let mut later =
+            facts.refusals[facts.refusals.partition_point(|it| it.0 < drop.step)..].iter();
+        later
+            .find(|it| it.1.client == drop.client)
+            .filter(|it| it.1.error == ErrorCode::UNKNOWN_MEMBER_ID)
     };
-    let record_ms = |drop: &Dropout| facts.reading(drop.client, drop.step).map_or(0, |it| it.process_us.div_ceil(1000));
+    let record_ms = |drop: &Dropout| {
+        facts.reading(drop.client, drop.step).map_or(0, |it| it.process_us.div_ceil(1000))
+    };
     let mut drops = removed_alive(facts, &[Removal::SessionExpired]);
     drops.retain(|it| {
         let was_busy = match facts.trace.is_observed {
             true => comeback(it).is_some(),
             false => it.consumer.stalled || record_ms(it) > 0,
         };
-        was_busy && may_stop(&it.consumer) && setting(&it.consumer, "heartbeat_in_handler") != "true"
+        was_busy
+            && may_stop(&it.consumer)
+            && setting(&it.consumer, "heartbeat_in_handler") != "true"
     });
     let drop = drops.first()?;
     let (who, library) = (facts.name(drop.client), Library::of(&drop.consumer));
     let (key, names) = (library.key(SESSION), facts.names(&mut drops.iter().map(|it| it.client)));
-    let title = format!("Heartbeats stop while the application works: {names} dropped out {}", times(drops.len()));
+    let title = format!(
+        "Heartbeats stop while the application works: {names} dropped out {}",
+        times(drops.len())
+    );
     let mut finding = Finding::new(FindingKind::HeartbeatsStopped, Severity::Warning, title);
     let session_ms = drop.consumer.setting_ms(SESSION);
     let limit = session_ms.map(|ms| format!(" ({})", words::span(ms))).unwrap_or_default();
-    let clause = format!("{who} had sent no heartbeat for {key}{limit}, and was removed while still connected.");
+    let clause = format!(
+        "{who} had sent no heartbeat for {key}{limit}, and was removed while still connected."
+    );
     facts.cite(&mut finding, drop.step, &clause);
     if let Some(&(step, reply)) = comeback(drop) {
-        facts.cite(&mut finding, step, &format!("it spoke again, and its {} got {}.", reply.api, reply.error));
+        facts.cite(
+            &mut finding,
+            step,
+            &format!("it spoke again, and its {} got {}.", reply.api, reply.error),
+        );
     }
     if library != Library::KafkaJs {
-        finding.title = format!("Heartbeats stopped in a live process: {names} dropped out {}", times(drops.len()));
+        finding.title = format!(
+            "Heartbeats stopped in a live process: {names} dropped out {}",
+            times(drops.len())
+        );
         finding.advise(&format!(
             "If this client heartbeats on the thread that processes records, yield to it more often. \
              Otherwise look for a pause of the whole process. Or raise {key} above the longest silence."
         ));
         return Some(finding);
     }
-    finding.say("KafkaJS has no background heartbeat: it sends one only between calls of the handler.");
+    finding.say(
+        "KafkaJS has no background heartbeat: it sends one only between calls of the handler.",
+    );
     finding.advise("Call heartbeat() from the handler after each record. Raising rebalanceTimeout will not help.");
     finding.set("heartbeat_in_handler", &true);
     let longest_ms = record_ms(drop);
     if session_ms.is_some_and(|ms| longest_ms >= ms) {
         let wanted_ms = roomy_ms(longest_ms, MAX_SESSION_MS);
-        finding.advise(&format!("One record takes {}, so also raise {key} to {wanted_ms}.", words::span(longest_ms)));
+        finding.advise(&format!(
+            "One record takes {}, so also raise {key} to {wanted_ms}.",
+            words::span(longest_ms)
+        ));
         finding.set(SESSION, &wanted_ms);
     }
     Some(finding)
