@@ -98,6 +98,7 @@ fn row_json(row: &Row) -> Value {
         "peak_lag": it.map(|it| it.peak_lag),
         "partition_spread": it.map(|it| it.partition_spread),
         "load_spread": it.map(|it| it.load_spread.0 as f64 / 1e6),
+        "findings": it.map(|it| &it.findings),
         "troubles": it.map(|it| &it.troubles),
         "expectations": it.map(|it| expectations_json(&it.judgements)),
     })

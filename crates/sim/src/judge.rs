@@ -117,6 +117,16 @@ impl Judge<'_> {
                 });
                 (Value::Flag(wanted), found)
             }
+            &Expectation::Finds(kind, is_wanted) => {
+                let all = self.summary.findings.iter();
+                let found: Vec<_> =
+                    all.filter(|it| kind.is_none_or(|kind| it.kind == kind)).collect();
+                let (count, title) = (found.len() as u64, found.first().map(|it| it.title.clone()));
+                match is_wanted {
+                    true => (Value::Flag(true), Ok((Value::Flag(count > 0), None, count > 0))),
+                    false => (Value::Count(0), Ok((Value::Count(count), title, count == 0))),
+                }
+            }
             Expectation::Owner { topic, partition, consumer } => {
                 let owners = self.summary.assignment.iter().filter_map(|(name, owned)| {
                     owned.get(topic)?.contains(partition).then(|| name.clone())

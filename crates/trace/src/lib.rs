@@ -24,7 +24,9 @@ pub mod words;
 
 pub use analysis::{Analysis, Weight};
 pub use consumer::{Consumer, Process};
-pub use findings::{Evidence, Finding, FindingKind, FindingTable, SettingChange, Severity, findings};
+pub use findings::{
+    Evidence, Finding, FindingKind, FindingTable, SettingChange, Severity, findings,
+};
 pub use flow::{
     Commit, CommitCounts, CommitOutcome, Flow, Lag, Load, NoProgress, PartitionLag, Records,
 };

@@ -4,7 +4,7 @@ use super::Comparison;
 
 const HEADER: &str = "strategy,static,measure_from_ms,assignor,rebalance_count,moved,fewest_moves,\
     unread_partition_ms,duplicates,lost,peak_lag_processing,peak_lag_commits,partition_spread,\
-    load_spread,expectations_met,expectations_failed,troubles,failures,not_played,changes\r\n";
+    load_spread,expectations_met,expectations_failed,troubles,failures,findings,not_played,changes\r\n";
 
 impl Comparison {
     /// RFC 4180, with a header. A row that could not be played has no figures.
@@ -30,7 +30,7 @@ impl Comparison {
                 let failures: Vec<String> = it.failures().collect();
                 let (met, failed) = (it.judgements.len() - failures.len(), failures.len());
                 cells.extend([it.load_spread.to_string(), met.to_string(), failed.to_string()]);
-                cells.extend([text(&it.troubles), text(&failures)]);
+                cells.extend([text(&it.troubles), text(&failures), it.finding_names().join(" ")]);
             }
             cells.resize(HEADER.split(',').count() - 2, String::new());
             let not_played = row.outcome.as_ref().err().map_or(&[][..], std::slice::from_ref);

@@ -1,7 +1,7 @@
 //! What one run cost.
 
 use groupscope_events::{Millis, Rate};
-use groupscope_trace::{Analysis, Lag, Summary, words};
+use groupscope_trace::{Analysis, FindingKind, Lag, Summary, words};
 
 use super::fewest::fewest_moves;
 use super::plot::Plot;
@@ -29,6 +29,8 @@ pub struct Outcome {
     /// Why the figures may flatter it: consumers that failed, or a rollout that did not finish.
     pub troubles: Vec<String>,
     pub judgements: Vec<Judgement>,
+    /// Each kind once, the gravest first.
+    pub findings: Vec<FindingKind>,
     pub(super) has_records: bool,
     pub(super) plot: Plot,
 }
@@ -44,6 +46,8 @@ impl Outcome {
         let (records, at_end) = costs.records.zip(summary.records.as_ref()).ok_or(UNCOUNTED)?;
         let owned = summary.assignment.values();
         let counts: Vec<usize> = owned.map(|it| it.values().map(Vec::len).sum()).collect();
+        let mut findings: Vec<FindingKind> = summary.findings.iter().map(|it| it.kind).collect();
+        findings.dedup();
         Ok(Self {
             assignor: summary.rebalances.iter().rev().find_map(|row| row.protocol.clone()),
             rebalances: costs.rebalances,
@@ -57,6 +61,7 @@ impl Outcome {
             load_spread: at_end.load_spread,
             troubles: troubles(run, analysis, &summary),
             judgements: run.judge_by(analysis, &summary, &costs),
+            findings,
             has_records: run.scenario().has_records(),
             plot: Plot::new(run, analysis, names),
         })

@@ -44,6 +44,10 @@ impl Row {
 }
 
 impl Outcome {
+    pub(super) fn finding_names(&self) -> Vec<&'static str> {
+        self.findings.iter().map(|kind| kind.name()).collect()
+    }
+
     pub(super) fn failures(&self) -> impl Iterator<Item = String> {
         self.judgements.iter().filter(|it| !it.passed).map(|it| it.sentence() + ".")
     }
@@ -66,7 +70,13 @@ impl Comparison {
     pub fn notes(&self) -> Vec<String> {
         let mut notes: Vec<(String, Vec<&Row>)> = Vec::new();
         let warnings = self.rows.iter().map(|row| (row, row.warnings()));
-        for (row, texts) in warnings.chain(self.rows.iter().map(|row| (row, row.changes.clone()))) {
+        let findings = self.rows.iter().map(|row| {
+            let names = row.outcome.iter().flat_map(Outcome::finding_names);
+            (row, names.map(|name| format!("Finding {name}.")).collect())
+        });
+        for (row, texts) in
+            warnings.chain(findings).chain(self.rows.iter().map(|row| (row, row.changes.clone())))
+        {
             for text in texts {
                 match notes.iter_mut().find(|(known, _)| *known == text) {
                     Some((_, rows)) => rows.push(row),

@@ -1,16 +1,24 @@
 //! The `[expect]` table: what must hold once the run has ended.
 
 use groupscope_sorted::SortedMap;
+use groupscope_trace::FindingKind;
 
 use super::field::Field;
 use super::problem::quote;
+use super::syntax::Value;
 use super::{Action, Event, Problem, Topic};
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Expectation {
     AtMost(Measure, u64),
     Is(Quality, bool),
-    Owner { topic: String, partition: i32, consumer: String },
+    Owner {
+        topic: String,
+        partition: i32,
+        consumer: String,
+    },
+    /// Whether the run must have a finding of this kind, or with `None` of any kind.
+    Finds(Option<FindingKind>, bool),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,7 +39,9 @@ pub(crate) enum Quality {
 }
 
 pub(super) const OWNER: &str = "owner";
-/// Every key but [`OWNER`], each with an expectation of its kind.
+pub(super) const FINDINGS: &str = "findings";
+pub(super) const NO_FINDINGS: &str = "no_findings";
+/// Every key but those above, each with an expectation of its kind.
 pub(super) const KEYS: [(&str, Expectation); 9] = [
     ("max_unread", Expectation::AtMost(Measure::Unread, 0)),
     ("max_duplicates", Expectation::AtMost(Measure::Duplicates, 0)),
@@ -56,6 +66,10 @@ pub(super) fn read(
     consumers.dedup();
     let mut expectations = Vec::new();
     for field in table.node.fields("`expect`")? {
+        if field.key == FINDINGS || field.key == NO_FINDINGS {
+            read_findings(&field, &mut expectations)?;
+            continue;
+        }
         let expectation = match KEYS.iter().find(|(key, _)| *key == field.key) {
             Some((_, Expectation::AtMost(Measure::Unread, _))) => {
                 Expectation::AtMost(Measure::Unread, field.total_ms()?)
@@ -67,12 +81,50 @@ pub(super) fn read(
             _ if field.key == OWNER => return Err(field.expected("like `{ orders-0 = \"a\" }`")),
             _ => match field.key.strip_prefix("owner.") {
                 Some(partition) => read_owner(&field, partition, topics, events, &consumers)?,
-                None => return Err(field.unknown(&[&KEYS.map(|it| it.0)[..], &[OWNER]].concat())),
+                None => {
+                    return Err(field.unknown(
+                        &[&KEYS.map(|it| it.0)[..], &[OWNER, FINDINGS, NO_FINDINGS]].concat(),
+                    ));
+                }
             },
         };
         expectations.push((field.key, expectation));
     }
     Ok(expectations)
+}
+
+/// One expectation for each kind, under a key such as `findings.idle_members`.
+fn read_findings(
+    field: &Field<'_>,
+    expectations: &mut Vec<(String, Expectation)>,
+) -> Result<(), Problem> {
+    let is_wanted = field.key == FINDINGS;
+    let nodes = match &field.node.value {
+        Value::Bool(true) if !is_wanted => {
+            expectations.push((field.key.clone(), Expectation::Finds(None, false)));
+            return Ok(());
+        }
+        Value::List(nodes) if !nodes.is_empty() => nodes,
+        _ if is_wanted => return Err(field.expected("a list like `[\"idle_members\"]`")),
+        _ => return Err(field.expected("true, or a list like `[\"rebalance_loop\"]`")),
+    };
+    for node in nodes {
+        let name = field.with(node).name()?;
+        let Some(kind) = FindingKind::from_name(&name) else {
+            let known: Vec<&str> = FindingKind::ALL.iter().map(|it| it.name()).collect();
+            let problem = node.place.problem(format!("unknown finding {}", quote(&name)));
+            return Err(problem.suggesting(&name, &known));
+        };
+        if expectations
+            .iter()
+            .any(|it| matches!(it.1, Expectation::Finds(Some(other), _) if other == kind))
+        {
+            return Err(node.place.problem(format!("{} is listed twice", quote(&name))));
+        }
+        expectations
+            .push((format!("{}.{name}", field.key), Expectation::Finds(Some(kind), is_wanted)));
+    }
+    Ok(())
 }
 
 fn read_owner(

@@ -193,7 +193,15 @@ fn expectations() -> Value {
         Expectation::AtMost(..) => (key, integer(0, i64::MAX)),
         _ => (key, flag()),
     });
-    let mut shape = table(shapes.into_iter().chain([(expect::OWNER, reference("owners"))]));
+    let kinds: Vec<&str> = groupscope_trace::FindingKind::ALL.iter().map(|it| it.name()).collect();
+    let kinds =
+        json!({ "type": "array", "minItems": 1, "uniqueItems": true, "items": { "enum": kinds } });
+    let none = json!({ "anyOf": [{ "const": true }, kinds] });
+    let mut shape = table(shapes.into_iter().chain([
+        (expect::OWNER, reference("owners")),
+        (expect::FINDINGS, described("The findings that the run must have.", kinds)),
+        (expect::NO_FINDINGS, described("Those that it must not have, or true for all.", none)),
+    ]));
     shape["patternProperties"] = json!({ r"^owner\..+-[0-9]+$": reference("name") });
     shape
 }

@@ -273,6 +273,6 @@ fn a_commit_that_meets_a_rebalance_is_to_be_retried() {
 
     let consumer = json!({ "client": "librdkafka", STRATEGY: "cooperative-sticky", "commit": "async", "process_time": "1ms" });
     let text = scenario("1m", busy(12, 50.0), consumer, late(json!({}))).to_string();
-    let words = ["| 1 | 2 | 22 ILLEGAL_GENERATION | retry", "No extra rebalance"];
+    let words = ["| 2 | 3 | 22 ILLEGAL_GENERATION | retry", "No extra rebalance"];
     assert_eq!(find(&text, CommitRefused, &words).severity, Severity::Note);
 }

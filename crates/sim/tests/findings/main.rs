@@ -1,6 +1,7 @@
 //! Findings: each comes when it should, never in a healthy group, and goes when its advice is taken.
 
 mod cures;
+mod expected;
 mod healthy;
 
 use groupscope_sim::{Scenario, Simulation};

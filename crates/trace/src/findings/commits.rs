@@ -7,7 +7,7 @@ use groupscope_wire::ErrorCode;
 use super::facts::Facts;
 use super::library::{Library, setting};
 use super::{Finding, FindingKind, Severity};
-use crate::{Cause, ClientId, Commit, Outcome, Rebalance, Start, words};
+use crate::{Cause, ClientId, Commit, CommitOutcome, Rebalance, Start, words};
 
 /// The scenario key that makes librdkafka act as it did before 2.10.0.
 const STALE_COMMIT_BUG: &str = "stale_commit_bug";
@@ -33,18 +33,18 @@ enum Meaning {
 
 fn meaning(facts: &Facts, commit: &Commit) -> Option<Meaning> {
     Some(match commit.outcome {
-        Outcome::Refused(ErrorCode::REBALANCE_IN_PROGRESS | ErrorCode::STALE_MEMBER_EPOCH) => {
-            Meaning::Retry
-        }
+        CommitOutcome::Refused(
+            ErrorCode::REBALANCE_IN_PROGRESS | ErrorCode::STALE_MEMBER_EPOCH,
+        ) => Meaning::Retry,
         // The broker checks the member first, so this one is in the generation that it has yet to hear of.
-        Outcome::Refused(ErrorCode::ILLEGAL_GENERATION) if commit.sent <= commit.held => {
+        CommitOutcome::Refused(ErrorCode::ILLEGAL_GENERATION) if commit.sent <= commit.held => {
             Meaning::Retry
         }
-        Outcome::Refused(ErrorCode::ILLEGAL_GENERATION | ErrorCode::UNKNOWN_MEMBER_ID) => {
+        CommitOutcome::Refused(ErrorCode::ILLEGAL_GENERATION | ErrorCode::UNKNOWN_MEMBER_ID) => {
             Meaning::Rejoin
         }
-        Outcome::Refused(ErrorCode::FENCED_INSTANCE_ID) => Meaning::Fatal,
-        Outcome::Withheld => {
+        CommitOutcome::Refused(ErrorCode::FENCED_INSTANCE_ID) => Meaning::Fatal,
+        CommitOutcome::Withheld => {
             let events = facts.events_from(commit.client, commit.step).iter();
             let mut events = events.take_while(|it| it.0 == commit.step);
             match events.any(|it| *it.1 == MemberEvent::CommitWithheld { is_rebalancing: true }) {
@@ -91,7 +91,7 @@ impl Failure<'_> {
         self.meaning == Meaning::Retry
             && match start.cause {
                 Cause::MemberRejoined => {
-                    self.commit.at_ms >= since_ms && self.commit.outcome != Outcome::Withheld
+                    self.commit.at_ms >= since_ms && self.commit.outcome != CommitOutcome::Withheld
                 }
                 Cause::MemberLeft | Cause::SessionExpired => self.is_fatal_to_application,
                 _ => false,
@@ -102,7 +102,7 @@ impl Failure<'_> {
         let commit = self.commit;
         let number = |it: Option<i32>| it.map_or("-".to_owned(), |it| it.to_string());
         let error = match commit.outcome {
-            Outcome::Refused(error) => error.to_string(),
+            CommitOutcome::Refused(error) => error.to_string(),
             _ => "refused by the client".to_owned(),
         };
         let followed = match self.extra {

@@ -175,19 +175,35 @@ impl<'a> Facts<'a> {
             members.push((client, it));
         }
         groupscope_sorted::sort_by(&mut members, |a, b| a.0.cmp(&b.0));
-        let mut rollouts = 0;
-        for &(at, client, happening) in &self.happenings {
+        // A tool that comes and goes, or a consumer that stays refused, changes nothing.
+        let mut happenings = self.happenings.iter().rev().take_while(|it| it.0 > step);
+        let is_news = |it: &&(usize, Option<ClientId>, &Happening)| {
+            !matches!(it.2, Happening::Rollout(_)) && it.1.is_none_or(|it| end.is_member(it))
+        };
+        let step = happenings.find(is_news).map_or(step, |it| it.0);
+        let for_ms = self.trace.end_ms.saturating_sub(self.at_ms(step));
+        let is_rolling_out = self.is_rolling_out();
+        (for_ms >= REST_MS).then_some(Rest { members, step, for_ms, is_rolling_out })
+    }
+
+    /// Whether the last rollout still has processes to start or to end.
+    fn is_rolling_out(&self) -> bool {
+        let (mut starts, mut ends) = (0u32, 0u32);
+        for (_, _, happening) in &self.happenings {
             match happening {
-                Happening::Rollout(RolloutStage::Finished { .. }) => rollouts -= 1,
-                Happening::Rollout(RolloutStage::Surging { .. }) => {}
-                Happening::Rollout(_) => rollouts += 1,
-                // A tool that comes and goes, or a consumer that stays refused, changes nothing.
-                _ if at > step && client.is_none_or(|it| end.is_member(it)) => step = at,
+                Happening::Rollout(RolloutStage::Finished { .. }) => (starts, ends) = (0, 0),
+                Happening::Rollout(RolloutStage::Restarting { consumers, .. }) => {
+                    (starts, ends) = (*consumers, *consumers);
+                }
+                Happening::Rollout(RolloutStage::Scaling { from, to, .. }) => {
+                    (starts, ends) = (to.saturating_sub(*from), from.saturating_sub(*to));
+                }
+                Happening::Started { .. } => starts = starts.saturating_sub(1),
+                Happening::AskedToStop | Happening::Killed => ends = ends.saturating_sub(1),
                 _ => {}
             }
         }
-        let for_ms = self.trace.end_ms.saturating_sub(self.at_ms(step));
-        (for_ms >= REST_MS).then_some(Rest { members, step, for_ms, is_rolling_out: rollouts > 0 })
+        starts > 0 || ends > 0
     }
 }
 

@@ -63,12 +63,7 @@ fn fenced(facts: &Facts) -> Option<Finding> {
         let at = words::time(facts.at_ms(it.step));
         let fate =
             format!("fenced by {} ({}) at {at}", name(it.new_id), words::short_id(it.new_id));
-        vec![
-            it.instance_id.to_owned(),
-            name(it.old_id),
-            words::short_id(it.old_id),
-            fate,
-        ]
+        vec![it.instance_id.to_owned(), name(it.old_id), words::short_id(it.old_id), fate]
     };
     finding.tabulate(&HEADINGS, clashes.iter().map(row).collect());
     advise(facts, &mut finding, reply, first.instance_id);
@@ -162,7 +157,7 @@ fn advise(facts: &Facts, finding: &mut Finding, reply: &Message, instance_id: &s
         finding.unset(INSTANCE_ID);
     } else {
         finding.advise(&format!(
-            "Give each consumer a {key} of its own that survives a restart, such as its pod's name \
+            "Give each consumer its own {key}, one that survives a restart, such as its pod's name \
              in a StatefulSet, and end a process before its successor starts."
         ));
         finding.set(INSTANCE_ID, &"{name}");

@@ -6,7 +6,7 @@ use groupscope_wire::ErrorCode;
 use super::facts::{Facts, times};
 use super::library::{Library, MAX_POLL, SESSION, setting};
 use super::{Finding, FindingKind, Severity};
-use crate::{Cause, ClientId, Consumer, Happening, Outcome, words};
+use crate::{Cause, ClientId, CommitOutcome, Consumer, Happening, words};
 
 /// The most removals of one kind that are looked into, since each takes a replay.
 const MAX_EXAMINED: usize = 200;
@@ -122,7 +122,7 @@ fn advise_on_work(facts: &Facts, finding: &mut Finding, drop: &Dropout) {
     if let Some(stall_ms) = stall_ms(facts, drop).filter(|ms| *ms >= limit_ms) {
         let wanted_ms = roomy_ms(stall_ms, MAX_POLL_MS);
         finding.say(format!("The application went {} without polling.", words::span(stall_ms)));
-        finding.advise(&format!("Raise {key} to {wanted_ms}, which is twice that pause."));
+        finding.advise(&format!("Raise {key} to {wanted_ms} ms, which is twice that pause."));
         finding.set(MAX_POLL, &wanted_ms);
     } else if batch_ms < limit_ms {
         finding.say("The trace shows when the limit ran out, and not how long the work took.");
@@ -134,7 +134,8 @@ fn advise_on_work(facts: &Facts, finding: &mut Finding, drop: &Dropout) {
     } else if record_ms > limit_ms / 2 {
         let wanted_ms = roomy_ms(record_ms, MAX_POLL_MS);
         finding.say(format!("One record takes {}.", words::span(record_ms)));
-        finding.advise(&format!("Raise {key} to {wanted_ms}, which is twice one record's time."));
+        finding
+            .advise(&format!("Raise {key} to {wanted_ms} ms, which is twice one record's time."));
         finding.set(MAX_POLL, &wanted_ms);
         if batch > 1 {
             finding.advise(&format!("Lower {fewer} to 1."));
@@ -165,7 +166,7 @@ fn tell_aftermath(facts: &Facts, finding: &mut Finding, drop: &Dropout) {
     let failed_commit = facts.flow.commits().iter().find(|it| {
         it.client == drop.client
             && (drop.step..=until).contains(&it.step)
-            && matches!(it.outcome, Outcome::Refused(_) | Outcome::Withheld)
+            && matches!(it.outcome, CommitOutcome::Refused(_) | CommitOutcome::Withheld)
     });
     if let Some(commit) = failed_commit {
         facts.cite(
@@ -254,7 +255,7 @@ pub(super) fn stopped_heartbeats(facts: &Facts) -> Option<Finding> {
     if session_ms.is_some_and(|ms| longest_ms >= ms) {
         let wanted_ms = roomy_ms(longest_ms, MAX_SESSION_MS);
         finding.advise(&format!(
-            "One record takes {}, so also raise {key} to {wanted_ms}.",
+            "One record takes {}, so also raise {key} to {wanted_ms} ms.",
             words::span(longest_ms)
         ));
         finding.set(SESSION, &wanted_ms);
