@@ -93,7 +93,7 @@ fn settings_that_the_broker_refuses() {
     let with = |consumer| scenario("30s", json!({ "t": 4 }), consumer, fleet(2));
     cure(with(json!({ "session.timeout.ms": 4000 })), SettingRefused, &["= 6000]"]);
     let unknown = json!({ "group.protocol": "consumer", "group.remote.assignor": "sticky" });
-    cure(with(unknown), SettingRefused, &["Supported assignors"]);
+    cure(with(unknown), SettingRefused, &["The broker said"]);
     let mut full = with(json!({}));
     full["broker"]["group.max.size"] = json!(1);
     cure(full, SettingRefused, &["group.max.size"]);

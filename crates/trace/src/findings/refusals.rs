@@ -112,7 +112,7 @@ fn upgrade_refused(facts: &Facts) -> Option<Finding> {
     let mut finding =
         refusal(format!("The group cannot move to KIP-848 while it runs, and refused {names}"));
     cite_refusal(facts, &mut finding, step, reply);
-    if brokers_words(reply).is_some_and(|it| it.contains("disabled")) {
+    if brokers_words(reply).is_some_and(|it| it.contains("disabled") || it.contains(POLICY)) {
         finding.advise(&format!("Set the broker's {POLICY} to bidirectional or upgrade."));
         finding.set_on_broker(POLICY, &"bidirectional");
     } else {
