@@ -44,9 +44,7 @@ impl<'a> Call<'a> {
     }
 
     pub(crate) fn response(&self) -> Option<Response> {
-        let reply = self.reply()?;
-        let frame = ResponseFrame::decode(bytes(reply), reply.api, reply.version);
-        Some(frame.expect("a broker's frame can be read").body)
+        self.reply().map(decode_response)
     }
 
     /// A frame that a cut held back shows a second time when it arrives.
@@ -60,6 +58,11 @@ impl<'a> Call<'a> {
 
 pub(crate) fn decode_request(message: &Message) -> Request {
     RequestFrame::decode(bytes(message)).expect("a member's frame can be read").body
+}
+
+pub(crate) fn decode_response(message: &Message) -> Response {
+    let frame = ResponseFrame::decode(bytes(message), message.api, message.version);
+    frame.expect("a broker's frame can be read").body
 }
 
 fn bytes(message: &Message) -> &Arc<[u8]> {

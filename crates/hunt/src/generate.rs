@@ -6,35 +6,19 @@ use fastrand::Rng;
 use groupscope_events::Millis;
 use groupscope_sim::{Scenario, Simulation};
 
+use crate::Cast;
 use crate::plot::{Action, Event, Plot};
+use crate::settings::{House, Setup};
 
-const CONSUMERS: [&str; 5] = ["a", "b", "c", "d", "e"];
+pub(crate) const CONSUMERS: [&str; 5] = ["a", "b", "c", "d", "e"];
 const TOPICS: [&str; 2] = ["orders", "audit"];
 /// One record a millisecond, so that commits made at different times have different values.
 const RATE: u32 = 1000;
 /// How far ahead to look for a moment to aim an event at.
 const AIM_MS: Millis = 7_000;
 
-/// What the consumers of one group choose from. The lists in a row never fail to agree.
-const STRATEGIES: [&[&str]; 7] = [
-    &["range"],
-    &["roundrobin"],
-    &["sticky"],
-    &["range,roundrobin", "roundrobin,range"],
-    &["cooperative-sticky"],
-    &["cooperative-sticky"],
-    &["cooperative-sticky", "cooperative-sticky,range"],
-];
-const JAVA_ONLY: [&str; 2] = ["sticky", "cooperative-sticky,range"];
-
-/// Short waits keep the runs short.
-const JAVA: &str = r#"client = "java"
-"metadata.max.age.ms" = 10000
-"request.timeout.ms" = 8000"#;
-const LIBRDKAFKA: &str = r#"client = "librdkafka"
-"topic.metadata.refresh.interval.ms" = 10000
-"socket.timeout.ms" = 8000
-"reconnect.backoff.max.ms" = 1000"#;
+/// They match the same topics whether or not a client anchors them.
+const PATTERNS: [&str; 3] = ["ord.*", "au.+t", "(orders|audit)"];
 
 struct Author {
     random: Rng,
@@ -49,7 +33,7 @@ struct Author {
 
 struct Consumer {
     name: &'static str,
-    settings: String,
+    setups: Vec<Setup>,
     topics: Vec<&'static str>,
     is_running: bool,
 }
@@ -90,46 +74,15 @@ impl Author {
             preview: None,
             random,
         };
-        let strategies = pick(&mut author.random, &STRATEGIES);
-        let static_percent = pick(&mut author.random, &[0, 40, 100]);
+        let house = House::new(&mut author.random, Cast::of(seed));
+        author.plot.tables += &house.broker(&mut author.random);
+        author.has_equal_topics |= house.is_kafkajs;
         for name in CONSUMERS.into_iter().take(author.random.u8(2..=5).into()) {
-            let settings = author.settings(name, strategies, static_percent);
+            let setups = house.setups(&mut author.random, name);
             let topics = author.topics();
-            author.consumers.push(Consumer { name, settings, topics, is_running: false });
+            author.consumers.push(Consumer { name, setups, topics, is_running: false });
         }
         author
-    }
-
-    fn settings(&mut self, name: &str, strategies: &[&str], static_percent: u8) -> String {
-        let random = &mut self.random;
-        let strategy = pick(random, strategies);
-        let is_java = JAVA_ONLY.contains(&strategy) || random.bool();
-        let session_ms = pick(random, &[6000, 7000, 10_000]);
-        // Only Java may have less time to poll than to heartbeat.
-        let poll_ms = pick(random, &[4000, 8000, 12_000]).max(if is_java { 0 } else { session_ms });
-        let mut lines = vec![
-            String::from(if is_java { JAVA } else { LIBRDKAFKA }),
-            format!("\"partition.assignment.strategy\" = {strategy:?}"),
-            format!("\"session.timeout.ms\" = {session_ms}"),
-            format!("\"max.poll.interval.ms\" = {poll_ms}"),
-        ];
-        let is_static = chance(random, static_percent);
-        if is_static {
-            // Now and then two processes are deployed under one instance id.
-            let instance = if chance(random, 5) { CONSUMERS[0] } else { name };
-            lines.push(format!("\"group.instance.id\" = {instance:?}"));
-        }
-        let version = random.u8(if is_static { 5 } else { 0 }..=if is_java { 9 } else { 5 });
-        let optional = [
-            (40, format!("\"heartbeat.interval.ms\" = {}", random.u32(1000..2500))),
-            (30, format!("\"auto.commit.interval.ms\" = {}", random.u32(1500..5000))),
-            (5, "\"enable.auto.commit\" = false".to_owned()),
-            (20, "\"auto.offset.reset\" = \"earliest\"".to_owned()),
-            (40, format!("revoke_time = \"{}ms\"", random.u32(1..1500))),
-            (20, format!("api_versions = {{ JoinGroup = {version} }}")),
-        ];
-        lines.extend(optional.into_iter().filter(|it| chance(random, it.0)).map(|it| it.1));
-        lines.join("\n") + "\n"
     }
 
     fn topics(&mut self) -> Vec<&'static str> {
@@ -195,7 +148,15 @@ impl Author {
         }
         let consumer = &mut self.consumers[index];
         consumer.is_running = true;
-        let (settings, topics) = (consumer.settings.clone(), consumer.topics.clone());
+        let setup = match &consumer.setups[..] {
+            [only] => only,
+            several => &several[usize::from(self.random.u8(..several.len() as u8))],
+        };
+        let (mut settings, mut topics) = (setup.text.clone(), consumer.topics.clone());
+        if setup.takes_pattern && chance(&mut self.random, 20) {
+            settings += &format!("pattern = {:?}\n", pick(&mut self.random, &PATTERNS));
+            topics.clear();
+        }
         self.push(Some(index), Action::Start { settings, topics });
     }
 
@@ -214,10 +175,10 @@ impl Author {
     }
 }
 
-fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+pub(crate) fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
     choices[usize::from(random.u8(..choices.len() as u8))]
 }
 
-fn chance(random: &mut Rng, percent: u8) -> bool {
+pub(crate) fn chance(random: &mut Rng, percent: u8) -> bool {
     random.u8(..100) < percent
 }

@@ -24,7 +24,12 @@ pub(crate) struct Member {
 
 impl Plan {
     pub(crate) fn last(run: &Run<'_>) -> Option<Self> {
-        let (sync, request) = run.calls_of(ApiKey::SYNC_GROUP).rev().find_map(|sync| {
+        Self::before(run, usize::MAX)
+    }
+
+    pub(crate) fn before(run: &Run<'_>, step: usize) -> Option<Self> {
+        let syncs = run.calls_of(ApiKey::SYNC_GROUP).filter(|it| it.step < step);
+        let (sync, request) = syncs.rev().find_map(|sync| {
             let Request::SyncGroup(request) = sync.request() else { return None };
             let mut events = group_events(&run.trace.steps[sync.step]);
             let is_taken = events.any(|it| matches!(it, GroupEvent::SyncParked { .. }));

@@ -2,11 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use groupscope_events::{GroupEvent, GroupState, MemberEvent, Partitions, Phase};
+use groupscope_events::{
+    Adoption, ConsumerGroupEvent, GroupEvent, GroupState, MemberEvent, Partitions, Phase,
+};
 use groupscope_trace::{Change, Fate, Happening, Step, Trace};
-use groupscope_wire::{ApiKey, Direction, Request};
+use groupscope_wire::{ApiKey, Direction, Request, Response};
+use regex_lite::Regex;
 
-use crate::call::decode_request;
+use crate::call::{decode_request, decode_response};
+use crate::ledger::Ledger;
 
 pub(crate) type Partition<'a> = (&'a str, i32);
 
@@ -14,7 +18,10 @@ pub(crate) type Partition<'a> = (&'a str, i32);
 pub(crate) struct Replay<'a> {
     /// `None` while no broker has the group.
     pub state: Option<GroupState>,
+    /// Of a classic group.
     pub generation: i32,
+    /// Of a KIP-848 group.
+    pub ledger: Option<Ledger>,
     /// Each member's id, and its instance id.
     pub members: BTreeMap<&'a str, Option<&'a str>>,
     /// The processes that run, by name.
@@ -29,10 +36,12 @@ pub(crate) struct Consumer<'a> {
     pub library: &'a str,
     pub instance_id: Option<&'a str>,
     pub topics: &'a [String],
+    pattern: Option<&'a str>,
     pub held: BTreeSet<Partition<'a>>,
     /// The member id and generation of the last assignment that it took on.
     pub title: Option<(String, i32)>,
-    syncing_as: Option<String>,
+    /// The id in its last SyncGroup, or in the last KIP-848 heartbeat that it had answered.
+    pub answered_as: Option<String>,
 }
 
 impl<'a> Replay<'a> {
@@ -47,7 +56,16 @@ impl<'a> Replay<'a> {
             && let Request::SyncGroup(request) = decode_request(message)
             && let Some(consumer) = self.consumers.get_mut(name)
         {
-            consumer.syncing_as = Some(request.member_id);
+            consumer.answered_as = Some(request.member_id);
+        }
+        if let Some(message) = step.message()
+            && message.api == ApiKey::CONSUMER_GROUP_HEARTBEAT
+            && (message.direction, message.fate) == (Direction::Response, Fate::Delivered)
+            && !message.error.is_error()
+            && let Response::ConsumerGroupHeartbeat(reply) = decode_response(message)
+            && let Some(consumer) = self.consumers.get_mut(name)
+        {
+            consumer.answered_as = reply.member_id;
         }
         for change in &step.changes {
             match change {
@@ -69,11 +87,15 @@ impl<'a> Replay<'a> {
             }
             Happening::Started { library, topics, settings } => {
                 let instance_id = settings.get("group.instance.id").map(String::as_str);
-                let consumer = Consumer { library, instance_id, topics, ..Consumer::default() };
+                let pattern = settings.get("pattern").map(String::as_str);
+                let consumer =
+                    Consumer { library, instance_id, topics, pattern, ..Consumer::default() };
                 self.consumers.insert(name, consumer);
             }
             Happening::Subscribed { topics } => {
-                self.consumers.entry(name).and_modify(|consumer| consumer.topics = topics);
+                self.consumers
+                    .entry(name)
+                    .and_modify(|it| (it.topics, it.pattern) = (topics, None));
             }
             Happening::Killed => {
                 self.consumers.remove(name);
@@ -82,7 +104,8 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn change_group(&mut self, event: &'a GroupEvent) {
+    pub(crate) fn change_group(&mut self, event: &'a GroupEvent) {
+        Ledger::follow(&mut self.ledger, event);
         match event {
             GroupEvent::Created => (self.state, self.generation) = (Some(GroupState::Empty), 0),
             GroupEvent::MemberAdded { member_id, instance_id } => {
@@ -115,6 +138,21 @@ impl<'a> Replay<'a> {
                 let members = members.iter().map(|it| (&*it.member_id, it.instance_id.as_deref()));
                 self.members = members.collect();
             }
+            GroupEvent::Consumer(ConsumerGroupEvent::Adopted { state, members, .. }) => {
+                let members = members.iter().map(|it| (&*it.member_id, it.instance_id.as_deref()));
+                (self.state, self.members) = (Some(*state), members.collect());
+            }
+            GroupEvent::Consumer(ConsumerGroupEvent::Downgraded {
+                generation, members, ..
+            }) => {
+                let state = if members.is_empty() { GroupState::Empty } else { GroupState::Stable };
+                let members = members.iter().map(|it| (&*it.member_id, it.instance_id.as_deref()));
+                (self.state, self.generation) = (Some(state), *generation);
+                self.members = members.collect();
+            }
+            GroupEvent::Consumer(ConsumerGroupEvent::StateChanged(state)) => {
+                self.state = Some(*state);
+            }
             _ => {}
         }
     }
@@ -124,7 +162,7 @@ impl<'a> Replay<'a> {
         match event {
             MemberEvent::Assigned { generation, partitions } => {
                 consumer.held.extend(each(partitions));
-                consumer.title = consumer.syncing_as.clone().map(|id| (id, *generation));
+                consumer.title = consumer.answered_as.clone().map(|id| (id, *generation));
             }
             MemberEvent::Revoked(partitions) | MemberEvent::Lost(partitions) => {
                 for partition in each(partitions) {
@@ -141,8 +179,26 @@ impl<'a> Replay<'a> {
 
 impl Consumer<'_> {
     pub(crate) fn wants(&self, topic: &str) -> bool {
-        self.topics.iter().any(|it| it == topic)
+        // franz-go looks for its pattern anywhere in a name.
+        let around = if self.library == "franz-go" { ".*" } else { "" };
+        let matches = |pattern| {
+            let whole = Regex::new(&format!("^{around}(?:{pattern}){around}$"));
+            whole.is_ok_and(|it| it.is_match(topic))
+        };
+        self.topics.iter().any(|it| it == topic) || self.pattern.is_some_and(matches)
     }
+
+    pub(crate) fn subscribes(&self) -> bool {
+        !self.topics.is_empty() || self.pattern.is_some()
+    }
+}
+
+pub(crate) fn is_load(event: &GroupEvent) -> bool {
+    matches!(
+        event,
+        GroupEvent::Loaded { .. }
+            | GroupEvent::Consumer(ConsumerGroupEvent::Adopted { why: Adoption::Loaded, .. })
+    )
 }
 
 pub(crate) fn group_events(step: &Step) -> impl Iterator<Item = &GroupEvent> {
@@ -152,6 +208,6 @@ pub(crate) fn group_events(step: &Step) -> impl Iterator<Item = &GroupEvent> {
     })
 }
 
-fn each(partitions: &Partitions) -> impl Iterator<Item = Partition<'_>> {
+pub(crate) fn each(partitions: &Partitions) -> impl Iterator<Item = Partition<'_>> {
     partitions.iter().flat_map(|(topic, numbers)| numbers.iter().map(move |it| (&**topic, *it)))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::{Finding, Hazard, Plot, judge};
+use crate::{Cast, Finding, Hazard, Plot, judge};
 
 /// A search ends with the batch in which it first finds something, however many threads it has.
 const BATCH: u64 = 50;
@@ -13,6 +13,7 @@ const BATCH: u64 = 50;
 #[derive(Debug, Clone, Default)]
 pub struct Survey {
     pub seeds: u64,
+    pub seeds_by_cast: BTreeMap<Cast, u64>,
     /// What was looked for, by seed.
     pub found: BTreeMap<u64, Finding>,
     /// How many seeds met each hazard.
@@ -24,7 +25,7 @@ impl Survey {
     /// The hazards that more seeds met than their [ceiling](Hazard::ceiling) allows.
     pub fn excesses(&self) -> Vec<String> {
         let excess = |hazard: Hazard| {
-            let (name, ceiling) = (hazard.name(), hazard.ceiling(self.seeds));
+            let (name, ceiling) = (hazard.name(), hazard.ceiling(&self.seeds_by_cast));
             let met = self.hazards.get(name).filter(|met| **met > ceiling)?;
             Some(format!("{met} seeds meet the hazard {name}, and at most {ceiling} should"))
         };
@@ -41,6 +42,7 @@ pub fn search(seeds: Range<u64>, wanted: Option<&str>, keeps_going: bool) -> Sur
             batch.map(|seed| (seed, judge(&Plot::from_seed(seed).text()))).collect();
         for (seed, judgement) in judgements {
             survey.seeds += 1;
+            *survey.seeds_by_cast.entry(Cast::of(seed)).or_default() += 1;
             survey.found.extend(judgement.find(wanted).map(|finding| (seed, finding.clone())));
             for name in judgement.hazards.iter().map(|it| it.name).collect::<BTreeSet<_>>() {
                 *survey.hazards.entry(name).or_default() += 1;

@@ -5,25 +5,30 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use groupscope_hunt::{Hazard, PLANTS, Plot, checkers, judge, search};
+use groupscope_hunt::{Cast, Hazard, PLANTS, Plot, Survey, checkers, judge, search};
 use groupscope_sim::{Scenario, Verb};
 
 const CRATE: &str = env!("CARGO_MANIFEST_DIR");
 
-#[test]
-fn the_first_seeds_pass_and_give_every_checker_work() {
-    let survey = search(0..300, None, false);
+/// Runs a cast's first seeds, which must pass and give the checkers each kind of `work`.
+#[track_caller]
+fn survey(cast: Cast, seeds: u64, work: &[&str]) -> Survey {
+    let survey = search(cast.first_seeds(seeds), None, false);
     if let Some((seed, finding)) = survey.found.first_key_value() {
         let shrunk =
             Plot::from_seed(*seed).shrink(|it| judge(it).find(Some(finding.name)).is_some());
         panic!("seed {seed}: {finding}\n\n{}", shrunk.text());
     }
-    assert_eq!(survey.seeds, 300);
+    assert_eq!(survey.seeds, seeds);
     assert_eq!(survey.excesses(), [""; 0]);
-    let mut inflated = survey.clone();
-    inflated.hazards.insert("sync-meets-load", 3);
-    assert_eq!(inflated.excesses().len(), 1);
-    for what in [
+    let idle: Vec<_> = work.iter().filter(|it| !survey.counts.contains_key(*it)).collect();
+    assert!(idle.is_empty(), "no {idle:?}");
+    survey
+}
+
+#[test]
+fn the_first_classic_seeds_pass_and_give_every_checker_work() {
+    let work = [
         "members removed by LeaveGroup",
         "members removed for silence",
         "members removed for a missed JoinGroup",
@@ -35,8 +40,72 @@ fn the_first_seeds_pass_and_give_every_checker_work() {
         "parked requests",
         "commits read back after a move",
         "partitions after healing",
-    ] {
-        assert!(survey.counts.contains_key(what), "no {what}");
+    ];
+    let mut inflated = survey(Cast::Classic, 300, &work);
+    inflated.hazards.insert("sync-meets-load", 3);
+    assert_eq!(inflated.excesses().len(), 1);
+}
+
+#[test]
+fn the_first_kip_848_seeds_pass_and_give_every_checker_work() {
+    let work = [
+        "KIP-848: runs in which a fenced owner overlaps its heir",
+        "KIP-848: members that left",
+        "KIP-848: members removed for silence",
+        "KIP-848: members removed for a missed revocation",
+        "KIP-848: members replaced",
+        "KIP-848: requests from outside the group",
+        "KIP-848: other requests at a wrong epoch",
+        "KIP-848: older commits of partitions held since",
+        "KIP-848: group epochs",
+        "KIP-848: targets",
+        "KIP-848: member epochs",
+        "KIP-848: epochs told to members",
+        "KIP-848: moves",
+        "KIP-848: heartbeats that wait for a write",
+        "commits read back after a move",
+        "KIP-848: partitions after healing",
+    ];
+    survey(Cast::Kip848, 50, &work);
+}
+
+#[test]
+fn the_first_mixed_seeds_pass_and_migrate_both_ways() {
+    let work = [
+        "KIP-848: upgrades",
+        "KIP-848: downgrades",
+        "KIP-848: changes of kind that keep every member",
+        "KIP-848: members removed by LeaveGroup",
+        "KIP-848: moves",
+        "generations",
+        "commits read back after a move",
+        "partitions after healing",
+        "KIP-848: partitions after healing",
+    ];
+    survey(Cast::Mixed, 50, &work);
+}
+
+#[test]
+fn the_first_seeds_with_all_clients_pass() {
+    let work = [
+        "members removed for silence",
+        "requests from outside the generation",
+        "commits read back after a move",
+        "partitions after healing",
+    ];
+    survey(Cast::AllClients, 30, &work);
+}
+
+#[test]
+fn the_later_casts_have_every_client_and_setting() {
+    let seeds = Cast::ALL[1..].iter().flat_map(|cast| cast.first_seeds(20));
+    let texts: String = seeds.map(|seed| Plot::from_seed(seed).text()).collect();
+    let values = "java librdkafka franz-go sarama kafkajs uniform range sync async before";
+    for value in values.split(' ') {
+        assert!(texts.contains(&format!(" = {value:?}")), "{value}");
+    }
+    for key in ["pattern", "process_time", "group.instance.id"] {
+        assert!(texts.contains(key), "{key}");
     }
 }
 

@@ -9,7 +9,7 @@ use std::{env, str};
 use anyhow::{Context, Result, bail, ensure};
 use groupscope_hunt::{PLANTS, Plant, judge};
 
-const SEEDS: &str = "0..3000";
+const SEEDS: u64 = 3000;
 
 fn main() -> Result<()> {
     let names: Vec<_> = env::args_os().skip(1).collect();
@@ -79,11 +79,12 @@ impl Scratch {
         fs::write(&file, plant.apply(&source)?)?;
         let built = self.build();
         fs::write(&file, source)?;
-        let hunt = Command::new(built?).args([SEEDS, "--find", plant.checker]).output()?;
+        let seeds = format!("{:?}", plant.cast.first_seeds(SEEDS));
+        let hunt = Command::new(built?).args([&seeds, "--find", plant.checker]).output()?;
         let (scenario, log) = (str::from_utf8(&hunt.stdout)?, str::from_utf8(&hunt.stderr)?);
         let catch = log.lines().find(|line| line.starts_with("seed "));
         let Some(catch) = catch.filter(|_| hunt.status.code() == Some(1)) else {
-            bail!("`{}` did not fire in seeds {SEEDS} ({})\n{log}", plant.checker, hunt.status);
+            bail!("`{}` did not fire in seeds {seeds} ({})\n{log}", plant.checker, hunt.status);
         };
         // This program has no bug planted in it.
         if let Some(violation) = judge(scenario).find(None) {

@@ -8,11 +8,11 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use groupscope_events::{GroupEvent, Millis};
+use groupscope_events::Millis;
 use groupscope_wire::{ApiKey, ErrorCode, Request, Response};
 
 use crate::judgement::Reporter;
-use crate::replay::group_events;
+use crate::replay::{group_events, is_load};
 use crate::run::{Audit, Run};
 
 const NO_OFFSET: i64 = -1;
@@ -34,16 +34,14 @@ struct Reading<'a> {
 
 pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     let commits = commits_by_partition(run);
-    let is_load = |step: &usize| {
-        group_events(&run.trace.steps[*step]).any(|it| matches!(it, GroupEvent::Loaded { .. }))
-    };
-    let loads: Vec<usize> = (0..run.trace.steps.len()).filter(is_load).collect();
+    let has_load = |step: &usize| group_events(&run.trace.steps[*step]).any(is_load);
+    let loads: Vec<usize> = (0..run.trace.steps.len()).filter(has_load).collect();
     let fetches = run.calls_of(ApiKey::OFFSET_FETCH).filter(|it| it.succeeded());
     let fetches = fetches.map(|fetch| Reading {
         reader: run.sender(fetch),
         at_ms: fetch.at_ms,
         steps: fetch.step..fetch.replies[0].0,
-        offsets: fetch.response().iter().flat_map(offsets_in).collect(),
+        offsets: fetch.response().iter().flat_map(|it| offsets_in(run, it)).collect(),
     });
     // Only a run that ends during a load has an audit that may be refused.
     let is_loading = |it: &Audit| {
@@ -53,7 +51,7 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     let audits = run.audits.iter().filter(|it| !is_loading(it)).map(|audit| {
         let absent = commits.keys().map(|partition| (partition.clone(), NO_OFFSET));
         let mut offsets: BTreeMap<_, _> = absent.collect();
-        offsets.extend(offsets_in(&audit.response));
+        offsets.extend(offsets_in(run, &audit.response));
         Reading { reader: "an audit", at_ms: audit.at_ms, steps: audit.step..audit.step, offsets }
     });
     for Reading { reader, at_ms, steps, offsets } in audits.chain(fetches) {
@@ -92,23 +90,20 @@ fn commits_by_partition(run: &Run<'_>) -> BTreeMap<(String, i32), Vec<Commit>> {
             Some(reply) if reply.error != ErrorCode::NOT_COORDINATOR => continue,
             _ => None,
         };
-        for topic in request.topics {
-            for partition in topic.partitions {
-                let offset = partition.committed_offset;
-                let of_partition = commits.entry((topic.name.clone(), partition.partition_index));
-                of_partition.or_default().push(Commit { step: call.step, offset, acknowledged_ms });
-            }
+        for (topic, number, offset) in run.committed(&request) {
+            let commit = Commit { step: call.step, offset, acknowledged_ms };
+            commits.entry((topic, number)).or_default().push(commit);
         }
     }
     commits
 }
 
-fn offsets_in(response: &Response) -> Vec<((String, i32), i64)> {
+fn offsets_in(run: &Run<'_>, response: &Response) -> Vec<((String, i32), i64)> {
     let Response::OffsetFetch(reply) = response else { return Vec::new() };
     let topics = reply.topics.iter().chain(reply.groups.iter().flat_map(|group| &group.topics));
     let offsets = topics.flat_map(|topic| {
-        let partitions = topic.partitions.iter();
-        partitions.map(|it| ((topic.name.clone(), it.partition_index), it.committed_offset))
+        let (name, partitions) = (run.topic(&topic.name, topic.topic_id), topic.partitions.iter());
+        partitions.map(move |it| ((name.to_owned(), it.partition_index), it.committed_offset))
     });
     offsets.collect()
 }

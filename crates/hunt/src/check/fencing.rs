@@ -16,11 +16,20 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
             now.apply(run.trace, step);
         }
         replayed = call.step;
+        if now.ledger.is_some() {
+            continue;
+        }
         let (id, generation) = match call.request() {
             // A coordinator that is loading accepts every heartbeat, as Kafka's does.
             Request::Heartbeat(_) if now.state.is_none() => continue,
             Request::Heartbeat(it) => (it.member_id, it.generation_id),
             Request::SyncGroup(it) => (it.member_id, it.generation_id),
+            // Anyone may commit to an empty group, by naming no generation.
+            Request::OffsetCommit(it)
+                if it.generation_id_or_member_epoch < 0 && now.members.is_empty() =>
+            {
+                continue;
+            }
             Request::OffsetCommit(it) => (it.member_id, it.generation_id_or_member_epoch),
             _ => continue,
         };

@@ -4,10 +4,11 @@
 use groupscope_events::{GroupState, Millis};
 use groupscope_wire::ApiKey;
 
-use crate::hazards::{excuse_unowned, excuse_unrest};
+use super::consumer;
+use crate::hazards::{excuse_fatal, excuse_new_epochs, excuse_unowned, excuse_unrest};
 use crate::judgement::Reporter;
 use crate::last_plan::Plan;
-use crate::replay::Replay;
+use crate::replay::{Replay, each};
 use crate::run::Run;
 
 /// A group that rebalances for ever is Stable now and then.
@@ -16,16 +17,20 @@ const AT_REST_MS: Millis = 5_000;
 pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     let (mut end, end_ms) = (Replay::default(), run.trace.end_ms);
     run.trace.steps.iter().for_each(|step| end.apply(run.trace, step));
-    let subscribers = end.consumers.values().filter(|it| !it.topics.is_empty()).count();
+    excuse_shut_out(run, &mut end, report);
+    let subscribers = end.consumers.values().filter(|it| it.subscribes()).count();
     let rest = check_rest(run, &end, subscribers);
     if let Err(message) = check_members(&end, subscribers) {
         return report.fail(end_ms, rest.err().unwrap_or(message));
     }
     // Nobody owns anything for long in a group that never rests, so its last plan is judged.
-    let mut restless_plan = None;
+    let last_plan = || Plan::last(run).filter(|_| end.ledger.is_none());
+    let (mut restless_plan, restless_ledger) =
+        (None, end.ledger.as_ref().filter(|_| rest.is_err()));
     if let Err(message) = rest {
-        restless_plan = Plan::last(run);
+        restless_plan = last_plan();
         let excuse = restless_plan.as_ref().and_then(|plan| excuse_unrest(plan, &end));
+        let excuse = excuse.or_else(|| excuse_new_epochs(run, restless_ledger?));
         report.fail_unless(excuse, end_ms, message);
         if excuse.is_none() {
             return;
@@ -35,14 +40,20 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
         let subscribers: Vec<_> = end.consumers.values().filter(|it| it.wants(topic)).collect();
         for number in (0..count).filter(|_| !subscribers.is_empty()) {
             let partition = (topic, number);
-            report.count("partitions after healing");
+            report.count(match end.ledger {
+                Some(_) => "KIP-848: partitions after healing",
+                None => "partitions after healing",
+            });
             if let Some(plan) = &restless_plan {
                 if !plan.gives(partition) {
                     report.fail(end_ms, format!("the last assignment leaves out {topic}-{number}"));
                 }
+            } else if let Some(ledger) = restless_ledger {
+                if !ledger.members.values().any(|it| each(&it.target).any(|it| it == partition)) {
+                    report.fail(end_ms, format!("the last target leaves out {topic}-{number}"));
+                }
             } else if !subscribers.iter().any(|it| it.held.contains(&partition)) {
-                let excuse =
-                    Plan::last(run).and_then(|plan| excuse_unowned(&plan, &end, partition));
+                let excuse = last_plan().and_then(|plan| excuse_unowned(&plan, &end, partition));
                 let message = format!("no subscriber owns {topic}-{number}");
                 report.fail_unless(excuse, end_ms, message);
             }
@@ -50,10 +61,24 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     }
 }
 
+/// The Go clients try for ever where the others give up. Those that are refused for a reason that
+/// would excuse giving up no longer count.
+fn excuse_shut_out(run: &Run<'_>, end: &mut Replay<'_>, report: &mut Reporter<'_>) {
+    end.consumers.retain(|name, consumer| {
+        let mut calls = run.calls.iter().rev().filter(|it| run.sender(it) == *name);
+        let is_join = |api| matches!(api, ApiKey::JOIN_GROUP | ApiKey::CONSUMER_GROUP_HEARTBEAT);
+        let persists = matches!(consumer.library, "sarama" | "franz-go") && consumer.subscribes();
+        let last = calls.find(|it| persists && is_join(it.asked.api) && it.reply().is_some());
+        let Some(hazard) = last.and_then(|it| excuse_fatal(run, it)) else { return true };
+        report.fail_unless(Some(hazard), run.trace.end_ms, format!("{name} is refused for ever"));
+        false
+    });
+}
+
 /// No hazard excuses these.
 fn check_members(end: &Replay<'_>, subscribers: usize) -> Result<(), String> {
     let mut consumers = end.consumers.iter();
-    if let Some((name, _)) = consumers.find(|(_, it)| it.topics.is_empty() && !it.held.is_empty()) {
+    if let Some((name, _)) = consumers.find(|(_, it)| !it.subscribes() && !it.held.is_empty()) {
         return Err(format!("{name} owns partitions, but subscribes to nothing"));
     }
     match end.members.len() {
@@ -65,7 +90,11 @@ fn check_members(end: &Replay<'_>, subscribers: usize) -> Result<(), String> {
 }
 
 fn check_rest(run: &Run<'_>, end: &Replay<'_>, subscribers: usize) -> Result<(), String> {
-    for (name, consumer) in end.consumers.iter().filter(|(_, it)| !it.topics.is_empty()) {
+    if let Some(ledger) = &end.ledger {
+        consumer::healing::check_rest(run, end, ledger, AT_REST_MS)?;
+    }
+    let classic = end.consumers.iter().filter(|(_, it)| it.subscribes() && end.ledger.is_none());
+    for (name, consumer) in classic {
         let is_member = consumer.title.as_ref().is_some_and(|(id, generation)| {
             end.members.contains_key(id.as_str()) && *generation == end.generation
         });
@@ -77,7 +106,7 @@ fn check_rest(run: &Run<'_>, end: &Replay<'_>, subscribers: usize) -> Result<(),
     if state != if subscribers == 0 { GroupState::Empty } else { GroupState::Stable } {
         return Err(format!("the group is {}", state.name()));
     }
-    match run.calls_of(ApiKey::JOIN_GROUP).next_back() {
+    match run.calls_of(ApiKey::JOIN_GROUP).rfind(|it| end.consumers.contains_key(run.sender(it))) {
         Some(join) if join.at_ms + AT_REST_MS > run.trace.end_ms => {
             Err(format!("{} is still joining", run.sender(join)))
         }

@@ -1,6 +1,7 @@
 //! The checkers, one a file. Each reads the trace and its frames, and nothing of the simulator.
 
 mod commits;
+mod consumer;
 mod fencing;
 mod generations;
 mod healing;
@@ -21,15 +22,17 @@ use crate::{Hazard, Judgement};
 
 type Checker = fn(&Run<'_>, &mut Reporter<'_>);
 
-const CHECKERS: [(&str, Checker); 8] = [
-    ("owners", owners::check),
-    ("removals", removals::check),
-    ("fencing", fencing::check),
-    ("generations", generations::check),
-    ("replies", replies::check),
-    ("commits", commits::check),
-    ("survival", survival::check),
-    ("healing", healing::check),
+/// Some have a second part, for a KIP-848 group.
+const CHECKERS: [(&str, &[Checker]); 9] = [
+    ("owners", &[owners::check]),
+    ("removals", &[removals::check, consumer::removals::check]),
+    ("fencing", &[fencing::check, consumer::fencing::check]),
+    ("generations", &[generations::check]),
+    ("epochs", &[consumer::epochs::check]),
+    ("replies", &[replies::check]),
+    ("commits", &[commits::check]),
+    ("survival", &[survival::check]),
+    ("healing", &[healing::check]),
 ];
 
 /// The scenario is refused, or passes a limit.
@@ -67,7 +70,7 @@ fn run(text: &str, judgement: &mut Judgement) -> Result<(), Problem> {
 }
 
 fn check(run: &Run<'_>, judgement: &mut Judgement) {
-    for (name, check) in CHECKERS {
-        check(run, &mut judgement.reporter(name));
+    for (name, parts) in CHECKERS {
+        parts.iter().for_each(|check| check(run, &mut judgement.reporter(name)));
     }
 }

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use groupscope_events::{GroupEvent, Millis, Removal};
+use groupscope_events::{ConsumerGroupEvent, GroupEvent, Millis, Removal};
 use groupscope_trace::Step;
 use groupscope_wire::{ApiKey, ErrorCode, Request};
 
@@ -18,9 +18,8 @@ use crate::run::Run;
 const FIRST_JOIN_TIMEOUT_MS: Millis = 5 * 60 * 1000;
 
 pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
-    let (mut roll, mut calls) = (Roll::default(), run.calls.iter().peekable());
-    for (index, step) in run.trace.steps.iter().enumerate() {
-        let call = calls.next_if(|call| call.step == index);
+    let mut roll = Roll::default();
+    for (step, call) in run.steps() {
         if let Some(call) = call {
             roll.hear(call);
         }
@@ -37,6 +36,8 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
 
 #[derive(Default)]
 struct Roll<'a> {
+    /// Nothing is judged here while the group is a KIP-848 group.
+    is_kip848: bool,
     /// Every id that has been a member, since a move can bring one back.
     records: BTreeMap<&'a str, Record<'a>>,
     members: BTreeSet<&'a str>,
@@ -62,6 +63,8 @@ struct Record<'a> {
     replacing_until_ms: Option<Millis>,
     has_joined: bool,
     has_synced: bool,
+    /// An upgrade refuses the parked JoinGroups first, and may then fail.
+    is_sent_away: bool,
 }
 
 impl<'a> Roll<'a> {
@@ -92,6 +95,7 @@ impl<'a> Roll<'a> {
         call: Option<&Call<'_>>,
     ) -> Result<Option<&'static str>, String> {
         match event {
+            _ if self.is_kip848 => Ok(None),
             GroupEvent::MemberRemoved { member_id, why } => {
                 let cause = self.cause_of_removal(member_id, *why, now_ms, call);
                 cause
@@ -118,7 +122,7 @@ impl<'a> Roll<'a> {
                 }
                 match self.members.iter().find(|id| self.records[*id].is_absent(now_ms)) {
                     None => Ok(None),
-                    Some(_) if is_due(self.join_deadline_ms, now_ms) => {
+                    Some(id) if self.is_late(&self.records[id], now_ms) => {
                         Ok(Some("generations formed without a static member"))
                     }
                     Some(id) => Err(format!(
@@ -163,7 +167,7 @@ impl<'a> Roll<'a> {
             (Removal::MissedJoin, _) => (
                 record.instance_id.is_none()
                     && record.is_absent(now_ms)
-                    && is_due(self.join_deadline_ms, now_ms),
+                    && self.is_late(record, now_ms),
                 "members removed for a missed JoinGroup",
             ),
             (Removal::MissedSync, _) => (
@@ -188,6 +192,15 @@ impl<'a> Roll<'a> {
         let now_ms = step.at_ms;
         let answered_ms = call.and_then(Call::reply).map_or(Millis::MAX, |reply| reply.sent_ms);
         match event {
+            GroupEvent::Consumer(ConsumerGroupEvent::Downgraded { members, .. }) => {
+                (self.is_kip848, self.join_deadline_ms, self.sync_deadline_ms) =
+                    (false, None, None);
+                self.members = members.iter().map(|it| it.member_id.as_str()).collect();
+                self.written.clone_from(&self.members);
+                self.begin_afresh(now_ms);
+            }
+            GroupEvent::Consumer(_) => self.is_kip848 = true,
+            _ if self.is_kip848 && call.is_none_or(|it| it.asked.api != ApiKey::JOIN_GROUP) => {}
             GroupEvent::MemberAdded { member_id, instance_id } => {
                 self.add(member_id, Record::new(instance_id.as_deref(), now_ms, call));
             }
@@ -206,8 +219,13 @@ impl<'a> Roll<'a> {
                 self.members.remove(member_id.as_str());
             }
             GroupEvent::JoinParked { member_id } => {
-                self.record(member_id).has_joined = true;
-                self.record(member_id).renew(answered_ms);
+                let error = call.and_then(Call::reply).map(|it| it.error);
+                let record = self.record(member_id);
+                record.is_sent_away = error == Some(ErrorCode::REBALANCE_IN_PROGRESS);
+                record.has_joined = !record.is_sent_away;
+                if record.has_joined {
+                    record.renew(answered_ms);
+                }
             }
             GroupEvent::SyncParked { member_id } => {
                 self.record(member_id).has_synced = true;
@@ -252,6 +270,11 @@ impl<'a> Roll<'a> {
             (record.has_joined, record.has_synced) = (false, false);
             record.renew(now_ms);
         }
+    }
+
+    /// A group's first join phase ends with the initial delay, whoever has been sent away.
+    fn is_late(&self, record: &Record<'_>, now_ms: Millis) -> bool {
+        is_due(self.join_deadline_ms, now_ms) || record.is_sent_away && self.written.is_empty()
     }
 
     fn deadline_ms(&self, now_ms: Millis) -> Option<Millis> {

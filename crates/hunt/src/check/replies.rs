@@ -23,7 +23,11 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
             let (name, api) = (run.sender(call), call.asked.api);
             return report.fail(call.at_ms, format!("{name}'s {api} gets {replies} replies"));
         }
-        if call.reply().is_some_and(|it| it.sent_ms > call.at_ms + UNDER_WAY_MS) {
+        if call.asked.api == ApiKey::CONSUMER_GROUP_HEARTBEAT
+            && call.reply().is_some_and(|it| it.sent_ms > call.at_ms)
+        {
+            report.count("KIP-848: heartbeats that wait for a write");
+        } else if call.reply().is_some_and(|it| it.sent_ms > call.at_ms + UNDER_WAY_MS) {
             report.count("parked requests");
         }
     }
@@ -37,7 +41,9 @@ fn open_rebalance(run: &Run<'_>) -> Option<usize> {
             match event {
                 GroupEvent::RebalanceStarted { .. } => start = Some(index),
                 GroupEvent::JoinCompleted { members, .. } if members.is_empty() => start = None,
-                GroupEvent::Stabilized { .. } | GroupEvent::Unloaded => start = None,
+                GroupEvent::Stabilized { .. } | GroupEvent::Unloaded | GroupEvent::Consumer(_) => {
+                    start = None
+                }
                 _ => {}
             }
         }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use groupscope_events::GroupEvent;
+use groupscope_events::{ConsumerGroupEvent, GroupEvent};
 use groupscope_trace::Happening;
 use groupscope_wire::{ApiKey, ErrorCode, Request};
 
 use super::Hazard;
+use super::kip848::excuse_refusal;
 use crate::call::Call;
 use crate::replay::group_events;
 use crate::run::Run;
@@ -17,7 +18,7 @@ pub(crate) fn excuse_fatal(run: &Run<'_>, refused: &Call<'_>) -> Option<Hazard> 
             (library(run, refused)? == "java").then_some(Hazard::SyncMeetsLoad)
         }
         ErrorCode::FENCED_INSTANCE_ID => excuse_fencing(run, refused),
-        _ => None,
+        _ => excuse_refusal(run, refused),
     }
 }
 
@@ -38,6 +39,7 @@ fn excuse_fencing(run: &Run<'_>, refused: &Call<'_>) -> Option<Hazard> {
         Request::SyncGroup(it) => (it.member_id, it.group_instance_id?),
         Request::Heartbeat(it) => (it.member_id, it.group_instance_id?),
         Request::OffsetCommit(it) => (it.member_id, it.group_instance_id?),
+        Request::ConsumerGroupHeartbeat(it) => (it.member_id, it.instance_id?),
         _ => return None,
     };
     let (mut first_steps, mut holder) = (BTreeMap::new(), None);
@@ -56,6 +58,11 @@ fn excuse_fencing(run: &Run<'_>, refused: &Call<'_>) -> Option<Hazard> {
                 }
                 GroupEvent::MemberRemoved { member_id, .. } if holder == Some(member_id) => {
                     holder = None;
+                }
+                GroupEvent::Consumer(ConsumerGroupEvent::Adopted { members, .. }) => {
+                    let stored =
+                        members.iter().find(|it| it.instance_id.as_ref() == Some(&instance));
+                    holder = stored.map(|it| &it.member_id);
                 }
                 GroupEvent::Loaded { members, .. } => {
                     let stored =

@@ -1,9 +1,16 @@
 //! Every excuse that a checker accepts, and how often it may be needed.
 
 mod fatal;
+mod kip848;
+mod overlap;
 mod unhealed;
 
+use std::collections::BTreeMap;
+
+use crate::Cast;
 pub(crate) use fatal::excuse_fatal;
+pub(crate) use kip848::excuse_new_epochs;
+pub(crate) use overlap::excuse_overlap;
 pub(crate) use unhealed::{excuse_unowned, excuse_unrest};
 
 /// A way in which Kafka's and its clients' rules, as we model them, lose a consumer or fail to heal.
@@ -25,10 +32,26 @@ pub enum Hazard {
     LeaderIgnoresGrowth,
     /// `sticky` hands a partition back to a member that has dropped its topic, in every round.
     StickyNeverSettles,
+    /// A static KIP-848 member starts while its predecessor, which never left, has its place.
+    InstanceNotReleased,
+    /// A static KIP-848 member joins again under its own id, which still has its place.
+    StaticJoinsTwice,
+    /// With one vote for each server assignor, the group epoch rises for ever.
+    TiedVoteNeverSettles,
+    /// A KIP-848 member joins a classic group that has not chosen an assignor yet.
+    UpgradeBeforeFirstVote,
+    /// A KIP-848 member joins a classic group whose assignment has user data.
+    UpgradeMeetsUserData,
+    /// A KIP-848 member that was removed heartbeats to a group that has turned classic.
+    ReturnsAfterDowngrade,
+    /// An upgrade overlooks a partition that a cooperative member still has.
+    UpgradeForgetsOwner,
+    /// A heartbeat sent before an assigned callback passes for the revocation of what it assigns.
+    ReportOvertakesGrant,
 }
 
 impl Hazard {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 16] = [
         Self::SharedInstanceId,
         Self::MoveForgetsStaticId,
         Self::SyncMeetsLoad,
@@ -37,6 +60,14 @@ impl Hazard {
         Self::StaticLeaderMissesGrowth,
         Self::LeaderIgnoresGrowth,
         Self::StickyNeverSettles,
+        Self::InstanceNotReleased,
+        Self::StaticJoinsTwice,
+        Self::TiedVoteNeverSettles,
+        Self::UpgradeBeforeFirstVote,
+        Self::UpgradeMeetsUserData,
+        Self::ReturnsAfterDowngrade,
+        Self::UpgradeForgetsOwner,
+        Self::ReportOvertakesGrant,
     ];
 
     pub fn name(self) -> &'static str {
@@ -49,26 +80,45 @@ impl Hazard {
             Self::StaticLeaderMissesGrowth => "static-leader-misses-growth",
             Self::LeaderIgnoresGrowth => "leader-ignores-growth",
             Self::StickyNeverSettles => "sticky-never-settles",
+            Self::InstanceNotReleased => "instance-not-released",
+            Self::StaticJoinsTwice => "static-joins-twice",
+            Self::TiedVoteNeverSettles => "tied-vote-never-settles",
+            Self::UpgradeBeforeFirstVote => "upgrade-before-first-vote",
+            Self::UpgradeMeetsUserData => "upgrade-meets-user-data",
+            Self::ReturnsAfterDowngrade => "returns-after-downgrade",
+            Self::UpgradeForgetsOwner => "upgrade-forgets-owner",
+            Self::ReportOvertakesGrant => "report-overtakes-grant",
         }
     }
 
     /// The most seeds in a search of this size that may meet the hazard. More means that a bug
     /// hides behind the excuse. It allows a quarter more than is usual, and four standard deviations.
-    pub fn ceiling(self, seeds: u64) -> u64 {
-        let usual = self.usual_in_100_000() * seeds as f64 / 100_000.0;
+    pub fn ceiling(self, seeds: &BTreeMap<Cast, u64>) -> u64 {
+        let shares =
+            seeds.iter().map(|(cast, seeds)| self.usual_in_100_000()[*cast as usize] * seeds);
+        let usual = shares.sum::<u64>() as f64 / 100_000.0;
         (1.25 * usual + 4.0 * usual.sqrt()) as u64 + 2
     }
 
-    fn usual_in_100_000(self) -> f64 {
+    /// For each [`Cast`].
+    fn usual_in_100_000(self) -> [u64; 4] {
         match self {
-            Self::SharedInstanceId => 3400.0,
-            Self::MoveForgetsStaticId => 250.0,
-            Self::SyncMeetsLoad => 7.0,
-            Self::StaticChangesTopics => 160.0,
-            Self::StaticSkipsRound => 80.0,
-            Self::StaticLeaderMissesGrowth => 280.0,
-            Self::LeaderIgnoresGrowth => 75.0,
-            Self::StickyNeverSettles => 5.0,
+            Self::SharedInstanceId => [3400, 0, 0, 0],
+            Self::MoveForgetsStaticId => [250, 0, 0, 0],
+            Self::SyncMeetsLoad => [7, 0, 0, 0],
+            Self::StaticChangesTopics => [160, 0, 0, 0],
+            Self::StaticSkipsRound => [80, 0, 0, 0],
+            Self::StaticLeaderMissesGrowth => [280, 0, 0, 0],
+            Self::LeaderIgnoresGrowth => [75, 0, 0, 0],
+            Self::StickyNeverSettles => [5, 0, 0, 0],
+            Self::InstanceNotReleased => [0, 9000, 4000, 0],
+            Self::StaticJoinsTwice => [0, 1000, 500, 0],
+            Self::TiedVoteNeverSettles => [0, 1500, 1000, 0],
+            Self::UpgradeBeforeFirstVote => [0, 0, 8000, 0],
+            Self::UpgradeMeetsUserData => [0, 0, 2000, 0],
+            Self::ReturnsAfterDowngrade => [0, 0, 1500, 0],
+            Self::UpgradeForgetsOwner => [0, 0, 500, 0],
+            Self::ReportOvertakesGrant => [0, 500, 500, 0],
         }
     }
 }

@@ -7,15 +7,18 @@ use crate::process::Run;
 use crate::workspace::Workspace;
 
 const PACKAGE: &str = "groupscope-hunt";
-const SEEDS: &str = "0..100000";
+/// The first seeds of each cast.
+const SEEDS: [&str; 4] = ["0..100000", "1000000..1030000", "2000000..2030000", "3000000..3020000"];
 
 pub(super) fn run(workspace: &Workspace) -> Result<()> {
     run_all(workspace, &[("seeds", seeds), ("planted bugs", plants)])
 }
 
 fn seeds(workspace: &Workspace) -> Result<()> {
-    let mut cargo = workspace.cargo();
-    cargo.args(["run", "--release", "--package", PACKAGE, "--bin", "hunt", "--", SEEDS]).run()
+    SEEDS.into_iter().try_for_each(|seeds| {
+        let mut cargo = workspace.cargo();
+        cargo.args(["run", "--release", "--package", PACKAGE, "--bin", "hunt", "--", seeds]).run()
+    })
 }
 
 fn plants(workspace: &Workspace) -> Result<()> {
