@@ -52,10 +52,11 @@ pub(crate) struct Dialect {
 pub(super) enum Fields {
     /// The instance id, and what has changed, also in leaving. After any failure, all but the rack.
     ChangesAndInstance,
-    /// What has changed. Everything for a new coordinator, and until it first has partitions. The
-    /// instance id in leaving.
+    /// What has changed. Everything for a new coordinator, and until it is first given partitions.
+    /// The instance id in leaving.
     Changes,
-    /// Everything if anything has changed or failed, or if it holds nothing. Nothing in leaving.
+    /// Everything if anything has changed or failed, or if it holds nothing. Nothing in leaving,
+    /// or while it revokes.
     AllOrNothing,
 }
 

@@ -31,10 +31,16 @@ impl Member {
         let mut held = membership.held.clone().unwrap_or_default();
         let mut news = membership.unsaid;
         news.everything |= is_joining
-            || fields == Fields::Changes && membership.held.is_none()
+            || fields == Fields::Changes
+                && membership.held.is_none()
+                && membership.pending.is_none()
             || fields == Fields::AllOrNothing && (news != News::default() || held.is_empty());
 
         let mut request = self.bare_heartbeat(self.group.generation.max(0));
+        if fields == Fields::AllOrNothing && membership.pending.is_some() {
+            // Its acknowledgement will say everything.
+            return request;
+        }
         if news.everything || fields == Fields::ChangesAndInstance {
             request.instance_id.clone_from(&config.instance_id);
         }

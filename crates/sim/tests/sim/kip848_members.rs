@@ -101,6 +101,29 @@ fn only_franz_go_lets_a_pattern_match_part_of_a_name() {
     }
 }
 
+/// A report that left a new partition out would free it for another member. This is from the
+/// sources of librdkafka and franz-go.
+#[test]
+fn a_member_that_waits_for_its_callback_reports_no_partitions() {
+    let reported = |client, more, events: &[&str]| -> Vec<usize> {
+        let run = run(&text(client, "12s", more, events));
+        let heartbeats = requests(&run, ApiKey::CONSUMER_GROUP_HEARTBEAT).into_iter();
+        let reports = heartbeats.filter_map(|frame| match frame.body {
+            Request::ConsumerGroupHeartbeat(it) if it.member_epoch > 0 => Some(it.topic_partitions),
+            _ => None,
+        });
+        let reports: Vec<_> = reports.collect();
+        assert!(reports.len() >= 2, "{client}");
+        reports.iter().flatten().map(|it| it.iter().map(|it| it.partitions.len()).sum()).collect()
+    };
+    let stall = [TWO[0], "at = '5ms', stall = 'a', for = '14s'"];
+    assert_eq!(reported("librdkafka", "", &stall), [0; 0]);
+    // It hears of b at 5 s, and finds its new coordinator at 10 s, in the middle of its callback.
+    let moved = [TWO[0], TWO[1], "at = '6s', move_coordinator = 2", "at = '6s', kill = 'b'"];
+    let counts = reported("franz-go", "revoke_time = '8s'", &moved);
+    assert_eq!(counts.iter().filter(|it| **it == 6).count(), 1, "{counts:?}");
+}
+
 #[test]
 fn topics_replace_a_pattern() {
     for client in CLIENTS {
