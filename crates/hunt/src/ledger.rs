@@ -82,7 +82,7 @@ impl Ledger {
     }
 
     fn member(&mut self, id: &str) -> &mut Standing {
-        let new = || Standing::new(id.to_owned(), None);
+        let new = || Standing::new(id, None);
         self.members.entry(id.to_owned()).or_insert_with(new)
     }
 }

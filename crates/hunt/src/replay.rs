@@ -36,7 +36,7 @@ pub(crate) struct Consumer<'a> {
     pub library: &'a str,
     pub instance_id: Option<&'a str>,
     pub topics: &'a [String],
-    pattern: Option<&'a str>,
+    pub pattern: Option<&'a str>,
     pub held: BTreeSet<Partition<'a>>,
     /// The member id and generation of the last assignment that it took on.
     pub title: Option<(String, i32)>,

@@ -5,7 +5,10 @@ use groupscope_events::{GroupState, Millis};
 use groupscope_wire::ApiKey;
 
 use super::consumer;
-use crate::hazards::{excuse_fatal, excuse_new_epochs, excuse_unowned, excuse_unrest};
+use crate::hazards::{
+    excuse_fatal, excuse_gap, excuse_new_epochs, excuse_stranded, excuse_unowned, excuse_unrest,
+    excuse_unwanted_target,
+};
 use crate::judgement::Reporter;
 use crate::last_plan::Plan;
 use crate::replay::{Replay, each};
@@ -21,7 +24,11 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     let subscribers = end.consumers.values().filter(|it| it.subscribes()).count();
     let rest = check_rest(run, &end, subscribers);
     if let Err(message) = check_members(&end, subscribers) {
-        return report.fail(end_ms, rest.err().unwrap_or(message));
+        return report.fail_unless(
+            excuse_stranded(run, &end),
+            end_ms,
+            rest.err().unwrap_or(message),
+        );
     }
     // Nobody owns anything for long in a group that never rests, so its last plan is judged.
     let last_plan = || Plan::last(run).filter(|_| end.ledger.is_none());
@@ -31,6 +38,7 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
         restless_plan = last_plan();
         let excuse = restless_plan.as_ref().and_then(|plan| excuse_unrest(plan, &end));
         let excuse = excuse.or_else(|| excuse_new_epochs(run, restless_ledger?));
+        let excuse = excuse.or_else(|| excuse_unwanted_target(run, &end));
         report.fail_unless(excuse, end_ms, message);
         if excuse.is_none() {
             return;
@@ -54,6 +62,7 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
                 }
             } else if !subscribers.iter().any(|it| it.held.contains(&partition)) {
                 let excuse = last_plan().and_then(|plan| excuse_unowned(&plan, &end, partition));
+                let excuse = excuse_gap(run, &end, partition).or(excuse);
                 let message = format!("no subscriber owns {topic}-{number}");
                 report.fail_unless(excuse, end_ms, message);
             }
@@ -75,7 +84,6 @@ fn excuse_shut_out(run: &Run<'_>, end: &mut Replay<'_>, report: &mut Reporter<'_
     });
 }
 
-/// No hazard excuses these.
 fn check_members(end: &Replay<'_>, subscribers: usize) -> Result<(), String> {
     let mut consumers = end.consumers.iter();
     if let Some((name, _)) = consumers.find(|(_, it)| !it.subscribes() && !it.held.is_empty()) {

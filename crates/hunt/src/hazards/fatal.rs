@@ -7,7 +7,7 @@ use groupscope_trace::Happening;
 use groupscope_wire::{ApiKey, ErrorCode, Request};
 
 use super::Hazard;
-use super::kip848::excuse_refusal;
+use super::kip848::{excuse_fetch, excuse_refusal, excuse_sync};
 use crate::call::Call;
 use crate::replay::group_events;
 use crate::run::Run;
@@ -18,6 +18,10 @@ pub(crate) fn excuse_fatal(run: &Run<'_>, refused: &Call<'_>) -> Option<Hazard> 
             (library(run, refused)? == "java").then_some(Hazard::SyncMeetsLoad)
         }
         ErrorCode::FENCED_INSTANCE_ID => excuse_fencing(run, refused),
+        ErrorCode::UNKNOWN_MEMBER_ID if library(run, refused)? == "java" => {
+            excuse_fetch(run, refused)
+        }
+        ErrorCode::INCONSISTENT_GROUP_PROTOCOL => excuse_sync(run, refused),
         _ => excuse_refusal(run, refused),
     }
 }

@@ -54,6 +54,28 @@ pub(super) fn excuse_refusal(run: &Run<'_>, refused: &Call<'_>) -> Option<Hazard
     }
 }
 
+pub(super) fn excuse_fetch(run: &Run<'_>, refused: &Call<'_>) -> Option<Hazard> {
+    let Request::OffsetFetch(request) = refused.request() else { return None };
+    let (id, mut ledger) = (request.groups.first()?.member_id.as_ref()?, None);
+    let events = run.trace.steps[..refused.step].iter().flat_map(group_events);
+    events.for_each(|event| Ledger::follow(&mut ledger, event));
+    ledger?.epoch_of(id).is_none().then_some(Hazard::FetchMeetsRemoval)
+}
+
+/// The member's last JoinGroup was answered by a KIP-848 group, which has since turned classic.
+pub(super) fn excuse_sync(run: &Run<'_>, refused: &Call<'_>) -> Option<Hazard> {
+    let Request::SyncGroup(request) = refused.request() else { return None };
+    let mut joins = run.calls_of(ApiKey::JOIN_GROUP);
+    let join =
+        joins.rfind(|it| it.asked.client == refused.asked.client && it.step < refused.step)?;
+    let mut events = run.trace.steps[join.step..refused.step].iter().flat_map(group_events);
+    let is_other = events.any(|it| {
+        matches!(it, GroupEvent::Consumer(ConsumerGroupEvent::Downgraded { protocol, .. })
+            if *protocol != request.protocol_name)
+    });
+    is_other.then_some(Hazard::DowngradeChangesAssignor)
+}
+
 /// In the last assignment that the coordinator took from a leader.
 fn has_user_data(run: &Run<'_>, by_step: usize) -> bool {
     let syncs = run.calls_of(ApiKey::SYNC_GROUP).rev().filter(|it| it.step < by_step);

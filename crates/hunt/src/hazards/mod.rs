@@ -2,6 +2,7 @@
 
 mod fatal;
 mod kip848;
+mod migrated;
 mod overlap;
 mod unhealed;
 
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use crate::Cast;
 pub(crate) use fatal::excuse_fatal;
 pub(crate) use kip848::excuse_new_epochs;
+pub(crate) use migrated::{excuse_gap, excuse_stranded, excuse_unwanted_target};
 pub(crate) use overlap::excuse_overlap;
 pub(crate) use unhealed::{excuse_unowned, excuse_unrest};
 
@@ -48,10 +50,20 @@ pub enum Hazard {
     UpgradeForgetsOwner,
     /// A heartbeat sent before an assigned callback passes for the revocation of what it assigns.
     ReportOvertakesGrant,
+    /// Java gives up when it asks for offsets under an id that a KIP-848 group has removed.
+    FetchMeetsRemoval,
+    /// A static KIP-848 member keeps its predecessor's pattern or topics beside its own.
+    StaticInheritsSubscription,
+    /// A static member upgrades the group without a new target, so what was unassigned stays so.
+    UpgradeSkipsRound,
+    /// A group turns classic and Stable before its members have their targets.
+    DowngradeSkipsRound,
+    /// A static member downgrades the group, and is told another assignor than the group then has.
+    DowngradeChangesAssignor,
 }
 
 impl Hazard {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 21] = [
         Self::SharedInstanceId,
         Self::MoveForgetsStaticId,
         Self::SyncMeetsLoad,
@@ -68,6 +80,11 @@ impl Hazard {
         Self::ReturnsAfterDowngrade,
         Self::UpgradeForgetsOwner,
         Self::ReportOvertakesGrant,
+        Self::FetchMeetsRemoval,
+        Self::StaticInheritsSubscription,
+        Self::UpgradeSkipsRound,
+        Self::DowngradeSkipsRound,
+        Self::DowngradeChangesAssignor,
     ];
 
     pub fn name(self) -> &'static str {
@@ -88,6 +105,11 @@ impl Hazard {
             Self::ReturnsAfterDowngrade => "returns-after-downgrade",
             Self::UpgradeForgetsOwner => "upgrade-forgets-owner",
             Self::ReportOvertakesGrant => "report-overtakes-grant",
+            Self::FetchMeetsRemoval => "fetch-meets-removal",
+            Self::StaticInheritsSubscription => "static-inherits-subscription",
+            Self::UpgradeSkipsRound => "upgrade-skips-round",
+            Self::DowngradeSkipsRound => "downgrade-skips-round",
+            Self::DowngradeChangesAssignor => "downgrade-changes-assignor",
         }
     }
 
@@ -103,22 +125,27 @@ impl Hazard {
     /// For each [`Cast`].
     fn usual_in_100_000(self) -> [u64; 4] {
         match self {
-            Self::SharedInstanceId => [3400, 0, 0, 0],
-            Self::MoveForgetsStaticId => [250, 0, 0, 0],
-            Self::SyncMeetsLoad => [7, 0, 0, 0],
-            Self::StaticChangesTopics => [160, 0, 0, 0],
-            Self::StaticSkipsRound => [80, 0, 0, 0],
-            Self::StaticLeaderMissesGrowth => [280, 0, 0, 0],
-            Self::LeaderIgnoresGrowth => [75, 0, 0, 0],
+            Self::SharedInstanceId => [3400, 10, 790, 830],
+            Self::MoveForgetsStaticId => [250, 0, 20, 30],
+            Self::SyncMeetsLoad => [7, 0, 7, 7],
+            Self::StaticChangesTopics => [160, 0, 40, 130],
+            Self::StaticSkipsRound => [80, 0, 20, 100],
+            Self::StaticLeaderMissesGrowth => [280, 0, 30, 280],
+            Self::LeaderIgnoresGrowth => [75, 0, 20, 20],
             Self::StickyNeverSettles => [5, 0, 0, 0],
-            Self::InstanceNotReleased => [0, 9000, 4000, 0],
-            Self::StaticJoinsTwice => [0, 1000, 500, 0],
-            Self::TiedVoteNeverSettles => [0, 1500, 1000, 0],
-            Self::UpgradeBeforeFirstVote => [0, 0, 8000, 0],
-            Self::UpgradeMeetsUserData => [0, 0, 2000, 0],
-            Self::ReturnsAfterDowngrade => [0, 0, 1500, 0],
-            Self::UpgradeForgetsOwner => [0, 0, 500, 0],
-            Self::ReportOvertakesGrant => [0, 500, 500, 0],
+            Self::InstanceNotReleased => [0, 9800, 2500, 0],
+            Self::StaticJoinsTwice => [0, 560, 130, 0],
+            Self::TiedVoteNeverSettles => [0, 3300, 1240, 0],
+            Self::UpgradeBeforeFirstVote => [0, 0, 8700, 0],
+            Self::UpgradeMeetsUserData => [0, 0, 1540, 0],
+            Self::ReturnsAfterDowngrade => [0, 0, 1900, 0],
+            Self::UpgradeForgetsOwner => [0, 0, 90, 0],
+            Self::ReportOvertakesGrant => [0, 20, 20, 0],
+            Self::FetchMeetsRemoval => [0, 20, 20, 0],
+            Self::StaticInheritsSubscription => [0, 110, 140, 0],
+            Self::UpgradeSkipsRound => [0, 0, 110, 0],
+            Self::DowngradeSkipsRound => [0, 0, 130, 0],
+            Self::DowngradeChangesAssignor => [0, 0, 40, 0],
         }
     }
 }

@@ -20,7 +20,9 @@ pub(crate) fn excuse_overlap(
     if was_forgotten(run, step, id, *generation, partition) == Some(true) {
         return Some(Hazard::UpgradeForgetsOwner);
     }
-    was_overtaken(run, step, id, partition)?.then_some(Hazard::ReportOvertakesGrant)
+    let reports_late = matches!(owner.library, "java" | "librdkafka");
+    (reports_late && was_overtaken(run, step, id, partition)?)
+        .then_some(Hazard::ReportOvertakesGrant)
 }
 
 /// An upgrade goes by the last assignment, which an abandoned generation wipes, and which leaves out
