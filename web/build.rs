@@ -3,7 +3,7 @@
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let is_wasm = std::env::var("CARGO_CFG_TARGET_FAMILY").is_ok_and(|family| family == "wasm");
-    if is_wasm && cfg!(feature = "split") {
+    if is_wasm && cfg!(feature = "parts") {
         println!("cargo::rustc-link-arg-cdylib=--emit-relocs");
     }
 }

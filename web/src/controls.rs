@@ -132,18 +132,15 @@ pub(crate) fn checkbox(label: &str, checked: bool, onchange: Callback<Event>) ->
 }
 
 /// A setting that is typed. It shows `value` again unless the change is taken.
-pub(crate) fn number_input(
-    label: &'static str,
-    value: String,
-    on_change: Callback<String>,
-) -> Html {
+pub(crate) fn typed_setting(label: &str, value: String, on_change: Callback<String>) -> Html {
+    let inputmode = if label.ends_with(".ms") { "numeric" } else { "text" };
     let shown = value.clone();
     let onchange = on_change.reform(move |event: Event| {
         let typed = dom::value_of(&event).trim().to_owned();
         event.target_unchecked_into::<web_sys::HtmlInputElement>().set_value(&shown);
         typed
     });
-    html! { <label class="setting"><span>{label}</span><input type="text" inputmode="numeric" {value} {onchange} /></label> }
+    html! { <label class="setting"><span>{label}</span><input type="text" {inputmode} autocapitalize="off" spellcheck="false" {value} {onchange} /></label> }
 }
 
 #[derive(Properties, PartialEq)]
@@ -153,10 +150,15 @@ pub(crate) struct SelectProps {
     pub value: String,
     pub options: Vec<String>,
     pub on_change: Callback<String>,
+    /// More options, under headings.
+    #[prop_or_default]
+    pub groups: &'static [(&'static str, &'static [&'static str])],
 }
 
 #[component]
-pub(crate) fn Select(SelectProps { label, value, options, on_change }: &SelectProps) -> Html {
+pub(crate) fn Select(
+    SelectProps { label, value, options, on_change, groups }: &SelectProps,
+) -> Html {
     let node = use_node_ref();
     let (select, wanted) = (node.clone(), value.clone());
     let show_value =
@@ -167,16 +169,37 @@ pub(crate) fn Select(SelectProps { label, value, options, on_change }: &SelectPr
         on_change.reform(move |event: Event| (dom::value_of(&event), show_value()).0)
     };
     use_effect(move || _ = show_value());
-    let other = Some(value).filter(|value| !options.contains(value));
+    let is_grouped = groups.iter().any(|(_, options)| options.contains(&value.as_str()));
+    let other = Some(value).filter(|value| !options.contains(value) && !is_grouped);
+    let option = |text: &str| html! { <option value={text.to_owned()}>{text}</option> };
     html! {
         <label class="setting">
             <span>{label}</span>
             <select ref={node} {onchange}>
-                {for other.into_iter().chain(options).map(|option| html! {
-                    <option value={option.clone()}>{option}</option>
+                {for other.into_iter().chain(options).map(|text| option(text))}
+                {for groups.iter().map(|&(label, options)| html! {
+                    <optgroup {label}>{for options.iter().map(|text| option(text))}</optgroup>
                 })}
             </select>
         </label>
+    }
+}
+
+pub(crate) fn select(
+    label: &'static str,
+    value: &str,
+    options: &[&str],
+    on_change: Callback<String>,
+) -> Html {
+    let options: Vec<String> = options.iter().map(|&option| option.to_owned()).collect();
+    html! { <Select {label} value={value.to_owned()} {options} {on_change} /> }
+}
+
+/// `12,345`.
+pub(crate) fn figure(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", figure(number / 1000), number % 1000),
     }
 }
 

@@ -1,7 +1,11 @@
-//! The few things that need the DOM itself: reading inputs, scrolling and focus.
+//! The few things that need the DOM itself: reading inputs, scrolling, focus and downloads.
 
-use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlElement, HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement};
+use gloo_timers::callback::Timeout;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::{
+    Blob, Element, HtmlAnchorElement, HtmlElement, HtmlInputElement, HtmlSelectElement,
+    HtmlTextAreaElement, Url,
+};
 use yew::prelude::*;
 
 /// The value of the input, select or text area that an event came from.
@@ -61,4 +65,26 @@ pub(crate) fn is_typing(event: &KeyboardEvent) -> bool {
         || event.ctrl_key()
         || event.meta_key()
         || event.target_dyn_into().is_some_and(is_field)
+}
+
+/// Saves `text` as a file.
+pub(crate) fn download(name: &str, text: &str) -> Result<(), JsValue> {
+    /// A browser may fetch the download's address only after it has asked where to save.
+    const KEPT_MS: u32 = 60_000;
+    let blob = Blob::new_with_str_sequence(&js_sys::Array::of1(&text.into()))?;
+    let url = Url::create_object_url_with_blob(&blob)?;
+    let document = web_sys::window().and_then(|window| window.document()).ok_or(JsValue::NULL)?;
+    let link: HtmlAnchorElement = document.create_element("a")?.unchecked_into();
+    link.set_href(&url);
+    link.set_download(name);
+    link.click();
+    Timeout::new(KEPT_MS, move || _ = Url::revoke_object_url(&url)).forget();
+    Ok(())
+}
+
+/// Moves the focus to what matches `selector`, for when the control that had it is about to go.
+pub(crate) fn focus(within: &NodeRef, selector: &str) {
+    let target = within.cast::<Element>().and_then(|it| it.query_selector(selector).ok()?);
+    // It fails only on a detached element.
+    let _ = target.map(|target| target.unchecked_into::<HtmlElement>().focus());
 }

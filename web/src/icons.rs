@@ -19,6 +19,9 @@ pub(crate) enum Icon {
     ToEnd,
     Play,
     Pause,
+    Tick,
+    Alert,
+    Download,
 }
 
 impl Icon {
@@ -41,6 +44,9 @@ impl Icon {
             Self::Step => ("M12.5 3.5v9", "M3 3v10l7.5-5z"),
             Self::ToEnd => ("", "M1.5 3.5v9L8 8zm6.5 0v9L14.5 8z"),
             Self::Play => ("", "M4 2.5v11L13 8z"),
+            Self::Tick => ("M3 8.5 6.5 12 13 4.5", ""),
+            Self::Alert => ("M8 2 14.5 13.5h-13zM8 6.5v3M8 11.6v.1", ""),
+            Self::Download => ("M8 2.5v8M4.5 7 8 10.5 11.5 7M3 13.5h10", ""),
             Self::Pause => ("", "M4 3h3v10H4zm5 0h3v10H9z"),
         }
     }

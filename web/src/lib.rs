@@ -15,7 +15,6 @@ mod icons;
 mod inspector;
 #[cfg(feature = "live")]
 mod live;
-#[cfg(feature = "site")]
 mod parts;
 #[cfg(feature = "site")]
 mod playground;

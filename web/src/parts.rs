@@ -1,7 +1,7 @@
-//! The parts of the site that are fetched when they are first used.
+//! The parts of a module that are fetched when they are first used.
 //!
 //! A part holds the code and data that only its link function leads to. Unless the build has the
-//! feature `split`, every part is there from the start.
+//! feature `parts`, every part is there from the start.
 
 use std::cell::Cell;
 
@@ -12,9 +12,17 @@ use yew::prelude::*;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Part {
     /// Whatever it takes to change the scenario, and to run any but the first example.
+    #[cfg(feature = "site")]
     Editing,
+    /// The same code as `Editing`, under the name that its panel goes by.
+    #[cfg(feature = "site")]
+    Results,
+    #[cfg(feature = "site")]
     Compare,
+    #[cfg(feature = "site")]
     Decode,
+    #[cfg(feature = "live")]
+    Findings,
 }
 
 thread_local! {
@@ -24,14 +32,14 @@ thread_local! {
 
 macro_rules! part {
     ($name:ident $body:block) => {
-        #[cfg(feature = "split")]
+        #[cfg(feature = "parts")]
         #[wasm_split_helpers::wasm_split($name, fallible)]
         fn $name() -> Result<(), SplitLoaderError> {
             $body;
             Ok(())
         }
 
-        #[cfg(not(feature = "split"))]
+        #[cfg(not(feature = "parts"))]
         async fn $name() -> Result<(), SplitLoaderError> {
             $body;
             Ok(())
@@ -39,20 +47,28 @@ macro_rules! part {
     };
 }
 
+#[cfg(feature = "site")]
 part!(editing {
     link_simulator();
     crate::playground::link_deferred();
 });
+#[cfg(feature = "site")]
 part!(compare {
     link_simulator();
     crate::compare::link_deferred();
 });
+#[cfg(feature = "live")]
+part!(findings {
+    crate::live::link_deferred();
+});
+#[cfg(feature = "site")]
 part!(decode {
     groupscope_wire::link_deferred();
     crate::decode::link_deferred();
 });
 
 /// Every core crate that defers something belongs here.
+#[cfg(feature = "site")]
 fn link_simulator() {
     groupscope_assign::link_deferred();
     groupscope_member::link_deferred();
@@ -63,18 +79,23 @@ fn link_simulator() {
 
 impl Part {
     pub(crate) fn is_loaded(self) -> bool {
-        !IS_SPLIT || LOADED.get() & (1 << self as u32) != 0
+        !IS_SPLIT || LOADED.get() & self.bit() != 0
     }
 
     /// Tells `done` whether it worked. A part is fetched once, or again after a failure.
     pub(crate) fn load(self, done: Callback<bool>) {
         yew::platform::spawn_local(async move {
             let outcome = match self {
-                Self::Editing => editing().await,
+                #[cfg(feature = "site")]
+                Self::Editing | Self::Results => editing().await,
+                #[cfg(feature = "site")]
                 Self::Compare => compare().await,
+                #[cfg(feature = "site")]
                 Self::Decode => decode().await,
+                #[cfg(feature = "live")]
+                Self::Findings => findings().await,
             };
-            LOADED.set(LOADED.get() | u32::from(outcome.is_ok()) << self as u32);
+            LOADED.set(LOADED.get() | if outcome.is_ok() { self.bit() } else { 0 });
             done.emit(outcome.is_ok());
         });
     }
@@ -90,11 +111,26 @@ impl Part {
         )
     }
 
+    fn bit(self) -> u32 {
+        match self {
+            #[cfg(feature = "site")]
+            Self::Results => Self::Editing.bit(),
+            _ => 1 << self as u32,
+        }
+    }
+
     fn name(self) -> &'static str {
         match self {
+            #[cfg(feature = "site")]
             Self::Editing => "scenario editor",
+            #[cfg(feature = "site")]
+            Self::Results => "results",
+            #[cfg(feature = "site")]
             Self::Compare => "Compare tab",
+            #[cfg(feature = "site")]
             Self::Decode => "Decode tab",
+            #[cfg(feature = "live")]
+            Self::Findings => "findings",
         }
     }
 }

@@ -5,7 +5,7 @@ use groupscope_wire::inspect;
 use wasm_bindgen_test::wasm_bindgen_test;
 use yew::prelude::*;
 
-use crate::compare::{Compare, CompareProps};
+use crate::compare::{CompareProps, Layouts};
 use crate::inspector::{Frame, Inspector, InspectorProps};
 use crate::playground::{Playground, PlaygroundProps};
 use crate::test_view::View;
@@ -58,7 +58,7 @@ async fn two_playgrounds_keep_their_own_state() {
 async fn compare_marks_what_each_assignor_moves() {
     let text = "version = 1\ntopics.orders = 6\nevents = [{at=0, start='a'}, {at=0, start='b'}, {at='9s', start='c'}]";
     let scenario = Some(crate::app::SharedScenario(Scenario::parse(text).unwrap().into()));
-    let view = View::<Compare>::mount(CompareProps { visible: true, scenario }).await;
+    let view = View::<Layouts>::mount(CompareProps { visible: true, scenario }).await;
     assert_eq!(view.texts("[aria-label=range] .marked"), ["2", "4", "5"]);
     assert_eq!(view.texts("[aria-label=sticky] .marked").len(), 2);
     view.click(".steps button").await;

@@ -1,20 +1,20 @@
 //! What each assignor made of one step, and what each cost over all of them.
 
-use groupscope_assign::compare::{Comparison, Outcome};
 use groupscope_sorted::SortedMap;
 use groupscope_trace::words;
 use yew::prelude::*;
 
-use super::MAX_LISTED;
+use super::columns::{Column, Round};
+use super::layout::MAX_LISTED;
 use super::plan::Plan;
 use crate::controls::{chips, colour, tail};
 
-pub(super) fn all(plan: &Plan, results: &[Comparison], step: usize) -> Html {
+pub(super) fn all(plan: &Plan, results: &[Round], step: usize) -> Html {
     let Some(comparison) = results.get(step) else { return Html::default() };
     html! {
         <>
             <p class="why" aria-live="polite">{&comparison.why}</p>
-            <div class="outcomes">{for comparison.outcomes.iter().map(|outcome| card(plan, step, outcome))}</div>
+            <div class="outcomes">{for comparison.columns.iter().map(|outcome| card(plan, step, outcome))}</div>
             if results.len() > 1 {
                 <p class="legend muted"><span class="chip marked">{"4"}</span>{"has a new owner in this step"}</p>
                 {totals(plan, results, step)}
@@ -25,7 +25,7 @@ pub(super) fn all(plan: &Plan, results: &[Comparison], step: usize) -> Html {
     }
 }
 
-fn card(plan: &Plan, step: usize, outcome: &Outcome) -> Html {
+fn card(plan: &Plan, step: usize, outcome: &Column) -> Html {
     let measures = &outcome.measures;
     let came_from: SortedMap<(&str, i32), &str> = measures
         .moves
@@ -53,19 +53,19 @@ fn card(plan: &Plan, step: usize, outcome: &Outcome) -> Html {
     };
     let by_topic = measures.spread_by_topic.iter().filter(|_| plan.topics.len() > 1).take(8);
     html! {
-        <article class="outcome card" aria-label={outcome.assignor.name()}>
+        <article class="outcome card" aria-label={outcome.name}>
             <header>
-                <h2>{outcome.assignor.name()}</h2>
-                <p class="muted">{outcome.assignor.description()}</p>
+                <h2>{outcome.name}if outcome.rounds.is_none() { {" "}<span class="note">{"KIP-848"}</span> }</h2>
+                <p class="muted">{outcome.description}</p>
             </header>
             <dl class="headline">
                 {fact("moved".into(), "Partitions that changed owner", measures.moved().to_string())}
                 {fact("paused".into(), "Partitions that were being read and had to stop", outcome.paused.to_string())}
                 {fact("idle".into(), "Members with no partition", measures.idle.len().to_string())}
                 {fact(
-                    if outcome.rounds == 1 { "round" } else { "rounds" }.into(),
+                    if outcome.rounds == Some(1) { "round" } else { "rounds" }.into(),
                     "Rounds of JoinGroup and SyncGroup",
-                    outcome.rounds.to_string(),
+                    outcome.rounds.unwrap_or(0).to_string(),
                 )}
             </dl>
             <ul>
@@ -80,8 +80,8 @@ fn card(plan: &Plan, step: usize, outcome: &Outcome) -> Html {
     }
 }
 
-fn totals(plan: &Plan, results: &[Comparison], current: usize) -> Html {
-    let cost = |outcome: &Outcome| (outcome.measures.moved(), outcome.paused);
+fn totals(plan: &Plan, results: &[Round], current: usize) -> Html {
+    let cost = |outcome: &Column| (outcome.measures.moved(), outcome.paused);
     let cell = |(moved, paused): (usize, usize)| {
         html! {
             <td><b>{moved}</b><span class="muted">{format!(" / {paused}")}</span></td>
@@ -91,24 +91,24 @@ fn totals(plan: &Plan, results: &[Comparison], current: usize) -> Html {
         html! {
             <tr aria-current={(step == current).then_some("step")}>
                 <th scope="row">{plan.title(step)}</th>
-                {for comparison.outcomes.iter().map(cost).map(cell)}
+                {for comparison.columns.iter().map(cost).map(cell)}
             </tr>
         }
     });
-    let sums = (0..results[0].outcomes.len()).map(|column| {
-        let costs = results.iter().map(|comparison| cost(&comparison.outcomes[column]));
+    let sums = (0..results[0].columns.len()).map(|column| {
+        let costs = results.iter().map(|comparison| cost(&comparison.columns[column]));
         costs.fold((0, 0), |sum, cost| (sum.0 + cost.0, sum.1 + cost.1))
     });
     html! {
-        <table class="costs card">
+        <div class="sideways card" role="group" aria-label="Costs of each change" tabindex="0"><table class="costs">
             <thead><tr>
                 <th scope="col">{"moved"}<span class="muted">{" / paused"}</span></th>
-                {for results[0].outcomes.iter().map(|outcome| html! { <th scope="col">{outcome.assignor.name()}</th> })}
+                {for results[0].columns.iter().map(|outcome| html! { <th scope="col">{outcome.name}</th> })}
             </tr></thead>
             <tbody>{for rows}</tbody>
             if results.len() > 2 {
                 <tfoot><tr><th scope="row">{words::count(results.len() - 1, "change")}</th>{for sums.map(cell)}</tr></tfoot>
             }
-        </table>
+        </table></div>
     }
 }

@@ -75,27 +75,32 @@ impl Plan {
         let mut last_start_ms = None;
         for event in scenario.events().iter().filter(|event| event.at_ms <= scenario.duration_ms())
         {
-            let known =
-                plan.members.iter().position(|member| Some(&*member.id) == event.action.consumer());
-            let is_present = |member| plan.present(plan.changes.len()).contains(&member);
-            match (&event.action, known) {
-                (Action::Start { consumer, settings }, None) => {
-                    let is_early = last_start_ms
-                        .replace(event.at_ms)
-                        .is_none_or(|ms| event.at_ms < ms + INITIAL_DELAY_MS);
-                    match is_early && plan.changes.is_empty() {
-                        true => plan.founders += 1,
-                        false => plan.changes.push(Change::Join(plan.members.len())),
+            let (starts, ends) = (event.action.starts(), event.action.ends());
+            for (name, settings) in &starts {
+                match plan.find(name) {
+                    None => {
+                        let is_early = last_start_ms
+                            .replace(event.at_ms)
+                            .is_none_or(|ms| event.at_ms < ms + INITIAL_DELAY_MS);
+                        match is_early && plan.changes.is_empty() {
+                            true => plan.founders += 1,
+                            false => plan.changes.push(Change::Join(plan.members.len())),
+                        }
+                        plan.members.push(layout_member(name, settings));
                     }
-                    plan.members.push(layout_member(consumer, settings));
+                    Some(member) if !plan.is_present(member) => {
+                        plan.members[member] = layout_member(name, settings);
+                        plan.changes.push(Change::Join(member));
+                    }
+                    Some(_) => {}
                 }
-                (Action::Start { consumer, settings }, Some(member)) if !is_present(member) => {
-                    plan.members[member] = layout_member(consumer, settings);
-                    plan.changes.push(Change::Join(member));
-                }
-                (Action::Stop { .. } | Action::Kill { .. }, Some(member)) if is_present(member) => {
-                    plan.changes.push(Change::Leave(member));
-                }
+            }
+            // A restart in place leaves the layout as it was.
+            for name in ends.into_iter().filter(|name| starts.iter().all(|it| it.0 != *name)) {
+                let member = plan.find(name).filter(|&member| plan.is_present(member));
+                plan.changes.extend(member.map(Change::Leave));
+            }
+            match (&event.action, event.action.consumer().and_then(|name| plan.find(name))) {
                 (Action::Subscribe { topics, .. }, Some(member)) => {
                     plan.members[member].topics.clone_from(topics)
                 }
@@ -175,6 +180,14 @@ impl Plan {
         (0..founders).for_each(|_| plan.add_member());
         edits.iter().for_each(|edit| plan.edit(edit.clone()));
         plan
+    }
+
+    fn find(&self, name: &str) -> Option<usize> {
+        self.members.iter().position(|member| member.id == name)
+    }
+
+    fn is_present(&self, member: usize) -> bool {
+        self.present(self.changes.len()).contains(&member)
     }
 
     fn add_member(&mut self) {

@@ -1,15 +1,13 @@
 //! Traces to and from the user's disk.
 
-use gloo_timers::callback::Timeout;
 use groupscope_trace::file::MAX_FILE_BYTES;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, File, HtmlAnchorElement, Url};
+use web_sys::File;
 
 use super::reel::Reel;
+use crate::dom;
 
-/// A browser may fetch the download's address only after it has asked where to save.
-const DOWNLOAD_KEPT_MS: u32 = 60_000;
 const MAX_NAME_CHARS: usize = 60;
 
 pub(super) async fn read(file: &File) -> Result<String, String> {
@@ -22,15 +20,7 @@ pub(super) async fn read(file: &File) -> Result<String, String> {
 }
 
 pub(super) fn save(reel: &Reel) -> Result<(), JsValue> {
-    let blob = Blob::new_with_str_sequence(&js_sys::Array::of1(&reel.saved.write().into()))?;
-    let url = Url::create_object_url_with_blob(&blob)?;
-    let document = web_sys::window().and_then(|window| window.document()).ok_or(JsValue::NULL)?;
-    let link: HtmlAnchorElement = document.create_element("a")?.unchecked_into();
-    link.set_href(&url);
-    link.set_download(&file_name(reel.group()));
-    link.click();
-    Timeout::new(DOWNLOAD_KEPT_MS, move || _ = Url::revoke_object_url(&url)).forget();
-    Ok(())
+    dom::download(&file_name(reel.group()), &reel.saved.write())
 }
 
 fn file_name(group: &str) -> String {

@@ -7,15 +7,17 @@ use yew::prelude::*;
 use super::api::Failure;
 use super::state::{Mode, State};
 use super::viewer::{Move, Viewer};
-use super::{Action, Handlers, sidebar, transport};
+use super::{Action, Handlers, findings, sidebar, transport};
 use crate::controls::{flag, icon_button, send, send_if, with_code};
 use crate::icons::Icon;
+use crate::parts::{Lazy, Part};
 use crate::views::{Details, GroupBar, Members, Rebalances, Sequence, Source, Timeline};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Panel {
     Step,
     Rebalances,
+    Findings,
 }
 
 pub(super) fn views(state: &State, viewer: &Viewer, panel: Panel, handlers: &Handlers) -> Html {
@@ -90,13 +92,19 @@ fn side_panel(viewer: &Viewer, shown: Panel, Handlers { act, jump, .. }: &Handle
     let latest = viewer.reel().latest_step(viewer.cursor.step, viewer.min_weight);
     html! {
         <aside class="side" aria-label="Details" {onclick}>
-            <div class="tabs">{tab(Panel::Step, "This step")}{tab(Panel::Rebalances, "Rebalances")}</div>
+            <div class="tabs">
+                {tab(Panel::Step, "This step")}{tab(Panel::Rebalances, "Rebalances")}{tab(Panel::Findings, "Findings")}
+            </div>
             {match shown {
                 Panel::Step => html! {
                     <Details recording={viewer.moment.recording.clone()} step={viewer.selected}
                         on_jump={(viewer.selected < latest).then(|| jump.clone())} />
                 },
                 Panel::Rebalances => html! { <Rebalances recording={viewer.recording()} step={viewer.cursor.step} on_jump={jump} /> },
+                Panel::Findings => {
+                    let (recording, jump) = (viewer.recording_with_time(), jump.clone());
+                    html! { <Lazy part={Part::Findings} visible=true view={move |()| findings::panel(recording.clone(), jump.clone())} /> }
+                }
             }}
         </aside>
     }

@@ -4,6 +4,7 @@ mod api;
 mod blank;
 mod faults;
 mod files;
+mod findings;
 mod layout;
 mod reel;
 mod sidebar;
@@ -27,6 +28,8 @@ use layout::Panel;
 use state::{State, Wanted};
 use viewer::Move;
 
+pub(crate) use findings::link_deferred;
+
 const POLL_MS: u32 = 400;
 const RETRY_MS: u32 = 2000;
 
@@ -34,6 +37,9 @@ const RETRY_MS: u32 = 2000;
 /// It opens on `group` if the server has it, and tells `on_choose` of each that the user picks.
 #[wasm_bindgen(js_name = mountLive)]
 pub fn mount_live(root: Element, group: Option<String>, on_choose: js_sys::Function) {
+    // Any frame and either protocol can come at any time.
+    groupscope_trace::link_deferred();
+    groupscope_wire::link_deferred();
     let on_choose = Callback::from(move |group: String| {
         on_choose.call1(&JsValue::NULL, &group.into()).unwrap_throw();
     });

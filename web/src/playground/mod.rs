@@ -7,7 +7,10 @@ mod examples;
 mod playback;
 #[cfg(all(test, not(target_family = "wasm")))]
 mod random_use;
+mod results;
+mod rollouts;
 mod run;
+mod settings;
 mod setup;
 mod state;
 #[cfg(test)]
@@ -23,8 +26,9 @@ use crate::controls::{add_button, flag, icon_button, send, send_if, with_code};
 use crate::dom;
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
-use crate::views::{Details, GroupBar, Members, Rebalances, Sequence, Source, Timeline};
+use crate::views::{Details, FlowRows, GroupBar, Members, Rebalances, Sequence, Source, Timeline};
 use edit::Edit;
+use results::ResultsProps;
 use setup::Setup;
 use state::{Action, Notice, State};
 use text::ScenarioTextProps;
@@ -46,6 +50,8 @@ pub(crate) struct PlaygroundProps {
 pub(crate) enum Message {
     Act(Action),
     Show(Panel),
+    /// Goes to a step, and shows what it says.
+    Visit(usize),
     /// Whether the editing part could be fetched.
     Loaded(bool),
 }
@@ -54,6 +60,7 @@ pub(crate) enum Message {
 pub(crate) enum Panel {
     Step,
     Rebalances,
+    Results,
     Text,
 }
 
@@ -68,6 +75,7 @@ pub(crate) struct Playground {
     on_edit: Callback<Edit>,
     on_jump: Callback<usize>,
     on_select: Callback<usize>,
+    on_visit: Callback<usize>,
     /// Each is cancelled when it is dropped.
     clock: Option<Interval>,
     next_slice: Option<Timeout>,
@@ -79,7 +87,7 @@ impl Component for Playground {
     type Properties = PlaygroundProps;
 
     fn create(context: &Context<Self>) -> Self {
-        let state = State::new(examples::ALL[0].text).expect("tests run every example");
+        let state = State::new(examples::FIRST).expect("tests run every example");
         context.props().on_scenario.emit(state.scenario.clone());
         let act = context.link().callback(Message::Act);
         let mut playground = Self {
@@ -90,6 +98,7 @@ impl Component for Playground {
             on_edit: act.reform(Action::Edit),
             on_jump: act.reform(Action::Jump),
             on_select: act.reform(Action::Select),
+            on_visit: context.link().callback(Message::Visit),
             act,
             clock: None,
             next_slice: None,
@@ -102,6 +111,11 @@ impl Component for Playground {
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
         match message {
             Message::Show(panel) => return std::mem::replace(&mut self.panel, panel) != panel,
+            Message::Visit(step) => {
+                self.panel = Panel::Step;
+                dom::focus(&self.root, ".tabs button");
+                context.link().send_message(Message::Act(Action::Jump(step)));
+            }
             // Time stands still, so that an edit lands where it was made.
             Message::Act(Action::Tick(_)) if !self.waiting.is_empty() => return false,
             Message::Act(action) if !self.waiting.is_empty() => self.waiting.push(action),
@@ -136,6 +150,7 @@ impl Component for Playground {
     fn view(&self, context: &Context<Self>) -> Html {
         let Self { state, act, .. } = self;
         let (moment, at_ms) = (&state.moment, state.cursor.at_ms);
+        let duration_ms = state.scenario.0.duration_ms();
         let onkeydown = send_if(act, |event: KeyboardEvent| {
             let action = shortcut(&event)?;
             event.prevent_default();
@@ -163,8 +178,9 @@ impl Component for Playground {
                 </div>
                 {self.side_panel(context)}
                 {transport::bar(state, act)}
-                <Timeline recording={moment.recording.clone()} {at_ms} duration_ms={state.scenario.0.duration_ms()}
-                    on_seek={act.reform(Action::Seek)} />
+                <Timeline recording={moment.recording.clone()} {at_ms} {duration_ms} on_seek={act.reform(Action::Seek)}>
+                    <FlowRows recording={moment.recording.clone()} {at_ms} {duration_ms} on_jump={&self.on_visit} />
+                </Timeline>
             </div>
         }
     }
@@ -178,9 +194,10 @@ impl Playground {
             }
             Action::Select(_) => self.panel = Panel::Step,
             // On a phone the controls are far below what they change.
-            Action::Edit(Edit::Consumer(..) | Edit::MoveCoordinator(_)) | Action::Open(_) => {
-                dom::show(&self.root, ".group-bar")
-            }
+            Action::Edit(
+                Edit::Consumer(..) | Edit::MoveCoordinator(_) | Edit::Rollout(..) | Edit::Try(_),
+            )
+            | Action::Open(_) => dom::show(&self.root, ".group-bar"),
             _ => {}
         }
         let scenario = self.state.scenario.clone();
@@ -214,10 +231,12 @@ impl Playground {
     fn side_panel(&self, context: &Context<Self>) -> Html {
         let state = &self.state;
         let show = context.link().callback(Message::Show);
+        let alarms = state.run().results().map_or(0, results::Results::alarms);
         let tab = |panel: Panel, label: &'static str| {
             html! {
                 <button aria-pressed={flag(self.panel == panel)} onclick={send(&show, panel)}>
                     {label}
+                    if panel == Panel::Results && alarms > 0 { <span class="note bad">{alarms}</span> }
                     if panel == Panel::Text && state.problem.is_some() { <span class="note bad">{"error"}</span> }
                 </button>
             }
@@ -230,6 +249,7 @@ impl Playground {
                 <div class="tabs">
                     {tab(Panel::Step, "This step")}
                     {tab(Panel::Rebalances, "Rebalances")}
+                    {tab(Panel::Results, "Results")}
                     {tab(Panel::Text, "Scenario text")}
                 </div>
                 {match self.panel {
@@ -237,10 +257,21 @@ impl Playground {
                         <Details {recording} step={state.selected} on_jump={is_in_the_past.then(|| self.on_jump.clone())} />
                     },
                     Panel::Rebalances => html! { <Rebalances {recording} step={state.cursor.step} on_jump={&self.on_jump} /> },
+                    Panel::Results => self.results_panel(),
                     Panel::Text => self.text_panel(),
                 }}
             </aside>
         }
+    }
+
+    fn results_panel(&self) -> Html {
+        let props = ResultsProps {
+            run: results::SharedRun(self.state.run.clone()),
+            recording: self.state.moment.recording.clone(),
+            on_jump: self.on_visit.clone(),
+            on_edit: self.on_edit.clone(),
+        };
+        html! { <Lazy key="results" part={Part::Results} visible=true view={move |()| editing::results(props.clone())} /> }
     }
 
     fn text_panel(&self) -> Html {

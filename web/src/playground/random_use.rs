@@ -21,6 +21,10 @@ fn actions() -> impl Strategy<Value = Action> {
     let verb = select(&[Verb::Start, Verb::Stop, Verb::Kill, Verb::Stall, Verb::Disconnect]);
     let setting = select(&[
         ("client", "librdkafka"),
+        ("client", "kafkajs"),
+        ("group.protocol", "consumer"),
+        ("group.protocol", "classic"),
+        ("commit", "sync"),
         ("partition.assignment.strategy", "cooperative-sticky"),
         ("partition.assignment.strategy", "sticky"),
         ("group.instance.id", "pod"),
@@ -32,6 +36,8 @@ fn actions() -> impl Strategy<Value = Action> {
         (name(), prop::collection::vec(topic(), 0..3))
             .prop_map(|(name, topics)| Edit::Subscribe(name, topics)),
         (topic(), 0..9).prop_map(|(topic, count)| Edit::SetPartitions(topic, count)),
+        topic().prop_map(|topic| Edit::SetRate(topic, "2.5".to_owned())),
+        Just(Edit::Rollout(Verb::Restart, "*".to_owned(), vec![("batch", "2".to_owned())])),
         (1..4u8).prop_map(|broker| Edit::MoveCoordinator(broker.to_string())),
         (prop::option::of(name()), setting).prop_map(|(name, (key, value))| Edit::Set(
             name,
@@ -46,7 +52,7 @@ fn actions() -> impl Strategy<Value = Action> {
         ]),
         2 => (0..60_000u64).prop_map(Seek),
         6 => edits.prop_map(Action::Edit),
-        1 => (0..examples::ALL.len()).prop_map(|index| Open(examples::ALL[index].text)),
+        1 => (0..examples::GROUPS[0].1.len()).prop_map(Open),
     ]
 }
 
@@ -60,7 +66,7 @@ proptest! {
 
     #[test]
     fn the_run_and_the_cursor_always_fit_the_text(actions in prop::collection::vec(actions(), 1..16)) {
-        let mut state = State::new(examples::ALL[0].text).unwrap();
+        let mut state = State::new(examples::FIRST).unwrap();
         for action in actions {
             state.reduce(action);
             while !state.run().is_finished() {

@@ -1,10 +1,15 @@
 //! The playground's model: a simulation, run a slice at a time, and its analysis.
 
+use std::cell::OnceCell;
+
 use groupscope_events::Millis;
 use groupscope_sim::{Problem, Scenario, Simulation};
-use groupscope_trace::{Analysis, Stimulus, Trace, Weight};
+use groupscope_trace::{Analysis, Flow, Stimulus, Trace, Weight};
 use groupscope_wire::ApiKey;
 
+use super::editing;
+use super::results::Results;
+use crate::parts::Part;
 use crate::views::{Cursor, Source};
 
 /// Little enough that the page stays responsive, and enough for most scenarios to finish in one.
@@ -14,8 +19,10 @@ const WORK_PER_SLICE: usize = 20_000;
 const SETTLED_FOR_MS: Millis = 3000;
 
 pub(super) struct Run {
-    simulation: Simulation,
+    pub simulation: Simulation,
     analysis: Analysis,
+    pub flow: Flow,
+    results: OnceCell<Results>,
 }
 
 /// Where the cursor is to go once the simulation has got there.
@@ -30,7 +37,18 @@ pub(crate) enum Target {
 impl Run {
     pub(super) fn new(scenario: Scenario) -> Self {
         let simulation = Simulation::new(scenario);
-        Self { analysis: Analysis::new(simulation.trace(), Simulation::GROUP), simulation }
+        Self {
+            analysis: Analysis::new(simulation.trace(), Simulation::GROUP),
+            flow: Flow::new(simulation.trace(), Simulation::GROUP),
+            results: OnceCell::new(),
+            simulation,
+        }
+    }
+
+    /// `None` until the run has ended and the code that weighs it is there.
+    pub(super) fn results(&self) -> Option<&Results> {
+        let is_ready = self.is_finished() && Part::Results.is_loaded();
+        is_ready.then(|| self.results.get_or_init(|| editing::weigh(self)))
     }
 
     pub(super) fn scenario(&self) -> &Scenario {
@@ -44,6 +62,7 @@ impl Run {
     pub(super) fn advance(&mut self) -> Result<(), Problem> {
         let outcome = self.simulation.advance(WORK_PER_SLICE);
         self.analysis.catch_up(self.simulation.trace());
+        self.flow.catch_up(self.simulation.trace());
         outcome
     }
 
@@ -56,6 +75,8 @@ impl Run {
             self.simulation.fork(before);
         }
         self.analysis = Analysis::new(self.simulation.trace(), Simulation::GROUP);
+        self.flow = Flow::new(self.simulation.trace(), Simulation::GROUP);
+        self.results.take();
         outcome
     }
 
@@ -95,7 +116,9 @@ impl Run {
     }
 
     pub(super) fn is_heartbeat(&self, step: usize) -> bool {
-        self.trace().steps[step].message().is_some_and(|sent| sent.api == ApiKey::HEARTBEAT)
+        self.trace().steps[step].message().is_some_and(|sent| {
+            matches!(sent.api, ApiKey::HEARTBEAT | ApiKey::CONSUMER_GROUP_HEARTBEAT)
+        })
     }
 }
 
@@ -106,5 +129,9 @@ impl Source for Run {
 
     fn analysis(&self) -> &Analysis {
         &self.analysis
+    }
+
+    fn flow(&self) -> Option<&Flow> {
+        Some(&self.flow)
     }
 }

@@ -1,21 +1,20 @@
-//! The controls that edit the scenario: its topics, consumers and group.
+//! The controls that edit the scenario: its topics, consumers, group and records.
 
-use groupscope_assign::Assignor;
-use groupscope_member::Client;
 use groupscope_sim::BROKERS;
 use yew::prelude::*;
 
 use super::consumers::Consumers;
 use super::edit::Edit;
-use super::examples;
+use super::rollouts::RolloutProps;
 use super::state::Action;
+use super::{editing, examples, settings};
 use crate::app::SharedScenario;
-use crate::controls::{Select, add_button, number_input, send, send_if, topic_row};
-use crate::parts::Part;
+use crate::controls::{Select, add_button, flag, send, send_if, topic_row, with_code};
+use crate::icons::Icon;
+use crate::parts::{Lazy, Part};
 use crate::views::Moment;
 
 const MAX_TOPIC_ROWS: usize = 20;
-const STRATEGY: &str = "partition.assignment.strategy";
 
 #[derive(Properties, PartialEq)]
 pub(super) struct SetupProps {
@@ -43,16 +42,12 @@ pub(super) fn Setup(
             &on_edit.reform(move |count| Edit::SetPartitions(topic.clone(), count)),
         )
     });
-    let timeout = |key: &'static str| {
-        number_input(
-            key,
-            defaults.get(key).unwrap_or_default(),
-            on_edit.reform(move |value| Edit::Set(None, key, value)),
-        )
-    };
     let open = send_if(act, |title: String| {
-        Some(Action::Open(examples::ALL.iter().find(|it| it.title == title)?.text))
+        examples::titles().position(|it| it == title).map(Action::Open)
     });
+    let shows_rollout = use_state(|| false);
+    let is_open = *shows_rollout;
+    let form = RolloutProps { moment: moment.clone(), on_edit: on_edit.clone() };
     html! {
         <aside class="setup" aria-label="Set-up" onpointerenter={|_| fetch_editing()} onfocusin={|_| fetch_editing()}>
             if *locked {
@@ -61,8 +56,8 @@ pub(super) fn Setup(
             }
             <fieldset disabled={*locked}>
                 <Select label="Scenario" value={example.unwrap_or("Your own").to_owned()} on_change={open}
-                    options={examples::ALL.iter().map(|example| example.title.to_owned()).collect::<Vec<_>>()} />
-                if !about.is_empty() { <p class="about muted">{about}</p> }
+                    options={Vec::new()} groups={examples::GROUPS} />
+                if !about.is_empty() { <p class="about muted">{with_code(about)}</p> }
                 <div class="section-head">
                     <h2 class="eyebrow">{"Topics"}</h2>
                     {add_button("quiet", "Add topic", send(on_edit, Edit::AddTopic))}
@@ -76,15 +71,23 @@ pub(super) fn Setup(
                     {add_button("primary small", "Add consumer", send(on_edit, Edit::AddConsumer))}
                 </div>
                 <Consumers moment={moment.clone()} {on_edit} />
+                <button class="disclosure" aria-expanded={flag(is_open)} onclick={move |_| shows_rollout.set(!is_open)}>
+                    {Icon::Chevron}{"Restart, scale or crash"}
+                </button>
+                <div class="rollout" role="group" aria-label="Rollout" hidden={!is_open}>
+                    <Lazy part={Part::Editing} visible={is_open} view={move |()| editing::rollout_form(form.clone())} />
+                </div>
                 <div class="section-head"><h2 class="eyebrow">{"Group"}</h2><code class="name">{scenario.0.group()}</code></div>
                 <div class="settings">
-                    {library_settings(None, defaults.client().name(), defaults.get(STRATEGY), on_edit)}
-                    {timeout("session.timeout.ms")}
-                    {timeout("max.poll.interval.ms")}
+                    {settings::library(None, defaults.client(), &|key| defaults.get(key), on_edit)}
+                    {settings::typed(&scenario.0, "session.timeout.ms", on_edit)}
+                    {settings::typed(&scenario.0, "max.poll.interval.ms", on_edit)}
                     <Select label="coordinator" value={moment.now.coordinator.map(broker_name).unwrap_or_default()}
                         options={BROKERS.map(broker_name).to_vec()}
                         on_change={on_edit.reform(|name: String| Edit::MoveCoordinator(name.replace("broker ", "")))} />
                 </div>
+                <div class="section-head"><h2 class="eyebrow">{"Records"}</h2></div>
+                {settings::records(&scenario.0, on_edit)}
             </fieldset>
         </aside>
     }
@@ -93,27 +96,6 @@ pub(super) fn Setup(
 /// A head start for the click that is likely to follow. That click reports a failure, if any.
 fn fetch_editing() {
     Part::Editing.load(Callback::noop());
-}
-
-/// The client and the assignor, of one consumer or of all.
-pub(super) fn library_settings(
-    name: Option<&str>,
-    client: &str,
-    strategy: Option<String>,
-    on_edit: &Callback<Edit>,
-) -> Html {
-    let set = |key| {
-        let name = name.map(str::to_owned);
-        on_edit.reform(move |value| Edit::Set(name.clone(), key, value))
-    };
-    html! {
-        <>
-            <Select label="client" value={client.to_owned()} on_change={set("client")}
-                options={Client::ALL.iter().map(|client| client.name().to_owned()).collect::<Vec<_>>()} />
-            <Select label="assignor" value={strategy.unwrap_or_default()} on_change={set(STRATEGY)}
-                options={Assignor::ALL.iter().map(|assignor| assignor.name().to_owned()).collect::<Vec<_>>()} />
-        </>
-    }
 }
 
 fn broker_name(id: i32) -> String {

@@ -10,7 +10,7 @@ use super::state::{Action, State};
 use crate::views::Source;
 
 fn after(actions: impl IntoIterator<Item = Action>) -> State {
-    let mut state = State::new(examples::ALL[0].text).unwrap();
+    let mut state = State::new(examples::FIRST).unwrap();
     actions.into_iter().for_each(|action| act(&mut state, action));
     state
 }
@@ -63,15 +63,15 @@ fn every_example_opens_on_a_stable_group_and_does_what_its_comment_says() {
         &[],
         &[],
     ];
-    assert_eq!(examples::ALL.len(), expected.len());
-    for (example, expected) in examples::ALL.iter().zip(expected) {
-        let state = after([Action::Open(example.text)]);
+    assert_eq!(examples::GROUPS[0].1.len(), expected.len());
+    for (index, (title, expected)) in examples::titles().zip(expected).enumerate() {
+        let state = after([Action::Open(index)]);
         assert_eq!((state.moment.now.state, &state.notice), (Some(GroupState::Stable), &None));
         assert_eq!(
             (causes(&state).as_slice(), state.scenario.0.warnings()),
             (expected, &[][..]),
             "{}",
-            example.title
+            title
         );
     }
 }

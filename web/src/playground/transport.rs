@@ -1,11 +1,11 @@
 //! The bar that moves the cursor, and the costs of the run up to it.
 
-use groupscope_trace::{Weight, words};
+use groupscope_trace::{Records, Weight, words};
 use yew::prelude::*;
 
 use super::edit::Edit;
 use super::state::{Action, State};
-use crate::controls::{Select, checkbox, flag, send, send_if};
+use crate::controls::{Select, checkbox, figure, flag, send, send_if};
 use crate::icons::Icon;
 use crate::views::{Source, totals};
 
@@ -52,6 +52,7 @@ pub(super) fn bar(state: &State, act: &Callback<Action>) -> Html {
                 <span class="totals">
                     if run.is_finished() {
                         {totals(run.analysis(), state.cursor)}
+                        {run.results().filter(|_| run.flow.has_records()).and_then(|it| it.records.as_ref()).map(record_totals)}
                     } else {
                         {format!("simulating, at {}…", words::span(run.trace().end_ms))}
                     }
@@ -60,6 +61,19 @@ pub(super) fn bar(state: &State, act: &Callback<Action>) -> Html {
                     {Icon::Plus}{"1 min"}
                 </button>
             </div>
+        </>
+    }
+}
+
+/// Whether a record is lost is known only as the run ends, so these do not follow the cursor.
+fn record_totals(records: &Records) -> Html {
+    let count = |count: u64, what: &str| html! { <span class={(count > 0).then_some("alarm")}>{format!("{} {what}", figure(count))}</span> };
+    html! {
+        <>
+            <span>{"by the end: "}{count(records.duplicates, "duplicated")}{", "}{count(records.lost, "lost")}</span>
+            if let Some(verdict) = &records.no_progress {
+                <span class="note bad" title={verdict.describe()}>{format!("no progress since {}", words::span(verdict.since_ms))}</span>
+            }
         </>
     }
 }

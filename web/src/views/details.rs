@@ -1,6 +1,6 @@
 //! The selected step: what it does and why, and its frame if it has one.
 
-use groupscope_trace::{Step, Stimulus, Trace, narrate, words};
+use groupscope_trace::{Flow, Outcome, Step, Stimulus, Trace, narrate, words};
 use groupscope_wire::Direction;
 use yew::prelude::*;
 
@@ -24,6 +24,11 @@ pub(crate) fn Details(DetailsProps { recording, step: index, on_jump }: &Details
     let narration = narrate(trace, *index, &mut source.analysis().before(trace, *index));
     let frame =
         step.message().and_then(|sent| Some(Frame::new(sent.bytes.clone()?, sent.inspect()?)));
+    // A reply stands for its request's commit.
+    let request = step.message().and_then(|sent| sent.request).unwrap_or(*index);
+    let commits = source.flow().map_or(&[][..], Flow::commits);
+    let commit = commits.get(commits.partition_point(|it| it.step < request));
+    let commit = commit.filter(|it| it.step == request);
     let sentences = narration.sentences.into_iter().map(|sentence| {
         let pieces = sentence.pieces.into_iter().map(|(text, client)| {
             client.map_or_else(|| text.into(), |client| name_tag(trace, client))
@@ -42,6 +47,11 @@ pub(crate) fn Details(DetailsProps { recording, step: index, on_jump }: &Details
                 </p>
                 <h2>{narration.title}</h2>
                 <p>{for sentences}</p>
+                if let Some(commit) = commit {
+                    <p class={classes!("commit-fate", (commit.outcome != Outcome::Accepted).then_some("problem"))}>
+                        <b>{"This commit"}</b>{" "}{commit.describe()}
+                    </p>
+                }
             </header>
             if let Some(frame) = frame {
                 <Inspector {frame} />

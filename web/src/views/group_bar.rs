@@ -18,6 +18,13 @@ const STATES: [(GroupState, &str); 5] = [
     (GroupState::Stable, "Every member can have its assignment."),
     (GroupState::Dead, "The group has been deleted."),
 ];
+const KIP_848_STATES: [(GroupState, &str); 5] = [
+    STATES[0],
+    (GroupState::Assigning, "The group has changed, and the targets have not been computed anew."),
+    (GroupState::Reconciling, "Some member does not hold its target yet."),
+    (GroupState::Stable, "Every member holds its target."),
+    STATES[4],
+];
 
 #[derive(Properties, PartialEq)]
 pub(crate) struct GroupBarProps {
@@ -28,8 +35,9 @@ pub(crate) struct GroupBarProps {
 #[component]
 pub(crate) fn GroupBar(GroupBarProps { moment, at_ms }: &GroupBarProps) -> Html {
     let (source, now) = (moment.recording.read(), &moment.now);
+    let all = if now.is_kip848() { &KIP_848_STATES } else { &STATES };
     let shown =
-        STATES.iter().filter(|(state, _)| *state != GroupState::Dead || now.state == Some(*state));
+        all.iter().filter(|(state, _)| *state != GroupState::Dead || now.state == Some(*state));
     let states = shown.map(|&(state, meaning)| html! {
         <li class={state.name()} aria-current={(now.state == Some(state)).then_some("step")} title={meaning}>
             {Icon::Chevron}<span>{state.name()}</span>
@@ -39,7 +47,10 @@ pub(crate) fn GroupBar(GroupBarProps { moment, at_ms }: &GroupBarProps) -> Html 
         <section class="group-bar card" aria-label="Coordinator">
             <ol class="states">{for states}</ol>
             <p class="outlook">
-                if now.state.is_some() {
+                if let Some(target_epoch) = now.state.and(now.target_epoch) {
+                    <span title="It rises with each change to the members or to what they read">{"group epoch "}<b>{now.generation}</b></span>
+                    <span title="The group epoch that the targets were computed for">{"target epoch "}<b>{target_epoch}</b></span>
+                } else if now.state.is_some() {
                     <span>{"generation "}<b>{now.generation}</b></span>
                 }
                 <span>{outlook(source.trace(), now, *at_ms)}</span>
@@ -56,6 +67,8 @@ fn outlook(trace: &Trace, now: &Snapshot, at_ms: Millis) -> Html {
         return match (now.state, left, &now.protocol) {
             (None, ..) if now.generation > 0 => "moving to another broker".into(),
             (None, ..) => "no group yet".into(),
+            (Some(GroupState::Assigning), ..) => "new targets are due".into(),
+            (Some(GroupState::Empty), ..) if now.is_kip848() => "no members".into(),
             (_, Some(left), _) => format!("initial delay, {left} left").into(),
             (_, _, Some(protocol)) => protocol.into(),
             _ => "no members".into(),
@@ -68,6 +81,7 @@ fn outlook(trace: &Trace, now: &Snapshot, at_ms: Millis) -> Html {
         </>
     });
     let limit = match (now.wait_ends_with_sessions(at_ms), left) {
+        _ if now.is_kip848() => String::new(),
         (true, _) if waiting.len() == 1 => ", at most until its session ends".to_owned(),
         (true, _) => ", at most until their sessions end".to_owned(),
         (false, Some(left)) => format!(", at most {left}"),

@@ -1,13 +1,18 @@
-//! Each consumer with the partitions that it believes it owns.
+//! Each consumer with the partitions that it believes it owns and, under KIP-848, its target.
 
-use groupscope_trace::{ClientId, Consumer, Snapshot, Trace};
+use groupscope_events::{Partitions, Standing};
+use groupscope_trace::{ClientId, Consumer, Snapshot, Trace, words};
 use yew::prelude::*;
 
 use super::Moment;
-use crate::controls::{chips, colour, tail};
+use crate::controls::{chips, colour, flag, tail};
 use crate::icons::Icon;
 
-const CARDS_PER_PAGE: usize = 24;
+const CARDS_PER_PAGE: usize = 60;
+/// With more consumers than this, each has a tile in place of its card.
+const MAX_CARDS: usize = 12;
+/// A static member's epoch while it is away.
+const AWAY_EPOCH: i32 = -2;
 
 #[derive(Properties, PartialEq)]
 pub(crate) struct MembersProps {
@@ -16,7 +21,7 @@ pub(crate) struct MembersProps {
 
 #[component]
 pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
-    let listed = use_state(|| CARDS_PER_PAGE);
+    let (listed, wants_cards) = (use_state(|| CARDS_PER_PAGE), use_state(|| false));
     let (source, now) = (moment.recording.read(), &moment.now);
     // A dead consumer matters for as long as the coordinator has not noticed.
     let present: Vec<_> = (now.consumers.iter())
@@ -29,9 +34,23 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
         let listed = listed.clone();
         move |_| listed.set(*listed + CARDS_PER_PAGE)
     };
+    let is_crowd = present.len() > MAX_CARDS;
+    let has_tiles = is_crowd && !*wants_cards;
+    let draw = if has_tiles { tile } else { card };
+    let class = classes!(
+        "members",
+        has_tiles.then_some("tiles"),
+        now.is_kip848().then_some("with-targets")
+    );
     html! {
-        <section class="members" aria-label="Members" tabindex="0">
-            {for present.iter().take(*listed).map(|(client, consumer)| card(source.trace(), now, **client, consumer))}
+        <section {class} aria-label="Members" tabindex="0">
+            if is_crowd {
+                <p class="crowd">
+                    <span>{census(&present)}</span>
+                    <button class="link" aria-pressed={flag(!has_tiles)} onclick={move |_| wants_cards.set(has_tiles)}>{"Partitions"}</button>
+                </p>
+            }
+            {for present.iter().take(*listed).map(|(client, consumer)| draw(source.trace(), now, **client, consumer))}
             if present.len() > *listed {
                 <button onclick={list_more}>{format!("{} more", present.len() - *listed)}</button>
             }
@@ -47,15 +66,111 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
     }
 }
 
+/// Such as "40 consumers: 38 reading, 2 joining".
+fn census(present: &[(&ClientId, &Consumer)]) -> String {
+    let mut counts: Vec<(&str, usize)> = Vec::new();
+    for (_, consumer) in present {
+        match counts.iter_mut().find(|(status, _)| *status == consumer.status()) {
+            Some((_, count)) => *count += 1,
+            None => counts.push((consumer.status(), 1)),
+        }
+    }
+    let counts: Vec<_> = counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
+    format!("{} consumers: {}", present.len(), counts.join(", "))
+}
+
+fn size(partitions: &Partitions) -> usize {
+    partitions.values().map(Vec::len).sum()
+}
+
+fn has(partitions: &Partitions, topic: &str, number: i32) -> bool {
+    partitions.get(topic).is_some_and(|numbers| numbers.contains(&number))
+}
+
+/// How many of `these` are not among `those`.
+fn beyond(these: &Partitions, those: &Partitions) -> usize {
+    let count = |(topic, numbers): (&String, &Vec<i32>)| {
+        numbers.iter().filter(|&&it| !has(those, topic, it)).count()
+    };
+    these.iter().map(count).sum()
+}
+
+/// The name and how many partitions it holds, or what it does if that is not reading.
+fn tile(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) -> Html {
+    let (name, status, owned) = (trace.name(client), consumer.status(), &consumer.owned);
+    let target = now.standing_of(client).map(|it| &it.target).filter(|it| *it != owned);
+    let mut title = format!("{name}: {status}");
+    for (label, partitions) in [("holds", Some(owned)), ("target", target)] {
+        if let Some(partitions) = partitions.filter(|it| !it.is_empty()) {
+            title += &format!("; {label} {}", words::partitions(partitions));
+        }
+    }
+    let (tone, state) = match (status, target) {
+        _ if !consumer.is_reading() || consumer.trouble.is_some() => {
+            (Some("unwell"), status.to_owned())
+        }
+        ("reading" | "idle", Some(target)) => {
+            (Some("moving"), format!("{}→{}", size(owned), size(target)))
+        }
+        ("reading", None) => (None, size(owned).to_string()),
+        _ => (Some("moving"), status.to_owned()),
+    };
+    html! {
+        <article class={classes!("tile", colour(client.0), tone)} aria-label={format!("Member {name}")} {title}>
+            {tail("who", name)}<span>{state}</span>
+        </article>
+    }
+}
+
+/// What it holds above its target, with the difference marked in both.
+fn against_target(owned: &Partitions, standing: &Standing, name_topics: bool) -> Html {
+    let target = &standing.target;
+    let row = |label: &'static str, these: &Partitions, those: &Partitions, why: &str| {
+        html! {
+            <div class={label}>
+                <dt>{label}</dt>
+                <dd>
+                    if these.is_empty() { <span class="muted">{"nothing"}</span> }
+                    {chips(these, name_topics, &|topic, number| (!has(those, topic, number)).then(|| why.to_owned()))}
+                </dd>
+            </div>
+        }
+    };
+    let (leaving, awaited) = (beyond(owned, target), beyond(target, owned));
+    let mut facts = vec![match standing.progress.epoch {
+        AWAY_EPOCH => "away".to_owned(),
+        epoch => format!("epoch {epoch}"),
+    }];
+    facts.extend((leaving > 0).then(|| format!("{leaving} to give up")));
+    facts.extend((awaited > 0).then(|| format!("{awaited} awaited")));
+    facts.extend((leaving + awaited == 0).then(|| "on target".to_owned()));
+    html! {
+        <>
+            if leaving + awaited == 0 {
+                {chips(owned, name_topics, &|_, _| None)}
+            } else {
+                <dl class="standing">{row("holds", owned, target, "to give up")}{row("target", target, owned, "awaited")}</dl>
+            }
+            <p class="epoch muted">
+                if standing.is_classic { <span class="note" title="It speaks the classic protocol in this KIP-848 group">{"classic"}</span>{" "} }
+                {facts.join(" · ")}
+            </p>
+        </>
+    }
+}
+
 fn card(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) -> Html {
     let name = trace.name(client).to_owned();
+    let standing = now.standing_of(client);
     let is_evicted = now.state.is_some() && !now.is_member(client) && !consumer.owned.is_empty();
     let remark = match (consumer.is_running(), is_evicted) {
         _ if consumer.trouble.is_some() => consumer.trouble.as_deref(),
         (false, _) => Some("The coordinator still counts it."),
         (true, true) => Some("Removed, and has not let go."),
         (true, false) => {
-            (consumer.shows_partitions() && consumer.owned.is_empty()).then_some("owns nothing")
+            let expects_none = standing.is_none_or(|it| it.target.is_empty());
+            (consumer.shows_partitions() && consumer.owned.is_empty() && expects_none)
+                .then_some("owns nothing")
         }
     };
     let class = classes!(
@@ -74,7 +189,11 @@ fn card(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) ->
                 }
                 <span class="status">{consumer.status()}</span>
             </header>
-            {chips(&consumer.owned, now.topics.len() > 1, &|_, _| None)}
+            if let Some(standing) = standing {
+                {against_target(&consumer.owned, standing, now.topics.len() > 1)}
+            } else {
+                {chips(&consumer.owned, now.topics.len() > 1, &|_, _| None)}
+            }
             if let Some(remark) = remark { <p class="muted">{remark.replace('_', "_\u{200b}")}</p> }
         </article>
     }

@@ -1,6 +1,9 @@
 //! Views of a trace. They know nothing of what produced it.
 
 mod details;
+mod findings;
+#[cfg(feature = "site")]
+mod flow;
 mod group_bar;
 mod members;
 mod rebalances;
@@ -14,6 +17,9 @@ use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
 pub(crate) use details::Details;
+pub(crate) use findings::findings;
+#[cfg(feature = "site")]
+pub(crate) use flow::{Commits, FlowRows};
 pub(crate) use group_bar::GroupBar;
 use groupscope_trace::{ClientId, Snapshot, Trace};
 pub(crate) use members::Members;
@@ -40,7 +46,7 @@ impl Recording {
         Self { source, revision }
     }
 
-    fn read(&self) -> Ref<'_, dyn Source> {
+    pub(crate) fn read(&self) -> Ref<'_, dyn Source> {
         self.source.borrow()
     }
 }

@@ -35,7 +35,13 @@ pub(crate) fn Rebalances(RebalancesProps { recording, step, on_jump }: &Rebalanc
     };
     let finished = |rebalance: &Rebalance| {
         let row = RebalanceRow::new(trace, analysis, rebalance);
-        item(rebalance.start.as_ref(), format!("gen {}", row.generation), row.reason(), facts(&row))
+        let noun = if row.is_kip848 { "epoch" } else { "gen" };
+        item(
+            rebalance.start.as_ref(),
+            format!("{noun} {}", row.generation),
+            row.reason(),
+            facts(&row),
+        )
     };
     let open = InProgress::of(trace, analysis).map(|open| {
         item(
@@ -62,6 +68,8 @@ fn facts(row: &RebalanceRow) -> String {
     let mut facts = vec![match (row.started_ms, row.completed_ms) {
         (Some(from_ms), Some(to_ms)) => format!("took {}", words::span(to_ms - from_ms)),
         (None, Some(_)) => "began earlier".to_owned(),
+        (_, None) if row.is_running => "still running as the trace ends".to_owned(),
+        (_, None) if row.is_kip848 => "overtaken by the next change".to_owned(),
         (_, None) => "never completed".to_owned(),
     }];
     facts.extend(row.laggard().map(|name| format!("waited for {name}")));

@@ -76,7 +76,10 @@ impl Diagram {
             if let Some(request) =
                 step.message().filter(|sent| sent.direction == Direction::Request)
             {
-                *folded.entry(request.api).or_insert(0) += 1;
+                let is_heartbeat = request.api == ApiKey::CONSUMER_GROUP_HEARTBEAT;
+                *folded
+                    .entry(if is_heartbeat { ApiKey::HEARTBEAT } else { request.api })
+                    .or_insert(0) += 1;
             }
         }
         rows.extend(fold(&mut folded, &now));

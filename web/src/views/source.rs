@@ -1,7 +1,7 @@
 //! Whatever owns a trace, and the ways to move through it.
 
 use groupscope_events::Millis;
-use groupscope_trace::{Analysis, Trace, Weight};
+use groupscope_trace::{Analysis, Flow, Trace, Weight};
 
 /// A point in a trace. Its time may lie between its step and the next.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -14,6 +14,11 @@ pub(crate) struct Cursor {
 pub(crate) trait Source {
     fn trace(&self) -> &Trace;
     fn analysis(&self) -> &Analysis;
+
+    /// Its records and commits, if it keeps track of them.
+    fn flow(&self) -> Option<&Flow> {
+        None
+    }
 
     fn at_step(&self, step: usize) -> Cursor {
         let step = step.min(self.trace().steps.len() - 1);

@@ -12,7 +12,7 @@ use crate::controls::{colour, send_if, tail};
 use crate::dom;
 
 /// The drawing's width in its own units. Each lane is one unit high.
-const WIDTH: u64 = 20_000;
+pub(super) const WIDTH: u64 = 20_000;
 /// With more lanes there is no room for words; with more than the second, only a sample is drawn.
 const MAX_LABELLED_LANES: usize = 12;
 const MAX_DRAWN_LANES: usize = 104;
@@ -24,15 +24,16 @@ pub(crate) struct TimelineProps {
     pub at_ms: Millis,
     pub duration_ms: Millis,
     pub on_seek: Callback<Millis>,
+    /// Further rows, on the same scale and under the same cursor.
+    #[prop_or_default]
+    pub children: Html,
 }
 
 #[component]
 pub(crate) fn Timeline(
-    TimelineProps { recording, at_ms, duration_ms, on_seek }: &TimelineProps,
+    TimelineProps { recording, at_ms, duration_ms, on_seek, children }: &TimelineProps,
 ) -> Html {
-    // A trace that was trimmed no longer starts at 0.
-    let from_ms = recording.read().at_step(0).at_ms;
-    let scale = Scale { from_ms, length_ms: duration_ms.saturating_sub(from_ms).max(1) };
+    let scale = Scale::new(recording, *duration_ms);
     let drawing =
         use_memo((recording.clone(), scale), |(recording, scale)| draw(recording, *scale));
     let oninput = send_if(on_seek, |event: InputEvent| dom::value_of(&event).parse().ok());
@@ -40,29 +41,36 @@ pub(crate) fn Timeline(
     html! {
         <section class="timeline" aria-label="Ownership timeline">
             {(*drawing).clone()}
+            {children.clone()}
             <svg class="cursor" aria-hidden="true">
                 <rect x={cursor.clone()} width={scale.width(duration_ms.saturating_sub(*at_ms))} height="100%" />
                 <line x1={cursor.clone()} x2={cursor.clone()} y2="100%" />
                 <circle cx={cursor} r="4.5" />
             </svg>
             <input type="range" aria-label="Time" aria-valuetext={words::time(*at_ms)}
-                min={from_ms.to_string()} max={duration_ms.to_string()} value={at_ms.to_string()} {oninput} />
+                min={scale.from_ms.to_string()} max={duration_ms.to_string()} value={at_ms.to_string()} {oninput} />
         </section>
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Scale {
-    from_ms: Millis,
-    length_ms: Millis,
+pub(super) struct Scale {
+    pub from_ms: Millis,
+    pub length_ms: Millis,
 }
 
 impl Scale {
-    fn x(self, at_ms: Millis) -> u64 {
+    pub(super) fn new(recording: &Recording, duration_ms: Millis) -> Self {
+        // A trace that was trimmed no longer starts at 0.
+        let from_ms = recording.read().at_step(0).at_ms;
+        Self { from_ms, length_ms: duration_ms.saturating_sub(from_ms).max(1) }
+    }
+
+    pub(super) fn x(self, at_ms: Millis) -> u64 {
         at_ms.saturating_sub(self.from_ms).min(self.length_ms) * WIDTH / self.length_ms
     }
 
-    fn percent(self, at_ms: Millis) -> String {
+    pub(super) fn percent(self, at_ms: Millis) -> String {
         self.width(at_ms.saturating_sub(self.from_ms))
     }
 
@@ -88,7 +96,7 @@ fn draw(recording: &Recording, scale: Scale) -> Html {
     let periods = drawn.map(|it| {
         (
             it.start.as_ref().map_or(it.joined_ms, |start| start.at_ms),
-            it.completed_ms.unwrap_or(it.joined_ms),
+            it.end_ms().unwrap_or(source.trace().end_ms),
         )
     });
     let open = source.analysis().open_rebalance().map(|start| (start.at_ms, source.trace().end_ms));

@@ -52,6 +52,45 @@ impl Draft {
         }
     }
 
+    /// Sets how many records a second each partition of a topic gains.
+    pub fn set_rate(&mut self, name: &str, rate: &str) {
+        let Some(topic) = find(self.section("topics"), name) else { return };
+        if let Some(partitions) = topic.as_value().filter(|it| it.is_integer()).cloned() {
+            let decor = partitions.decor().clone();
+            let mut table = InlineTable::from_iter([("partitions", partitions)]);
+            table.fmt();
+            *table.decor_mut() = decor;
+            *topic = toml_edit::value(table);
+        }
+        if let Some(topic) = topic.as_table_like_mut() {
+            set(topic, "rate", rate.parse().unwrap_or_else(|_| rate.into()));
+        }
+        topic.as_inline_table_mut().into_iter().for_each(InlineTable::fmt);
+    }
+
+    /// Leaves the duration to the default, which is long enough for the events.
+    pub fn unset_duration(&mut self) {
+        self.0.remove("duration");
+    }
+
+    /// Removes a key from `[consumer]`, or from the event at `position`.
+    pub fn unset(&mut self, position: Option<usize>, key: &str) {
+        match position {
+            None => remove(self.section("consumer"), key),
+            Some(position) => self.with_events(|events| {
+                events.get_mut(position).into_iter().for_each(|event| remove(event, key));
+            }),
+        }
+    }
+
+    /// Sets a key under `[broker]`, or removes it.
+    pub fn set_broker(&mut self, key: &str, value: Option<&str>) {
+        match value {
+            Some(value) => set(self.section("broker"), key, scalar(key, value)),
+            None => remove(self.section("broker"), key),
+        }
+    }
+
     /// Removes a topic, and its name from every subscription.
     pub fn remove_topic(&mut self, name: &str) {
         remove(self.section("topics"), name);
@@ -63,9 +102,7 @@ impl Draft {
 
     /// Sets a key under `[consumer]`, or on the event at `position`.
     pub fn set(&mut self, position: Option<usize>, key: &str, value: &str) {
-        let number = value.parse::<i64>().ok().filter(|number| number.to_string() == value);
-        let flag = value.parse::<bool>().ok().filter(|_| key == "surge").map(Into::into);
-        self.put(position, key, number.map(Into::into).or(flag).unwrap_or_else(|| value.into()));
+        self.put(position, key, scalar(key, value));
     }
 
     /// Sets `topics` under `[consumer]`, or on the event at `position`.
@@ -133,6 +170,12 @@ impl std::fmt::Display for Draft {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.0.fmt(f)
     }
+}
+
+fn scalar(key: &str, value: &str) -> toml_edit::Value {
+    let number = value.parse::<i64>().ok().filter(|number| number.to_string() == value);
+    let flag = value.parse::<bool>().ok().filter(|_| key == "surge").map(Into::into);
+    number.map(Into::into).or(flag).unwrap_or_else(|| value.into())
 }
 
 /// `12s`, or `12.003s`.

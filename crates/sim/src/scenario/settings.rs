@@ -45,6 +45,11 @@ impl Settings {
         &self.topics
     }
 
+    /// How long one record takes, in microseconds.
+    pub fn process_time_us(&self) -> u64 {
+        self.process_time_us
+    }
+
     /// The value in force for one of Kafka's keys, which may be the client's default.
     pub fn get(&self, key: &str) -> Option<String> {
         self.member_config("group", "consumer").ok()?.get(key)

@@ -31,7 +31,7 @@ impl Sizes {
             !path.starts_with("examples")
                 && path != Path::new(SCHEMA)
                 && !is_part(path)
-                && !lazy().any(|module| module.fetches(path))
+                && (is_in_parts(path) || !lazy().any(|module| module.fetches(path)))
         };
         let mut downloads = vec![Download {
             name: "the first load".into(),
@@ -41,14 +41,15 @@ impl Sizes {
         for module in lazy() {
             downloads.push(Download {
                 name: module.name.into(),
-                gzipped_bytes: gzipped_bytes(files, |path| module.fetches(path))?,
+                gzipped_bytes: gzipped_bytes(files, |path| module.fetches(path) && !is_part(path))?,
                 budget_bytes: LAZY_MODULE_BYTES,
             });
         }
         for part in files.keys().filter(|path| is_part(path)) {
             let Some(name) = part_name(part) else { continue };
+            let is_chunk = |path: &Path| is_part(path) && part_name(path).is_none();
             let is_needed =
-                |path: &Path| path == part || is_part(path) && part_name(path).is_none();
+                |path: &Path| path == part || is_chunk(path) && path.parent() == part.parent();
             downloads.push(Download {
                 name: format!("the {name} part"),
                 gzipped_bytes: gzipped_bytes(files, is_needed)?,
@@ -86,7 +87,7 @@ fn is_part(path: &Path) -> bool {
     is_in_parts(path) && is_wasm(path)
 }
 
-/// `None` for a chunk, which is code that some parts share. Every chunk counts against every part.
+/// `None` for a chunk, which is code that some parts share. Every chunk counts against every part of its module.
 fn part_name(path: &Path) -> Option<&str> {
     let stem = path.file_stem()?.to_str().filter(|stem| !stem.starts_with("chunk_"))?;
     Some(stem.trim_start_matches("split_"))
@@ -133,7 +134,8 @@ mod tests {
         assert_eq!(fitting("css/live.css"), [true, false]);
         assert_eq!(fitting("examples/crash.toml"), [true, true]);
         assert_eq!(fitting("scenario.schema.json"), [true, true]);
-        assert_eq!(fitting("parts-1f/load.js"), [false, true]);
+        assert_eq!(fitting("parts-1f/load.js"), [false, false]);
+        assert_eq!(fitting("parts-1f/findings.wasm"), [true, true, true]);
     }
 
     #[test]

@@ -12,13 +12,8 @@ use crate::workspace::Workspace;
 use crate::{shrink, stamp};
 
 pub(crate) const MODULES: [Module; 2] = [
-    Module {
-        name: "groupscope_web",
-        feature: "site",
-        split_feature: Some("split"),
-        is_lazy: false,
-    },
-    Module { name: "groupscope_live", feature: "live", split_feature: None, is_lazy: true },
+    Module { name: "groupscope_web", feature: "site", split_feature: "split", is_lazy: false },
+    Module { name: "groupscope_live", feature: "live", split_feature: "live-split", is_lazy: true },
 ];
 
 /// The parts' directory is this and a hash. A part fits only the build that it was cut from, so a
@@ -38,7 +33,7 @@ pub(crate) struct Module {
     pub(crate) name: &'static str,
     feature: &'static str,
     /// The feature that marks its parts, which a release fetches when they are first used.
-    split_feature: Option<&'static str>,
+    split_feature: &'static str,
     /// Whether the page fetches it only when it is needed.
     pub(super) is_lazy: bool,
 }
@@ -50,15 +45,12 @@ impl Module {
 
     /// As a release is compiled. A debug page and the tests are in one piece.
     pub(crate) fn release_flags(&self) -> [&'static str; 3] {
-        ["--no-default-features", "--features", self.split_feature.unwrap_or(self.feature)]
+        ["--no-default-features", "--features", self.split_feature]
     }
 
     pub(super) fn ships(&self, path: &Path) -> bool {
-        if is_in_parts(path) {
-            return self.split_feature.is_some();
-        }
         let ending = path.to_str().and_then(|path| path.strip_prefix(self.name));
-        matches!(ending, Some(".js" | "_bg.wasm"))
+        is_in_parts(path) || matches!(ending, Some(".js" | "_bg.wasm"))
     }
 
     /// Its own files, and the stylesheet that is named after its feature.
@@ -85,7 +77,7 @@ impl Module {
         stamp::ensure(&dir, &key, || {
             let bindgen =
                 ["run", "--package", "xtask", "--features", "bindgen", "--bin", "bindgen"];
-            let is_split = self.split_feature.is_some() && matches!(build, Build::Release(_));
+            let is_split = matches!(build, Build::Release(_));
             let parts = is_split.then(|| format!("{PARTS_PREFIX}{key}"));
             workspace
                 .cargo()

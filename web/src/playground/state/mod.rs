@@ -36,7 +36,8 @@ pub(crate) enum Action {
     Type(String),
     ReadText,
     RevertText,
-    Open(&'static str),
+    /// Opens the example at this position.
+    Open(usize),
     Undo,
     /// Puts back the events that the last fork dropped.
     KeepLaterEvents,
@@ -53,7 +54,7 @@ impl Action {
 }
 
 pub(super) struct State {
-    run: Rc<RefCell<Run>>,
+    pub run: Rc<RefCell<Run>>,
     revision: u64,
     pub scenario: SharedScenario,
     /// What the editor shows. It differs from `running_text` while it is being typed or is wrong.
@@ -167,7 +168,7 @@ impl State {
             Action::Type(text) => self.text = text,
             Action::ReadText => self.read_text(),
             Action::RevertText => (self.text, self.problem) = (self.running_text.clone(), None),
-            Action::Open(text) => self.open(text),
+            Action::Open(index) => self.open(super::editing::example(index)),
             Action::Undo => self.undo(),
             Action::KeepLaterEvents => self.keep_later_events(),
             Action::Dismiss => self.notice = None,

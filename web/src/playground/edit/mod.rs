@@ -1,8 +1,10 @@
 //! What each control does to the scenario's text, which is the only source of truth.
 
+mod choices;
+
 use groupscope_events::Millis;
-use groupscope_sim::{Action, Draft, Event, Scenario, Verb};
-use groupscope_trace::{Consumer, Snapshot, Trace};
+use groupscope_sim::{Action, Draft, Event, Scenario, Settings, Verb};
+use groupscope_trace::{Consumer, SettingChange, Snapshot, Trace};
 
 use super::run::Target;
 use crate::controls::{free_name, free_topic};
@@ -25,6 +27,11 @@ pub(crate) enum Edit {
     MoveCoordinator(String),
     /// Sets a key for the named consumer since its last start, or for all of them.
     Set(Option<String>, &'static str, String),
+    SetRate(String, String),
+    /// What a finding suggests, for every consumer.
+    Try(SettingChange),
+    /// With its subject and its keys.
+    Rollout(Verb, String, Vec<(&'static str, String)>),
     RunLonger,
 }
 
@@ -56,12 +63,30 @@ impl<'a> Editor<'a> {
             }
             Edit::Set(name, key, value) => {
                 let start = name.as_ref().and_then(|name| self.last_start(name));
-                self.draft.set(start.map(|event| event.position), key, value);
+                let remark = match start.map(|(event, _)| &event.action) {
+                    Some(Action::Rollout(_)) => {
+                        "The setting applies to all that its rollout starts, so the run was replayed."
+                    }
+                    _ => "Settings apply from a consumer's start, so the run was replayed.",
+                };
+                self.set(start.map(|(event, settings)| (event.position, settings)), key, value);
+                (Target::Time(self.at_ms), Some(remark))
+            }
+            Edit::SetRate(topic, rate) => {
+                self.draft.set_rate(topic, rate);
                 (
                     Target::Time(self.at_ms),
-                    Some("Settings apply from a consumer's start, so the run was replayed."),
+                    Some("A rate applies from the start, so the run was replayed."),
                 )
             }
+            Edit::Try(change) => {
+                self.try_change(change);
+                (
+                    Target::Time(self.at_ms),
+                    Some("The run was replayed with that setting throughout."),
+                )
+            }
+            Edit::Rollout(verb, subject, keys) => (self.roll_out(*verb, subject, keys), None),
             Edit::RunLonger => {
                 self.draft.set_duration(self.scenario.duration_ms() + 60_000);
                 (Target::Time(self.at_ms), None)
@@ -71,9 +96,9 @@ impl<'a> Editor<'a> {
     }
 
     fn add_consumer(&mut self) -> Target {
-        let events = self.scenario.events();
-        let name =
-            free_name(|name| events.iter().any(|event| event.action.consumer() == Some(name)));
+        let starts = self.scenario.events().iter().flat_map(|event| event.action.starts());
+        let taken: Vec<&str> = starts.map(|(name, _)| name).collect();
+        let name = free_name(|name| taken.contains(&name));
         let (position, target) = self.add_event(Verb::Start, &name, 0);
         // A newcomer reads what the others read by now.
         let peer = self.now.consumers.values().rfind(|consumer| consumer.is_running());
@@ -86,7 +111,8 @@ impl<'a> Editor<'a> {
     fn act_on(&mut self, verb: Verb, name: &str) -> Target {
         let consumer = self.consumer(name);
         let setting_ms = |key| consumer.and_then(|consumer| consumer.setting_ms(key)).unwrap_or(0);
-        let session_ms = setting_ms("session.timeout.ms");
+        let session_ms =
+            setting_ms("session.timeout.ms").max(setting_ms("group.consumer.session.timeout.ms"));
         let for_ms = match verb {
             Verb::Stall => Some(setting_ms("max.poll.interval.ms") + FAULT_MARGIN_MS),
             Verb::Disconnect => Some(session_ms + FAULT_MARGIN_MS),
@@ -182,10 +208,24 @@ impl<'a> Editor<'a> {
             .map(|(_, consumer)| consumer)
     }
 
-    fn last_start(&self, name: &str) -> Option<&'a Event> {
-        let mut past = self.scenario.events().iter().filter(|event| event.at_ms <= self.at_ms);
-        past.rfind(
-            |event| matches!(&event.action, Action::Start { consumer, .. } if consumer == name),
-        )
+    fn last_start(&self, name: &str) -> Option<(&'a Event, &'a Settings)> {
+        let past = self.scenario.events().iter().filter(|event| event.at_ms <= self.at_ms);
+        past.rev().find_map(|event| {
+            Some((event, event.action.starts().iter().find(|it| it.0 == name)?.1))
+        })
+    }
+
+    fn roll_out(&mut self, verb: Verb, subject: &str, keys: &[(&str, String)]) -> Target {
+        let (position, target) = self.add_event(verb, subject, 0);
+        keys.iter().for_each(|(key, value)| self.draft.set(Some(position), key, value));
+        // The default duration allows for each batch. A mistake in the keys is reported later.
+        let mut trial = self.draft.clone();
+        let later = self.scenario.events().iter().filter(|event| event.at_ms > self.at_ms);
+        trial.remove_events(&later.map(|event| event.position).collect::<Vec<_>>());
+        trial.unset_duration();
+        if let Ok(trial) = Scenario::parse(&trial.to_string()) {
+            self.draft.set_duration(trial.duration_ms().max(self.scenario.duration_ms()));
+        }
+        target
     }
 }

@@ -1,0 +1,197 @@
+//! The playground's scenario, played under each strategy a slice at a time.
+
+use gloo_timers::callback::Timeout;
+use groupscope_sim::{Comparison, Outcome, Row};
+use groupscope_trace::words;
+use yew::prelude::*;
+
+use super::CompareProps;
+use crate::app::SharedScenario;
+use crate::controls::with_code;
+use crate::dom;
+use crate::icons::Icon;
+
+/// Little enough that the page stays responsive.
+const WORK_PER_SLICE: usize = 20_000;
+
+pub(super) enum Message {
+    Advance,
+    SaveCsv,
+    SaveSvg,
+}
+
+#[derive(Default)]
+pub(super) struct Whole {
+    played: Option<(SharedScenario, Comparison)>,
+    /// It is cancelled when it is dropped.
+    next_slice: Option<Timeout>,
+    save_failed: bool,
+}
+
+impl Component for Whole {
+    type Message = Message;
+    type Properties = CompareProps;
+
+    fn create(context: &Context<Self>) -> Self {
+        let mut whole = Self::default();
+        whole.carry_on(context);
+        whole
+    }
+
+    fn changed(&mut self, context: &Context<Self>, _: &CompareProps) -> bool {
+        self.carry_on(context);
+        true
+    }
+
+    fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
+        let Some((_, comparison)) = &mut self.played else { return false };
+        let saved = match message {
+            Message::SaveCsv => dom::download("comparison.csv", &comparison.csv()),
+            Message::SaveSvg => dom::download("comparison.svg", &comparison.svg()),
+            Message::Advance => {
+                let known = comparison.rows().len();
+                comparison.advance(WORK_PER_SLICE);
+                let has_grown = comparison.rows().len() > known;
+                self.carry_on(context);
+                return has_grown;
+            }
+        };
+        self.save_failed = saved.is_err();
+        true
+    }
+
+    fn view(&self, context: &Context<Self>) -> Html {
+        let Some((scenario, comparison)) = self.played.as_ref().filter(|_| context.props().visible)
+        else {
+            return Html::default();
+        };
+        let (scenario, done, is_finished) =
+            (&scenario.0, comparison.rows().len(), comparison.is_finished());
+        let save = |label: &'static str, message: fn(MouseEvent) -> Message| {
+            html! {
+                <button disabled={!is_finished} aria-label={format!("Save {label}")} onclick={context.link().callback(message)}>
+                    {Icon::Download}{label}
+                </button>
+            }
+        };
+        let notes = comparison.notes();
+        html! {
+            <div class="whole"><div>
+                <header>
+                    <div>
+                        <h2>{"The playground's scenario, under each strategy"}</h2>
+                        <p class="muted">
+                            <code>{scenario.group()}</code>
+                            {format!(", {} in {}. ", words::count(scenario.events().len(), "event"), words::span(scenario.duration_ms()))}
+                            if !scenario.has_records() { {"Give a topic a rate to compare duplicates, losses and lag."} }
+                        </p>
+                    </div>
+                    {save("CSV", |_| Message::SaveCsv)}
+                    {save("SVG", |_| Message::SaveSvg)}
+                </header>
+                if self.save_failed { <p class="problem" role="alert">{"The browser could not save the file."}</p> }
+                if !is_finished {
+                    <p class="progress" role="status">
+                        <progress aria-label="Runs played" max={Comparison::ROWS.to_string()} value={done.to_string()} />
+                        {format!("Playing run {} of {}…", done + 1, Comparison::ROWS)}
+                    </p>
+                }
+                {table(comparison)}
+                if is_finished {
+                    <p class="key muted">
+                        <span><span class="best">{Icon::Tick}</span>{"best among the runs without trouble"}</span>
+                        <span>{"Unread time is summed over partitions. In brackets: the fewest moves that the run's changes needed."}</span>
+                    </p>
+                    <div class="sideways card chart" role="group" aria-label="Timelines" tabindex="0">
+                        // The chart escapes users' text.
+                        {Html::from_html_unchecked(comparison.chart().into())}
+                    </div>
+                    if !notes.is_empty() {
+                        <h3 class="eyebrow">{"Notes"}</h3>
+                        <ul class="remarks">{for notes.iter().map(|note| remark(note))}</ul>
+                    }
+                }
+            </div></div>
+        }
+    }
+}
+
+impl Whole {
+    /// It works only while it shows, so that the playground does not pay for it.
+    fn carry_on(&mut self, context: &Context<Self>) {
+        self.next_slice = None;
+        let CompareProps { visible: true, scenario: Some(scenario) } = context.props() else {
+            return;
+        };
+        self.played.take_if(|(played, _)| played != scenario);
+        let (_, comparison) =
+            self.played.get_or_insert_with(|| (scenario.clone(), Comparison::new(&scenario.0)));
+        let link = context.link().clone();
+        self.next_slice = (!comparison.is_finished())
+            .then(|| Timeout::new(0, move || link.send_message(Message::Advance)));
+    }
+}
+
+/// A note opens with the rows that it is about.
+fn remark(note: &str) -> Html {
+    let (rows, text) = note.split_once(": ").unwrap_or(("", note));
+    html! { <li><b>{rows}</b><span>{with_code(text)}</span></li> }
+}
+
+/// What a column of [`Comparison::HEADINGS`] is ranked by. Less is better.
+fn cost(outcome: &Outcome, column: usize) -> Option<(u64, u64)> {
+    let cost = match column {
+        1 => outcome.rebalances as u64,
+        2 => outcome.moved,
+        3 => outcome.unread_partition_ms,
+        4 => outcome.duplicates,
+        5 => outcome.lost,
+        6 => outcome.peak_lag,
+        7 => return Some((outcome.rate_spread.0, outcome.partition_spread as u64)),
+        _ => return None,
+    };
+    Some((cost, 0))
+}
+
+fn table(comparison: &Comparison) -> Html {
+    // A run in which consumers failed is cheap for the wrong reason.
+    let rival = |row: &Row, column| {
+        cost(row.outcome.as_ref().ok().filter(|it| it.troubles.is_empty())?, column)
+    };
+    let is_best = |row: &Row, column| {
+        let costs = || comparison.rows().iter().filter_map(|row| rival(row, column));
+        comparison.is_finished()
+            && costs().min() != costs().max()
+            && costs().min() == rival(row, column)
+    };
+    let row = |row: &Row| {
+        let outcome = row.outcome.as_ref();
+        let has_failed = outcome.is_ok_and(|it| it.judgements.iter().any(|it| !it.passed));
+        let cells = row.cells().into_iter().enumerate().skip(1).map(|(column, text)| match is_best(row, column) {
+            true => html! { <td><span class="best">{Icon::Tick}<span class="unseen">{"best: "}</span>{text}</span></td> },
+            false => html! { <td class={(has_failed && column + 1 == Comparison::HEADINGS.len()).then_some("alarm")}>{text}</td> },
+        });
+        html! {
+            <tr class={row.is_static.then_some("static")}>
+                <th scope="row">
+                    {row.title()}
+                    if let Some(trouble) = outcome.ok().and_then(|it| it.troubles.first()) {
+                        {" "}<span class="note bad" title={trouble.clone()}>{Icon::Alert}{"trouble"}</span>
+                    }
+                </th>
+                {for cells}
+                if let Err(why) = outcome {
+                    <td class="unplayed muted" colspan={(Comparison::HEADINGS.len() - 1).to_string()}>{"Not played: "}{with_code(why)}</td>
+                }
+            </tr>
+        }
+    };
+    html! {
+        <div class="sideways card" role="group" aria-label="Costs of each strategy" tabindex="0">
+            <table class="strategies">
+                <thead><tr>{for Comparison::HEADINGS.iter().map(|&heading| html! { <th scope="col">{heading}</th> })}</tr></thead>
+                <tbody>{for comparison.rows().iter().map(row)}</tbody>
+            </table>
+        </div>
+    }
+}

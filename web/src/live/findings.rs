@@ -1,0 +1,29 @@
+//! The findings for a real group, which are fetched when their panel is first shown.
+
+use groupscope_trace::{Flow, GroupId};
+use yew::prelude::*;
+
+use crate::views::{self, Recording};
+
+groupscope_deferred::deferred! {
+    pub(crate) fn link_deferred;
+
+    pub(super) fn panel(recording: Recording, on_jump: Callback<usize>) -> Html {
+        html! { <Findings {recording} {on_jump} /> }
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct FindingsProps {
+    recording: Recording,
+    on_jump: Callback<usize>,
+}
+
+/// A component, so that it looks again only when the trace has changed.
+#[component]
+fn Findings(FindingsProps { recording, on_jump }: &FindingsProps) -> Html {
+    let source = recording.read();
+    let flow = Flow::new(source.trace(), GroupId(0));
+    let found = groupscope_trace::findings(source.trace(), source.analysis(), &flow);
+    html! { <div class="report" role="group" aria-label="Results" tabindex="0">{views::findings(&found, on_jump, None)}</div> }
+}

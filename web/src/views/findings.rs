@@ -1,0 +1,79 @@
+//! What is wrong with the group: the evidence, and the setting that would change it.
+
+use groupscope_trace::{Evidence, Finding, FindingTable, SettingChange, Severity, words};
+use yew::prelude::*;
+
+use crate::controls::{send, with_code};
+use crate::icons::Icon;
+
+/// With `on_try`, each setting has a button that applies it.
+pub(crate) fn findings(
+    all: &[Finding],
+    on_jump: &Callback<usize>,
+    on_try: Option<&Callback<SettingChange>>,
+) -> Html {
+    html! {
+        <section aria-label="Findings">
+            <div class="section-head"><h2 class="eyebrow">{"Findings"}</h2></div>
+            if all.is_empty() { <p class="all-clear">{Icon::Tick}{"None of the known problems shows in this trace."}</p> }
+            {for all.iter().map(|finding| card(finding, on_jump, on_try))}
+        </section>
+    }
+}
+
+fn card(
+    finding: &Finding,
+    on_jump: &Callback<usize>,
+    on_try: Option<&Callback<SettingChange>>,
+) -> Html {
+    let tone = match finding.severity {
+        Severity::Error => "bad",
+        Severity::Warning => "busy",
+        _ => "plain",
+    };
+    let change = |change: &SettingChange| {
+        html! {
+            <li>
+                <code>{change.to_string()}</code>
+                if change.is_broker { <span class="note">{"broker"}</span> }
+                if let Some(on_try) = on_try {
+                    <button class="small" aria-label={format!("Try it: {change}")} onclick={send(on_try, change.clone())}>{"Try it"}</button>
+                }
+            </li>
+        }
+    };
+    html! {
+        <article class={classes!("finding", "card", tone)}>
+            <h3><span class={classes!("note", tone)}>{finding.severity.name()}</span>{" "}{with_code(&finding.title)}</h3>
+            <ul class="evidence">{for finding.evidence.iter().map(|it| evidence(it, on_jump))}</ul>
+            {finding.table.as_ref().map(table)}
+            <p class="advice">{with_code(&finding.advice)}</p>
+            <ul class="changes">{for finding.changes.iter().map(change)}</ul>
+        </article>
+    }
+}
+
+fn evidence(evidence: &Evidence, on_jump: &Callback<usize>) -> Html {
+    let content = html! {
+        <>
+            if let Some(at_ms) = evidence.at_ms { <span class="time">{words::time(at_ms)}</span> }
+            <span>{with_code(&evidence.text)}</span>
+        </>
+    };
+    match evidence.step {
+        Some(step) => {
+            html! { <li><button title="Go to this step" onclick={send(on_jump, step)}>{content}</button></li> }
+        }
+        None => html! { <li><p>{content}</p></li> },
+    }
+}
+
+fn table(table: &FindingTable) -> Html {
+    let row = |cells: &Vec<String>| html! { <tr>{for cells.iter().map(|cell| html! { <td>{cell}</td> })}</tr> };
+    html! {
+        <table class="figures">
+            <thead><tr>{for table.headings.iter().map(|heading| html! { <th scope="col">{heading}</th> })}</tr></thead>
+            <tbody>{for table.rows.iter().map(row)}</tbody>
+        </table>
+    }
+}
