@@ -13,8 +13,9 @@ use crate::icons::Icon;
 
 const ANYONE: &str = "any member";
 const NO_ERROR: &str = "none";
-const APIS: [ApiKey; 7] = [
+const APIS: [ApiKey; 8] = [
     ApiKey::HEARTBEAT,
+    ApiKey::CONSUMER_GROUP_HEARTBEAT,
     ApiKey::JOIN_GROUP,
     ApiKey::SYNC_GROUP,
     ApiKey::LEAVE_GROUP,
@@ -23,7 +24,7 @@ const APIS: [ApiKey; 7] = [
     ApiKey::FIND_COORDINATOR,
 ];
 /// The errors that a consumer has to cope with. The HTTP API takes any.
-const ERRORS: [ErrorCode; 10] = [
+const ERRORS: [ErrorCode; 12] = [
     ErrorCode::NOT_COORDINATOR,
     ErrorCode::COORDINATOR_NOT_AVAILABLE,
     ErrorCode::COORDINATOR_LOAD_IN_PROGRESS,
@@ -31,6 +32,8 @@ const ERRORS: [ErrorCode; 10] = [
     ErrorCode::ILLEGAL_GENERATION,
     ErrorCode::UNKNOWN_MEMBER_ID,
     ErrorCode::FENCED_INSTANCE_ID,
+    ErrorCode::FENCED_MEMBER_EPOCH,
+    ErrorCode::STALE_MEMBER_EPOCH,
     ErrorCode::REQUEST_TIMED_OUT,
     ErrorCode::GROUP_AUTHORIZATION_FAILED,
     ErrorCode::UNKNOWN_SERVER_ERROR,

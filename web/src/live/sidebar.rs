@@ -111,7 +111,7 @@ pub(super) fn Picker(PickerProps { overview, shown, act }: &PickerProps) -> Html
         let is_shown = shown.as_ref() == Some(&group.id);
         let (tone, state) = match group.state.as_str() {
             "Stable" => ("good", "Stable"),
-            "PreparingRebalance" | "CompletingRebalance" => ("busy", "Rebalancing"),
+            "PreparingRebalance" | "CompletingRebalance" | "Assigning" | "Reconciling" => ("busy", "Rebalancing"),
             other => ("plain", other),
         };
         html! {
