@@ -33,3 +33,27 @@ export async function scenarioText(page) {
   await page.getByRole("button", { name: /^Scenario text/ }).click();
   return page.getByRole("textbox", { name: "Scenario text" });
 }
+
+/** Waits for a long run to be simulated to its end. */
+export const simulated = (page) => page.getByText(/^simulating, at/).waitFor({ state: "detached" });
+
+export async function openExample(page, title) {
+  await choose(page, "Scenario", title);
+  await simulated(page);
+}
+
+export const seek = (page, ms) => page.getByRole("slider", { name: "Time" }).fill(String(ms));
+
+export async function type(page, name, value) {
+  const input = page.getByRole("textbox", { name, exact: true });
+  await input.fill(value);
+  await input.press("Enter");
+  await fetched(page);
+}
+
+/** Shows the panel of that name, and returns one of its sections. */
+export async function results(page, name) {
+  await page.getByRole("button", { name: /^Results/ }).click();
+  await fetched(page);
+  return page.getByRole("region", { name, exact: true });
+}

@@ -2,7 +2,16 @@
 import assert from "node:assert/strict";
 
 import { assertFitsAndIsAccessible, pageTest } from "./harness.mjs";
-import { button, choose, fetched, groupState, partitionsOf, press } from "./page.mjs";
+import {
+  button,
+  choose,
+  fetched,
+  groupState,
+  openExample,
+  partitionsOf,
+  press,
+  results,
+} from "./page.mjs";
 
 const PARTS = "**/parts-*/*.wasm";
 const FAILED_FETCH = /ERR_FAILED|Failed to fetch/;
@@ -37,26 +46,48 @@ pageTest("every step of the first example is shown from the first load alone", a
   assert.deepEqual(await partsFetched(page), []);
 });
 
+pageTest("the first load has the first example's text and no other's", async (page) => {
+  const wasm = await (await page.request.get("/groupscope_web_bg.wasm")).body();
+  const opening = async (name) =>
+    (await (await page.request.get(`/examples/${name}.toml`)).text()).split("\n")[0];
+  assert.ok(wasm.includes(await opening("two-consumers")));
+  assert.ok(!wasm.includes(await opening("deploy")));
+});
+
 pageTest("every example opens once the editing part is there", async (page) => {
   const examples = page.getByRole("combobox", { name: "Scenario" });
   await examples.waitFor();
   for (const title of (await examples.locator("option").allInnerTexts()).reverse()) {
-    await choose(page, "Scenario", title);
+    await openExample(page, title);
     assert.equal(await examples.inputValue(), title);
     await press(page, "Rebalances");
+    await (await results(page, "Findings")).waitFor();
+    assert.deepEqual(
+      await page.locator(".verdict .note.bad", { hasText: "failed" }).all(),
+      [],
+      title,
+    );
+    await press(page, "This step");
   }
   assert.doesNotMatch((await partsFetched(page)).join(), /compare|decode/);
 });
 
-pageTest("Compare and JSON each work as the first thing that is fetched", async (page) => {
-  await press(page, "Compare");
-  await page.getByRole("article", { name: "cooperative-sticky" }).waitFor();
-  await page.reload();
-  await press(page, "Scenario text");
-  const json = { version: 1, topics: { orders: 2 }, events: [{ at: 0, start: "z" }] };
-  await page.getByRole("textbox", { name: "Scenario text" }).fill(JSON.stringify(json));
-  await page.getByRole("article", { name: "Member z" }).waitFor();
-});
+pageTest(
+  "Compare, the results and JSON each work as the first thing that is fetched",
+  async (page) => {
+    await press(page, "Compare");
+    await page.getByRole("group", { name: "Timelines" }).waitFor();
+    await press(page, "One layout");
+    await page.getByRole("article", { name: "cooperative-sticky" }).waitFor();
+    await page.reload();
+    await (await results(page, "Findings")).getByText(/^None of the known problems/).waitFor();
+    await page.reload();
+    await press(page, "Scenario text");
+    const json = { version: 1, topics: { orders: 2 }, events: [{ at: 0, start: "z" }] };
+    await page.getByRole("textbox", { name: "Scenario text" }).fill(JSON.stringify(json));
+    await page.getByRole("article", { name: "Member z" }).waitFor();
+  },
+);
 
 pageTest("what is done while a part is on its way happens in order", async (page) => {
   let release;

@@ -59,11 +59,19 @@ async function firstMinute(page) {
   assert.deepEqual(await partitionsOf(page, "c"), []);
 
   await press(page, "Compare");
+  await press(page, "One layout");
   const moved = (name) =>
     page.getByRole("article", { name, exact: true }).locator(".marked").count();
   await page.getByText(/^Since sticky keeps/).waitFor();
-  const assignors = ["range", "roundrobin", "sticky", "cooperative-sticky"];
-  assert.deepEqual(await Promise.all(assignors.map(moved)), [3, 4, 2, 2]);
+  const assignors = [
+    "range",
+    "roundrobin",
+    "sticky",
+    "cooperative-sticky",
+    "uniform",
+    "server-range",
+  ];
+  assert.deepEqual(await Promise.all(assignors.map(moved)), [3, 4, 2, 2, 2, 3]);
   await assertFitsAndIsAccessible(page);
 }
 
@@ -177,6 +185,8 @@ pageTest("names stay text", async (page) => {
   await press(page, `Kill ${name}`);
   await page.getByRole("heading", { name: `${name} is killed` }).waitFor();
   await press(page, "Compare");
+  await page.getByRole("group", { name: "Timelines" }).getByText(name.slice(0, 20)).first().waitFor();
+  await press(page, "One layout");
   await button(page, `${name} leaves`).waitFor();
   assert.equal(await page.locator("img, [style]").count(), 0);
 });

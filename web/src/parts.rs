@@ -21,8 +21,9 @@ pub(crate) enum Part {
     Compare,
     #[cfg(feature = "site")]
     Decode,
+    /// Live's rebalances, findings and saving.
     #[cfg(feature = "live")]
-    Findings,
+    Extras,
 }
 
 thread_local! {
@@ -58,7 +59,7 @@ part!(compare {
     crate::compare::link_deferred();
 });
 #[cfg(feature = "live")]
-part!(findings {
+part!(extras {
     crate::live::link_deferred();
 });
 #[cfg(feature = "site")]
@@ -93,7 +94,7 @@ impl Part {
                 #[cfg(feature = "site")]
                 Self::Decode => decode().await,
                 #[cfg(feature = "live")]
-                Self::Findings => findings().await,
+                Self::Extras => extras().await,
             };
             LOADED.set(LOADED.get() | if outcome.is_ok() { self.bit() } else { 0 });
             done.emit(outcome.is_ok());
@@ -130,7 +131,7 @@ impl Part {
             #[cfg(feature = "site")]
             Self::Decode => "Decode tab",
             #[cfg(feature = "live")]
-            Self::Findings => "findings",
+            Self::Extras => "rest of the Live tab",
         }
     }
 }

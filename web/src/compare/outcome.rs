@@ -13,7 +13,10 @@ pub(super) fn all(plan: &Plan, results: &[Round], step: usize) -> Html {
     let Some(comparison) = results.get(step) else { return Html::default() };
     html! {
         <>
-            <p class="why" aria-live="polite">{&comparison.why}</p>
+            <p class="why" aria-live="polite">
+                {&comparison.why}
+                <small class="muted">{"That is among the four that clients run. Under KIP-848 the broker assigns, and only what moves is paused."}</small>
+            </p>
             <div class="outcomes">{for comparison.columns.iter().map(|outcome| card(plan, step, outcome))}</div>
             if results.len() > 1 {
                 <p class="legend muted"><span class="chip marked">{"4"}</span>{"has a new owner in this step"}</p>

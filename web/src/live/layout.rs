@@ -7,11 +7,11 @@ use yew::prelude::*;
 use super::api::Failure;
 use super::state::{Mode, State};
 use super::viewer::{Move, Viewer};
-use super::{Action, Handlers, findings, sidebar, transport};
+use super::{Action, Handlers, extras, sidebar, transport};
 use crate::controls::{flag, icon_button, send, send_if, with_code};
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
-use crate::views::{Details, GroupBar, Members, Rebalances, Sequence, Source, Timeline};
+use crate::views::{Details, GroupBar, Members, Sequence, Source, Timeline};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Panel {
@@ -100,10 +100,13 @@ fn side_panel(viewer: &Viewer, shown: Panel, Handlers { act, jump, .. }: &Handle
                     <Details recording={viewer.moment.recording.clone()} step={viewer.selected}
                         on_jump={(viewer.selected < latest).then(|| jump.clone())} />
                 },
-                Panel::Rebalances => html! { <Rebalances recording={viewer.recording()} step={viewer.cursor.step} on_jump={jump} /> },
+                Panel::Rebalances => {
+                    let (recording, step, jump) = (viewer.recording(), viewer.cursor.step, jump.clone());
+                    html! { <Lazy part={Part::Extras} visible=true view={move |()| extras::rebalances(recording.clone(), step, jump.clone())} /> }
+                }
                 Panel::Findings => {
                     let (recording, jump) = (viewer.recording_with_time(), jump.clone());
-                    html! { <Lazy part={Part::Findings} visible=true view={move |()| findings::panel(recording.clone(), jump.clone())} /> }
+                    html! { <Lazy part={Part::Extras} visible=true view={move |()| extras::findings(recording.clone(), jump.clone())} /> }
                 }
             }}
         </aside>

@@ -2,9 +2,9 @@
 
 mod api;
 mod blank;
+mod extras;
 mod faults;
 mod files;
-mod findings;
 mod layout;
 mod reel;
 mod sidebar;
@@ -23,12 +23,13 @@ use yew::prelude::*;
 
 use crate::controls::send_if;
 use crate::dom;
+use crate::parts::Part;
 use api::{Failure, Order, Overview};
 use layout::Panel;
 use state::{State, Wanted};
 use viewer::Move;
 
-pub(crate) use findings::link_deferred;
+pub(crate) use extras::link_deferred;
 
 const POLL_MS: u32 = 400;
 const RETRY_MS: u32 = 2000;
@@ -68,6 +69,7 @@ enum Action {
     Give(Order),
     Show(Panel),
     Save,
+    ReportMissingPart,
     PickFile,
     Open(File),
     CloseFile,
@@ -195,6 +197,8 @@ impl Component for Live {
             self.scroll_listener =
                 self.root.get().map(|root| hold_on_scroll(&root, &self.handlers.act));
             self.poll(context);
+            // Whatever needs the part reports a failure.
+            Part::Extras.load(Callback::noop());
         }
     }
 }
@@ -224,9 +228,14 @@ impl Live {
                 });
             }
             Action::Show(panel) => self.panel = panel,
+            Action::Save if !Part::Extras.is_loaded() => {
+                let next =
+                    |is_loaded| if is_loaded { Action::Save } else { Action::ReportMissingPart };
+                Part::Extras.load(self.handlers.act.reform(next));
+            }
+            Action::ReportMissingPart => self.state.file_problem = Some(Part::Extras.failure()),
             Action::Save => {
-                let saved = self.state.viewer().map(|viewer| files::save(&viewer.reel()));
-                let failure = saved.and_then(Result::err);
+                let failure = self.state.viewer().filter(|viewer| !extras::save(&viewer.reel()));
                 self.state.file_problem =
                     failure.map(|_| "The browser could not save the trace.".to_owned());
             }

@@ -152,8 +152,13 @@ async fn the_timeline_starts_at_the_first_step() {
     let mut state = State::default();
     state.open(String::new(), Ok(late.write()));
     let recording = viewer(&state).recording();
-    let props =
-        TimelineProps { recording, at_ms: 0, duration_ms: 71_000, on_seek: Callback::noop() };
+    let props = TimelineProps {
+        children: Default::default(),
+        recording,
+        at_ms: 0,
+        duration_ms: 71_000,
+        on_seek: Callback::noop(),
+    };
     let view = View::<Timeline>::mount(props).await;
     assert_eq!(view.texts(".axis [x='10.00%'] span"), ["1 min 2 s"]);
 }

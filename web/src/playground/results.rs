@@ -73,6 +73,7 @@ pub(super) fn ResultsPanel(
         let sentence = it.sentence().replacen(&it.key, &format!("`{}`", it.key), 1);
         verdict(it.passed, ["met", "failed"], &sentence)
     };
+    let flow = results.records.as_ref().filter(|_| run.flow.has_records());
     html! {
         <div class="report" role="group" aria-label="Results" tabindex="0">
             if !results.judgements.is_empty() {
@@ -82,8 +83,9 @@ pub(super) fn ResultsPanel(
             if !results.rollouts.is_empty() {
                 {section("Rollouts", html! { <ul>{for results.rollouts.iter().map(rollout)}</ul> })}
             }
-            {results.records.as_ref().filter(|_| run.flow.has_records()).map(|it| section("Records", records(it)))}
+            {flow.map(|it| section("Records", records(it)))}
             <Commits recording={recording.clone()} {on_jump} />
+            {flow.map(|it| section("Load at the end", loads(it)))}
             if results.judgements.is_empty() {
                 <p class="tip muted">{with_code("To hold the run to limits, add `[expect]` to the scenario text, with such keys as `max_unread`.")}</p>
             }
@@ -107,6 +109,20 @@ fn records(records: &Records) -> Html {
             <div><dt>{name}</dt><dd class={(is_alarm && count > 0).then_some("alarm")}>{figure(count)}</dd></div>
         }
     };
+    html! {
+        <>
+            <dl class="headline">
+                {fact("processed", records.processed, false)}
+                {fact("duplicated", records.duplicates, true)}
+                {fact("lost", records.lost, true)}
+                {fact("peak lag", records.peak_lag.processing, false)}
+            </dl>
+            if let Some(verdict) = &records.no_progress { <p class="problem">{verdict.describe()}</p> }
+        </>
+    }
+}
+
+fn loads(records: &Records) -> Html {
     let load = |load: &Load| {
         html! {
             <tr>
@@ -119,16 +135,9 @@ fn records(records: &Records) -> Html {
     };
     let running = records.loads.iter().filter(|it| it.is_running);
     let hidden = running.clone().count().saturating_sub(MAX_LOADS);
-    let headings = ["at the end", "records/s", "busy", "lag"];
+    let headings = ["consumer", "records/s", "busy", "lag"];
     html! {
         <>
-            <dl class="headline">
-                {fact("processed", records.processed, false)}
-                {fact("duplicated", records.duplicates, true)}
-                {fact("lost", records.lost, true)}
-                {fact("peak lag", records.peak_lag.processing, false)}
-            </dl>
-            if let Some(verdict) = &records.no_progress { <p class="problem">{verdict.describe()}</p> }
             <table class="figures loads">
                 <thead><tr>{for headings.iter().map(|&heading| html! { <th scope="col">{heading}</th> })}</tr></thead>
                 <tbody>{for running.take(MAX_LOADS).map(load)}</tbody>

@@ -254,3 +254,27 @@ fn run_to_stable_waits_for_consumers_that_are_still_on_their_way() {
     let story = [Action::Edit(Edit::AddTopic), ADD, ADD, ADD, ADD, Action::RunToStable];
     assert_eq!(after(story).moment.now.members.len(), 6);
 }
+
+#[test]
+fn a_consumer_can_take_a_client_that_lacks_the_groups_protocol() {
+    let set = |name: Option<&str>, key, value: &str| {
+        Action::Edit(Edit::Set(name.map(str::to_owned), key, value.to_owned()))
+    };
+    let state = after([
+        set(None, "group.protocol", "consumer"),
+        set(Some("b"), "client", "sarama"),
+        Action::Seek(29_000),
+    ]);
+    let speaks: Vec<_> =
+        state.moment.now.consumers.values().map(|it| (&*it.library, it.speaks_kip848())).collect();
+    assert_eq!(speaks, [("java", true), ("sarama", false)]);
+    assert!(state.text.contains("\"group.consumer.session.timeout.ms\" = 10000"), "{}", state.text);
+}
+
+#[test]
+fn a_rate_keeps_the_partitions_and_a_bad_one_changes_nothing() {
+    let rate = |text: &str| Action::Edit(Edit::SetRate("orders".to_owned(), text.to_owned()));
+    let state = after([rate("7"), rate("0.5"), rate("fast")]);
+    assert!(state.text.contains("\norders = { partitions = 6, rate = 0.5 }\n"), "{}", state.text);
+    assert!(state.notice.is_some_and(|notice| notice.is_error));
+}

@@ -28,7 +28,8 @@ pub(crate) fn Details(DetailsProps { recording, step: index, on_jump }: &Details
     let request = step.message().and_then(|sent| sent.request).unwrap_or(*index);
     let commits = source.flow().map_or(&[][..], Flow::commits);
     let commit = commits.get(commits.partition_point(|it| it.step < request));
-    let commit = commit.filter(|it| it.step == request);
+    // Live follows no commits, and leaves their code out.
+    let commit = commit.filter(|it| cfg!(feature = "site") && it.step == request);
     let sentences = narration.sentences.into_iter().map(|sentence| {
         let pieces = sentence.pieces.into_iter().map(|(text, client)| {
             client.map_or_else(|| text.into(), |client| name_tag(trace, client))

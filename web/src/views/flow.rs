@@ -1,4 +1,4 @@
-//! Commits and lag: two rows for the timeline, and the commits as a list.
+//! Commits and lag: rows for the timeline, and the commits as a list.
 
 use groupscope_events::Millis;
 use groupscope_trace::{Commit, Flow, Lag, Outcome, words};
@@ -13,6 +13,16 @@ const COMMIT_COLUMNS: u64 = 160;
 const LAG_SAMPLES: u64 = 400;
 const LAG_HEIGHT: u64 = 1000;
 const COMMITS_PER_PAGE: usize = 20;
+
+type LagKind = (&'static str, &'static str, fn(&Lag) -> u64);
+
+/// Each has a scale of its own, since the saw of periodic commits would flatten the first.
+const LAGS: [LagKind; 2] = [
+    ("lag", "Records that nobody has processed yet", |lag| lag.processing),
+    ("uncommitted", "Records past the committed offsets: the lag that Kafka's tools show", |lag| {
+        lag.commits
+    }),
+];
 
 #[derive(Properties, PartialEq)]
 pub(crate) struct FlowRowsProps {
@@ -40,16 +50,9 @@ pub(crate) fn FlowRows(
     html! {
         <>
             {(*drawing).clone()}
-            if let Some(lag) = lag {
-                <dl class="lag-name">
-                    <div title="Records that nobody has processed yet, at the cursor">
-                        <dt><i class="processing" />{"lag"}</dt><dd>{figure(lag.processing)}</dd>
-                    </div>
-                    <div title="Records past the committed offsets, which is the lag that Kafka's tools show">
-                        <dt><i class="uncommitted" />{"uncommitted"}</dt><dd>{figure(lag.commits)}</dd>
-                    </div>
-                </dl>
-            }
+            {for lag.iter().flat_map(|lag| LAGS.iter().map(move |&(name, meaning, pick)| html! {
+                <p class={classes!("lag-name", name)} title={meaning}><span>{name}</span><b>{figure(pick(lag))}</b></p>
+            }))}
         </>
     }
 }
@@ -71,6 +74,9 @@ fn commit_row(source: &dyn Source, flow: &Flow, scale: Scale, on_jump: &Callback
         }
         let (marks, class, d) = match is_refused(commit) {
             true => (&mut refused, "refused", "M-3 5l6 6m0-6-6 6"),
+            false if near.iter().any(|it| it.client != commit.client) => {
+                (&mut accepted, "several", "M0 5v6")
+            }
             false => (&mut accepted, colour(commit.client.0), "M0 5v6"),
         };
         marks.push(html! {
@@ -94,29 +100,29 @@ fn lag_chart(source: &dyn Source, flow: &Flow, scale: Scale) -> Html {
     let times = (0..=LAG_SAMPLES).map(|nth| scale.from_ms + scale.length_ms * nth / LAG_SAMPLES);
     let times: Vec<Millis> = times.take_while(|at_ms| *at_ms <= source.trace().end_ms).collect();
     let Some(lags) = flow.lag_series(source.analysis(), &times) else {
-        return html! { <p class="lag-chart">{"There are too many records to follow."}</p> };
+        return html! { <p class="lag-chart lag">{"There are too many records to follow."}</p> };
     };
-    let highest = lags.iter().map(|lag| lag.processing.max(lag.commits)).max().unwrap_or(0);
-    let top = round_up(highest);
-    let line = |pick: fn(&Lag) -> u64| {
-        let mut path = format!("M0 {LAG_HEIGHT}");
+    let chart = |&(name, _, pick): &LagKind| {
+        let top = round_up(lags.iter().map(pick).max().unwrap_or(0));
+        let mut d = format!("M0 {LAG_HEIGHT}");
         for (&at_ms, lag) in times.iter().zip(&lags) {
-            let height = pick(lag).saturating_mul(LAG_HEIGHT) / top;
-            path += &format!(" {} {}", scale.x(at_ms), LAG_HEIGHT - height);
+            let height = (pick(lag).saturating_mul(LAG_HEIGHT) / top).min(LAG_HEIGHT);
+            d += &format!(" {} {}", scale.x(at_ms), LAG_HEIGHT - height);
         }
-        path
+        let label = format!(
+            "{name} over time, on a scale of {top} records. It ends at {}.",
+            lags.last().map_or(0, pick)
+        );
+        html! {
+            <div class={classes!("lag-chart", name)}>
+                <svg viewBox={format!("0 0 {WIDTH} {LAG_HEIGHT}")} preserveAspectRatio="none" role="img" aria-label={label}>
+                    <path d={format!("{d}V{LAG_HEIGHT}")} />
+                </svg>
+                <span>{figure(top)}</span>
+            </div>
+        }
     };
-    let last = lags.last().copied().unwrap_or_default();
-    let label = format!("Lag over time, from 0 to {top} records. It ends at {}.", last.processing);
-    html! {
-        <div class="lag-chart">
-            <svg viewBox={format!("0 0 {WIDTH} {LAG_HEIGHT}")} preserveAspectRatio="none" role="img" aria-label={label}>
-                <path class="uncommitted" d={line(|lag| lag.commits)} />
-                <path class="processing" d={format!("{}V{LAG_HEIGHT}", line(|lag| lag.processing))} />
-            </svg>
-            <span>{format!("{} records", figure(top))}</span>
-        </div>
-    }
+    LAGS.iter().map(chart).collect()
 }
 
 /// To one significant digit, and to at least 10.

@@ -24,10 +24,18 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
     let (listed, wants_cards) = (use_state(|| CARDS_PER_PAGE), use_state(|| false));
     let (source, now) = (moment.recording.read(), &moment.now);
     // A dead consumer matters for as long as the coordinator has not noticed.
-    let present: Vec<_> = (now.consumers.iter())
-        .filter(|(client, consumer)| {
-            consumer.is_running() || consumer.trouble.is_some() || now.is_member(**client)
-        })
+    let matters = |client: ClientId, it: &Consumer| {
+        it.is_running() || it.trouble.is_some() || now.is_member(client)
+    };
+    // In a crowd, one that will be back keeps its place, or every restart would shuffle the rest.
+    let end = &source.analysis().latest().consumers;
+    let comes_back = |client| {
+        now.consumers.len() > MAX_CARDS && end.get(client).is_some_and(Consumer::is_running)
+    };
+    let present: Vec<_> = now
+        .consumers
+        .iter()
+        .filter(|(client, it)| matters(**client, it) || comes_back(*client))
         .collect();
     let unread = now.unread();
     let list_more = {
@@ -123,7 +131,9 @@ fn tile(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) ->
 }
 
 /// What it holds above its target, with the difference marked in both.
-fn against_target(owned: &Partitions, standing: &Standing, name_topics: bool) -> Html {
+fn against_target(owned: &Partitions, standing: &Standing, now: &Snapshot) -> Html {
+    let (name_topics, is_told) =
+        (now.topics.len() > 1, Some(standing.progress.epoch) == now.target_epoch);
     let target = &standing.target;
     let row = |label: &'static str, these: &Partitions, those: &Partitions, why: &str| {
         html! {
@@ -141,9 +151,12 @@ fn against_target(owned: &Partitions, standing: &Standing, name_topics: bool) ->
         AWAY_EPOCH => "away".to_owned(),
         epoch => format!("epoch {epoch}"),
     }];
-    facts.extend((leaving > 0).then(|| format!("{leaving} to give up")));
-    facts.extend((awaited > 0).then(|| format!("{awaited} awaited")));
-    facts.extend((leaving + awaited == 0).then(|| "on target".to_owned()));
+    facts.extend((leaving > 0).then(|| format!("{leaving}\u{a0}to\u{a0}give\u{a0}up")));
+    facts.extend((awaited > 0).then(|| format!("{awaited}\u{a0}awaited")));
+    facts.extend(
+        (leaving + awaited == 0)
+            .then(|| if is_told { "on target" } else { "nothing to move" }.to_owned()),
+    );
     html! {
         <>
             if leaving + awaited == 0 {
@@ -165,7 +178,7 @@ fn card(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) ->
     let is_evicted = now.state.is_some() && !now.is_member(client) && !consumer.owned.is_empty();
     let remark = match (consumer.is_running(), is_evicted) {
         _ if consumer.trouble.is_some() => consumer.trouble.as_deref(),
-        (false, _) => Some("The coordinator still counts it."),
+        (false, _) => now.is_member(client).then_some("The coordinator still counts it."),
         (true, true) => Some("Removed, and has not let go."),
         (true, false) => {
             let expects_none = standing.is_none_or(|it| it.target.is_empty());
@@ -190,7 +203,7 @@ fn card(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) ->
                 <span class="status">{consumer.status()}</span>
             </header>
             if let Some(standing) = standing {
-                {against_target(&consumer.owned, standing, now.topics.len() > 1)}
+                {against_target(&consumer.owned, standing, now)}
             } else {
                 {chips(&consumer.owned, now.topics.len() > 1, &|_, _| None)}
             }

@@ -135,7 +135,7 @@ mod tests {
         assert_eq!(fitting("examples/crash.toml"), [true, true]);
         assert_eq!(fitting("scenario.schema.json"), [true, true]);
         assert_eq!(fitting("parts-1f/load.js"), [false, false]);
-        assert_eq!(fitting("parts-1f/findings.wasm"), [true, true, true]);
+        assert_eq!(fitting("parts-1f/extras.wasm"), [true, true, true]);
     }
 
     #[test]

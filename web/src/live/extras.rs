@@ -1,14 +1,20 @@
-//! The findings for a real group, which are fetched when their panel is first shown.
+//! What the Live tab can start without. It is fetched right after, while the server is still there.
 
 use groupscope_trace::{Flow, GroupId};
 use yew::prelude::*;
 
-use crate::views::{self, Recording};
+use super::files;
+use super::reel::Reel;
+use crate::views::{self, Rebalances, Recording};
 
 groupscope_deferred::deferred! {
     pub(crate) fn link_deferred;
 
-    pub(super) fn panel(recording: Recording, on_jump: Callback<usize>) -> Html {
+    pub(super) fn save(reel: &Reel) -> bool { files::save(reel).is_ok() }
+    pub(super) fn rebalances(recording: Recording, step: usize, on_jump: Callback<usize>) -> Html {
+        html! { <Rebalances {recording} {step} {on_jump} /> }
+    }
+    pub(super) fn findings(recording: Recording, on_jump: Callback<usize>) -> Html {
         html! { <Findings {recording} {on_jump} /> }
     }
 }
