@@ -92,8 +92,8 @@ impl Component for Whole {
                 if self.save_failed { <p class="problem" role="alert">{"The browser could not save the file."}</p> }
                 if !is_finished {
                     <p class="progress" role="status">
-                        <progress aria-label="Runs played" max={Comparison::ROWS.to_string()} value={done.to_string()} />
-                        {format!("Playing run {} of {}…", done + 1, Comparison::ROWS)}
+                        <progress aria-label="Runs played" max={comparison.row_count().to_string()} value={done.to_string()} />
+                        {format!("Playing run {} of {}…", done + 1, comparison.row_count())}
                     </p>
                 }
                 {table(comparison)}
@@ -132,9 +132,9 @@ impl Whole {
     }
 }
 
-/// A note opens with the rows that it is about.
+/// Most notes open with the rows that they are about.
 fn remark(note: &str) -> Html {
-    let (rows, text) = note.split_once(": ").unwrap_or(("", note));
+    let (rows, text) = note.split_once(": ").unwrap_or(("All", note));
     html! { <li><b>{rows}</b><span>{with_code(text)}</span></li> }
 }
 
@@ -146,8 +146,8 @@ fn cost(outcome: &Outcome, column: usize) -> Option<(u64, u64)> {
         3 => outcome.unread_partition_ms,
         4 => outcome.duplicates,
         5 => outcome.lost,
-        6 => outcome.peak_lag,
-        7 => return Some((outcome.rate_spread.0, outcome.partition_spread as u64)),
+        6 => outcome.peak_lag.processing,
+        7 => return Some((outcome.load_spread.0, outcome.partition_spread as u64)),
         _ => return None,
     };
     Some((cost, 0))

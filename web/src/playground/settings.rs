@@ -52,7 +52,7 @@ pub(super) fn library(
     html! {
         <>
             {select("client", client.name(), &clients, set("client"))}
-            if client.has_consumer_protocol() { {select("protocol", &protocol, &["classic", "consumer"], set(PROTOCOL))} }
+            if client.has_kip848() { {select("protocol", &protocol, &["classic", "consumer"], set(PROTOCOL))} }
             {select(label, get(key).as_deref().unwrap_or(BROKERS_CHOICE), &options, set(key))}
             if let Some(note) = note { <p class="aside muted">{note}</p> }
         </>

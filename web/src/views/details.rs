@@ -1,6 +1,6 @@
 //! The selected step: what it does and why, and its frame if it has one.
 
-use groupscope_trace::{Flow, Outcome, Step, Stimulus, Trace, narrate, words};
+use groupscope_trace::{CommitOutcome, Flow, Step, Stimulus, Trace, narrate, words};
 use groupscope_wire::Direction;
 use yew::prelude::*;
 
@@ -49,7 +49,7 @@ pub(crate) fn Details(DetailsProps { recording, step: index, on_jump }: &Details
                 <h2>{narration.title}</h2>
                 <p>{for sentences}</p>
                 if let Some(commit) = commit {
-                    <p class={classes!("commit-fate", (commit.outcome != Outcome::Accepted).then_some("problem"))}>
+                    <p class={classes!("commit-fate", (commit.outcome != CommitOutcome::Accepted).then_some("problem"))}>
                         <b>{"This commit"}</b>{" "}{commit.describe()}
                     </p>
                 }

@@ -1,7 +1,7 @@
 //! Commits and lag: rows for the timeline, and the commits as a list.
 
 use groupscope_events::Millis;
-use groupscope_trace::{Commit, Flow, Lag, Outcome, words};
+use groupscope_trace::{Commit, CommitOutcome, Flow, Lag, words};
 use yew::prelude::*;
 
 use super::timeline::{Scale, WIDTH};
@@ -58,7 +58,7 @@ pub(crate) fn FlowRows(
 }
 
 fn is_refused(commit: &Commit) -> bool {
-    matches!(commit.outcome, Outcome::Refused(_) | Outcome::Withheld)
+    matches!(commit.outcome, CommitOutcome::Refused(_) | CommitOutcome::Withheld)
 }
 
 fn commit_row(source: &dyn Source, flow: &Flow, scale: Scale, on_jump: &Callback<usize>) -> Html {

@@ -103,9 +103,7 @@ fn refused_after(settings: &Settings, key: &str, value: &str) -> Vec<&'static st
         (PROTOCOL, _) if value == "consumer" => refused.extend(MemberConfig::CLASSIC_KEYS),
         (PROTOCOL, _) => refused.push(REMOTE_ASSIGNOR),
         ("client", Some(client)) => {
-            if settings.get(PROTOCOL).as_deref() == Some("consumer")
-                && !client.has_consumer_protocol()
-            {
+            if settings.get(PROTOCOL).as_deref() == Some("consumer") && !client.has_kip848() {
                 refused.extend([PROTOCOL, REMOTE_ASSIGNOR]);
             }
             let is_known = |name: &str| client.assignors().iter().any(|it| it.name() == name);
