@@ -26,7 +26,7 @@ examples! {
     "Rollouts and KIP-848" {
         "deploy" "A deploy of 40 consumers"
         "kip-848" "A first KIP-848 group"
-        "migration" "To KIP-848 and back"
+        "to-kip-848-and-back" "To KIP-848 and back"
         "kip-848-refused" "KIP-848 is refused"
         "rolling-to-cooperative" "A rollout that cannot work"
         "two-names-for-roundrobin" "Two names for round robin"
