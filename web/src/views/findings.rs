@@ -46,19 +46,28 @@ fn card(
         <article class={classes!("finding", "card", tone)}>
             <h3><span class={classes!("note", tone)}>{finding.severity.name()}</span>{" "}{with_code(&finding.title)}</h3>
             <ul class="evidence">{for finding.evidence.iter().map(|it| evidence(it, on_jump))}</ul>
-            {finding.table.as_ref().map(table)}
             <p class="advice">{with_code(&finding.advice)}</p>
             <ul class="changes">{for finding.changes.iter().map(change)}</ul>
+            {finding.table.as_ref().map(table)}
         </article>
     }
 }
 
 fn evidence(evidence: &Evidence, on_jump: &Callback<usize>) -> Html {
+    // The time is what looks like a link, in the sentence or after it.
+    let time = evidence.at_ms.map(words::time).unwrap_or_default();
+    let (before, after) = evidence
+        .text
+        .split_once(&time)
+        .filter(|_| !time.is_empty())
+        .unwrap_or((&evidence.text, ""));
     let content = html! {
-        <>
-            if let Some(at_ms) = evidence.at_ms { <span class="time">{words::time(at_ms)}</span> }
-            <span>{with_code(&evidence.text)}</span>
-        </>
+        <span>
+            {with_code(before)}
+            if after.is_empty() { {" "} }
+            <span class="when">{if time.is_empty() && evidence.step.is_some() { "Show" } else { &time }}</span>
+            {with_code(after)}
+        </span>
     };
     match evidence.step {
         Some(step) => {
@@ -71,9 +80,9 @@ fn evidence(evidence: &Evidence, on_jump: &Callback<usize>) -> Html {
 fn table(table: &FindingTable) -> Html {
     let row = |cells: &Vec<String>| html! { <tr>{for cells.iter().map(|cell| html! { <td>{cell}</td> })}</tr> };
     html! {
-        <table class="figures">
+        <div class="sideways" role="group" aria-label="Details of the finding" tabindex="0"><table class="figures">
             <thead><tr>{for table.headings.iter().map(|heading| html! { <th scope="col">{heading}</th> })}</tr></thead>
             <tbody>{for table.rows.iter().map(row)}</tbody>
-        </table>
+        </table></div>
     }
 }
