@@ -185,7 +185,11 @@ pageTest("names stay text", async (page) => {
   await press(page, `Kill ${name}`);
   await page.getByRole("heading", { name: `${name} is killed` }).waitFor();
   await press(page, "Compare");
-  await page.getByRole("group", { name: "Timelines" }).getByText(name.slice(0, 20)).first().waitFor();
+  await page
+    .getByRole("group", { name: "Timelines" })
+    .getByText(name.slice(0, 20))
+    .first()
+    .waitFor();
   await press(page, "One layout");
   await button(page, `${name} leaves`).waitFor();
   assert.equal(await page.locator("img, [style]").count(), 0);
