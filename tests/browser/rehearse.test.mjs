@@ -57,7 +57,7 @@ onBoth("a KIP-848 member's target stands beside what it holds", async (page) => 
 
 pageTest("a mixed group says which members are classic", async (page) => {
   await openExample(page, "To KIP-848 and back");
-  await seek(page, 24_000);
+  await seek(page, 26_000);
   await card(page, "w-3").getByText("classic", { exact: true }).waitFor();
   assert.match(await card(page, "w-1").locator(".epoch").innerText(), /^epoch/);
 });
