@@ -199,7 +199,9 @@ onBoth("Compare plays the whole scenario under each strategy", async (page) => {
   await seek(page, 20_000);
   await press(page, "Add consumer");
   await press(page, "Compare");
-  await page.getByRole("group", { name: "Timelines" }).locator(".lag").first().waitFor();
+  const timelines = page.getByRole("group", { name: "Timelines" });
+  await timelines.waitFor();
+  assert.equal(await timelines.locator(".lag").count(), await page.getByRole("rowheader").count());
   const moved = (name) =>
     page
       .getByRole("row")
