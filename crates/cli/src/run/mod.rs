@@ -70,8 +70,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
         {
             records::write(out, records)?;
         }
+        summary::write_rollouts(out, &rollouts)?;
         findings::write(out, &summary.findings)?;
-        summary::write_plan(out, &rollouts, &judgements)
+        summary::write_expectations(out, &judgements)
     })?;
     let failed: Vec<&str> = judgements.iter().filter(|it| !it.passed).map(|it| &*it.key).collect();
     if failed.is_empty() {

@@ -79,16 +79,16 @@ pub(super) fn write(
     Ok(())
 }
 
-/// The rollouts that took time or have not finished, and every expectation.
-pub(super) fn write_plan(
-    out: &mut dyn Write,
-    rollouts: &[RolloutProgress],
-    judgements: &[Judgement],
-) -> io::Result<()> {
+/// Those that took time or have not finished.
+pub(super) fn write_rollouts(out: &mut dyn Write, rollouts: &[RolloutProgress]) -> io::Result<()> {
     for rollout in rollouts.iter().filter(|it| it.finished_ms != Some(it.started_ms)) {
         let tone = if rollout.finished_ms.is_some() { style::PLAIN } else { style::NOTICE };
         writeln!(out, "{}", Text::new(tone, rollout.sentence()))?;
     }
+    Ok(())
+}
+
+pub(super) fn write_expectations(out: &mut dyn Write, judgements: &[Judgement]) -> io::Result<()> {
     if !judgements.is_empty() {
         writeln!(out, "\n{}", Text::new(style::HEADING, "Expectations"))?;
     }

@@ -1,6 +1,7 @@
 mod bounds;
 mod clients;
 mod departures;
+mod findings;
 mod kip_848;
 mod operators;
 mod replay;
