@@ -37,7 +37,9 @@ fn meaning(facts: &Facts, commit: &Commit) -> Option<Meaning> {
             ErrorCode::REBALANCE_IN_PROGRESS | ErrorCode::STALE_MEMBER_EPOCH,
         ) => Meaning::Retry,
         // The broker checks the member first, so this one is in the generation that it has yet to hear of.
-        CommitOutcome::Refused(ErrorCode::ILLEGAL_GENERATION) if commit.sent <= commit.held => {
+        CommitOutcome::Refused(ErrorCode::ILLEGAL_GENERATION)
+            if commit.sent != Some(-1) && commit.sent <= commit.held =>
+        {
             Meaning::Retry
         }
         CommitOutcome::Refused(ErrorCode::ILLEGAL_GENERATION | ErrorCode::UNKNOWN_MEMBER_ID) => {
@@ -74,9 +76,10 @@ fn failures<'a>(facts: &Facts<'a>) -> Vec<Failure<'a>> {
             && let Some(client) = start.trigger.as_ref().and_then(|id| facts.end.client_of(id))
         {
             let earlier = failures.partition_point(|it| it.commit.step < start.step);
-            let own = failures[..earlier].iter_mut().rfind(|it| it.commit.client == client);
-            if let Some(failure) = own.filter(|it| it.extra.is_none() && it.led_to(start, since_ms))
-            {
+            let is_cause =
+                |it: &&mut Failure| it.commit.client == client && it.led_to(start, since_ms);
+            let cause = failures[..earlier].iter_mut().rfind(is_cause);
+            if let Some(failure) = cause.filter(|it| it.extra.is_none()) {
                 failure.extra = Some(rebalance);
             }
         }
@@ -139,13 +142,19 @@ pub(super) fn refused(facts: &Facts) -> Option<Finding> {
     let all = facts.analysis.rebalances().len();
     finding.say(match extras.len() {
         0 => "No extra rebalance followed.".to_owned(),
-        extra => format!(
-            "The group had {}, where {} would have done: failed commits led to the rest.",
-            words::count(all, "rebalance"),
-            all - extra
-        ),
+        extra => format!("Failed commits set off {extra} of the group's {all} rebalances."),
     });
     if let Some(start) = worst.extra.and_then(|it| it.start.as_ref()) {
+        for (step, event) in facts.events_from(commit.client, worst.step) {
+            match event {
+                _ if *step > start.step => break,
+                MemberEvent::Lost(lost) => {
+                    let clause = format!("{who} gave up {} as lost.", words::partitions(lost));
+                    facts.cite(&mut finding, *step, &clause);
+                }
+                _ => {}
+            }
+        }
         facts.cite(
             &mut finding,
             start.step,
@@ -165,7 +174,7 @@ pub(super) fn refused(facts: &Facts) -> Option<Finding> {
         finding.set("on_error", &"continue");
     } else if worst.extra.is_some() {
         finding.severity = Severity::Warning;
-        finding.title += &format!(", and caused {}", words::count(extras.len(), "more rebalance"));
+        finding.title += &format!(", and set off {}", words::count(extras.len(), "rebalance"));
         finding.advise(match library {
             Library::Librdkafka => {
                 "Before 2.10.0, librdkafka drops its whole assignment on this error. Upgrade it."

@@ -161,7 +161,10 @@ pub(super) fn rebalance_loop(facts: &Facts, found: &[Finding]) -> Option<Finding
             "It is given a topic that it does not subscribe to, refuses that, and joins again.",
         );
         if run[0].0.protocol.as_deref() == Some("sticky") {
-            finding.advise("sticky keeps handing it a partition of a topic that it has dropped. Restart it, which clears its claim, or use range.");
+            finding.advise(
+                "sticky keeps handing it a partition of a topic that it has dropped. \
+                 Restart it, which clears its claim, or use range.",
+            );
             finding.set(STRATEGY, &"range");
         } else {
             finding.advise("Subscribe every member to the same topics, or give each subscription a group id of its own.");
