@@ -142,9 +142,9 @@ pub const PLANTS: &[Plant] = &[
         name: "coordinator-accepts-stale-epoch",
         checker: "fencing",
         cast: Cast::Kip848,
-        file: "crates/coordinator/src/consumer/offsets.rs",
-        find: ".is_some_and(|it| it <= epoch)",
-        replace: ".is_none_or(|it| it <= epoch + 1)",
+        file: "crates/coordinator/src/consumer/admission.rs",
+        find: "if sent == known || missed_a_reply() {",
+        replace: "if sent <= known || missed_a_reply() {",
     },
     Plant {
         name: "coordinator-loses-target-in-move",

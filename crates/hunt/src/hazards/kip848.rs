@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use groupscope_events::{ConsumerGroupEvent, GroupEvent, Trigger};
+use groupscope_events::{Adoption, ConsumerGroupEvent, GroupEvent, Trigger};
 use groupscope_wire::consumer::Assignment;
 use groupscope_wire::{ApiKey, ErrorCode, Request};
 
@@ -62,18 +62,25 @@ pub(super) fn excuse_fetch(run: &Run<'_>, refused: &Call<'_>) -> Option<Hazard> 
     ledger?.epoch_of(id).is_none().then_some(Hazard::FetchMeetsRemoval)
 }
 
-/// The member's last JoinGroup was answered by a KIP-848 group, which has since turned classic.
+/// A classic group expects the assignor that it voted for, and a KIP-848 group the member's first.
 pub(super) fn excuse_sync(run: &Run<'_>, refused: &Call<'_>) -> Option<Hazard> {
     let Request::SyncGroup(request) = refused.request() else { return None };
     let mut joins = run.calls_of(ApiKey::JOIN_GROUP);
     let join =
         joins.rfind(|it| it.asked.client == refused.asked.client && it.step < refused.step)?;
+    let Request::JoinGroup(asked) = join.request() else { return None };
+    let first = asked.protocols.first().map(|it| &it.name);
     let mut events = run.trace.steps[join.step..refused.step].iter().flat_map(group_events);
-    let is_other = events.any(|it| {
-        matches!(it, GroupEvent::Consumer(ConsumerGroupEvent::Downgraded { protocol, .. })
-            if *protocol != request.protocol_name)
+    let is_other = events.any(|event| match event {
+        GroupEvent::Consumer(ConsumerGroupEvent::Downgraded { protocol, .. }) => {
+            *protocol != request.protocol_name
+        }
+        GroupEvent::Consumer(ConsumerGroupEvent::Adopted { why: Adoption::Upgraded, .. }) => {
+            first != request.protocol_name.as_ref()
+        }
+        _ => false,
     });
-    is_other.then_some(Hazard::DowngradeChangesAssignor)
+    is_other.then_some(Hazard::MigrationChangesAssignor)
 }
 
 /// In the last assignment that the coordinator took from a leader.

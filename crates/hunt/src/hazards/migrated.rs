@@ -31,9 +31,11 @@ pub(crate) fn excuse_gap(
             }
             GroupEvent::Consumer(ConsumerGroupEvent::Downgraded { .. }) => {
                 let mut members = ledger.iter().flat_map(|it| it.members.values());
-                let is_owed = members.any(|member| {
-                    is_target(member) && !each(&member.progress.assigned).any(|it| it == partition)
-                });
+                let is_owed = match members.find(|it| is_target(it)) {
+                    Some(member) => !each(&member.progress.assigned).any(|it| it == partition),
+                    // Nobody has been told that it leads, so nobody watches the topics.
+                    None => partition.1 >= end.first_topics[partition.0],
+                };
                 excuse = is_owed.then_some(Hazard::DowngradeSkipsRound).or(excuse);
                 is_downgraded = true;
             }

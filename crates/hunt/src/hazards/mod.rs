@@ -58,8 +58,8 @@ pub enum Hazard {
     UpgradeSkipsRound,
     /// A group turns classic and Stable before its members have their targets.
     DowngradeSkipsRound,
-    /// A static member downgrades the group, and is told another assignor than the group then has.
-    DowngradeChangesAssignor,
+    /// The group migrates between a JoinGroup and its SyncGroup, and then expects another assignor.
+    MigrationChangesAssignor,
 }
 
 impl Hazard {
@@ -84,7 +84,7 @@ impl Hazard {
         Self::StaticInheritsSubscription,
         Self::UpgradeSkipsRound,
         Self::DowngradeSkipsRound,
-        Self::DowngradeChangesAssignor,
+        Self::MigrationChangesAssignor,
     ];
 
     pub fn name(self) -> &'static str {
@@ -109,7 +109,7 @@ impl Hazard {
             Self::StaticInheritsSubscription => "static-inherits-subscription",
             Self::UpgradeSkipsRound => "upgrade-skips-round",
             Self::DowngradeSkipsRound => "downgrade-skips-round",
-            Self::DowngradeChangesAssignor => "downgrade-changes-assignor",
+            Self::MigrationChangesAssignor => "migration-changes-assignor",
         }
     }
 
@@ -145,7 +145,7 @@ impl Hazard {
             Self::StaticInheritsSubscription => [0, 110, 140, 0],
             Self::UpgradeSkipsRound => [0, 0, 110, 0],
             Self::DowngradeSkipsRound => [0, 0, 130, 0],
-            Self::DowngradeChangesAssignor => [0, 0, 40, 0],
+            Self::MigrationChangesAssignor => [0, 0, 40, 0],
         }
     }
 }
