@@ -5,6 +5,7 @@ use groupscope_trace::{Analysis, Flow, Lag, Summary};
 
 use crate::Simulation;
 
+pub(crate) const SAMPLED: &str = "there are too many pauses to find the peak lag for certain";
 pub(crate) const UNCOUNTED: &str = "the records take too much work to count";
 
 pub(crate) struct Costs {
@@ -20,6 +21,7 @@ pub(crate) struct RecordCosts {
     pub duplicates: u64,
     pub lost: u64,
     pub peak_lag: Lag,
+    pub is_peak_sampled: bool,
 }
 
 impl Costs {
@@ -28,6 +30,7 @@ impl Costs {
         let ownership = analysis.ownership();
         let moved_before = from_ms.checked_sub(1).map_or(0, |at_ms| ownership.moved(at_ms));
         let starts_ms = summary.rebalances.iter().map(|row| row.started_ms.unwrap_or(from_ms));
+        let starts_ms = starts_ms.chain(summary.in_progress.as_ref().map(|it| it.started_ms));
         Self {
             rebalances: starts_ms.filter(|&at_ms| at_ms >= from_ms).count(),
             moved: ownership.moved(end_ms).saturating_sub(moved_before),
@@ -41,20 +44,17 @@ impl Costs {
 impl RecordCosts {
     fn new(run: &Simulation, analysis: &Analysis, summary: &Summary) -> Option<Self> {
         let (all, from_ms) = (summary.records.as_ref()?, run.scenario().measure_from_ms);
-        if from_ms == 0 || !run.scenario().has_records() {
-            let peak_lag = all.peak_lag;
-            return Some(Self { duplicates: all.duplicates, lost: all.lost, peak_lag });
+        let (mut before, mut peak) = ((0, 0), (all.peak_lag, all.is_peak_sampled));
+        if from_ms > 0 && run.scenario().has_records() {
+            let trace = run.trace();
+            before = Flow::damage_by(trace, Simulation::GROUP, trace.end_ms.min(from_ms - 1))?;
+            peak = Flow::new(trace, Simulation::GROUP).peak_lag(analysis, from_ms, trace.end_ms)?;
         }
-        // Records are counted as a trace ends, so this takes a trace that ends there.
-        let mut scenario = run.scenario().clone();
-        scenario.duration_ms = from_ms - 1;
-        let early = Simulation::run(scenario).ok()?;
-        let before = early.summary(&Analysis::new(early.trace(), Simulation::GROUP)).records?;
-        let flow = Flow::new(run.trace(), Simulation::GROUP);
         Some(Self {
-            duplicates: all.duplicates.saturating_sub(before.duplicates),
-            lost: all.lost.saturating_sub(before.lost),
-            peak_lag: flow.peak_lag(analysis, from_ms, run.trace().end_ms)?,
+            duplicates: all.duplicates.saturating_sub(before.0),
+            lost: all.lost.saturating_sub(before.1),
+            peak_lag: peak.0,
+            is_peak_sampled: peak.1,
         })
     }
 }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use groupscope_events::{GroupState, Millis};
-use groupscope_trace::{Analysis, Holder, Summary, words};
+use groupscope_events::{GroupState, Millis, Partitions};
+use groupscope_trace::{Analysis, Flow, Holder, Summary, words};
 
 use crate::Simulation;
-use crate::costs::{Costs, RecordCosts, UNCOUNTED};
+use crate::costs::{Costs, RecordCosts, SAMPLED, UNCOUNTED};
 use crate::scenario::{Expectation, Measure, Quality};
 
 /// One expectation, and what the run made of it.
@@ -107,7 +107,7 @@ impl Judge<'_> {
                 let value = if measure == Measure::Unread { Value::Millis } else { Value::Count };
                 let from_ms = self.run.scenario().measure_from_ms;
                 let since = (from_ms > 0).then(|| format!("from {}", words::span(from_ms)));
-                let found = self.measure(measure).map(|it| (value(it), since, it <= limit));
+                let found = self.measure(measure, limit).map(|it| (value(it), since, it <= limit));
                 (value(limit), found)
             }
             &Expectation::Is(quality, wanted) => {
@@ -146,14 +146,18 @@ impl Judge<'_> {
         Judgement { key: key.to_owned(), wanted, measured, detail, passed }
     }
 
-    fn measure(&self, measure: Measure) -> Result<u64, Unknown> {
+    fn measure(&self, measure: Measure, limit: u64) -> Result<u64, Unknown> {
         match measure {
             Measure::Rebalances => Ok(self.costs.rebalances as u64),
             Measure::Unread => self.once_read(self.costs.unread_partition_ms),
             Measure::Moved => self.once_read(self.costs.moved),
             Measure::Duplicates => self.records().map(|it| it.duplicates),
             Measure::Lost => self.records().map(|it| it.lost),
-            Measure::Lag => self.records().map(|it| it.peak_lag.processing),
+            Measure::Lag => self.records().and_then(|it| {
+                // A sample can still show that the limit was passed.
+                let peak = it.peak_lag.processing;
+                (!it.is_peak_sampled || peak > limit).then_some(peak).ok_or(SAMPLED)
+            }),
         }
     }
 
@@ -176,13 +180,32 @@ impl Judge<'_> {
         }
     }
 
+    /// The partitions that end with records waiting and no reader, in words.
+    fn abandoned(&self) -> Result<Option<String>, Unknown> {
+        let trace = self.run.trace();
+        let lags = Flow::new(trace, Simulation::GROUP).lag_at(self.analysis, trace.end_ms);
+        let (unread, mut waiting) = (self.analysis.latest().unread(), Partitions::new());
+        for it in lags.ok_or(UNCOUNTED)?.into_iter().filter(|it| it.lag.processing > 0) {
+            let is_listed = |numbers: &Vec<i32>| numbers.binary_search(&it.partition).is_ok();
+            if it.owner.is_none() || unread.get(&it.topic).is_some_and(is_listed) {
+                waiting.entry(it.topic).or_default().push(it.partition);
+            }
+        }
+        let text =
+            || format!("records wait in {}, which nobody reads", words::partitions(&waiting));
+        Ok((!waiting.is_empty()).then(text))
+    }
+
     /// Why the run lacks the quality, if it does.
     fn flaw(&self, quality: Quality) -> Result<Option<String>, Unknown> {
         Ok(match quality {
             Quality::Stable => self.run.unrest(self.analysis),
             Quality::Progress => {
                 match self.once_read(self.check_records(self.summary.records.as_ref())?) {
-                    Ok(records) => records.no_progress.as_ref().map(|it| it.describe()),
+                    Ok(records) => match &records.no_progress {
+                        Some(verdict) => Some(verdict.describe()),
+                        None => self.abandoned()?,
+                    },
                     Err(why) => Some(why.to_owned()),
                 }
             }

@@ -14,6 +14,7 @@ const FIRST_CHECKPOINT_SPACING: usize = 64;
 const MAX_STEPS: usize = 3_000_000;
 const MAX_INPUTS: u64 = 10_000_000;
 const MAX_MEBIBYTES: u64 = 512;
+const MAX_READING: u64 = 1 << 30;
 
 #[derive(Debug, Clone)]
 pub struct Simulation {
@@ -60,7 +61,8 @@ impl Simulation {
         Ok(simulation)
     }
 
-    /// Does about `budget` units of work: one for each input, and one for each 256 bytes kept.
+    /// Does about `budget` units of work: one for each input, and one for each 256 bytes kept
+    /// or steps of reading worked out.
     /// After an error the trace so far stands, and is final.
     pub fn advance(&mut self, budget: usize) -> Result<(), Problem> {
         if self.is_finished {
@@ -124,7 +126,9 @@ impl Simulation {
 
     /// Returns whether nothing is left to do up to and including `until_ms`.
     fn run_until(&mut self, until_ms: Millis, budget: usize) -> Result<bool, Problem> {
-        let work = |world: &World| world.spent().inputs + world.spent().bytes / 256;
+        let work = |world: &World| {
+            world.spent().inputs + (world.spent().bytes + world.spent().reading) / 256
+        };
         let start = work(&self.world);
         while work(&self.world) - start < budget as u64 {
             if !self.world.step(&self.scenario, until_ms, &mut self.trace)? {
@@ -145,6 +149,8 @@ impl Simulation {
             format!("{MAX_INPUTS} frames and timers")
         } else if self.world.spent().bytes >> 20 >= MAX_MEBIBYTES {
             format!("{MAX_MEBIBYTES} MiB of frames and history")
+        } else if self.world.spent().reading > MAX_READING {
+            "work on consumers that are busy almost exactly all of the time".to_owned()
         } else {
             return Ok(());
         };

@@ -65,10 +65,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
             writeln!(out)?;
         }
         summary::write(out, trace, &analysis, &summary)?;
-        if let Some(records) =
-            summary.records.as_ref().filter(|_| simulation.scenario().has_records())
-        {
-            records::write(out, records)?;
+        if simulation.scenario().has_records() {
+            records::write(out, summary.records.as_ref())?;
         }
         summary::write_rollouts(out, &rollouts)?;
         findings::write(out, &summary.findings)?;

@@ -24,6 +24,8 @@ pub(crate) struct Reader {
     /// How many records it processed before this pace.
     earlier: u64,
     is_fetching: bool,
+    /// What following the pace has cost since the simulator last asked.
+    work: u64,
     /// No records reach it until then.
     pub(crate) cut_off_until_ms: Millis,
     commits: Commits,
@@ -32,11 +34,18 @@ pub(crate) struct Reader {
 }
 
 impl Member {
+    /// For the simulator's limits.
+    #[doc(hidden)]
+    pub fn take_reading_work(&mut self) -> u64 {
+        std::mem::take(&mut self.reader.work)
+    }
+
     /// Brings the application up to the time of this turn.
     pub(crate) fn follow_reading(&mut self, turn: &Turn) {
         let reader = &mut self.reader;
         let mut fuel = u64::MAX;
         let moment = reader.pace.as_mut().and_then(|pace| pace.advance(turn.now_ms, &mut fuel));
+        reader.work += u64::MAX - fuel;
         reader.moment = moment.unwrap_or_default();
         self.application.is_processing = reader.moment.busy_until_ms.is_some();
         if self.application.is_processing {

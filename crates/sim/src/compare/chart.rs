@@ -31,7 +31,9 @@ impl Comparison {
 
     pub(super) fn draw_chart(&self, svg: &mut Svg) {
         let outcomes = || self.rows.iter().filter_map(|row| row.outcome.as_ref().ok());
-        let top_lag = outcomes().map(|it| it.peak_lag.processing).max().unwrap_or(0);
+        let drawn = outcomes().flat_map(|it| it.plot.lag.iter().skip(self.first_column() + 1));
+        let peaks = outcomes().map(|it| it.peak_lag.processing);
+        let top_lag = peaks.chain(drawn.copied()).max().unwrap_or(0);
         svg.markup(HATCH);
         self.draw_legend(svg, outcomes().next().map(|it| &it.plot), top_lag);
         self.draw_axis(svg);

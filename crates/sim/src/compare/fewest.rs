@@ -1,12 +1,11 @@
 //! The fewest moves that a run needed.
 //!
-//! The run is cut wherever the group came to rest. Each piece needs the moves from the owners that
-//! the run had as it began to the nearest balanced assignment among the members at its end. A piece
-//! that ended unbalanced may have moved fewer, and then counts what it moved, so that the sum is a
-//! lower bound for every run.
+//! The run is cut at `measure_from`, wherever the group came to rest, and at its end. Each piece
+//! needs the moves from the owners that the run had as it began to the nearest balanced assignment
+//! among the members at its end. A piece in which neither owners nor members changed needs none.
 
 use groupscope_assign::{Layout, LayoutMember};
-use groupscope_events::{MemberEvent, Millis};
+use groupscope_events::{GroupState, MemberEvent, Millis};
 use groupscope_sorted::SortedMap;
 use groupscope_trace::{Analysis, Change, ClientId, Snapshot, Trace};
 
@@ -16,9 +15,14 @@ type Owners = SortedMap<String, Vec<Option<ClientId>>>;
 pub(super) fn fewest_moves(trace: &Trace, analysis: &Analysis, from_ms: Millis) -> u64 {
     let mut now = analysis.before(trace, 0);
     let (mut before, mut owners) = (Owners::new(), Owners::new());
-    let (mut total, mut moved) = (0, 0);
+    let (mut total, mut has_moved, mut is_measuring) = (0, false, false);
+    let mut subscriptions = Vec::new();
     let mut rests = analysis.settled_steps().iter().peekable();
     for (index, step) in trace.steps.iter().enumerate() {
+        if !is_measuring && step.at_ms >= from_ms {
+            (is_measuring, has_moved) = (true, false);
+            before.clone_from(&owners);
+        }
         now.apply(trace, step);
         for change in &step.changes {
             let Change::Member(client, MemberEvent::Assigned { partitions, .. }) = change else {
@@ -29,18 +33,19 @@ pub(super) fn fewest_moves(trace: &Trace, analysis: &Analysis, from_ms: Millis) 
                 for &number in numbers {
                     lanes.resize(lanes.len().max(number as usize + 1), None);
                     let last = lanes[number as usize].replace(*client);
-                    moved += usize::from(
-                        step.at_ms >= from_ms && last.is_some_and(|last| last != *client),
-                    );
+                    has_moved |= last.is_some_and(|last| last != *client);
                 }
             }
         }
-        if rests.next_if_eq(&&index).is_some() {
-            if moved > 0 {
-                total +=
-                    groupscope_assign::fewest_moves(&layout(&now, &before, &owners)).min(moved);
+        let is_cut_short =
+            index + 1 == trace.steps.len() && (has_moved || now.state != Some(GroupState::Stable));
+        if rests.next_if_eq(&&index).is_some() || is_cut_short {
+            let layout = layout(&now, &before, &owners);
+            let topics: Vec<_> = layout.members.iter().map(|it| it.topics.clone()).collect();
+            if is_measuring && (has_moved || topics != subscriptions) {
+                total += groupscope_assign::fewest_moves(&layout);
             }
-            moved = 0;
+            (has_moved, subscriptions) = (false, topics);
             before.clone_from(&owners);
         }
     }

@@ -5,7 +5,7 @@ use groupscope_trace::{Analysis, FindingKind, Lag, Summary, words};
 
 use super::fewest::fewest_moves;
 use super::plot::Plot;
-use crate::costs::{Costs, UNCOUNTED};
+use crate::costs::{Costs, SAMPLED, UNCOUNTED};
 use crate::{Judgement, Simulation};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -16,7 +16,7 @@ pub struct Outcome {
     pub rebalances: usize,
     pub moved: u64,
     /// What the run's own changes needed, had each gone to the nearest balanced assignment.
-    /// It is never above `moved`.
+    /// It is above `moved` if the run saved moves by staying unbalanced, or ended before making them.
     pub fewest_moves: u64,
     pub unread_partition_ms: Millis,
     pub duplicates: u64,
@@ -48,6 +48,10 @@ impl Outcome {
         let counts: Vec<usize> = owned.map(|it| it.values().map(Vec::len).sum()).collect();
         let mut findings: Vec<FindingKind> = summary.findings.iter().map(|it| it.kind).collect();
         findings.dedup();
+        let mut troubles = troubles(run, analysis, &summary);
+        troubles.extend(
+            records.is_peak_sampled.then(|| format!("The lag may have been higher: {SAMPLED}.")),
+        );
         Ok(Self {
             assignor: summary.rebalances.iter().rev().find_map(|row| row.protocol.clone()),
             rebalances: costs.rebalances,
@@ -59,7 +63,7 @@ impl Outcome {
             peak_lag: records.peak_lag,
             partition_spread: counts.iter().max().unwrap_or(&0) - counts.iter().min().unwrap_or(&0),
             load_spread: at_end.load_spread,
-            troubles: troubles(run, analysis, &summary),
+            troubles,
             judgements: run.judge_by(analysis, &summary, &costs),
             findings,
             has_records: run.scenario().has_records(),

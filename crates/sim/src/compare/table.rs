@@ -118,3 +118,17 @@ impl Comparison {
         names.collect::<Vec<_>>().join("; ")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Comparison, Scenario};
+
+    #[test]
+    fn counts_show_even_if_the_lag_is_too_much_to_draw() {
+        let text = "version = 1\ntopics.t = { partitions = 1, rate = 1 }\nevents = [{ at = 0, start = 'a' }]";
+        let mut comparison = Comparison::new(&Scenario::parse(text).unwrap());
+        comparison.advance(usize::MAX);
+        comparison.rows[0].outcome.as_mut().unwrap().plot.lag.clear();
+        assert_eq!(comparison.rows[0].cells()[4..6], ["0", "0"]);
+    }
+}

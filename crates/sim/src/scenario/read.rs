@@ -40,8 +40,14 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     {
         return Err(misplaced(unknown, &fields));
     }
-    if let Some(quoted) = fields.iter().find(|field| !KEYS.contains(&field.key.as_str())) {
-        return Err(quoted.unknown(&[]).with_help("put it inside its table"));
+    let mut warnings = Vec::new();
+    for quoted in fields.iter().filter(|field| !KEYS.contains(&field.key.as_str())) {
+        // An expectation that was passed over would pass.
+        if quoted.key.starts_with("expect.") {
+            return Err(quoted.unknown(&[]).with_help("put it inside its table"));
+        }
+        let problem = quoted.place.problem(format!("{} has no effect here", quote(&quoted.key)));
+        warnings.push(problem.with_help("put it inside its table"));
     }
     let missing = |what: &str, example: &str| {
         Place::START
@@ -51,7 +57,6 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     get("version").ok_or_else(|| missing("`version`", "`version = 1` as its first line"))?;
     let topics = get("topics").ok_or_else(|| missing("topics", "`[topics]`, then `orders = 6`"))?;
 
-    let mut warnings = Vec::new();
     let topics = read_topics(topics)?;
     let group = get("group").map_or(Ok(DEFAULT_GROUP.to_owned()), Field::name)?;
     let (broker, broker_values) = read_broker(get("broker"))?;

@@ -59,6 +59,13 @@ impl Settings {
         chooses_kip848(&self.values)
     }
 
+    /// As a `subscribe` event leaves them.
+    pub(crate) fn resubscribed(&self, topics: &[String]) -> Self {
+        let mut settings = Self { topics: topics.into(), ..self.clone() };
+        settings.values.remove(PATTERN);
+        settings
+    }
+
     pub(super) fn revoke_time_ms(&self) -> Millis {
         self.revoke_time_ms
     }
@@ -123,6 +130,14 @@ impl Overrides {
             "process_time" => self.process_time_us = field.duration_us()?,
             "api_versions" => return Err(field.expected("a table like `{ JoinGroup = 5 }`")),
             _ if key.starts_with("api_versions.") => self.pin(field)?,
+            // Version 1 takes any value for this key.
+            "max.poll.records" if flaw(field).is_some() => {
+                let why = flaw(field).unwrap_or_default();
+                warnings.push(
+                    field.place.problem(format!("`{key}` has no effect here")).with_help(why),
+                );
+                return Ok(());
+            }
             // Blank goes back to the client's default, which is how one consumer opts out.
             _ if MemberConfig::KEYS.contains(&key) => {
                 match field.scalar()? {
@@ -295,6 +310,15 @@ fn chooses_kip848(values: &SortedMap<String, String>) -> bool {
 fn is_unsimulated(key: &str) -> bool {
     UNSIMULATED_KEYS.split(' ').any(|known| known == key)
         || UNSIMULATED_FAMILIES.iter().any(|it| key.starts_with(it))
+}
+
+/// Why Java would refuse the value, if it would.
+fn flaw(field: &Field<'_>) -> Option<String> {
+    match field.scalar() {
+        Ok(value) if value.is_empty() => None,
+        Ok(value) => Some(blank_config(Client::Java).set(&field.key, &value).err()?.to_string()),
+        Err(problem) => Some(problem.message),
+    }
 }
 
 fn blank_config(client: Client) -> MemberConfig {

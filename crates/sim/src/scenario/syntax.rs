@@ -41,7 +41,8 @@ pub(super) fn parse(text: &str) -> Result<Node, Problem> {
         return Err(Place::START.problem("the scenario is over the limit of 1 MiB"));
     }
     let text = tidy(text);
-    plain::parse(&text).map_or_else(|| parse_any(&text), Ok)
+    let plain = if groupscope_deferred::IS_SPLIT { plain::parse(&text) } else { None };
+    plain.map_or_else(|| parse_any(&text), Ok)
 }
 
 groupscope_deferred::deferred! {

@@ -23,8 +23,6 @@ pub(super) struct Consumer {
     pub is_closing: bool,
     /// Its place in the deployment: its own name, or that of the consumer that it replaced.
     pub seat: String,
-    /// A `stop` or `kill` ended it, so no rollout under way brings it back.
-    pub is_retired: bool,
     /// Of its latest process.
     pub instance_id: Option<String>,
     pub was_assigned: bool,
@@ -67,28 +65,37 @@ impl Consumer {
 impl Turn<'_> {
     pub(super) fn act_on_consumer(&mut self, index: usize) -> Result<(), Problem> {
         let event = &self.scenario.events[index];
-        let client = self.client_named(event.action.consumer().unwrap_or_default());
-        let consumer = &mut self.world.consumers[client.0];
+        let name = event.action.consumer().unwrap_or_default();
         let is_start = matches!(event.action, Action::Start { .. });
-        if consumer.is_closing && (is_start || !consumer.deferred_events.is_empty()) {
+        if let Some(consumer) = self.find_client(name).map(|it| &mut self.world.consumers[it.0])
+            && consumer.is_closing
+            && (is_start || !consumer.deferred_events.is_empty())
+        {
             consumer.deferred_events.push(index);
             return Ok(());
         }
-        consumer.is_retired |= !event.action.ends().is_empty();
-        match &event.action {
-            Action::Start { consumer, settings } => {
-                return self.start(client, consumer, settings, event);
+        if let Action::Start { settings, .. } = &event.action {
+            let client = self.client_named(name);
+            return self.start(client, name, settings, event);
+        }
+        self.world.seats.note(name, &event.action);
+        let clients = self.processes_meant_by(name);
+        if clients.is_empty() {
+            let client = self.client_named(name);
+            self.happen(Some(client), Happening::Skipped);
+        }
+        for client in clients {
+            match &event.action {
+                Action::Stop { .. } => self.stop(client),
+                Action::Kill { .. } => self.kill(client),
+                Action::Stall { for_ms, .. } => self.stall(client, *for_ms),
+                Action::Disconnect { for_ms, .. } => self.cut(client, *for_ms),
+                Action::Subscribe { topics, .. } => {
+                    self.happen(Some(client), Happening::Subscribed { topics: topics.clone() });
+                    self.drive_member(client, Input::Subscribe(topics.clone()));
+                }
+                _ => {}
             }
-            _ if consumer.member.is_none() => self.happen(Some(client), Happening::Skipped),
-            Action::Stop { .. } => self.stop(client),
-            Action::Kill { .. } => self.kill(client),
-            Action::Stall { for_ms, .. } => self.stall(client, *for_ms),
-            Action::Disconnect { for_ms, .. } => self.cut(client, *for_ms),
-            Action::Subscribe { topics, .. } => {
-                self.happen(Some(client), Happening::Subscribed { topics: topics.clone() });
-                self.drive_member(client, Input::Subscribe(topics.clone()));
-            }
-            Action::Grow { .. } | Action::MoveCoordinator { .. } | Action::Rollout(_) => {}
         }
         Ok(())
     }
@@ -156,8 +163,7 @@ impl Turn<'_> {
                 joins: 0,
                 assigned: 0,
                 is_closing: false,
-                seat: name.to_owned(),
-                is_retired: false,
+                seat: self.world.seats.of(name).to_owned(),
                 instance_id: None,
                 was_assigned: false,
                 is_rebalancing: false,
@@ -200,7 +206,8 @@ impl Turn<'_> {
         };
         consumer.incarnation += 1;
         consumer.joins = 0;
-        (consumer.is_retired, consumer.was_assigned) = (false, false);
+        consumer.was_assigned = false;
+        self.world.seats.retired.remove(&consumer.seat);
         consumer.instance_id = config.get("group.instance.id");
         consumer.random = Source::new(self.scenario.seed, name, consumer.incarnation);
         let seed = consumer.random.draw("client", 0);
@@ -221,6 +228,7 @@ impl Turn<'_> {
 
     fn carry_out(&mut self, client: ClientId, effects: Effects) {
         let consumer = &mut self.world.consumers[client.0];
+        self.world.spent.reading += consumer.member.as_mut().map_or(0, Member::take_reading_work);
         let incarnation = consumer.incarnation;
         let link = |connection: member::ConnectionId| LinkId {
             client,

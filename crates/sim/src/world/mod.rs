@@ -5,6 +5,7 @@ mod brokers;
 mod consumers;
 mod network;
 mod rollouts;
+mod seats;
 mod topics;
 
 use groupscope_coordinator::{BrokerAddress, Cluster, Input, Record, RecordKey};
@@ -19,6 +20,7 @@ use consumers::Consumer;
 use network::{Link, LinkId};
 pub use rollouts::RolloutProgress;
 use rollouts::Rollouts;
+use seats::Seats;
 use topics::Topics;
 
 /// About what one name or one stretch of ownership takes in memory.
@@ -40,6 +42,7 @@ pub(crate) struct World {
     consumers: Vec<Consumer>,
     links: SortedMap<LinkId, Link>,
     rollouts: Rollouts,
+    seats: Seats,
     spent: Spent,
 }
 
@@ -49,6 +52,8 @@ pub(crate) struct Spent {
     pub inputs: u64,
     /// Frames, and an estimate of what else the trace and its analysis hold in bulk.
     pub bytes: u64,
+    /// The polls that members had to work out one by one, weighted by their topics.
+    pub reading: u64,
 }
 
 /// The world while it handles one input, with what it reads from and writes to.
@@ -92,6 +97,7 @@ impl World {
             consumers: Vec::new(),
             links: SortedMap::new(),
             rollouts: Rollouts::default(),
+            seats: Seats::default(),
             spent: Spent::default(),
         };
         trace.groups.push(scenario.group.clone());

@@ -110,7 +110,8 @@ impl World {
         let consumers = &self.consumers;
         while rolling.closing.pop_if(|it| !consumers[it.0].is_closing).is_some() {}
         while let Some(consumer) = rolling.unassigned.last().map(|it| &consumers[it.0]) {
-            let is_ours = claims.get(&consumer.seat) == Some(&index) && !consumer.is_retired;
+            let is_ours = claims.get(&consumer.seat) == Some(&index)
+                && !self.seats.retired.contains(&consumer.seat);
             if is_ours && !consumer.was_assigned {
                 return false;
             }
@@ -125,9 +126,7 @@ impl Turn<'_> {
         let index = self.world.rollouts.all.len();
         for turn in &rollout.turns {
             self.world.rollouts.claims.insert(turn.seat.clone(), index);
-            if let Some(client) = turn.new.as_ref().and_then(|(name, _)| self.find_client(name)) {
-                self.world.consumers[client.0].is_retired = false;
-            }
+            self.world.seats.plan(turn);
         }
         self.world.rollouts.all.push(Rolling {
             event,
@@ -195,13 +194,14 @@ impl Turn<'_> {
                 for turn in batch {
                     let Some((name, settings)) = &turn.new else { continue };
                     let client = self.client_named(name);
-                    self.world.consumers[client.0].seat.clone_from(&turn.seat);
                     if pace.wait_for != Readiness::Nothing {
                         self.world.rollouts.all[index].unassigned.insert(0, client);
                     }
                     if !self.world.consumers[client.0].is_running() {
                         self.announce_surge(client, turn);
-                        self.start(client, name, settings, event)?;
+                        let topics = self.world.seats.topics.get(&turn.seat);
+                        let changed = topics.map(|topics| settings.resubscribed(topics));
+                        self.start(client, name, changed.as_ref().unwrap_or(settings), event)?;
                     }
                 }
             }
@@ -220,9 +220,8 @@ impl Turn<'_> {
 
     /// False once a later rollout has named the seat, or a `stop` or `kill` has ended its consumer.
     fn is_due(&self, index: usize, turn: &Replacement) -> bool {
-        let client = turn.new.as_ref().and_then(|(name, _)| self.find_client(name));
         self.world.rollouts.claims.get(&turn.seat) == Some(&index)
-            && client.is_none_or(|client| !self.world.consumers[client.0].is_retired)
+            && (turn.new.is_none() || !self.world.seats.retired.contains(&turn.seat))
     }
 
     /// Ends whoever runs in the seat. After an unfinished surge that may be two processes.

@@ -61,7 +61,7 @@ fn the_fewest_moves_are_those_that_the_changes_force() {
 }
 
 #[test]
-fn an_unbalanced_run_does_not_go_below_its_bound() {
+fn an_unbalanced_run_moves_fewer_than_balance_needs() {
     // Range gives every topic's only partition to the first member, so a newcomer moves nothing.
     let text = "version = 1\ntopics = { t = 1, u = 1 }\nevents = [{ at = 0, start = 'a' }, { at = '20s', start = 'b' }]";
     let comparison = compare(text);
@@ -69,7 +69,7 @@ fn an_unbalanced_run_does_not_go_below_its_bound() {
         let it = outcome(&comparison, title);
         (it.moved, it.fewest_moves, it.partition_spread)
     };
-    assert_eq!([figures("range"), figures("sticky")], [(0, 0, 2), (1, 1, 0)]);
+    assert_eq!([figures("range"), figures("sticky")], [(0, 1, 2), (1, 1, 0)]);
 }
 
 #[test]
@@ -113,4 +113,19 @@ fn slices_give_the_same_rows() {
         slices += 1;
     }
     assert!(slices > 2 * sliced.row_count() && sliced.rows() == Comparison::run(&scenario).rows());
+}
+
+#[test]
+fn a_run_that_ends_in_a_rebalance_counts_it_and_the_moves_that_it_needs() {
+    // `a` holds the join up until the end, and `c` needs two of the six.
+    let comparison = compare(
+        "version = 1\nduration = '2m'\nmeasure_from = '30s'\ntopics.t = 6\nexpect.max_rebalances = 0\n\
+         events = [{ at = 0, start = 'a' }, { at = 0, start = 'b' },\n\
+         { at = '60s', stall = 'a', for = '4m' }, { at = '61s', start = 'c' }]",
+    );
+    for row in comparison.rows() {
+        let it = row.outcome.as_ref().unwrap();
+        let figures = (it.rebalances, it.fewest_moves, it.judgements[0].passed);
+        assert_eq!(figures, (1, 2, false), "{}", row.title());
+    }
 }

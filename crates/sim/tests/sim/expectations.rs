@@ -123,3 +123,50 @@ fn measure_from_leaves_out_what_came_before() {
     let late = Scenario::parse(&format!("measure_from = '1m'\n{}", text(0, "1m", "")));
     assert_eq!(late.unwrap_err().message, "`measure_from` must be before the run's end");
 }
+
+#[test]
+fn one_stall_among_hundreds_of_pauses_sets_the_peak_lag() {
+    // The even samples are 9 s apart. One partition waits 4 s, at 100 records a second.
+    for at_s in [721, 722] {
+        let judgement = judge(&format!(
+            "version = 1\nduration = '15m'\ntopics.t = {{ partitions = 1, rate = 100 }}\nexpect.max_lag = 399\n\
+             consumer.auto.commit.interval.ms = 60000\nbroker.group.initial.rebalance.delay.ms = 0\n\
+             events = [{{ at = 0, start = 'a' }}, {{ at = '{at_s}s', stall = 'a', for = '4010ms' }},\n\
+             {{ at = '9s', crash_loop = 'a', how = 'stop', times = 300, up = '600ms', down = '100ms' }}]"
+        ));
+        assert_eq!(judgement.sentence(), "max_lag is 400; expected at most 399");
+    }
+}
+
+#[test]
+fn a_dead_group_makes_no_progress() {
+    let judgement = judge(
+        "version = 1\nduration = '1h'\ntopics.t = { partitions = 2, rate = 1 }\nexpect.progress = true\n\
+         events = [{ at = 0, start = 'a' }, { at = '10s', kill = 'a' }]",
+    );
+    let sentence = "progress is false (records wait in t 0, 1, which nobody reads); expected true";
+    assert_eq!((judgement.passed, judgement.sentence().as_str()), (false, sentence));
+}
+
+#[test]
+fn duplicates_from_a_time_on_are_the_total_less_those_of_a_run_that_ends_there() {
+    let duplicates = |duration| run(&text(10, duration, "")).summary.totals.duplicates.unwrap();
+    let whole = text(10, "2m", "max_duplicates = 0")
+        .replace("'b' }]", "'b' }, { at = '72s', restart = 'a', how = 'kill' }]");
+    let later = run(&whole).summary.totals.duplicates.unwrap() - duplicates("1m");
+    assert!(later > 0 && duplicates("1m") > 0);
+    let judgement = judge(&format!("measure_from = '1m'\n{whole}"));
+    assert_eq!(judgement.measured_text(), Some(later.to_string()));
+}
+
+#[test]
+fn what_was_once_passed_over_is_a_warning_unless_it_is_an_expectation() {
+    let parse =
+        |key: &str| Scenario::parse(&format!(r#"{{"version": 1, "topics": {{"t": 1}}, {key}}}"#));
+    for key in [r#""consumer.client": "librdkafka""#, r#""consumer": {"max.poll.records": 0}"#] {
+        let scenario = parse(key).unwrap();
+        assert!(scenario.warnings()[0].message.contains("has no effect here"));
+        assert_eq!(scenario.defaults().get("max.poll.records").unwrap(), "500");
+    }
+    assert!(parse(r#""expect.stable": true"#).is_err());
+}

@@ -234,3 +234,59 @@ fn a_pattern_and_a_topic_list_replace_each_other() {
     let subscriptions = starts.map(|(_, it)| (it.topics().len(), it.get("pattern").is_some()));
     assert!(subscriptions.eq([(0, true), (1, false)]));
 }
+
+const SURGE: &str = "at = '20s', restart = 'w', surge = true";
+
+#[test]
+fn after_a_surge_an_old_name_means_its_successor() {
+    for (fault, expected) in [
+        ("kill = 'w-3'", Happening::Killed),
+        ("stop = 'w-3'", Happening::AskedToStop),
+        ("stall = 'w-3', for = '1s'", Happening::Stalled { until_ms: 121_000 }),
+    ] {
+        let run = fleet("", &[SURGE, &format!("at = '2m', {fault}")]);
+        let trace = run.simulation.trace();
+        let step = trace.steps.iter().find(|it| it.at_ms == 120_000 && it.happening().is_some());
+        let found = step.map(|it| (trace.name(it.client().unwrap()), it.happening().unwrap()));
+        assert_eq!(found, Some(("w-3.2", &expected)));
+    }
+    let ended = [SURGE, "at = '2m', kill = 'w-3'", "at = '150s', stop = 'w-3.2'"];
+    assert!(Scenario::parse(&text("", &ended)).unwrap_err().message.contains("already ended"));
+}
+
+#[test]
+fn a_kill_before_its_turn_in_a_surge_empties_the_seat_under_either_name() {
+    for name in ["w-3", "w-3.2"] {
+        let run = fleet("", &[SURGE, &format!("at = '20001ms', kill = '{name}'")]);
+        assert_eq!(order(&run), "+w-1.2 !w-3 -w-1 +w-2.2 -w-2");
+    }
+}
+
+#[test]
+fn a_restart_under_way_keeps_a_later_subscription() {
+    let events =
+        ["at = '20s', restart = 'w'", "at = '20001ms', subscribe = 'w-3', topics = 'audit'"];
+    let run = fleet("topics = 'orders'\n[topics.audit]\npartitions = 1", &events);
+    assert_eq!(run.simulation.rollouts()[1].done, 3);
+    assert!(run.owners().ends_with("w-3: audit 0"), "{}", run.owners());
+}
+
+#[test]
+fn a_classic_key_that_was_only_inherited_does_not_stop_a_move_to_kip_848() {
+    let classic = "heartbeat.interval.ms = 1000, partition.assignment.strategy = 'range'";
+    let ways: [&[&str]; 4] = [
+        &["restart = 'w', NEW", "restart = 'w-1'", "scale = 'w', to = 3"],
+        &["restart = '*', surge = true, NEW", "crash_loop = 'w', times = 1, up = '1s'"],
+        &["stop = 'w-1'", "start = 'w-1', NEW"],
+        &["scale = 'w', to = 3, NEW"],
+    ];
+    for (client, way) in ["java", "librdkafka"].iter().flat_map(|it| ways.map(|way| (it, way))) {
+        let mut events =
+            vec![format!("at = 0, scale = 'w', to = 2, client = '{client}', {classic}")];
+        let later = way.iter().map(|it| it.replace("NEW", "group.protocol = 'consumer'"));
+        events.extend((1..).zip(later).map(|(nth, it)| format!("at = '{nth}m', {it}")));
+        let parsed = Scenario::parse(&scenario("5m", "", &events)).unwrap();
+        let starts = parsed.events().last().unwrap().action.starts();
+        assert_eq!(starts[0].1.get("group.protocol").unwrap(), "consumer");
+    }
+}

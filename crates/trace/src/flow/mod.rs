@@ -2,6 +2,7 @@
 
 mod commits;
 mod lag;
+mod peak;
 mod records;
 
 use groupscope_events::{MemberEvent, Millis, Pace, Phase, Rate, Reading, Supply};
@@ -13,8 +14,8 @@ pub use commits::{Commit, CommitCounts, CommitOutcome};
 pub use lag::{Lag, PartitionLag};
 pub use records::{Load, NoProgress, Records};
 
-/// The most work that one question may take. Only a consumer that is loaded almost exactly to its
-/// limit, for days, needs this much; its records then count as unknown.
+/// The most work that one question may take. Only consumers that are loaded almost exactly to their
+/// limit need this much, about 40 hours of them in all; the records then count as unknown.
 const FUEL: u64 = 1 << 28;
 
 /// A partition that was left for this long may be at a peak of its lag when it is read again.
@@ -34,8 +35,8 @@ pub struct Flow {
     spells: Vec<Spell>,
     /// By client, its latest spell.
     latest: Vec<Option<usize>>,
-    /// The last moments of the pauses in reading.
-    pause_ends_ms: Vec<Millis>,
+    /// The last moment before each pause ended or reading changed, and the records waiting there.
+    crests: Vec<(Millis, u64)>,
     log: CommitLog,
     /// Each offset that the coordinator accepted: when, for which of `partitions`, and its value.
     stored: Vec<(Millis, usize, u64)>,
@@ -79,6 +80,10 @@ struct Reach {
 
 impl Flow {
     pub fn new(trace: &Trace, group: GroupId) -> Self {
+        Self::of_steps(trace, group, trace.steps.len())
+    }
+
+    fn of_steps(trace: &Trace, group: GroupId, count: usize) -> Self {
         let mut flow = Self {
             group,
             steps_read: 0,
@@ -88,24 +93,28 @@ impl Flow {
             partitions: Vec::new(),
             spells: Vec::new(),
             latest: Vec::new(),
-            pause_ends_ms: Vec::new(),
+            crests: Vec::new(),
             log: CommitLog::default(),
             stored: Vec::new(),
         };
-        flow.catch_up(trace);
+        flow.read_up_to(trace, count);
         flow
     }
 
     /// Reads the steps that have been appended. A trace that was cut back needs a new flow.
     pub fn catch_up(&mut self, trace: &Trace) {
+        self.read_up_to(trace, trace.steps.len());
+    }
+
+    fn read_up_to(&mut self, trace: &Trace, count: usize) {
         self.latest.resize(trace.clients.len(), None);
-        for (index, step) in trace.steps.iter().enumerate().skip(self.steps_read) {
+        for (index, step) in trace.steps[..count].iter().enumerate().skip(self.steps_read) {
             self.read_commits(trace, index, step);
             if self.read_records(trace, step).is_none() {
                 self.shows_records = false;
             }
         }
-        self.steps_read = trace.steps.len();
+        self.steps_read = count;
     }
 
     /// Only the simulator's traces do. Without that, all that is asked about records is `None`.
@@ -172,7 +181,7 @@ impl Flow {
     }
 
     fn begin_spell(&mut self, client: ClientId, from_ms: Millis, reading: &Reading) -> Option<()> {
-        let mut places = Vec::new();
+        let (mut places, mut has_paused, mut waiting) = (Vec::new(), false, 0u64);
         for (source, number, start) in reading.starts() {
             let place = self.place(&source.topic, number)?;
             self.topics.get_mut(&source.topic)?.is_read = true;
@@ -181,14 +190,18 @@ impl Flow {
             let is_sound = source.supply == partition.supply && reading.from_us / 1000 == from_ms;
             (is_sound && start <= source.supply.end_offset(from_ms)).then_some(())?;
             partition.first.get_or_insert(start);
-            if from_ms > partition.left_ms + PAUSE_MS
-                && self.pause_ends_ms.last() != Some(&(from_ms - 1))
-            {
-                self.pause_ends_ms.push(from_ms - 1);
-            }
+            has_paused |= from_ms > partition.left_ms + PAUSE_MS;
+            let behind = start.min(source.supply.end_offset(partition.left_ms));
+            waiting = waiting.saturating_add(source.supply.end_offset(from_ms) - behind);
             places.push(place);
         }
         if !places.is_empty() {
+            let is_as_before = self.latest[client.0].map(|it| &self.spells[it]).is_some_and(|it| {
+                it.places == places && it.pace.reading().process_us == reading.process_us
+            });
+            if has_paused || !is_as_before {
+                self.crests.push((from_ms.saturating_sub(1), waiting));
+            }
             self.latest[client.0] = Some(self.spells.len());
             let pace = Pace::new(reading.clone());
             self.spells.push(Spell { client, from_ms, pace, places, end: None });

@@ -4,13 +4,10 @@ use groupscope_events::{Millis, Partitions, Rate};
 use serde::{Serialize, Serializer};
 
 use super::{FUEL, Flow, Lag};
-use crate::{Analysis, ClientId, Trace, words};
+use crate::{Analysis, ClientId, GroupId, Trace, words};
 
 /// A record that was handed out this often, with no commit past it, shows a group that is stuck.
 const HOPELESS_DELIVERIES: u64 = 3;
-/// The peak is sought at this many even times, and at the ends of as many pauses. There are
-/// fewer with over 10,000 partitions.
-const PEAK_SAMPLES: u64 = 100;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -27,6 +24,8 @@ pub struct Records {
     pub skipped_at_start: u64,
     pub lag: Lag,
     pub peak_lag: Lag,
+    /// There were too many pauses to look at each, so the true peak may be higher.
+    pub is_peak_sampled: bool,
     pub loads: Vec<Load>,
     /// The highest rate of a running consumer, less the lowest.
     #[serde(serialize_with = "per_second")]
@@ -91,7 +90,7 @@ impl Records {
             }
         }
         records.weigh_loads(trace, analysis, flow, &by_client)?;
-        records.peak_lag = flow.peak_lag(analysis, 0, trace.end_ms)?;
+        (records.peak_lag, records.is_peak_sampled) = flow.peak_lag(analysis, 0, trace.end_ms)?;
         Some(records)
     }
 
@@ -149,16 +148,17 @@ impl Records {
                 lag.add(partition.lag);
             }
         }
-        let (mut least, mut most) = (u64::MAX, 0);
+        let (mut least, mut most) = (u128::MAX, 0);
         for (&client, consumer) in &analysis.latest().consumers {
-            let mut rate = 0;
+            let mut exact = 0;
             for (topic, numbers) in &consumer.owned {
                 let each = flow.topics.get(topic).map_or(0, |topic| topic.rate.0);
-                add(&mut rate, each.saturating_mul(numbers.len() as u64));
+                exact += u128::from(each) * numbers.len() as u128;
             }
             if consumer.is_running() {
-                (least, most) = (least.min(rate), most.max(rate));
+                (least, most) = (least.min(exact), most.max(exact));
             }
+            let rate = u64::try_from(exact).unwrap_or(u64::MAX);
             let process_us = flow
                 .latest
                 .get(client.0)?
@@ -173,28 +173,24 @@ impl Records {
                 lag: lags[client.0],
             });
         }
-        self.load_spread = Rate(most.saturating_sub(least));
+        self.load_spread = Rate(most.saturating_sub(least).try_into().unwrap_or(u64::MAX));
         Some(())
     }
 }
 
 impl Flow {
-    /// The highest total of each kind of lag between the two times.
-    pub fn peak_lag(&self, analysis: &Analysis, from_ms: Millis, end_ms: Millis) -> Option<Lag> {
-        let samples = (1_000_000 / self.partitions.len().max(1) as u64).clamp(1, PEAK_SAMPLES);
-        let stride = self.pause_ends_ms.len() / samples as usize + 1;
-        let mut times_ms: Vec<Millis> =
-            self.pause_ends_ms.iter().step_by(stride).copied().collect();
-        times_ms.retain(|at_ms| (from_ms..=end_ms).contains(at_ms));
-        let span_ms = end_ms.saturating_sub(from_ms);
-        times_ms.extend((0..=samples).map(|sample| from_ms + span_ms * sample / samples));
-        groupscope_sorted::sort(&mut times_ms);
-        let mut peak = Lag::default();
-        for lag in self.lag_series(analysis, &times_ms)? {
-            peak.processing = peak.processing.max(lag.processing);
-            peak.commits = peak.commits.max(lag.commits);
+    /// The duplicates and the lost records that the trace would have, had it ended at `at_ms`.
+    #[doc(hidden)]
+    pub fn damage_by(trace: &Trace, group: GroupId, at_ms: Millis) -> Option<(u64, u64)> {
+        let flow =
+            Self::of_steps(trace, group, trace.steps.partition_point(|it| it.at_ms <= at_ms));
+        flow.shows_records.then_some(())?;
+        let mut records = Records::default();
+        let mut histories = histories(&flow, at_ms, &mut vec![0; flow.latest.len()])?;
+        for (history, partition) in histories.iter_mut().zip(&flow.partitions) {
+            records.count(history, partition.first);
         }
-        Some(peak)
+        Some((records.duplicates, records.lost))
     }
 }
 

@@ -177,7 +177,7 @@ impl Story<'_> {
             Verb::Subscribe => {
                 let (consumer, topics) =
                     (self.running(event)?, read_subscription(argument, &self.topics)?);
-                if let Some(life) = self.consumers.get_mut(&consumer) {
+                if let Some(life) = self.life_in_seat_of(&consumer) {
                     life.overrides.resubscribe(&topics);
                 }
                 Action::Subscribe { consumer, topics }
@@ -245,10 +245,16 @@ impl Story<'_> {
         self.holders.get(seat).map_or(seat, String::as_str).to_owned()
     }
 
+    /// A name that a surge has replaced stands for whoever has its seat now.
+    fn life_in_seat_of(&mut self, name: &str) -> Option<&mut Life> {
+        let holder = self.holder(&self.consumers.get(name)?.seat);
+        self.consumers.get_mut(&holder)
+    }
+
     /// The event's consumer, which must have started and not ended.
     fn running(&mut self, event: &Written<'_>) -> Result<String, Problem> {
         let (name, place) = (event.subject.name()?, event.subject.node.place);
-        let Some(life) = self.consumers.get_mut(&name) else {
+        let Some(life) = self.life_in_seat_of(&name) else {
             if self.fleets.contains_key(&name) {
                 let problem =
                     place.problem(format!("{} is a fleet, not one consumer", quote(&name)));

@@ -247,7 +247,6 @@ fn wrong_values_say_what_would_do() {
     for (line, message) in [
         ("commit = 'later'", "`commit` takes auto, sync, async or before, not `later`"),
         ("on_error = 'retry'", "`on_error` takes continue or die, not `retry`"),
-        ("max.poll.records = 0", "`max.poll.records` takes a whole number from 1 to 2147483647"),
         ("process_time = '5ns'", "whole microseconds"),
     ] {
         let text = crate::support::scenario("1m", line, &[A]);
@@ -265,4 +264,24 @@ fn java_repeats_what_it_reads_during_a_cooperative_join() {
         play("45s", &orders(6, "100"), &consumer, &events).records().duplicates
     };
     assert_eq!((duplicates("range"), duplicates("cooperative-sticky") > 0), (0, true));
+}
+
+#[test]
+fn reading_at_almost_full_load_counts_against_the_budget() {
+    let slices = |rate: &str| {
+        let text = format!(
+            "version = 1\nduration = '5m'\nevents = [{{ {A} }}]\nconsumer.process_time = '1ms'\ntopics.{}",
+            orders(1, rate)
+        );
+        let mut simulation = Simulation::new(groupscope_sim::Scenario::parse(&text).unwrap());
+        let mut advance = || simulation.advance(100).map(|()| simulation.is_finished());
+        (1..).find(|_| advance().unwrap()).unwrap()
+    };
+    assert!(slices("999.9999") > 2 * slices("10"));
+}
+
+#[test]
+fn the_load_spread_is_right_where_each_load_is_too_high_to_hold() {
+    let run = play("7s", &orders(37_001, "1000000000"), "", &[A, B]);
+    assert_eq!(run.records().load_spread.to_string(), "1000000000");
 }

@@ -180,6 +180,16 @@ impl Replay {
         }
     }
 
+    /// Each partition's end, and the furthest that any consumer has come in it.
+    fn standing(&self, at_ms: Millis) -> Vec<(Partition, u64, u64)> {
+        let of = |(partition, supply): (&Partition, &Supply)| {
+            let started = self.started.get(partition).copied().unwrap_or(0);
+            let furthest = started.max(self.tally.of(partition).len() as u64);
+            (partition.clone(), supply.end_offset(at_ms), furthest)
+        };
+        self.supplies.iter().map(of).collect()
+    }
+
     fn lost(&self) -> u64 {
         let lanes: Vec<_> = self.loops.values().flat_map(|it| &it.lanes).collect();
         let lost_in = |(partition, &first): (&Partition, &u64)| {
@@ -239,6 +249,7 @@ fn check(story: &Story) -> [u64; 3] {
     let is_prompt = !story.text.contains("disconnect") && !story.text.contains("move_");
     let has_poll_limit = story.client.contains("java") || story.client.contains("librdkafka");
     let (mut now, mut answered) = (run.analysis.before(trace, 0), BTreeSet::new());
+    let mut standings = Vec::new();
     for step in &trace.steps {
         while let Some((sent, step)) = unchecked.pop_if(|(sent, _)| sent.sent_ms < step.at_ms) {
             replay.run_to(sent.sent_ms, story);
@@ -256,6 +267,9 @@ fn check(story: &Story) -> [u64; 3] {
             }
         }
         replay.run_to(step.at_ms, story);
+        if !now.consumers.is_empty() {
+            standings.push(replay.standing(step.at_ms));
+        }
         now.apply(trace, step);
         replay.follow(step, &now);
         let asked = step.message().filter(|it| !it.error.is_error()).and_then(|it| it.request);
@@ -275,6 +289,13 @@ fn check(story: &Story) -> [u64; 3] {
     let records = run.summary.records.unwrap();
     let expected = (replay.tally.processed(), replay.tally.duplicates(), replay.lost());
     assert_eq!((records.processed, records.duplicates, records.lost), expected);
+    standings.push(replay.standing(trace.end_ms));
+    let lag = |(partition, end, furthest): &(Partition, u64, u64)| {
+        end.saturating_sub(*furthest.max(replay.first.get(partition).unwrap_or(&0)))
+    };
+    let peak: u64 = standings.iter().map(|it| it.iter().map(lag).sum()).max().unwrap();
+    let (ours, ripple) = (records.peak_lag.processing, replay.supplies.len() as u64);
+    assert!(!records.is_peak_sampled && ours.abs_diff(peak) <= ripple, "peak {ours}, not {peak}");
     if !story.commits_what_is_taken() {
         assert_eq!(records.lost, if story.reset == "earliest" { 0 } else { records.lost_by_reset });
     }
