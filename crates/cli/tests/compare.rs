@@ -99,6 +99,7 @@ fn expectations_are_typed_in_json() {
     let report = groupscope(&["run", "-", "--json"], text).json();
     let rows = report["expectations"].as_array().unwrap();
     let pairs: Vec<_> = rows.iter().map(|it| [&it["wanted"], &it["measured"]]).collect();
+    assert_eq!(report["status"], json!({"a": "reading"}));
     let unread_ms = &report["totals"]["unread_partition_ms"];
     assert_eq!(json!(pairs), json!([[3, 1], [1500, unread_ms], [true, true], [["a"], ["a"]]]));
 }

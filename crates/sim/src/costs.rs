@@ -49,6 +49,10 @@ impl RecordCosts {
             let trace = run.trace();
             before = Flow::damage_by(trace, Simulation::GROUP, trace.end_ms.min(from_ms - 1))?;
             peak = Flow::new(trace, Simulation::GROUP).peak_lag(analysis, from_ms, trace.end_ms)?;
+            // The whole run was not looked at in the very moment of `from_ms`.
+            if !all.is_peak_sampled {
+                peak.0.processing = peak.0.processing.min(all.peak_lag.processing);
+            }
         }
         Some(Self {
             duplicates: all.duplicates.saturating_sub(before.0),

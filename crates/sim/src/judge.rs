@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use groupscope_events::{GroupState, Millis, Partitions};
+use groupscope_events::{Millis, Partitions};
 use groupscope_trace::{Analysis, Flow, Holder, Summary, words};
 
 use crate::Simulation;
@@ -106,8 +106,13 @@ impl Judge<'_> {
             &Expectation::AtMost(measure, limit) => {
                 let value = if measure == Measure::Unread { Value::Millis } else { Value::Count };
                 let from_ms = self.run.scenario().measure_from_ms;
-                let since = (from_ms > 0).then(|| format!("from {}", words::span(from_ms)));
-                let found = self.measure(measure, limit).map(|it| (value(it), since, it <= limit));
+                let detail = match measure {
+                    Measure::Failed => Some(self.run.failures(self.analysis))
+                        .filter(|it| !it.is_empty())
+                        .map(|it| words::list(&it)),
+                    _ => (from_ms > 0).then(|| format!("from {}", words::span(from_ms))),
+                };
+                let found = self.measure(measure, limit).map(|it| (value(it), detail, it <= limit));
                 (value(limit), found)
             }
             &Expectation::Is(quality, wanted) => {
@@ -136,6 +141,10 @@ impl Judge<'_> {
                 (Value::Consumers(wanted), Ok((Value::Consumers(owners), None, passed)))
             }
         };
+        let scenario = self.run.scenario();
+        if scenario.events.last().is_some_and(|event| event.at_ms > scenario.duration_ms) {
+            found = Err("an event comes after the run has ended");
+        }
         if !self.run.is_finished() || self.run.trace().end_ms < self.run.scenario().duration_ms {
             found = Err("the run did not reach its end");
         }
@@ -149,6 +158,7 @@ impl Judge<'_> {
     fn measure(&self, measure: Measure, limit: u64) -> Result<u64, Unknown> {
         match measure {
             Measure::Rebalances => Ok(self.costs.rebalances as u64),
+            Measure::Failed => Ok(self.run.failures(self.analysis).len() as u64),
             Measure::Unread => self.once_read(self.costs.unread_partition_ms),
             Measure::Moved => self.once_read(self.costs.moved),
             Measure::Duplicates => self.records().map(|it| it.duplicates),
@@ -199,7 +209,9 @@ impl Judge<'_> {
     /// Why the run lacks the quality, if it does.
     fn flaw(&self, quality: Quality) -> Result<Option<String>, Unknown> {
         Ok(match quality {
-            Quality::Stable => self.run.unrest(self.analysis),
+            Quality::Stable => {
+                self.run.casualties(self.analysis).or_else(|| self.run.unrest(self.analysis))
+            }
             Quality::Progress => {
                 match self.once_read(self.check_records(self.summary.records.as_ref())?) {
                     Ok(records) => match &records.no_progress {
@@ -221,22 +233,5 @@ impl Judge<'_> {
             }
         }
         .map(|flaw| flaw.trim_end_matches('.').to_owned()))
-    }
-}
-
-impl Simulation {
-    /// Why the group is not at rest with every partition read, if it is not.
-    pub(crate) fn unrest(&self, analysis: &Analysis) -> Option<String> {
-        let end = analysis.latest();
-        let unread = end.unread();
-        match end.state {
-            None => Some("there is no group".to_owned()),
-            Some(GroupState::Stable) if !self.is_at_rest() => Some("a member is rejoining".into()),
-            Some(GroupState::Stable) if unread.is_empty() => None,
-            Some(GroupState::Stable) => {
-                Some(format!("nobody reads {}", words::partitions(&unread)))
-            }
-            Some(state) => Some(format!("the group is {}", state.name())),
-        }
     }
 }

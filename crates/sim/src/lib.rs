@@ -5,6 +5,7 @@
 
 mod compare;
 mod costs;
+mod health;
 mod judge;
 mod random;
 mod scenario;

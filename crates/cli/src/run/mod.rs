@@ -5,6 +5,7 @@ mod findings;
 mod records;
 mod summary;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use groupscope_sim::{RolloutProgress, Simulation};
@@ -37,6 +38,7 @@ pub(crate) struct Arguments {
 struct Report<'a> {
     #[serde(flatten)]
     summary: &'a Summary,
+    status: BTreeMap<&'a str, &'a str>,
     rollouts: Vec<Value>,
     expectations: Vec<Value>,
     trace_hash: String,
@@ -53,6 +55,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
         if arguments.json {
             let report = Report {
                 summary: &summary,
+                status: (analysis.latest().consumers.iter())
+                    .map(|(client, it)| (trace.name(*client), it.status()))
+                    .collect(),
                 rollouts: rollouts.iter().map(rollout_json).collect(),
                 expectations: scenario::expectations_json(&judgements),
                 trace_hash: trace.hash(),

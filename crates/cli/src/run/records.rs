@@ -44,6 +44,9 @@ pub(super) fn write(out: &mut dyn Write, records: Option<&Records>) -> io::Resul
         "Lag peaked at {} and ends at {}; by committed offsets, at {} and {}.",
         peak_lag.processing, lag.processing, peak_lag.commits, lag.commits
     )?;
+    if let Some(overload) = records.overload() {
+        writeln!(out, "{}", Text::new(style::ERROR, overload))?;
+    }
     if records.is_peak_sampled {
         writeln!(out, "There were too many pauses to look at each, so the peak may be higher.")?;
     }

@@ -1,7 +1,7 @@
 //! What one run cost.
 
 use groupscope_events::{Millis, Rate};
-use groupscope_trace::{Analysis, FindingKind, Lag, Summary, words};
+use groupscope_trace::{Analysis, FindingKind, Lag, Records, Summary};
 
 use super::fewest::fewest_moves;
 use super::plot::Plot;
@@ -73,15 +73,8 @@ impl Outcome {
 }
 
 fn troubles(run: &Simulation, analysis: &Analysis, summary: &Summary) -> Vec<String> {
-    let end = analysis.latest();
-    let troubled = end.consumers.iter().filter_map(|(client, consumer)| {
-        Some((run.trace().name(*client), consumer.trouble.as_deref()?))
-    });
-    let (names, causes): (Vec<&str>, Vec<&str>) = troubled.unzip();
-    let mut troubles = Vec::new();
-    if let Some(cause) = causes.first() {
-        troubles.push(format!("{} failed or stayed out: {cause}.", words::list(&names)));
-    }
+    let mut troubles = Vec::from_iter(run.casualties(analysis).map(|it| it + "."));
+    troubles.extend(summary.records.as_ref().and_then(Records::overload));
     let unfinished = run.rollouts().into_iter().find(|it| it.finished_ms.is_none());
     troubles.extend(unfinished.map(|it| it.sentence()));
     troubles.extend(summary.records.iter().flat_map(|it| &it.no_progress).map(|it| it.describe()));

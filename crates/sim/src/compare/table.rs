@@ -2,7 +2,7 @@
 
 use groupscope_trace::words;
 
-use super::{Comparison, Outcome, Row};
+use super::{Comparison, Outcome, Row, Strategy};
 
 impl Row {
     /// Such as `range, static`.
@@ -85,7 +85,27 @@ impl Comparison {
             }
         }
         let named = notes.iter().map(|(text, rows)| format!("{}: {text}", self.name_rows(rows)));
-        named.chain([self.period()]).collect()
+        named.chain(self.caveats()).chain([self.period()]).collect()
+    }
+
+    fn caveats(&self) -> Vec<String> {
+        let mut caveats = Vec::new();
+        let mut starts = self.scenario.events.iter().flat_map(|event| event.action.starts());
+        if starts.all(|(_, settings)| settings.is_instant()) {
+            let text = "`revoke_time` and `process_time` are 0, so stopping every consumer costs almost \
+                        nothing. That flatters the eager strategies: set them to your own.";
+            caveats.push(text.to_owned());
+        }
+        if self
+            .rows
+            .iter()
+            .any(|it| matches!(it.strategy, Strategy::Kip848(_)) && it.outcome.is_ok())
+        {
+            let text = "Under KIP-848 each rise of the group epoch counts as a rebalance. A classic \
+                        rebalance can take in many changes, so the counts do not compare.";
+            caveats.push(text.to_owned());
+        }
+        caveats
     }
 
     fn period(&self) -> String {

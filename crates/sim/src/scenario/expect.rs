@@ -29,6 +29,7 @@ pub(crate) enum Measure {
     Lag,
     Rebalances,
     Moved,
+    Failed,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,13 +43,14 @@ pub(super) const OWNER: &str = "owner";
 pub(super) const FINDINGS: &str = "findings";
 pub(super) const NO_FINDINGS: &str = "no_findings";
 /// Every key but those above, each with an expectation of its kind.
-pub(super) const KEYS: [(&str, Expectation); 9] = [
+pub(super) const KEYS: [(&str, Expectation); 10] = [
     ("max_unread", Expectation::AtMost(Measure::Unread, 0)),
     ("max_duplicates", Expectation::AtMost(Measure::Duplicates, 0)),
     ("max_lost", Expectation::AtMost(Measure::Lost, 0)),
     ("max_lag", Expectation::AtMost(Measure::Lag, 0)),
     ("max_rebalances", Expectation::AtMost(Measure::Rebalances, 0)),
     ("max_moved", Expectation::AtMost(Measure::Moved, 0)),
+    ("max_failed", Expectation::AtMost(Measure::Failed, 0)),
     ("stable", Expectation::Is(Quality::Stable, true)),
     ("progress", Expectation::Is(Quality::Progress, true)),
     ("finished", Expectation::Is(Quality::Finished, true)),

@@ -66,6 +66,11 @@ impl Settings {
         settings
     }
 
+    /// Whether neither its callbacks nor its records take any time.
+    pub(crate) fn is_instant(&self) -> bool {
+        self.revoke_time_ms == 0 && self.process_time_us == 0
+    }
+
     pub(super) fn revoke_time_ms(&self) -> Millis {
         self.revoke_time_ms
     }

@@ -81,7 +81,8 @@ impl Variation<'_> {
         let choice = (was_kip848, settings.values.get(STRATEGY).cloned());
         if *self.first_choice.get_or_insert_with(|| choice.clone()) != choice {
             self.note(
-                "The scenario mixes or changes strategies; here all use one throughout.".into(),
+                "No row plays the scenario as written, since it mixes or changes strategies and here all \
+                 use one throughout. Only a run of it shows whether that change works.".into(),
             );
         }
         match self.strategy {

@@ -100,7 +100,9 @@ fn a_surge_that_kip_848_refuses_does_not_pass_for_a_cheap_one() {
     let comparison = compare(&text("", &["at = '20s', restart = 'w', surge = true"]));
     let troubles = outcome(&comparison, "KIP-848, static").troubles.join(" ");
     assert!(troubles.contains("w-1.2 failed") && troubles.contains("0 of 3 done"), "{troubles}");
-    assert_eq!(outcome(&comparison, "KIP-848").troubles, [""; 0]);
+    for title in ["KIP-848", "range, static"] {
+        assert_eq!(outcome(&comparison, title).troubles, [""; 0]);
+    }
 }
 
 #[test]
@@ -128,4 +130,23 @@ fn a_run_that_ends_in_a_rebalance_counts_it_and_the_moves_that_it_needs() {
         let figures = (it.rebalances, it.fewest_moves, it.judgements[0].passed);
         assert_eq!(figures, (1, 2, false), "{}", row.title());
     }
+}
+
+#[test]
+fn the_notes_say_what_flatters_a_row() {
+    let notes = |consumer, event| {
+        compare(
+            &text(consumer, &[event])
+                .replace("orders = 6", "orders = { partitions = 6, rate = 10 }"),
+        )
+        .notes()
+        .join("\n")
+    };
+    let change = notes("", "at = '30s', restart = 'w', partition.assignment.strategy = 'sticky'");
+    let overloaded = notes("process_time = '60ms'", "at = '30s', stall = 'w-1', for = '1s'");
+    for text in ["No row plays the scenario as written", "flatters the eager strategies"] {
+        assert!(change.contains(text) && !overloaded.contains(text), "{text}");
+    }
+    assert!(overloaded.contains("cannot keep up") && !change.contains("cannot keep up"));
+    assert!(change.contains("each rise of the group epoch"));
 }

@@ -5,10 +5,18 @@ use crate::support::run;
 
 /// `b` joins at 10 s and is killed at 32 s. Range gives `a` partitions 0 and 1, and then all four.
 fn text(rate: u32, duration: &str, expect: &str) -> String {
+    let events =
+        ["{ at = 0, start = 'a' }", "{ at = '10s', start = 'b' }", "{ at = '32s', kill = 'b' }"];
+    let count = match duration {
+        "1s" => 1,
+        "11s" | "30s" => 2,
+        _ => 3,
+    };
+    let events = events[..count].join(", ");
     format!(
         "version = 1\nduration = '{duration}'\ntopics.t = {{ partitions = 4, rate = {rate} }}\n\
          consumer.session.timeout.ms = 10000\n\
-         events = [{{ at = 0, start = 'a' }}, {{ at = '10s', start = 'b' }}, {{ at = '32s', kill = 'b' }}]\n\
+         events = [{events}]\n\
          [expect]\n{expect}"
     )
 }
@@ -169,4 +177,43 @@ fn what_was_once_passed_over_is_a_warning_unless_it_is_an_expectation() {
         assert_eq!(scenario.defaults().get("max.poll.records").unwrap(), "500");
     }
     assert!(parse(r#""expect.stable": true"#).is_err());
+}
+
+#[test]
+fn a_broken_deploy_is_not_stable_and_counts_as_failed() {
+    let slow = "process_time = '100ms'\nmax.poll.interval.ms = 20000\ncommit = 'sync'";
+    for (consumer, event, stable, failed) in [
+        (
+            "partition.assignment.strategy = 'range'",
+            "restart = 'w', partition.assignment.strategy = 'cooperative-sticky'",
+            false,
+            "1",
+        ),
+        ("group.instance.id = 'pod'", "stall = 'w-1', for = '1s'", false, "2"),
+        ("", "start = 'k', client = 'kafkajs'", false, "1"),
+        (slow, "restart = 'w'", false, "0"),
+        ("group.instance.id = '{name}'", "restart = 'w', surge = true", true, "0"),
+    ] {
+        let run = run(&format!(
+            "version = 1\nduration = '3m'\ntopics.t = {{ partitions = 6, rate = 10 }}\n\
+             events = [{{ at = 0, scale = 'w', to = 3 }}, {{ at = '30s', {event} }}]\n\
+             [consumer]\n{consumer}\n[expect]\nstable = true\nmax_failed = 0"
+        ));
+        let found = run.simulation.judge(&run.analysis);
+        assert_eq!(
+            (found[0].passed, found[1].measured_text().unwrap().as_str()),
+            (stable, failed),
+            "{found:?}"
+        );
+    }
+}
+
+#[test]
+fn nothing_is_met_if_an_event_never_happened() {
+    let short = text(0, "1m", "max_rebalances = 9").replace("'1m'", "'28s'");
+    let Judgement { passed, detail, .. } = judge(&short);
+    assert_eq!(
+        (passed, detail.unwrap().as_str()),
+        (false, "an event comes after the run has ended")
+    );
 }

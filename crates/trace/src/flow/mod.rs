@@ -57,6 +57,8 @@ struct Partition {
     /// added to a topic that it was reading.
     first: Option<u64>,
     left_ms: Millis,
+    /// The furthest that the spells that have ended came.
+    furthest: u64,
 }
 
 /// One [`Reading`], from its report to the next or to the end of the process.
@@ -176,7 +178,7 @@ impl Flow {
         for _ in topic.places.len() as i32..count {
             topic.places.push(self.partitions.len());
             let (supply, first) = (Supply::new(topic.rate, since_ms), topic.is_read.then_some(0));
-            self.partitions.push(Partition { supply, first, left_ms: since_ms });
+            self.partitions.push(Partition { supply, first, left_ms: since_ms, furthest: 0 });
         }
     }
 
@@ -202,6 +204,7 @@ impl Flow {
             if has_paused || !is_as_before {
                 self.crests.push((from_ms.saturating_sub(1), waiting));
             }
+            self.note_repeats(reading, &places, waiting);
             self.latest[client.0] = Some(self.spells.len());
             let pace = Pace::new(reading.clone());
             self.spells.push(Spell { client, from_ms, pace, places, end: None });
@@ -212,8 +215,12 @@ impl Flow {
     fn end_spell(&mut self, client: ClientId, at_ms: Millis) -> Option<()> {
         let latest = self.latest.get(client.0).copied().flatten();
         if let Some(spell) = latest.map(|it| &mut self.spells[it]).filter(|it| it.end.is_none()) {
-            spell.end = Some(spell.reach(at_ms, &mut self.fuel)?);
-            spell.places.iter().for_each(|&place| self.partitions[place].left_ms = at_ms);
+            let reach = spell.reach(at_ms, &mut self.fuel)?;
+            for (&place, &offset) in spell.places.iter().zip(&reach.processed) {
+                let partition = &mut self.partitions[place];
+                (partition.left_ms, partition.furthest) = (at_ms, partition.furthest.max(offset));
+            }
+            spell.end = Some(reach);
         }
         Some(())
     }

@@ -1,7 +1,7 @@
-//! The highest lag. The total stops rising only where a pause ends, a partition changes hands or a
-//! topic is given up, so those moments are the ones to look at.
+//! The highest lag. The total stops rising only where a pause ends, a partition changes hands, its
+//! new owner has got through the repeats, or a topic is given up, so it is sought there.
 
-use groupscope_events::Millis;
+use groupscope_events::{Millis, Reading};
 
 use super::{Flow, Lag};
 use crate::{Analysis, Holder};
@@ -10,8 +10,35 @@ use crate::{Analysis, Holder};
 const MAX_LOOKS: usize = 4_000_000;
 /// For the lag of commits, which rises and falls all the time.
 const EVEN_SAMPLES: usize = 100;
+/// The most ends of repeats that one reading adds.
+const MAX_REPEAT_ENDS: usize = 8;
 
 impl Flow {
+    /// Lag goes on rising while a reading repeats records. It takes the oldest first, so it is through
+    /// a partition's repeats when it has done all that arrived before the last of them.
+    pub(super) fn note_repeats(&mut self, reading: &Reading, places: &[usize], waiting: u64) {
+        let mut arrivals_ms = Vec::new();
+        for ((source, _, start), &place) in reading.starts().zip(places) {
+            let furthest = self.partitions[place].furthest;
+            if start < furthest && reading.process_us > 0 {
+                let age_ms = (u128::from(furthest) * 1_000_000_000)
+                    .div_ceil(source.supply.rate.0.max(1).into());
+                arrivals_ms.push(source.supply.since_ms.saturating_add(age_ms as u64));
+            }
+        }
+        groupscope_sorted::sort(&mut arrivals_ms);
+        arrivals_ms.dedup();
+        for &at_ms in
+            arrivals_ms.iter().rev().step_by(arrivals_ms.len().div_ceil(MAX_REPEAT_ENDS).max(1))
+        {
+            let older = reading
+                .starts()
+                .map(|(it, _, start)| it.supply.end_offset(at_ms).saturating_sub(start));
+            let work_us = older.fold(0, u64::saturating_add).saturating_mul(reading.process_us);
+            self.crests.push((reading.from_us.saturating_add(work_us) / 1000, waiting));
+        }
+    }
+
     /// The highest total of each kind of lag between the two times, and whether some moments at
     /// which processing may have been further behind had to be left out.
     #[doc(hidden)]
@@ -53,8 +80,10 @@ fn choose(
     });
     groupscope_sorted::sort_by(&mut crests, |a, b| b.1.cmp(&a.1));
     let mut times_ms: Vec<Millis> = crests.iter().take(room).map(|it| it.0).collect();
-    let (span_ms, samples) = (end_ms.saturating_sub(from_ms), (room / 4).clamp(1, EVEN_SAMPLES));
-    times_ms.extend((0..=samples as u64).map(|nth| from_ms + span_ms * nth / samples as u64));
+    // A part of a run is looked at when the whole is, so that the two agree.
+    let samples = (room / 4).clamp(1, EVEN_SAMPLES) as u64;
+    times_ms.extend((1..=samples).map(|nth| end_ms * nth / samples).filter(|&it| it > from_ms));
+    times_ms.push(from_ms);
     groupscope_sorted::sort(&mut times_ms);
     (times_ms, crests.len() > room)
 }

@@ -94,6 +94,14 @@ impl Records {
         Some(records)
     }
 
+    /// A sentence on the running consumers that get more than they can process, if any do.
+    pub fn overload(&self) -> Option<String> {
+        let behind = self.loads.iter().filter(|it| it.is_running && it.busy_percent > 100);
+        let names: Vec<&str> = behind.map(|it| it.consumer.as_str()).collect();
+        let why = "records arrive faster than `process_time` allows, so the lag grows without end";
+        (!names.is_empty()).then(|| format!("{} cannot keep up: {why}.", words::list(&names)))
+    }
+
     fn count(&mut self, history: &mut History, first: Option<u64>) {
         let (is_begun, first) = (first.is_some(), first.unwrap_or(0));
         groupscope_sorted::sort_by(&mut history.runs, |a, b| a.start.cmp(&b.start));

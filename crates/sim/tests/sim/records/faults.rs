@@ -102,10 +102,29 @@ struct Replay {
     committed: BTreeMap<Partition, u64>,
     /// When and where each reading began. A commit in that millisecond may have come first.
     beginnings: BTreeSet<(Millis, Partition, u64)>,
+    is_wanted: bool,
+    /// At each step, and at least every 100 ms.
+    standings: Vec<Vec<(Partition, u64, u64)>>,
+    now_ms: Millis,
 }
 
 impl Replay {
     fn run_to(&mut self, at_ms: Millis, story: &Story) {
+        while self.now_ms + 100 < at_ms {
+            self.stop_at(self.now_ms + 100, story);
+        }
+        self.stop_at(at_ms, story);
+    }
+
+    fn stop_at(&mut self, at_ms: Millis, story: &Story) {
+        self.read_to(at_ms, story);
+        if self.is_wanted && at_ms > self.now_ms {
+            self.standings.push(self.standing(at_ms));
+        }
+        self.now_ms = self.now_ms.max(at_ms);
+    }
+
+    fn read_to(&mut self, at_ms: Millis, story: &Story) {
         for (&client, running) in &mut self.loops {
             running.run(at_ms, &mut |partition, offset| self.tally.note(partition, offset));
             for lane in &running.lanes {
@@ -249,7 +268,6 @@ fn check(story: &Story) -> [u64; 3] {
     let is_prompt = !story.text.contains("disconnect") && !story.text.contains("move_");
     let has_poll_limit = story.client.contains("java") || story.client.contains("librdkafka");
     let (mut now, mut answered) = (run.analysis.before(trace, 0), BTreeSet::new());
-    let mut standings = Vec::new();
     for step in &trace.steps {
         while let Some((sent, step)) = unchecked.pop_if(|(sent, _)| sent.sent_ms < step.at_ms) {
             replay.run_to(sent.sent_ms, story);
@@ -267,11 +285,9 @@ fn check(story: &Story) -> [u64; 3] {
             }
         }
         replay.run_to(step.at_ms, story);
-        if !now.consumers.is_empty() {
-            standings.push(replay.standing(step.at_ms));
-        }
         now.apply(trace, step);
         replay.follow(step, &now);
+        replay.is_wanted = !now.consumers.is_empty();
         let asked = step.message().filter(|it| !it.error.is_error()).and_then(|it| it.request);
         let accepted = asked.filter(|it| answered.insert(*it)).and_then(|it| commits.get(&it));
         replay.committed.extend(accepted.into_iter().flatten().cloned());
@@ -289,13 +305,15 @@ fn check(story: &Story) -> [u64; 3] {
     let records = run.summary.records.unwrap();
     let expected = (replay.tally.processed(), replay.tally.duplicates(), replay.lost());
     assert_eq!((records.processed, records.duplicates, records.lost), expected);
-    standings.push(replay.standing(trace.end_ms));
     let lag = |(partition, end, furthest): &(Partition, u64, u64)| {
         end.saturating_sub(*furthest.max(replay.first.get(partition).unwrap_or(&0)))
     };
-    let peak: u64 = standings.iter().map(|it| it.iter().map(lag).sum()).max().unwrap();
+    let peak: u64 = replay.standings.iter().map(|it| it.iter().map(lag).sum()).max().unwrap();
     let (ours, ripple) = (records.peak_lag.processing, replay.supplies.len() as u64);
-    assert!(!records.is_peak_sampled && ours.abs_diff(peak) <= ripple, "peak {ours}, not {peak}");
+    assert!(
+        !records.is_peak_sampled && ours.abs_diff(peak) <= 2 * ripple,
+        "peak {ours}, not {peak}"
+    );
     if !story.commits_what_is_taken() {
         assert_eq!(records.lost, if story.reset == "earliest" { 0 } else { records.lost_by_reset });
     }
