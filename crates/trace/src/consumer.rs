@@ -155,6 +155,7 @@ impl Consumer {
                 ErrorCode::INCONSISTENT_GROUP_PROTOCOL
                     | ErrorCode::INVALID_SESSION_TIMEOUT
                     | ErrorCode::GROUP_MAX_SIZE_REACHED
+                    | ErrorCode::FENCED_INSTANCE_ID
                     | ErrorCode::UNRELEASED_INSTANCE_ID
                     | ErrorCode::UNSUPPORTED_ASSIGNOR
                     | ErrorCode::GROUP_ID_NOT_FOUND

@@ -38,7 +38,8 @@ pub(super) fn write(out: &mut dyn Write, records: Option<&Records>) -> io::Resul
         table.write(out)?;
     }
     let Records { processed, duplicates, lost, lag, peak_lag, .. } = records;
-    writeln!(out, "{processed} processed, {duplicates} duplicates, {lost} lost.")?;
+    let plural = if *duplicates == 1 { "" } else { "s" };
+    writeln!(out, "{processed} processed, {duplicates} duplicate{plural}, {lost} lost.")?;
     writeln!(
         out,
         "Lag peaked at {} and ends at {}; by committed offsets, at {} and {}.",

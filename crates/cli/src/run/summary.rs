@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use groupscope_assign::Assignor;
 use groupscope_member::Client;
 use groupscope_sim::{Judgement, RolloutProgress};
-use groupscope_trace::{Analysis, RebalanceRow, Summary, Trace, words};
+use groupscope_trace::{Analysis, Holder, RebalanceRow, Summary, Trace, words};
 
 use crate::output::{Align, Table, Text, style};
 
@@ -72,7 +72,13 @@ pub(super) fn write(
         )?;
     }
 
-    if let Some((moved, unread_ms)) = summary.totals.moved.zip(summary.totals.unread_partition_ms) {
+    // Unread time counts from the first assignment, so here it would be a comforting 0.
+    let mut stretches = analysis.ownership().lanes().flat_map(|(_, _, stretches)| stretches);
+    if !unread.is_empty() && !stretches.any(|it| matches!(it.holder, Holder::Reader(_))) {
+        writeln!(out, "\nNo partition was ever read.")?;
+    } else if let Some((moved, unread_ms)) =
+        summary.totals.moved.zip(summary.totals.unread_partition_ms)
+    {
         let (moved, unread) = (words::count(moved as usize, "partition"), words::span(unread_ms));
         writeln!(out, "\n{moved} moved; {unread} unread, summed over partitions.")?;
     }

@@ -21,7 +21,7 @@ use embedded::Subscriber;
 pub(crate) use heartbeat::Heartbeats;
 pub(crate) use poll_loop::{Chore, Scope};
 
-const NO_GENERATION: i32 = -1;
+pub(crate) const NO_GENERATION: i32 = -1;
 
 /// A member's view of its place in the group.
 #[derive(Debug, Clone)]

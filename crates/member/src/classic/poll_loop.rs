@@ -268,6 +268,8 @@ impl Member {
             self.offsets.next_auto_commit_ms = turn.after(self.config.ms(Time::AutoCommit));
         }
         let partitions = self.offsets.add(read_partitions(assignment));
+        // A stale commit may have cost it the generation that this assignment belongs to.
+        let generation = if self.is_classic() { self.group.last_generation } else { generation };
         turn.report(MemberEvent::Assigned { generation, partitions });
         if self.group.rejoin.is_none() {
             self.set_phase(turn, Phase::Stable);

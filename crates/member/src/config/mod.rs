@@ -17,6 +17,7 @@ use crate::reading::ReadingSettings;
 const STRATEGY: &str = "partition.assignment.strategy";
 const INSTANCE_ID: &str = "group.instance.id";
 const HANDLER_HEARTBEATS: &str = "heartbeat_in_handler";
+const STALE_COMMIT_BUG: &str = "stale_commit_bug";
 const BOOLEANS: &[(&str, bool)] = &[("true", true), ("false", false)];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub struct MemberConfig {
     pub(crate) assignors: Vec<Assignor>,
     pub(crate) auto_commit: bool,
     pub(crate) heartbeat_in_handler: bool,
+    /// As in librdkafka before 2.10, a commit that a rebalance overtakes costs it its generation.
+    pub(crate) has_stale_commit_bug: bool,
     offset_reset: (&'static str, OffsetReset),
     times_ms: [u32; Time::COUNT],
     pub(crate) revoke_time_ms: Millis,
@@ -90,6 +93,7 @@ impl MemberConfig {
         "max.poll.records",
         "commit",
         "on_error",
+        STALE_COMMIT_BUG,
         "enable.auto.commit",
         "auto.commit.interval.ms",
         "auto.offset.reset",
@@ -117,6 +121,7 @@ impl MemberConfig {
             assignors: settings.default_assignors.to_vec(),
             auto_commit: true,
             heartbeat_in_handler: false,
+            has_stale_commit_bug: false,
             offset_reset: settings.offset_resets[0],
             times_ms: settings.times.each_ref().map(|time| time.default_ms),
             revoke_time_ms: 0,
@@ -145,6 +150,9 @@ impl MemberConfig {
             _ if ReadingSettings::takes(key) => Some(self.reading.get(key)),
             HANDLER_HEARTBEATS if !self.preset().habits.heartbeats_while_busy => {
                 Some(self.heartbeat_in_handler.to_string())
+            }
+            STALE_COMMIT_BUG if self.client == Client::Librdkafka => {
+                Some(self.has_stale_commit_bug.to_string())
             }
             "auto.offset.reset" => Some(self.offset_reset.0.to_owned()),
             _ => time_index(self.client, key).map(|index| self.times_ms[index].to_string()),
@@ -220,6 +228,10 @@ impl MemberConfig {
                 return Err(format!("{} has nothing like `{key}`", self.client.name()));
             }
             HANDLER_HEARTBEATS => self.heartbeat_in_handler = pick(key, value, BOOLEANS)?.1,
+            STALE_COMMIT_BUG if self.client != Client::Librdkafka => {
+                return Err(format!("only librdkafka had the bug that `{key}` brings back"));
+            }
+            STALE_COMMIT_BUG => self.has_stale_commit_bug = pick(key, value, BOOLEANS)?.1,
             "auto.offset.reset" => {
                 self.offset_reset = pick(key, value, self.preset().settings.offset_resets)?;
             }

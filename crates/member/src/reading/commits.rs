@@ -8,7 +8,7 @@ use groupscope_wire::{ApiKey, ErrorCode};
 
 use super::CommitMode;
 use crate::Member;
-use crate::classic::Stage;
+use crate::classic::{NO_GENERATION, Stage};
 use crate::client::Reaction;
 use crate::io::Turn;
 use crate::network::Peer;
@@ -103,7 +103,13 @@ impl Member {
             self.raise(turn, Some(error), &format!("its commit failed with {error}"));
         }
         // The generation that this commit missed is the one that the member is about to be given.
-        error == ErrorCode::ILLEGAL_GENERATION && self.standing() == Standing::Rebalancing
+        let is_overtaken =
+            error == ErrorCode::ILLEGAL_GENERATION && self.standing() == Standing::Rebalancing;
+        if is_overtaken && self.config.has_stale_commit_bug {
+            // The round goes on, and whatever it sends next is refused too.
+            self.group.generation = NO_GENERATION;
+        }
+        is_overtaken
     }
 
     pub(super) fn wake_for_commit(&mut self, turn: &mut Turn) {

@@ -1,7 +1,7 @@
 //! The simulator knows what each consumer did and why. The recorder must work it out from frames.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use groupscope_events::Partitions;
 use groupscope_observe::Limits;
@@ -216,21 +216,29 @@ pub(crate) fn story(trace: &Trace) -> String {
     told.map(|it| format!("{}: {}\n", it.title, it.paragraph())).collect()
 }
 
-pub(crate) fn scenarios() -> Vec<(String, Trace)> {
+fn scenario_paths() -> impl Iterator<Item = PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let folders =
         ["static/examples", "tests/scenarios"].map(|it| root.join(it).read_dir().unwrap());
     let paths = folders.into_iter().flatten().map(|entry| entry.unwrap().path());
     let paths = paths.filter(|path| path.extension().is_some_and(|it| it == "toml"));
-    let paths = paths.chain([root.join("crates/observe/tests/observe/migration.toml")]);
+    // One is too long to compare at every step, and one too short to trim. In the third, KafkaJS drops
+    // partitions that it was dealt, which no frame shows.
+    let unfit = ["deploy.toml", "kip-848-refused.toml", "one-group-different-topics.toml"];
+    let paths = paths.filter(move |path| !unfit.iter().any(|name| path.ends_with(name)));
+    paths.chain([root.join("crates/observe/tests/observe/migration.toml")])
+}
+
+pub(crate) fn scenarios() -> Vec<(String, Trace)> {
     let run = |path: &Path| simulate(&std::fs::read_to_string(path).unwrap());
-    paths
+    scenario_paths()
         .map(|path| (path.file_stem().unwrap().to_string_lossy().into_owned(), run(&path)))
         .collect()
 }
 
 pub(crate) fn example(name: &str) -> Trace {
-    scenarios().into_iter().find(|(own, _)| own == name).unwrap().1
+    let path = scenario_paths().find(|path| path.file_stem().is_some_and(|it| it == name));
+    simulate(&std::fs::read_to_string(path.unwrap()).unwrap())
 }
 
 pub(crate) fn simulate(text: &str) -> Trace {

@@ -4,6 +4,7 @@ mod comparing;
 mod determinism;
 mod drafts;
 mod expectations;
+mod field_cases;
 mod kip848_members;
 mod narration;
 mod outcomes;

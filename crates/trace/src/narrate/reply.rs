@@ -1,5 +1,6 @@
 //! What each reply tells its receiver.
 
+use groupscope_events::Phase;
 use groupscope_wire::messages::JoinGroupResponse;
 use groupscope_wire::{ApiKey, ErrorCode, Response};
 
@@ -210,6 +211,18 @@ impl Teller<'_> {
             (ErrorCode::FENCED_INSTANCE_ID, _) => (
                 "The coordinator has this group.instance.id under another member id.".to_owned(),
                 self.instance_holder(message.client),
+            ),
+            (ErrorCode::ILLEGAL_GENERATION, ApiKey::OFFSET_COMMIT)
+                if self.consumer(message.client).is_some_and(|it| it.phase == Phase::Syncing) =>
+            (
+                format!("The rebalance overtook this commit, which has {who}'s old generation."),
+                match self.consumer(message.client).and_then(|it| it.settings.get("stale_commit_bug")) {
+                    Some(has_bug) if has_bug == "true" => {
+                        "Before 2.10, librdkafka now forgets the new one, so its next request is refused too."
+                    }
+                    _ => "It can be made again once the member has its assignment.",
+                }
+                .to_owned(),
             ),
             (ErrorCode::ILLEGAL_GENERATION, _) => (
                 format!(
