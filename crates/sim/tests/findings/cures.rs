@@ -276,3 +276,12 @@ fn a_commit_that_meets_a_rebalance_is_to_be_retried() {
     let words = ["| 2 | 3 | 22 ILLEGAL_GENERATION | retry", "No extra rebalance"];
     assert_eq!(find(&text, CommitRefused, &words).severity, Severity::Note);
 }
+
+#[test]
+fn old_librdkafka_loses_its_assignment_to_one_refused_commit() {
+    let consumer = json!({ "client": "librdkafka", STRATEGY: "cooperative-sticky", "commit": "sync",
+        "process_time": "10ms", "stale_commit_bug": true });
+    let events = json!([{ "at": 0, "start": "a" }, { "at": "10s", "start": "b" }]);
+    let words = ["a gave up t 0–11 as lost", "it rejoined: generation 3", "2.10.0"];
+    cure(scenario("30s", busy(12, 5.0), consumer, events), CommitRefused, &words);
+}
