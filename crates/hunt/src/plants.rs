@@ -139,12 +139,12 @@ pub const PLANTS: &[Plant] = &[
         replace: "if is_own || self.group.members.len() > 0 {",
     },
     Plant {
-        name: "coordinator-accepts-stale-epoch",
+        name: "coordinator-accepts-fenced-commit",
         checker: "fencing",
         cast: Cast::Kip848,
-        file: "crates/coordinator/src/consumer/admission.rs",
-        find: "if sent == known || missed_a_reply() {",
-        replace: "if sent <= known || missed_a_reply() {",
+        file: "crates/coordinator/src/consumer/offsets.rs",
+        find: "if epoch < 0 && self.is_empty() {",
+        replace: "if self.members.get(&request.member_id).is_none() {",
     },
     Plant {
         name: "coordinator-loses-target-in-move",
