@@ -23,6 +23,33 @@ examples! {
         "coordinator-moves" "The coordinator moves"
         "mixed-clients" "Java meets librdkafka"
     }
+    "Rollouts and KIP-848" {
+        "deploy" "A deploy of 40 consumers"
+        "kip-848" "A first KIP-848 group"
+        "to-kip-848-and-back" "To KIP-848 and back"
+        "kip-848-refused" "KIP-848 is refused"
+        "rolling-to-cooperative" "A rollout that cannot work"
+        "two-names-for-roundrobin" "Two names for round robin"
+    }
+    "Who reads what" {
+        "idle-under-range" "Range leaves a consumer idle"
+        "uneven-load" "Even counts, uneven load"
+        "shared-instance-id" "Two processes, one instance id"
+        "new-topic-never-assigned" "A new topic is never assigned"
+        "one-group-different-topics" "One group, different topics"
+    }
+    "Refused commits" {
+        "commit-loses-assignment" "A commit loses the assignment"
+        "one-stop-many-rebalances" "One stop, many rebalances"
+        "commit-during-rebalance" "A commit crashes the consumer"
+    }
+    "Timeouts and loops" {
+        "slow-record" "One slow record, for ever"
+        "left-and-never-returned" "Left and never came back"
+        "no-background-heartbeat" "No background heartbeat"
+        "session-expires" "A session expires"
+        "group-too-large" "Join, sync, error, repeat"
+    }
 }
 
 pub(super) fn titles() -> impl Iterator<Item = &'static str> {
