@@ -133,9 +133,11 @@ impl Judge<'_> {
                 }
             }
             Expectation::Owner { topic, partition, consumer } => {
-                let owners = self.summary.assignment.iter().filter_map(|(name, owned)| {
-                    owned.get(topic)?.contains(partition).then(|| name.clone())
-                });
+                let owners =
+                    self.summary.assignment.iter().filter(|(_, owned)| {
+                        owned.get(topic).is_some_and(|it| it.contains(partition))
+                    });
+                let owners = owners.map(|(name, _)| name.clone());
                 let (owners, wanted) = (owners.collect::<Vec<_>>(), vec![consumer.clone()]);
                 let passed = owners == wanted;
                 (Value::Consumers(wanted), Ok((Value::Consumers(owners), None, passed)))

@@ -1,5 +1,7 @@
 //! Each row's ownership timeline and lag, on one time axis and one lag scale.
 
+use std::num::NonZeroU64;
+
 use groupscope_trace::words;
 
 use super::plot::{COLOURS, COLUMNS, MAX_LANES, Plot, UNREAD};
@@ -134,11 +136,11 @@ fn draw_row(svg: &mut Svg, row: &Row, top_lag: u64, first_column: usize) {
     svg.path(FAINT, &ticks.collect::<String>());
     svg.y += 13;
     draw_lanes(svg, plot);
-    if top_lag > 0 {
+    if let Some(top_lag) = NonZeroU64::new(top_lag) {
         svg.y += LAG_HEIGHT + 4;
         let mut steps = format!("M{} {}", LEFT + first_column, svg.y);
         for (column, &lag) in plot.lag.iter().enumerate().skip(first_column) {
-            let height = lag.min(top_lag).saturating_mul(10 * LAG_HEIGHT as u64) / top_lag;
+            let height = lag.min(top_lag.get()).saturating_mul(10 * LAG_HEIGHT as u64) / top_lag;
             let tenths = 10 * svg.y as u64 - height;
             steps += &format!(" {} {}.{}", LEFT + column, tenths / 10, tenths % 10);
         }

@@ -72,9 +72,9 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
 
     let mut seen = SortedSet::new();
     let starts = events.iter().flat_map(|event| event.action.starts());
-    let clients = starts.filter_map(|(consumer, settings)| {
-        seen.insert((consumer, settings.client().name())).then(|| settings.client())
-    });
+    let clients = starts
+        .filter(|(consumer, settings)| seen.insert((*consumer, settings.client().name())))
+        .map(|(_, settings)| settings.client());
     warnings.extend(defaults.review(&clients.collect::<Vec<_>>()));
 
     let duration_ms = get("duration")

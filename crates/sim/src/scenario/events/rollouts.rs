@@ -1,6 +1,5 @@
 //! `restart`, `scale` and `crash_loop`: whom they take, in what order, and with what settings.
 
-use groupscope_sorted::SortedMap;
 use groupscope_trace::{Readiness, RolloutStage, words};
 
 use super::{MAX_CONSUMERS, MAX_REPLACEMENTS, Story, Written};
@@ -144,7 +143,7 @@ impl Story<'_> {
                 continue;
             }
             let mut seats = Vec::new();
-            let mut fleets = std::mem::replace(&mut self.fleets, SortedMap::new());
+            let mut fleets = std::mem::take(&mut self.fleets);
             if let Some(life) = self.consumers.get(&name) {
                 seats.push(life.seat.clone());
                 if let Some(ended_ms) = self.consumers[&self.holder(&life.seat)].ended_ms {
