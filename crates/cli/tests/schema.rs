@@ -142,7 +142,7 @@ fn both_refuse_the_same_wrong_shapes() {
         json!({ "duration": "soon" }),
         json!({ "group": " " }),
         json!({ "colour": "red" }),
-        json!({ "consumer.client": "sarama" }),
+        json!({ "expect.stable": true }),
         json!({ "broker": { "session.timeout.ms": 1 } }),
         json!({ "consumer": { "client": "rust" } }),
         json!({ "consumer": { "sesion.timeout.ms": 1 } }),
