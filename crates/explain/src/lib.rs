@@ -1,0 +1,1 @@
+//! Captures, bytes, logs and tables into an account of a group's rebalances.

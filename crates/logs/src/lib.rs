@@ -1,0 +1,1 @@
+//! Pasted logs and tables into facts and layouts.
