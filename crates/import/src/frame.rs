@@ -19,6 +19,12 @@ pub struct PastedFrame {
     pub size_was_added: bool,
     /// The sender and the receiver, if the paste shows them.
     pub endpoints: Option<(String, String)>,
+    /// When its last byte passed, in microseconds. See [`Paste::has_dates`](crate::Paste).
+    pub at_us: Option<u64>,
+    /// The same for both directions of a TCP connection, if the paste shows connections.
+    pub connection: Option<usize>,
+    /// Where it starts, from 1, as an editor numbers lines or Wireshark numbers packets.
+    pub line_or_packet: usize,
     pub(crate) protocol: Protocol,
 }
 

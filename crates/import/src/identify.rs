@@ -59,10 +59,13 @@ pub(crate) fn frames(pieces: &[Piece<'_>], judge: &mut Judge) -> Vec<PastedFrame
             alternatives: candidates.iter().map(|other| other.reading).collect(),
             size_was_added: candidate.lacks_size,
             endpoints: piece.flow.map(|flow| flow.endpoints.clone()),
+            at_us: piece.at_us,
+            connection: piece.flow.map(|flow| flow.connection),
+            line_or_packet: piece.line_or_packet,
             protocol: Protocol::default(),
         };
-        let connection = piece.flow.map(|flow| flow.connection);
-        carry_protocol(&mut frame, protocols.entry(connection).or_default());
+        let known = protocols.entry(frame.connection).or_default();
+        carry_protocol(&mut frame, known);
         frame
     };
     pieces.iter().zip(verdicts).map(settle).collect()

@@ -19,7 +19,7 @@ mod text;
 
 pub use error::{ImportError, Position};
 pub use frame::{Basis, PastedFrame, Reading};
-pub use text::text_from_bytes;
+pub use text::{clean, text_from_bytes};
 
 /// The longest text that [`read_paste`] accepts.
 pub const MAX_PASTE_BYTES: usize = 8 << 20;
@@ -37,6 +37,20 @@ pub struct Paste {
     pub frames: Vec<PastedFrame>,
     /// What was skipped or assumed, a sentence each.
     pub notes: Vec<String>,
+    /// Whether times are Unix time. If not, they count from some midnight or first packet.
+    pub has_dates: bool,
+    /// The connections that were seen to end, in the order in which they did.
+    pub closings: Vec<Closing>,
+}
+
+/// A connection's first FIN or RST.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Closing {
+    pub connection: usize,
+    pub at_us: Option<u64>,
+    pub line_or_packet: usize,
+    pub by_client: bool,
 }
 
 /// Finds the frames in `text`. With a `reading`, every frame is read that way.
@@ -56,5 +70,5 @@ pub fn read_paste(text: &str, reading: Option<Reading>) -> Result<Paste, ImportE
                     tried as what had been seen before.";
         notes.push(note.to_owned());
     }
-    Ok(Paste { form, frames, notes })
+    Ok(Paste { form, frames, notes, has_dates: false, closings: Vec::new() })
 }

@@ -18,6 +18,8 @@ const MAX_SEARCHED_BLOCK_BYTES: usize = 64 * 1024;
 pub(crate) struct Piece<'a> {
     pub bytes: &'a [u8],
     pub flow: Option<&'a Flow>,
+    pub line_or_packet: usize,
+    pub at_us: Option<u64>,
 }
 
 /// Returns the pieces in the order in which they start in the text.
@@ -43,9 +45,11 @@ pub(crate) fn pieces<'a>(
         }
     }
     groupscope_sorted::sort(&mut places);
-    let piece = |(_, index, start, end): (usize, usize, usize, usize)| Piece {
+    let piece = |(order, index, start, end): (usize, usize, usize, usize)| Piece {
         bytes: &runs[index].bytes[start..end],
         flow: runs[index].flow.as_ref(),
+        line_or_packet: order + 1,
+        at_us: None,
     };
     Ok(places.into_iter().map(piece).collect())
 }

@@ -1,5 +1,7 @@
 //! Files as people save them, into text.
 
+use std::borrow::Cow;
+
 use crate::ImportError;
 
 /// The first bytes of pcap, in both byte orders and time units, and of pcapng.
@@ -47,6 +49,40 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
     let text: String = char::decode_utf16(units).map_while(Result::ok).collect();
     let is_whole = text.chars().map(char::len_utf16).sum::<usize>() * 2 == bytes.len();
     (text, is_whole)
+}
+
+/// Undoes what editors, terminals and web pages do to text. Every line keeps its number.
+///
+/// Lines end in LF, blanks other than tabs become plain spaces, and byte order marks, invisible
+/// characters and ANSI colours are dropped.
+pub fn clean(text: &str) -> Cow<'_, str> {
+    let is_odd = |it: char| it == '\u{1b}' || is_blank(it) && !matches!(it, ' ' | '\t' | '\n');
+    if !text.contains(is_odd) {
+        return Cow::Borrowed(text);
+    }
+    let mut cleaned = String::with_capacity(text.len());
+    for mut line in lines(text) {
+        while let Some((at, odd)) = line.char_indices().find(|&(_, it)| is_odd(it)) {
+            cleaned += &line[..at];
+            line = &line[at + odd.len_utf8()..];
+            if odd == '\u{1b}' {
+                line = after_escape_sequence(line);
+            } else if odd.is_whitespace() {
+                cleaned.push(' ');
+            }
+        }
+        cleaned += line;
+        cleaned.push('\n');
+    }
+    cleaned.pop();
+    Cow::Owned(cleaned)
+}
+
+/// Skips the rest of a colour, a cursor movement or a choice of character set.
+fn after_escape_sequence(rest: &str) -> &str {
+    let Some(parameters) = rest.strip_prefix(['[', '(']) else { return rest };
+    let last = parameters.trim_start_matches(|it| matches!(it, '0'..='?'));
+    last.strip_prefix(|it| matches!(it, '@'..='~')).unwrap_or(rest)
 }
 
 /// Splits at LF, CRLF or a lone CR. A final line break is followed by an empty line.
