@@ -1,1 +1,3 @@
 //! Pasted logs and tables into facts and layouts.
+
+pub mod tables;
