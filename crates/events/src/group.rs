@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ConsumerGroupEvent, Millis};
+use crate::{ConsumerGroupEvent, Millis, Partitions};
 
 /// Empty, Stable and Dead belong to both protocols.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,6 +109,31 @@ pub enum GroupEvent {
     Deleted,
     /// A change that only a KIP-848 group has. Its members are added, replaced and removed as above.
     Consumer(ConsumerGroupEvent),
+    /// What a capture or a log shows, or fails to show, of a rebalance that has been reported
+    /// already, by `JoinCompleted` or `EpochRaised`. It changes nothing in the group.
+    Shown {
+        generation: i32,
+        detail: Detail,
+    },
+}
+
+/// What the other events of a rebalance would not say, or would say wrongly, about an import.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Detail {
+    /// It began before the step that says so, at a time that is not shown. Its cause stands.
+    StartUnknown,
+    /// It became Stable before the step that says so, at a time that is not shown.
+    EndUnknown,
+    /// The members that were listed may be only some of them.
+    SomeMembers { count: Option<u32> },
+    /// This member held it up, or nobody did.
+    WaitedFor { member_id: Option<String> },
+    /// Whom it waited for is not shown.
+    WaitUnknown,
+    /// All that every member is to own in this generation, by member id.
+    Assignment(Vec<(String, Partitions)>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -137,6 +162,8 @@ pub enum Removal {
     Evicted,
     /// Under KIP-848, it had not given partitions up when its rebalance timeout ran out.
     MissedRevocation,
+    /// A capture or a log shows only that it is gone.
+    Unknown,
 }
 
 /// What made the coordinator start a rebalance, or raise the group epoch.
@@ -166,4 +193,6 @@ pub enum Trigger {
     PatternsResolved,
     /// Under KIP-848, the members' votes now favour another assignor.
     AssignorChanged,
+    /// A capture or a log shows only that there was a rebalance.
+    Unknown,
 }

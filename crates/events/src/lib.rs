@@ -11,7 +11,7 @@ mod pace;
 mod reading;
 
 pub use consumer_group::{Adoption, ConsumerGroupEvent, Progress, Standing};
-pub use group::{GroupEvent, GroupState, LoadedMember, Removal, Trigger};
+pub use group::{Detail, GroupEvent, GroupState, LoadedMember, Removal, Trigger};
 pub use member::{CoordinatorLoss, LeaveReason, MemberEvent, Phase, RejoinReason};
 #[doc(hidden)]
 pub use pace::{Moment, Pace};

@@ -1,1 +1,20 @@
 //! Captures, bytes, logs and tables into an account of a group's rebalances.
+//!
+//! An [`Intake`] works out what a file or a paste is, and makes an [`Input`] of it. [`explain`]
+//! joins inputs into one [`Incident`], which holds a trace and says where each step came from.
+//! [`Incident::report`] gives one row for each rebalance of a group.
+
+mod error;
+mod incident;
+mod input;
+mod intake;
+mod join;
+mod report;
+mod sniff;
+
+pub use error::Error;
+pub use incident::{Incident, Location, Place, Source, Spot};
+pub use input::{Content, Input, Kind, Options};
+pub use intake::Intake;
+pub use join::{Explainer, explain};
+pub use report::{Emptying, Report, Row};

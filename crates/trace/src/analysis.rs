@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use groupscope_events::{GroupEvent, GroupState, MemberEvent, Phase};
+use groupscope_sorted::SortedSet;
 use groupscope_wire::{ApiKey, ErrorCode};
 
 use crate::rebalance::RebalanceLog;
 use crate::{
-    Change, Consumer, Fate, GroupId, Member, Ownership, Rebalance, Snapshot, Start, Step, Stimulus,
-    Trace,
+    Change, ClientId, Consumer, Fate, GroupId, Member, Origin, Ownership, Rebalance, Sighting,
+    Snapshot, Start, Step, Stimulus, Trace, shown,
 };
 
 /// Finding the state at a step replays at most this many.
@@ -32,6 +33,7 @@ pub struct Analysis {
     is_stirred: bool,
     log: RebalanceLog,
     ownership: Ownership,
+    heard: SortedSet<ClientId>,
     latest: Snapshot,
     /// The state before each multiple of [`STEPS_PER_CHECKPOINT`].
     checkpoints: Vec<Arc<Snapshot>>,
@@ -45,6 +47,7 @@ impl Analysis {
             is_stirred: false,
             log: RebalanceLog::default(),
             ownership: Ownership::default(),
+            heard: SortedSet::new(),
             latest: Snapshot::new(group),
             checkpoints: Vec::new(),
         };
@@ -62,6 +65,31 @@ impl Analysis {
             }
             self.weigh(trace, step);
             self.read(trace, index, step);
+        }
+        if trace.origin.is_some() {
+            shown::review(trace, &self.latest, &mut self.log.rebalances);
+        }
+    }
+
+    /// One for each of [`Self::rebalances`]. It reads the whole trace again.
+    pub fn sightings(&self, trace: &Trace) -> Vec<Sighting> {
+        shown::review(trace, &self.latest, &mut self.log.rebalances.clone())
+    }
+
+    /// Whether [`Self::ownership`] covers every partition from the first assignment on. It comes
+    /// from the consumers' own events, which a broker's view lacks and an import may have in part.
+    pub fn shows_ownership(&self, trace: &Trace) -> bool {
+        let end = &self.latest;
+        let is_in_sight = |it: &Rebalance| {
+            !(it.gaps.members || it.gaps.moved)
+                && it.members.iter().all(|id| end.client_of(id).is_some_and(|it| self.is_heard(it)))
+        };
+        match trace.origin {
+            None => !end.consumers.is_empty() || end.state.is_none(),
+            Some(Origin::Frames) => {
+                !self.rebalances().is_empty() && self.rebalances().iter().all(is_in_sight)
+            }
+            Some(Origin::Logs) => false,
         }
     }
 
@@ -81,6 +109,11 @@ impl Analysis {
     /// The rebalance whose join phase is still running as the trace ends.
     pub fn open_rebalance(&self) -> Option<&Start> {
         self.log.open.as_ref()
+    }
+
+    /// The generations that left a classic group with no members, and how each began.
+    pub fn emptyings(&self) -> &[(i32, Start)] {
+        &self.log.emptyings
     }
 
     pub fn ownership(&self) -> &Ownership {
@@ -107,6 +140,11 @@ impl Analysis {
     /// The name of the consumer behind a member id, or else the id itself.
     pub fn name_of<'a>(&self, trace: &'a Trace, member_id: &'a str) -> &'a str {
         self.latest.client_of(member_id).map_or(member_id, |client| trace.name(client))
+    }
+
+    /// Whether the client's own frames or lines have shown what it owns.
+    pub fn is_heard(&self, client: ClientId) -> bool {
+        self.heard.contains(&client)
     }
 
     fn weigh(&mut self, trace: &Trace, step: &Step) {
@@ -170,6 +208,7 @@ impl Analysis {
                 Change::Member(client, MemberEvent::Assigned { generation, partitions })
                     if self.latest.consumers.contains_key(client) =>
                 {
+                    self.heard.insert(*client);
                     let moved = self.ownership.assign(step.at_ms, *client, partitions);
                     let member_id = self.latest.consumers[client].member_id.as_ref();
                     // A static member that takes over later gets its partitions without a rebalance.

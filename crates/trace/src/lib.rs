@@ -11,11 +11,13 @@ pub mod file;
 mod findings;
 mod flow;
 mod happening;
+mod moves;
 mod narrate;
 mod ownership;
 mod prelude;
 mod rebalance;
 mod rollout;
+mod shown;
 mod snapshot;
 mod summary;
 mod trace;
@@ -31,13 +33,15 @@ pub use flow::{
     Commit, CommitCounts, CommitOutcome, Flow, Lag, Load, NoProgress, PartitionLag, Records,
 };
 pub use happening::Happening;
+pub use moves::Move;
 pub use narrate::{Narration, Note, Sentence, Tone, narrate};
 pub use ownership::{Holder, Ownership, Stretch};
 pub use rebalance::{Cause, Rebalance, Start};
 pub use rollout::{Readiness, RolloutStage};
+pub use shown::{Gaps, Sighting};
 pub use snapshot::{Member, Snapshot};
 pub use summary::{ErrorRow, InProgress, RebalanceRow, Summary, Totals};
-pub use trace::{Change, Client, ClientId, Fate, GroupId, Message, Step, Stimulus, Trace};
+pub use trace::{Change, Client, ClientId, Fate, GroupId, Message, Origin, Step, Stimulus, Trace};
 pub use watch::Watch;
 
 /// Links the code that the page fetches after its first load.
@@ -45,4 +49,10 @@ pub use watch::Watch;
 pub fn link_deferred() {
     epochs::link_deferred();
     narrate::epochs::link_deferred();
+}
+
+/// Links the code that only imported traces need.
+#[doc(hidden)]
+pub fn link_imports() {
+    shown::link_deferred();
 }

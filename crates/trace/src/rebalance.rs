@@ -5,7 +5,7 @@ use groupscope_events::{
 };
 use serde::Serialize;
 
-use crate::{Member, Snapshot, Step};
+use crate::{Gaps, Member, Snapshot, Step};
 
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -30,6 +30,10 @@ pub struct Rebalance {
     pub members: Vec<String>,
     /// Partitions that went to a new owner in this generation.
     pub moved: u64,
+    /// What an import does not show of it. The fields above are then not to be relied on.
+    pub gaps: Gaps,
+    /// How many members it had, where an import says so without listing them all.
+    pub member_count: Option<usize>,
 }
 
 impl Rebalance {
@@ -86,6 +90,8 @@ pub enum Cause {
     RevocationTimedOut,
     /// A classic member of a KIP-848 group was told to join again, and did not.
     JoinTimedOut,
+    /// An import shows that a member is gone, and not why.
+    MemberGone,
 }
 
 impl Cause {
@@ -111,6 +117,7 @@ impl Cause {
             Self::AssignorChanged => "another assignor won the vote".to_owned(),
             Self::RevocationTimedOut => format!("{who} did not revoke in time"),
             Self::JoinTimedOut => format!("{who} did not join again in time"),
+            Self::MemberGone => format!("{who} dropped out"),
             Self::Unknown => "the cause is unknown".to_owned(),
         }
     }
@@ -142,6 +149,10 @@ impl Cause {
             Trigger::MemberRemoved(Removal::Evicted) => Self::MemberEvicted,
             Trigger::MemberRemoved(Removal::MissedRevocation) => Self::RevocationTimedOut,
             Trigger::MemberRemoved(Removal::MissedJoin) => Self::JoinTimedOut,
+            Trigger::MemberRemoved(Removal::Unknown) => match consumer.and_then(|c| c.leaving) {
+                Some(LeaveReason::PollIntervalExceeded) => Self::PollIntervalExceeded,
+                _ => Self::MemberGone,
+            },
             Trigger::SubscriptionChanged => Self::SubscriptionChanged,
             Trigger::TopicsChanged => Self::TopicsChanged,
             Trigger::PatternsResolved => Self::PatternsResolved,
@@ -168,6 +179,7 @@ impl Cause {
 pub(crate) struct RebalanceLog {
     pub rebalances: Vec<Rebalance>,
     pub open: Option<Start>,
+    pub emptyings: Vec<(i32, Start)>,
     /// Whom the rebalance was waiting for when the current step began.
     awaited: Option<String>,
 }
@@ -207,7 +219,8 @@ impl RebalanceLog {
             }
             GroupEvent::JoinCompleted { generation, protocol, members, .. } => {
                 let start = self.open.take();
-                if members.is_empty() {
+                if now.state == Some(GroupState::Empty) {
+                    self.emptyings.extend(start.map(|start| (*generation, start)));
                     return;
                 }
                 self.rebalances.push(Rebalance {
@@ -225,6 +238,8 @@ impl RebalanceLog {
                     waited_for: self.awaited.take(),
                     members: members.clone(),
                     moved: 0,
+                    gaps: Gaps::default(),
+                    member_count: None,
                 });
             }
             GroupEvent::Stabilized { generation } => {
@@ -279,6 +294,8 @@ impl RebalanceLog {
                     waited_for_old_process: false,
                     members: now.members.iter().map(|member| member.id.clone()).collect(),
                     moved: 0,
+                    gaps: Gaps::default(),
+                    member_count: None,
                 });
             }
             ConsumerGroupEvent::TargetComputed { assignor, .. } => {

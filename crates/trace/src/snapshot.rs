@@ -273,7 +273,7 @@ impl Snapshot {
 
     fn apply_group_event(&mut self, event: &GroupEvent, step: &Step) {
         // A new id is the sender's, which is how ids get their names.
-        let sender = step.message().map(|message| message.client);
+        let sender = step.client().filter(|_| step.happening().is_none());
         match event {
             GroupEvent::Created => self.reset(Some(GroupState::Empty), 0),
             GroupEvent::Unloaded if self.is_kip848() => {
@@ -328,15 +328,17 @@ impl Snapshot {
             }
             GroupEvent::SyncParked { member_id } => self.park(member_id, ApiKey::SYNC_GROUP),
             GroupEvent::JoinCompleted { generation, protocol, leader, members, .. } => {
-                let state = match members.is_empty() {
-                    true => GroupState::Empty,
-                    false => GroupState::CompletingRebalance,
+                let state = match step.leaves_members(*generation, members) {
+                    true => GroupState::CompletingRebalance,
+                    false => GroupState::Empty,
                 };
                 let pending = std::mem::take(&mut self.pending);
                 let known = std::mem::take(&mut self.members);
                 self.reset(Some(state), *generation);
                 // A trace that starts part of the way in learns the members here.
-                self.members = match known.len() == members.len() {
+                let listed: SortedSet<String> = members.iter().cloned().collect();
+                let are_known = known.iter().all(|member| listed.contains(&member.id));
+                self.members = match are_known && known.len() == members.len() {
                     true => known.iter().map(|member| self.member(&member.id)).collect(),
                     false => members.iter().map(|id| self.member(id)).collect(),
                 };

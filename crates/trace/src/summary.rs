@@ -4,7 +4,7 @@ use groupscope_events::{Millis, Partitions};
 use groupscope_sorted::SortedMap;
 use serde::Serialize;
 
-use crate::{Analysis, Cause, CommitCounts, Fate, Finding, Flow, Rebalance, Records, Trace, words};
+use crate::{Analysis, Cause, CommitCounts, Fate, Finding, Flow, Gaps, Origin, Rebalance, Records, Trace, words};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -44,6 +44,12 @@ pub struct RebalanceRow {
     waited_for_old_process: bool,
     pub members: Vec<String>,
     pub moved: Option<u64>,
+    /// What an import does not show, which tells "unknown" from "nobody" and "never".
+    #[serde(skip)]
+    pub gaps: Gaps,
+    /// `None` if an import does not say. `members` may list fewer.
+    #[serde(skip)]
+    pub member_count: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -53,6 +59,9 @@ pub struct InProgress {
     pub cause: Cause,
     pub trigger: Option<String>,
     pub waiting_for: Vec<String>,
+    /// Whether an import leaves unknown whom it waits for.
+    #[serde(skip)]
+    pub is_wait_unknown: bool,
 }
 
 /// A reply with an error code that reached its consumer.
@@ -79,23 +88,32 @@ pub struct Totals {
 impl Summary {
     pub fn new(trace: &Trace, analysis: &Analysis) -> Self {
         let end = analysis.latest();
-        let ownership = Some(analysis.ownership()).filter(|_| shows_ownership(analysis));
-        let running = end.consumers.iter().filter(|(_, consumer)| consumer.is_running());
+        let ownership = Some(analysis.ownership()).filter(|_| analysis.shows_ownership(trace));
+        let running = end.consumers.iter().filter(|(client, consumer)| {
+            consumer.is_running() && (trace.origin.is_none() || analysis.is_heard(**client))
+        });
+        let rebalances: Vec<RebalanceRow> = (analysis.rebalances().iter())
+            .map(|rebalance| RebalanceRow::new(trace, analysis, rebalance))
+            .collect();
+        let moved = match trace.origin {
+            None => ownership.map(|it| it.moved(trace.end_ms)),
+            Some(_) if rebalances.is_empty() => None,
+            Some(_) => rebalances.iter().map(|row| row.moved).sum(),
+        };
+        let timed = ownership.filter(|_| !trace.is_untimed);
         let flow = Flow::new(trace, end.group);
         let records = Records::new(trace, analysis, &flow);
         Self {
             group: trace.groups.get(end.group.0).cloned().unwrap_or_default(),
-            rebalances: (analysis.rebalances().iter())
-                .map(|rebalance| RebalanceRow::new(trace, analysis, rebalance))
-                .collect(),
+            rebalances,
             in_progress: InProgress::of(trace, analysis),
             errors: errors(trace, analysis),
             assignment: running
                 .map(|(client, consumer)| (trace.name(*client).to_owned(), consumer.owned.clone()))
                 .collect(),
             totals: Totals {
-                moved: ownership.map(|it| it.moved(trace.end_ms)),
-                unread_partition_ms: ownership.map(|it| it.unread_partition_ms(trace.end_ms)),
+                moved,
+                unread_partition_ms: timed.map(|it| it.unread_partition_ms(trace.end_ms)),
                 duplicates: records.as_ref().map(|it| it.duplicates),
                 lost: records.as_ref().map(|it| it.lost),
             },
@@ -108,30 +126,63 @@ impl Summary {
 
 impl RebalanceRow {
     pub fn new(trace: &Trace, analysis: &Analysis, rebalance: &Rebalance) -> Self {
-        let row = Self::named(rebalance, &|id| analysis.name_of(trace, id).to_owned());
-        Self { moved: shows_ownership(analysis).then_some(rebalance.moved), ..row }
+        let mut row = Self::named(rebalance, &|id| analysis.name_of(trace, id).to_owned());
+        let shows_moves = match trace.origin {
+            None => analysis.shows_ownership(trace),
+            Some(_) => !rebalance.gaps.moved,
+        };
+        row.moved = shows_moves.then_some(rebalance.moved);
+        if trace.is_untimed {
+            (row.started_ms, row.joined_ms, row.completed_ms) = (None, None, None);
+            (row.gaps.start, row.gaps.end) = (true, true);
+        }
+        row
     }
 
     pub(crate) fn named(rebalance: &Rebalance, name_of: &dyn Fn(&str) -> String) -> Self {
         let name = |id: &String| name_of(id);
         let mut members: Vec<String> = rebalance.members.iter().map(name).collect();
         groupscope_sorted::sort(&mut members);
-        let start = rebalance.start.as_ref();
+        let (start, gaps) = (rebalance.start.as_ref(), rebalance.gaps);
+        let listed = (!gaps.members).then_some(members.len());
         Self {
             generation: rebalance.generation,
             is_kip848: rebalance.is_kip848,
             is_running: rebalance.is_running(),
             protocol: rebalance.protocol.clone(),
-            started_ms: start.map(|start| start.at_ms),
+            started_ms: start.filter(|_| !gaps.start).map(|start| start.at_ms),
             joined_ms: (!rebalance.is_kip848).then_some(rebalance.joined_ms),
-            completed_ms: rebalance.completed_ms,
+            completed_ms: rebalance.completed_ms.filter(|_| !gaps.end),
             cause: start.map_or(Cause::Unknown, |start| start.cause),
             trigger: start.and_then(|start| start.trigger.as_ref()).map(name),
             waited_for: rebalance.waited_for.as_ref().map(name),
             waited_for_old_process: rebalance.waited_for_old_process,
             members,
             moved: None,
+            gaps,
+            member_count: rebalance.member_count.or(listed),
         }
+    }
+
+    /// How long it took, or `unknown`. `None` if it never finished.
+    pub fn took(&self) -> Option<String> {
+        match self.started_ms.zip(self.completed_ms) {
+            Some((start, end)) => Some(words::span(end.saturating_sub(start))),
+            None if self.gaps.end || (self.gaps.start && self.completed_ms.is_some()) => {
+                Some(words::UNKNOWN.to_owned())
+            }
+            None => None,
+        }
+    }
+
+    /// As [`Self::laggard`], but `unknown` where an import does not show it.
+    pub fn wait(&self) -> Option<String> {
+        self.laggard().or_else(|| self.gaps.wait.then(|| words::UNKNOWN.to_owned()))
+    }
+
+    /// How many members it had, or `unknown`.
+    pub fn size(&self) -> String {
+        self.member_count.map_or_else(|| words::UNKNOWN.to_owned(), |count| count.to_string())
     }
 
     /// Whom it waited for, such as "b" or "the old b".
@@ -150,16 +201,18 @@ impl InProgress {
     pub fn of(trace: &Trace, analysis: &Analysis) -> Option<Self> {
         let start = analysis.open_rebalance()?;
         let name = |id: &String| analysis.name_of(trace, id).to_owned();
+        let sees_everyone = match trace.origin {
+            None => true,
+            Some(Origin::Frames) => analysis.rebalances().last().is_some_and(|it| !it.gaps.members),
+            Some(Origin::Logs) => false,
+        };
+        let waiting = if sees_everyone { analysis.latest().waiting_for() } else { Vec::new() };
         Some(Self {
             started_ms: start.at_ms,
             cause: start.cause,
             trigger: start.trigger.as_ref().map(name),
-            waiting_for: analysis
-                .latest()
-                .waiting_for()
-                .iter()
-                .map(|member| name(&member.id))
-                .collect(),
+            waiting_for: waiting.iter().map(|member| name(&member.id)).collect(),
+            is_wait_unknown: trace.origin.is_some() && waiting.is_empty(),
         })
     }
 
@@ -171,16 +224,11 @@ impl InProgress {
     /// Such as "still waiting for b".
     pub fn outlook(&self) -> String {
         match self.waiting_for.as_slice() {
+            [] if self.is_wait_unknown => "not seen to end".to_owned(),
             [] => "still in its initial delay".to_owned(),
             names => format!("still waiting for {}", words::list(names)),
         }
     }
-}
-
-/// Ownership comes from the consumers' own events, which a broker's view of a group lacks.
-fn shows_ownership(analysis: &Analysis) -> bool {
-    let end = analysis.latest();
-    !end.consumers.is_empty() || end.state.is_none()
 }
 
 fn errors(trace: &Trace, analysis: &Analysis) -> Vec<ErrorRow> {

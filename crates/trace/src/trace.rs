@@ -3,7 +3,7 @@
 use std::hash::Hasher;
 use std::sync::Arc;
 
-use groupscope_events::{ConsumerGroupEvent, GroupEvent, MemberEvent, Millis, Phase, Rate};
+use groupscope_events::{ConsumerGroupEvent, Detail, GroupEvent, MemberEvent, Millis, Phase, Rate};
 use groupscope_sorted::SortedMap;
 use groupscope_wire::inspect::{self, Context, Inspection};
 use groupscope_wire::{
@@ -27,9 +27,32 @@ pub struct Trace {
     /// worked out from its frames.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_observed: bool,
+    /// What it was read from, if it shows only what that happened to hold.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// Whether its source has no clock, so that its times give the order of steps and no more.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_untimed: bool,
+}
+
+/// What an imported trace was read from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// A capture or pasted bytes. What the coordinator did is worked out from its replies.
+    Frames,
+    /// Log lines. A step from a broker's line is a [`Stimulus::Broker`], and one from a client's a
+    /// [`Stimulus::Client`], or a [`Message`] without bytes where it reports an error in a reply.
+    Logs,
 }
 
 impl Trace {
+    /// An empty trace, for an importer to fill.
+    pub fn imported(origin: Origin) -> Self {
+        Self { is_observed: true, origin: Some(origin), ..Self::default() }
+    }
+
     pub fn name(&self, client: ClientId) -> &str {
         self.clients.get(client.0).map_or("an unknown client", |client| &client.name)
     }
@@ -125,6 +148,29 @@ impl Step {
                         | Change::Member(_, MemberEvent::PhaseChanged(Phase::Closed))
                 )
             })
+    }
+
+    /// Whether this event of the step gives its group a generation with members, or a new epoch.
+    #[doc(hidden)]
+    pub fn makes_a_rebalance(&self, event: &GroupEvent) -> bool {
+        match event {
+            GroupEvent::JoinCompleted { generation, members, .. } => {
+                self.leaves_members(*generation, members)
+            }
+            _ => matches!(event, GroupEvent::Consumer(ConsumerGroupEvent::EpochRaised { .. })),
+        }
+    }
+
+    /// Whether a join phase that ends in this step leaves members, which a log may not name.
+    pub(crate) fn leaves_members(&self, of: i32, listed: &[String]) -> bool {
+        let has_others = |change: &Change| {
+            matches!(
+                change,
+                Change::Group(_, GroupEvent::Shown { generation, detail: Detail::SomeMembers { count } })
+                    if *generation == of && *count != Some(0)
+            )
+        };
+        !listed.is_empty() || self.changes.iter().any(has_others)
     }
 
     pub(crate) fn group_events(&self, of: GroupId) -> impl Iterator<Item = &GroupEvent> {

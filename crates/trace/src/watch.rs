@@ -3,7 +3,7 @@
 use groupscope_events::{ConsumerGroupEvent, GroupEvent, Millis};
 
 use crate::rebalance::RebalanceLog;
-use crate::{Change, GroupId, Rebalance, RebalanceRow, Snapshot, Step, Trace, words};
+use crate::{Change, Gaps, GroupId, Rebalance, RebalanceRow, Snapshot, Step, Trace, words};
 
 /// A group's present state and its running rebalance. Unlike an [`Analysis`](crate::Analysis), it
 /// does not grow with the trace, and it outlives steps that are dropped.
@@ -56,6 +56,7 @@ impl Watch {
     fn follow(&mut self, trace: &Trace, at_ms: Millis, event: &GroupEvent) -> Option<RebalanceRow> {
         let start = self.log.open.clone();
         self.log.record(0, at_ms, event, &self.now);
+        self.log.emptyings.clear();
         let overtaken = self.take_ended_epoch(trace);
         match event {
             GroupEvent::Consumer(ConsumerGroupEvent::EpochRaised { member_id, .. }) => {
@@ -81,6 +82,8 @@ impl Watch {
                     waited_for_old_process: false,
                     members: Vec::new(),
                     moved: 0,
+                    gaps: Gaps::default(),
+                    member_count: None,
                 });
                 self.unassigned =
                     Some(RebalanceRow::named(&rebalance, &|id| self.name_of(trace, id)));

@@ -5,6 +5,9 @@ use groupscope_events::{Millis, Partitions};
 /// Longer lists end in "and 12 more".
 const MAX_LISTED: usize = 6;
 
+/// What stands wherever an import does not show something.
+pub const UNKNOWN: &str = "unknown";
+
 /// A moment, such as `20.003 s`.
 pub fn time(at_ms: Millis) -> String {
     format!("{}.{:03} s", at_ms / 1000, at_ms % 1000)
@@ -71,7 +74,8 @@ pub fn ranges(numbers: &[i32]) -> String {
 }
 
 /// A member id with its UUID cut to four digits: `c-7f3a…`.
-pub(crate) fn short_id(member_id: &str) -> String {
+#[doc(hidden)]
+pub fn short_id(member_id: &str) -> String {
     const UUID_TAIL: usize = 32;
     let kept = member_id.len().checked_sub(UUID_TAIL).and_then(|end| member_id.get(..end));
     kept.filter(|kept| kept.len() > 4)

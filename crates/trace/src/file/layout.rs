@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Extent, FileError, MAX_FILE_BYTES, Saved};
 use crate::trace::DirectionDef;
-use crate::{Change, Client, ClientId, Fate, Happening, Message, Step, Stimulus, Trace};
+use crate::{Change, Client, ClientId, Fate, Happening, Message, Origin, Step, Stimulus, Trace};
 
 const VERSION: u64 = 1;
 
@@ -25,6 +25,10 @@ pub(super) struct Document {
     began_unix_ms: Option<u64>,
     is_trimmed: bool,
     is_observed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origin: Option<Origin>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_untimed: bool,
     end_ms: Millis,
     groups: Vec<String>,
     clients: Vec<Client>,
@@ -89,6 +93,8 @@ impl Document {
             began_unix_ms: *began_unix_ms,
             is_trimmed: *is_trimmed,
             is_observed: trace.is_observed,
+            origin: trace.origin,
+            is_untimed: trace.is_untimed,
             end_ms: trace.end_ms,
             groups: trace.groups.clone(),
             clients: trace.clients.clone(),
@@ -143,7 +149,8 @@ impl Document {
         for stored in self.steps {
             steps.push(stored.into_step().map_err(|cause| FileError::at_step(steps.len(), cause))?);
         }
-        let trace = Trace { groups, clients, steps, end_ms, is_observed };
+        let (origin, is_untimed) = (self.origin, self.is_untimed);
+        let trace = Trace { groups, clients, steps, end_ms, is_observed, origin, is_untimed };
         Ok(Saved { trace, began_unix_ms, is_trimmed })
     }
 }
