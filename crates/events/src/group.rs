@@ -132,6 +132,8 @@ pub enum Detail {
     WaitedFor { member_id: Option<String> },
     /// Whom it waited for is not shown.
     WaitUnknown,
+    /// What changed hands is not shown, whatever the members' own events suggest.
+    MovesUnknown,
     /// All that every member is to own in this generation, by member id.
     Assignment(Vec<(String, Partitions)>),
 }

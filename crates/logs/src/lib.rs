@@ -1,5 +1,9 @@
 //! Pasted logs and tables into facts and layouts.
 
+mod tables;
+
+pub use tables::{GroupLayout, PartitionRow, TableMember};
+
 /// One line of a paste, with whatever wrapped it taken off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Line<'a> {
@@ -13,6 +17,7 @@ pub struct Line<'a> {
 #[non_exhaustive]
 pub struct Reading {
     pub entries: Vec<Entry>,
+    pub layouts: Vec<GroupLayout>,
     /// The kinds of log and table that were found, in words for the user.
     pub forms: Vec<&'static str>,
     pub notes: Vec<String>,

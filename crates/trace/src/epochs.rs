@@ -78,7 +78,8 @@ impl Snapshot {
             }
             ConsumerGroupEvent::EpochRaised { epoch, .. } => self.generation = *epoch,
             ConsumerGroupEvent::TargetComputed { epoch, assignor, targets } => {
-                (self.target_epoch, self.protocol) = (Some(*epoch), Some(assignor.clone()));
+                self.target_epoch = Some(*epoch);
+                self.protocol = Some(assignor.clone()).filter(|it| !it.is_empty());
                 for (member_id, target) in targets {
                     if let Some(standing) = self.standing_mut(member_id) {
                         standing.target.clone_from(target);

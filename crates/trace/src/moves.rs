@@ -39,6 +39,8 @@ pub(crate) struct Gains {
     stated: Option<Vec<(usize, Owner, Partitions)>>,
     is_whole: bool,
     last_step: usize,
+    /// Whether the importer says that some are missing.
+    pub is_doubted: bool,
     /// Whether the group has had no members before.
     pub is_first: bool,
     /// Whether generations before this one are missing from the trace.
@@ -92,8 +94,10 @@ impl Gains {
             let consumer = end.client_of(id).and_then(|client| end.consumers.get(&client));
             consumer.is_none_or(|it| it.shows_partitions())
         };
+        let shows_partitions = members.iter().all(shows_partitions);
         self.is_whole =
-            (is_all_taken || self.stated.is_some()) && members.iter().all(shows_partitions);
+            (is_all_taken || self.stated.is_some()) && shows_partitions && !self.is_doubted;
+        self.is_first &= shows_partitions;
     }
 
     pub(crate) fn until_step(&mut self, step: usize) {

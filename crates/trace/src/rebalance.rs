@@ -5,7 +5,7 @@ use groupscope_events::{
 };
 use serde::Serialize;
 
-use crate::{Gaps, Member, Snapshot, Step};
+use crate::{Gaps, Happening, Member, Snapshot, Step};
 
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -186,6 +186,9 @@ pub(crate) struct RebalanceLog {
 
 impl RebalanceLog {
     pub(crate) fn begin_step(&mut self, step: &Step, before: &Snapshot) {
+        if let Some(Happening::Resumed { .. }) = step.happening() {
+            self.open = None;
+        }
         let mut events = step.group_events(before.group);
         if before.is_kip848() {
             self.awaited = events.find_map(|event| match event {
@@ -300,7 +303,7 @@ impl RebalanceLog {
             }
             ConsumerGroupEvent::TargetComputed { assignor, .. } => {
                 if let Some(rebalance) = self.running() {
-                    rebalance.protocol = Some(assignor.clone());
+                    rebalance.protocol = Some(assignor.clone()).filter(|it| !it.is_empty());
                 }
             }
             ConsumerGroupEvent::Adopted { epoch, .. } => {

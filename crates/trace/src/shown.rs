@@ -134,7 +134,9 @@ impl<'a> Review<'a> {
                     };
                     let expiry = expiry.filter(is_prompt);
                     self.begin(index, step, *generation, expiry);
-                } else if self.generation.is_none_or(|last| last.checked_add(1) == Some(*generation))
+                } else if self
+                    .generation
+                    .is_none_or(|last| last.checked_add(1) == Some(*generation))
                 {
                     // After a jump the count stays behind, so that the next one shows the gap.
                     self.generation = Some(*generation);
@@ -164,7 +166,13 @@ impl<'a> Review<'a> {
         }
     }
 
-    fn begin(&mut self, index: usize, step: &Step, generation: i32, expiry: Option<(usize, &String)>) {
+    fn begin(
+        &mut self,
+        index: usize,
+        step: &Step,
+        generation: i32,
+        expiry: Option<(usize, &String)>,
+    ) {
         let Some(rebalance) = self.rebalances.get(self.seen.len()) else { return };
         let mut seen = Seen::default();
         seen.sighting.joined_step = index;
@@ -203,6 +211,7 @@ impl<'a> Review<'a> {
                 seen.sighting.waited_step.get_or_insert(index);
             }
             Detail::WaitUnknown => (rebalance.gaps.wait, seen.is_wait_stated) = (true, true),
+            Detail::MovesUnknown => seen.gains.is_doubted = true,
             Detail::Assignment(shares) => seen.gains.state(index, shares, self.end),
             _ => {}
         }

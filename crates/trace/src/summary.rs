@@ -4,7 +4,10 @@ use groupscope_events::{Millis, Partitions};
 use groupscope_sorted::SortedMap;
 use serde::Serialize;
 
-use crate::{Analysis, Cause, CommitCounts, Fate, Finding, Flow, Gaps, Origin, Rebalance, Records, Trace, words};
+use crate::{
+    Analysis, Cause, CommitCounts, Fate, Finding, Flow, Gaps, Origin, Rebalance, Records, Trace,
+    words,
+};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]

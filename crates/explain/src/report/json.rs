@@ -238,7 +238,8 @@ impl Report<'_> {
         let mut refusals = Vec::new();
         for (index, step) in trace.steps.iter().enumerate() {
             now.apply(trace, step);
-            let reply = step.message().filter(|it| it.error.is_error() && it.fate == Fate::Delivered);
+            let reply =
+                step.message().filter(|it| it.error.is_error() && it.fate == Fate::Delivered);
             let is_ours = |client: usize| {
                 trace.clients.get(client).is_some_and(|it| it.group == Some(self.group))
             };
