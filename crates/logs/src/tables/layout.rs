@@ -16,6 +16,8 @@ pub struct GroupLayout {
     pub state: Option<String>,
     /// The tool said that the group was rebalancing, when a classic group shows no owners.
     pub is_rebalancing: bool,
+    /// Rows are or may be missing, as after `grep`.
+    pub is_partial: bool,
     pub assignor: Option<String>,
     pub is_kip848: Option<bool>,
     pub coordinator: Option<i32>,
@@ -27,7 +29,9 @@ pub struct GroupLayout {
     pub topics: SortedMap<String, i32>,
     /// The topics whose count is stated. The others may have more partitions.
     pub counted_topics: Vec<String>,
+    /// In the order of their ids.
     pub members: Vec<TableMember>,
+    /// By topic and partition.
     pub offsets: Vec<PartitionRow>,
 }
 
