@@ -3,6 +3,8 @@
 mod tables;
 
 pub use tables::{GroupLayout, PartitionRow, TableMember};
+#[doc(hidden)]
+pub use tables::{is_bare_member_id, member_id_stem};
 
 /// One line of a paste, with whatever wrapped it taken off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,6 +19,7 @@ pub struct Line<'a> {
 #[non_exhaustive]
 pub struct Reading {
     pub entries: Vec<Entry>,
+    /// One for each group and moment that tables show.
     pub layouts: Vec<GroupLayout>,
     /// The kinds of log and table that were found, in words for the user.
     pub forms: Vec<&'static str>,
@@ -44,6 +47,9 @@ pub struct Problem {
 pub const MAX_BYTES: usize = 128 << 20;
 
 /// Reads text that has LF line ends. Lines that it does not know are passed over.
-pub fn read(_text: &str) -> Reading {
-    Reading::default()
+pub fn read(text: &str) -> Reading {
+    let lines: Vec<_> = (1..).zip(text.lines()).map(|(number, text)| Line { number, text }).collect();
+    let mut reading = Reading::default();
+    tables::read(&lines, &mut reading);
+    reading
 }

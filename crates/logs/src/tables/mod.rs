@@ -7,7 +7,6 @@ mod remarks;
 mod row;
 mod scan;
 
-#[doc(hidden)]
 pub use columns::{is_bare_member_id, member_id_stem};
 use groupscope_sorted::SortedMap;
 pub use layout::{GroupLayout, PartitionRow, TableMember};

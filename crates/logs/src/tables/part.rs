@@ -252,7 +252,7 @@ impl Part {
         }
         for mut member in self.members.into_values() {
             let own = held.remove(member.member_id.as_str()).unwrap_or_default();
-            let (shown, stated) = (own.values().map(Vec::len).sum(), member.partition_count);
+            let (shown, stated) = (own.values().map(Vec::len).sum::<usize>(), member.partition_count);
             let is_nameless = member.assignment.is_some();
             member.assignment = Some(own).filter(|_| shown > 0 || stated == Some(0));
             let cause = match stated {
