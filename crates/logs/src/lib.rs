@@ -48,7 +48,8 @@ pub const MAX_BYTES: usize = 128 << 20;
 
 /// Reads text that has LF line ends. Lines that it does not know are passed over.
 pub fn read(text: &str) -> Reading {
-    let lines: Vec<_> = (1..).zip(text.lines()).map(|(number, text)| Line { number, text }).collect();
+    let lines: Vec<_> =
+        (1..).zip(text.lines()).map(|(number, text)| Line { number, text }).collect();
     let mut reading = Reading::default();
     tables::read(&lines, &mut reading);
     reading

@@ -39,7 +39,8 @@ pub(crate) fn read(lines: &[Line], into: &mut Reading) {
     }
     groupscope_sorted::sort_by(&mut problems, |a, b| a.line.cmp(&b.line));
     if problems.len() > MAX_REMARKS {
-        let cause = format!("{} more problems with tables start here", problems.len() - MAX_REMARKS);
+        let cause =
+            format!("{} more problems with tables start here", problems.len() - MAX_REMARKS);
         problems.truncate(MAX_REMARKS + 1);
         problems[MAX_REMARKS].cause = cause;
     }

@@ -32,7 +32,9 @@ impl Part {
     pub(super) fn repeats(&self, kind: Kind, row: &Row) -> bool {
         match kind {
             Kind::Offsets => key(row).is_some_and(|it| self.rows.contains_key(&it)),
-            Kind::Members => row.get(Column::Member).is_some_and(|it| self.members.contains_key(it)),
+            Kind::Members => {
+                row.get(Column::Member).is_some_and(|it| self.members.contains_key(it))
+            }
             Kind::State => self.layout.state.is_some(),
         }
     }
@@ -252,7 +254,8 @@ impl Part {
         }
         for mut member in self.members.into_values() {
             let own = held.remove(member.member_id.as_str()).unwrap_or_default();
-            let (shown, stated) = (own.values().map(Vec::len).sum::<usize>(), member.partition_count);
+            let (shown, stated) =
+                (own.values().map(Vec::len).sum::<usize>(), member.partition_count);
             let is_nameless = member.assignment.is_some();
             member.assignment = Some(own).filter(|_| shown > 0 || stated == Some(0));
             let cause = match stated {

@@ -5,7 +5,10 @@ use super::columns::{Column, RPK_KEYS, is_gap};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Remark<'a> {
     /// A command line. A filter after it may have taken rows out.
-    Prompt { group: Option<&'a str>, is_filtered: bool },
+    Prompt {
+        group: Option<&'a str>,
+        is_filtered: bool,
+    },
     Said(Notice, &'a str),
     RpkKey(Column, &'a str),
     TopicCount(&'a str, &'a str),
@@ -45,7 +48,8 @@ const FILLERS: [&str; 4] =
 
 pub(super) fn read(line: &str) -> Option<Remark<'_>> {
     let line = line.trim();
-    if matches!(line.trim_matches(['[', ']', '(', ')']), "..." | "...." | "....." | "......" | "…") {
+    if matches!(line.trim_matches(['[', ']', '(', ')']), "..." | "...." | "....." | "......" | "…")
+    {
         return Some(Remark::Ellipsis);
     }
     let is_rule = line.chars().all(|it| is_gap(it) || "-=:+".contains(it));
@@ -63,7 +67,8 @@ fn notice(line: &str) -> Option<Remark<'_>> {
 }
 
 fn kcat(line: &str) -> Option<Remark<'_>> {
-    let (topic, rest) = line.strip_prefix("topic")?.trim_start().strip_prefix('"')?.split_once('"')?;
+    let (topic, rest) =
+        line.strip_prefix("topic")?.trim_start().strip_prefix('"')?.split_once('"')?;
     let mut words = rest.split_whitespace();
     let (with, count, unit) = (words.next()?, words.next()?, words.next()?);
     (with == "with" && unit.starts_with("partitions")).then_some(Remark::TopicCount(topic, count))

@@ -113,10 +113,14 @@ impl Scan {
             Remark::Said(notice, group) => {
                 self.found(KAFKA);
                 match notice {
-                    Notice::Missing => self.problem(line, format!("the tool found no group {group}")),
+                    Notice::Missing => {
+                        self.problem(line, format!("the tool found no group {group}"))
+                    }
                     Notice::MissingOrRebalancing => self.problem(
                         line,
-                        format!("this old tool cannot tell whether {group} exists or is rebalancing"),
+                        format!(
+                            "this old tool cannot tell whether {group} exists or is rebalancing"
+                        ),
                     ),
                     _ => output.notices.push((line, notice, group)),
                 }
@@ -137,7 +141,9 @@ impl Scan {
             Remark::TopicCount(topic, count) => {
                 self.found(KCAT);
                 match count.parse().ok().filter(|it| (0..=MAX_PARTITION + 1).contains(it)) {
-                    Some(0) => self.problem(line, format!("the broker listed no partitions of {topic}")),
+                    Some(0) => {
+                        self.problem(line, format!("the broker listed no partitions of {topic}"))
+                    }
                     Some(count) => drop(self.counts.insert(topic.to_owned(), (count, line))),
                     None => self.problem(
                         line,
@@ -201,15 +207,18 @@ impl Scan {
         if row.is_ambiguous {
             let cause = match header_line {
                 0 => "the row fits more than one table; paste its header too",
-                _ => "a blank cell or an id with spaces makes the row fit in two ways; paste it \
-                      with the tool's own spacing",
+                _ => {
+                    "a blank cell or an id with spaces makes the row fit in two ways; paste it \
+                      with the tool's own spacing"
+                }
             };
             return self.refuse(output, line.number, cause.to_owned());
         }
         self.rows += 1;
         if self.rows > MAX_ROWS {
             if self.rows == MAX_ROWS + 1 {
-                let cause = format!("tables may have {MAX_ROWS} rows in all; the rest are left out");
+                let cause =
+                    format!("tables may have {MAX_ROWS} rows in all; the rest are left out");
                 self.refuse(output, line.number, cause);
             }
             return;
@@ -324,7 +333,8 @@ fn may_be_row(line: &str) -> bool {
     let mut numbers = 0;
     line.split(is_gap).filter(|it| !it.is_empty()).take(8).any(|word| {
         let bare = word.trim_end_matches(',');
-        let is_number = bare == "unknown" || bare.bytes().all(|it| it.is_ascii_digit() || it == b'-');
+        let is_number =
+            bare == "unknown" || bare.bytes().all(|it| it.is_ascii_digit() || it == b'-');
         numbers = if is_number { numbers + 1 } else { 0 };
         let is_id = word.starts_with('(') && super::columns::coordinator(word).is_some();
         numbers == 3 || word.starts_with('/') || is_id
