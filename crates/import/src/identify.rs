@@ -141,7 +141,7 @@ fn side(piece: &Piece<'_>, is_opposite: bool) -> Side {
 }
 
 /// Gives the frame what its connection has shown of the group's protocol, and learns from it.
-fn carry_protocol(frame: &mut PastedFrame, known: &mut Protocol) {
+pub(crate) fn carry_protocol(frame: &mut PastedFrame, known: &mut Protocol) {
     let api = match frame.reading {
         Reading::Request => request_kind(&frame.bytes).map(|(api, _)| api),
         Reading::Response { api, .. } => Some(api),

@@ -9,6 +9,7 @@
 //! # Ok::<(), groupscope_import::ImportError>(())
 //! ```
 
+pub mod capture;
 mod error;
 mod fit;
 mod forms;

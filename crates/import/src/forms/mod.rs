@@ -1,7 +1,7 @@
 //! The ways in which bytes are written as text.
 
 mod hex;
-mod packet;
+pub(crate) mod packet;
 mod stream;
 mod tcpdump;
 
