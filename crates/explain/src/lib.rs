@@ -9,6 +9,7 @@ mod incident;
 mod input;
 mod intake;
 mod join;
+mod layouts;
 mod report;
 mod sniff;
 

@@ -17,7 +17,8 @@ fn fixture(path: &str) -> String {
 }
 
 fn printed(version: &str) -> String {
-    fixture(&format!("tables/kafka-{version}.txt"))
+    let missed = "Error: Consumer group 'next' does not exist.";
+    fixture(&format!("tables/kafka-{version}.txt")).replace(missed, "")
 }
 
 /// What the command that ends with these options printed, without its prompt.

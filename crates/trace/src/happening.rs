@@ -1,6 +1,6 @@
 //! What befalls a client or the cluster outside the protocol.
 
-use groupscope_events::Millis;
+use groupscope_events::{Millis, Partitions};
 use groupscope_sorted::SortedMap;
 use serde::{Deserialize, Serialize};
 
@@ -83,5 +83,20 @@ pub enum Happening {
     },
     TopicDeleted {
         topic: String,
+    },
+    /// A pasted table shows the group at some moment, which it does not date. As with
+    /// [`Self::Resumed`], the step's changes restate.
+    Tabulated {
+        group: GroupId,
+        /// Whether nothing in it says that a rebalance is under way.
+        is_settled: bool,
+        assignor: Option<String>,
+        /// How many partitions each member holds, by member id, where that is shown.
+        holdings: Vec<(String, u32)>,
+        /// Idle members that it counts and does not name.
+        unnamed_idle: u32,
+        member_count: Option<u32>,
+        /// Partitions without an owner, in topics whose other partitions have one.
+        unowned: Partitions,
     },
 }

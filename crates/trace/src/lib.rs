@@ -54,5 +54,6 @@ pub fn link_deferred() {
 /// Links the code that only imported traces need.
 #[doc(hidden)]
 pub fn link_imports() {
+    findings::tables::link_deferred();
     shown::link_deferred();
 }

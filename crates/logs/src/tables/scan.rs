@@ -113,9 +113,12 @@ impl Scan {
             Remark::Said(notice, group) => {
                 self.found(KAFKA);
                 match notice {
-                    Notice::Missing => {
-                        self.problem(line, format!("the tool found no group {group}"))
-                    }
+                    Notice::Missing => self.problem(
+                        line,
+                        format!(
+                            "the tool found no group {group}; an old one sees no KIP-848 groups"
+                        ),
+                    ),
                     Notice::MissingOrRebalancing => self.problem(
                         line,
                         format!(

@@ -104,6 +104,9 @@ impl Checker<'_> {
             self.group(*group)?;
         }
         match happening {
+            Happening::Tabulated { group, unowned, .. } => {
+                self.group(*group).and(ascending(unowned))
+            }
             Happening::Began { topics, .. } | Happening::TopicsNoticed { topics } => {
                 topics.values().try_for_each(|partitions| partition_count(*partitions))
             }

@@ -178,7 +178,8 @@ impl<'a> Facts<'a> {
         // A tool that comes and goes, or a consumer that stays refused, changes nothing.
         let mut happenings = self.happenings.iter().rev().take_while(|it| it.0 > step);
         let is_news = |it: &&(usize, Option<ClientId>, &Happening)| {
-            !matches!(it.2, Happening::Rollout(_)) && it.1.is_none_or(|it| end.is_member(it))
+            !matches!(it.2, Happening::Rollout(_) | Happening::Tabulated { .. })
+                && it.1.is_none_or(|it| end.is_member(it))
         };
         let step = happenings.find(is_news).map_or(step, |it| it.0);
         let for_ms = self.trace.end_ms.saturating_sub(self.at_ms(step));

@@ -11,6 +11,7 @@ mod instances;
 mod library;
 mod loops;
 mod refusals;
+pub(crate) mod tables;
 mod timeouts;
 mod unowned;
 
@@ -48,6 +49,7 @@ pub(crate) fn with_records(
         found.extend(balance::idle(facts, &rest));
         found.extend(balance::uneven(facts, &rest));
     }
+    tables::add(facts, &mut found);
     groupscope_sorted::sort_by(&mut found, |a, b| a.severity.cmp(&b.severity));
     found
 }

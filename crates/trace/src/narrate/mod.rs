@@ -81,8 +81,12 @@ pub fn narrate(trace: &Trace, index: usize, snapshot: &mut Snapshot) -> Narratio
         Stimulus::Broker(_) | Stimulus::Client(_) => {}
     }
     teller.now.apply_stimulus(trace, step);
-    let is_restated =
-        matches!(step.happening(), Some(Happening::Resumed { .. } | Happening::Recognized { .. }));
+    let is_restated = matches!(
+        step.happening(),
+        Some(
+            Happening::Resumed { .. } | Happening::Recognized { .. } | Happening::Tabulated { .. }
+        )
+    );
     for change in &step.changes {
         match change {
             _ if is_restated => {}

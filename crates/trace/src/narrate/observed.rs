@@ -34,6 +34,10 @@ impl Teller<'_> {
                 "The group is under way".to_owned(),
                 "This is how the group stands. What came before is not in the recording.",
             ),
+            Happening::Tabulated { .. } => (
+                "A table shows the group".to_owned(),
+                "It has no time, and shows neither subscriptions nor how this came about.",
+            ),
             Happening::Disconnected => (
                 format!("{who} hangs up"),
                 &*format!(
