@@ -6,6 +6,7 @@ mod decode;
 mod failure;
 mod input;
 mod output;
+mod pcapng;
 mod run;
 mod scenario;
 mod serve;

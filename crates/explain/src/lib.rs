@@ -5,6 +5,7 @@
 //! [`Incident::report`] gives one row for each rebalance of a group.
 
 mod error;
+mod export;
 mod incident;
 mod input;
 mod intake;
@@ -14,6 +15,7 @@ mod report;
 mod sniff;
 
 pub use error::Error;
+pub use export::pcapng;
 pub use incident::{Incident, Location, Place, Source, Spot};
 pub use input::{Content, Input, Kind, Options};
 pub use intake::Intake;

@@ -14,7 +14,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::{output, scenario};
+use crate::{output, pcapng, scenario};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -32,6 +32,9 @@ pub(crate) struct Arguments {
     /// Print only the summary
     #[arg(long, conflicts_with_all = ["all", "explain"])]
     summary: bool,
+    /// Also write the frames to this file, for Wireshark
+    #[arg(long, value_name = "FILE")]
+    pcapng: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -48,6 +51,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (input, scenario) = scenario::read(&arguments.scenario)?;
     let simulation = Simulation::run(scenario).map_err(|it| scenario::refusal(&input, it))?;
     let trace = simulation.trace();
+    if let Some(path) = &arguments.pcapng {
+        pcapng::save(path, trace, None)?;
+    }
     let analysis = Analysis::new(trace, Simulation::GROUP);
     let summary = simulation.summary(&analysis);
     let (rollouts, judgements) = (simulation.rollouts(), simulation.judge(&analysis));

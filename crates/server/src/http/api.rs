@@ -6,7 +6,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use groupscope_coordinator::GroupView;
 use groupscope_events::GroupState;
 use groupscope_trace::words::count;
@@ -29,6 +29,22 @@ pub(super) type Shared = State<Arc<Server>>;
 #[serde(deny_unknown_fields)]
 pub(super) struct OfGroup {
     group: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Export {
+    group: String,
+    #[serde(default)]
+    format: Format,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    #[default]
+    Json,
+    Pcapng,
 }
 
 #[derive(Deserialize)]
@@ -70,11 +86,18 @@ pub(super) async fn overview(State(server): Shared) -> Json<Overview> {
 
 pub(super) async fn trace(
     State(server): Shared,
-    Query(OfGroup { group }): Query<OfGroup>,
-) -> Answer<impl IntoResponse> {
+    Query(Export { group, format }): Query<Export>,
+) -> Answer<Response> {
     let saved = server.groups().trace(&group);
     let saved = saved.ok_or_else(|| no_trace(&server, &group))?;
-    Ok(json_text(server.unblock(true, move |_| saved.write()).await))
+    if let Format::Json = format {
+        return Ok(json_text(server.unblock(true, move |_| saved.write()).await).into_response());
+    }
+    let write = move |_: &_| groupscope_explain::pcapng(&saved.trace, saved.began_unix_ms);
+    let file = server.unblock(true, write).await.map_err(|error| {
+        Refused::new(StatusCode::CONFLICT, format!("group `{group}`: {}", error.cause))
+    })?;
+    Ok(([(header::CONTENT_TYPE, "application/x-pcapng")], file).into_response())
 }
 
 pub(super) async fn updates(
