@@ -55,5 +55,7 @@ pub fn link_deferred() {
 #[doc(hidden)]
 pub fn link_imports() {
     findings::tables::link_deferred();
+    findings::partial::link_deferred();
+    narrate::imported::link_deferred();
     shown::link_deferred();
 }

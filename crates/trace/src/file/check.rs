@@ -1,7 +1,7 @@
 //! Whether each number in a trace names something that is there, and each count is within its limit.
 
 use groupscope_events::{
-    ConsumerGroupEvent, GroupEvent, MemberEvent, Millis, Partitions, Progress,
+    ConsumerGroupEvent, Detail, GroupEvent, MemberEvent, Millis, Partitions, Progress,
 };
 use groupscope_wire::Direction;
 
@@ -127,6 +127,10 @@ impl Checker<'_> {
                     }
                     GroupEvent::Loaded { members, .. } => {
                         count_within("members", members.len(), MAX_CLIENTS)
+                    }
+                    GroupEvent::Shown { detail: Detail::Assignment(shares), .. } => {
+                        count_within("members", shares.len(), MAX_CLIENTS)?;
+                        shares.iter().try_for_each(|(_, share)| ascending(share))
                     }
                     GroupEvent::Consumer(event) => epoch_event(event),
                     _ => Ok(()),

@@ -3,7 +3,7 @@
 //! A step costs in proportion to the state that it touches, so a small file could ask for hours of
 //! work. This replays the trace, and charges each step before it is taken.
 
-use groupscope_events::{ConsumerGroupEvent, GroupEvent, MemberEvent, Partitions, Standing};
+use groupscope_events::{ConsumerGroupEvent, Detail, GroupEvent, MemberEvent, Partitions, Standing};
 use groupscope_sorted::SortedMap;
 
 use super::{FileError, MAX_PARTITIONS, check};
@@ -85,6 +85,11 @@ impl Replay {
                 4 * self.roll() + everyone + step.changes.len() as u64
             }
             Change::Group(_, GroupEvent::Consumer(event)) => self.cost_of_epoch_event(event),
+            Change::Group(_, GroupEvent::Shown { detail: Detail::Assignment(shares), .. }) => {
+                // Each owner is looked up among the members of its generation.
+                let each = self.largest_generation + everyone;
+                self.generations + shares.iter().map(|it| each + 8 * size(&it.1)).sum::<u64>()
+            }
             Change::Group(..) => self.roll() + self.generations + self.standings(),
             Change::Member(client, MemberEvent::Assigned { partitions, .. }) => {
                 let lookup = self.generations + self.largest_generation + self.roll() + everyone;

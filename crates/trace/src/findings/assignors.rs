@@ -45,7 +45,8 @@ pub(super) fn none_in_common(facts: &Facts) -> Option<Finding> {
     let refusals: Vec<_> = facts.refusals.iter().filter(|it| is_inconsistent(it.1)).collect();
     let &&(step, reply) = refusals.first()?;
     let now = facts.before(reply.request.unwrap_or(step));
-    let newcomer = now.consumers.get(&reply.client)?;
+    let newcomer =
+        now.consumers.get(&reply.client).or_else(|| facts.end.consumers.get(&reply.client))?;
     if is_kept_out_by_policy(&now, reply.client) {
         return None;
     }
@@ -123,10 +124,14 @@ fn tabulate(facts: &Facts, finding: &mut Finding, consumers: &[(ClientId, &Consu
             headings.push(name);
         }
     }
+    if headings.len() == 2 {
+        return;
+    }
     let row = |&(client, it): &(ClientId, &Consumer)| {
         let offered = offers(it);
+        let absent = if offered.is_empty() { words::UNKNOWN } else { "-" };
         let marks =
-            headings[2..].iter().map(|name| if offered.contains(name) { "yes" } else { "-" });
+            headings[2..].iter().map(|name| if offered.contains(name) { "yes" } else { absent });
         let cells = [facts.name(client), Library::of(it).name()].into_iter().chain(marks);
         cells.map(str::to_owned).collect()
     };

@@ -7,7 +7,7 @@ use groupscope_wire::ErrorCode;
 use super::facts::Facts;
 use super::library::{Library, setting};
 use super::{Finding, FindingKind, Severity};
-use crate::{Cause, ClientId, Commit, CommitOutcome, Rebalance, Start, words};
+use crate::{Cause, ClientId, Commit, CommitOutcome, Origin, Rebalance, Start, words};
 
 /// The scenario key that makes librdkafka act as it did before 2.10.0.
 const STALE_COMMIT_BUG: &str = "stale_commit_bug";
@@ -38,7 +38,9 @@ fn meaning(facts: &Facts, commit: &Commit) -> Option<Meaning> {
         ) => Meaning::Retry,
         // The broker checks the member first, so this one is in the generation that it has yet to hear of.
         CommitOutcome::Refused(ErrorCode::ILLEGAL_GENERATION)
-            if commit.sent != Some(-1) && commit.sent <= commit.held =>
+            if commit.sent.is_some_and(|sent| {
+                sent != -1 && commit.held.map_or(facts.trace.origin.is_some(), |held| sent <= held)
+            }) =>
         {
             Meaning::Retry
         }
@@ -103,7 +105,9 @@ impl Failure<'_> {
 
     fn row(&self, facts: &Facts) -> Vec<String> {
         let commit = self.commit;
-        let number = |it: Option<i32>| it.map_or("-".to_owned(), |it| it.to_string());
+        let was_sent = facts.trace.origin.is_some() && commit.outcome != CommitOutcome::Withheld;
+        let absent = if was_sent { words::UNKNOWN } else { "-" };
+        let number = |it: Option<i32>| it.map_or(absent.to_owned(), |it| it.to_string());
         let error = match commit.outcome {
             CommitOutcome::Refused(error) => error.to_string(),
             _ => "refused by the client".to_owned(),
@@ -114,7 +118,7 @@ impl Failure<'_> {
             None => "-".to_owned(),
         };
         let meaning = ["retry", "rejoin", "fatal"][self.meaning as usize].to_owned();
-        let (at, who) = (words::time(commit.at_ms), facts.name(commit.client).to_owned());
+        let (at, who) = (facts.time(commit.at_ms), facts.name(commit.client).to_owned());
         vec![at, who, number(commit.sent), number(commit.held), error, meaning, followed]
     }
 }
@@ -125,8 +129,10 @@ pub(super) fn refused(facts: &Facts) -> Option<Finding> {
     let retriable = || failures.iter().filter(|it| it.meaning == Meaning::Retry);
     let consumer_of = |client: ClientId| facts.end.consumers.get(&client);
     let is_applications = |it: &&Failure| {
-        consumer_of(it.commit.client)
-            .is_some_and(|it| !matches!(setting(it, "commit"), "" | "auto"))
+        // A log does not say whose commit it was, and its reader has seen the error.
+        facts.trace.origin == Some(Origin::Logs)
+            || consumer_of(it.commit.client)
+                .is_some_and(|it| !matches!(setting(it, "commit"), "" | "auto"))
     };
     let worst = (retriable().find(|it| it.is_fatal_to_application))
         .or_else(|| retriable().find(|it| it.extra.is_some()))
@@ -141,6 +147,7 @@ pub(super) fn refused(facts: &Facts) -> Option<Finding> {
     let extras: Vec<&Rebalance> = failures.iter().filter_map(|it| it.extra).collect();
     let all = facts.analysis.rebalances().len();
     finding.say(match extras.len() {
+        0 if facts.trace.origin.is_some() => "The input shows no extra rebalance.".to_owned(),
         0 => "No extra rebalance followed.".to_owned(),
         extra => format!("Failed commits set off {extra} of the group's {all} rebalances."),
     });

@@ -6,8 +6,8 @@ use groupscope_wire::{ApiKey, Direction, Request};
 
 use super::{Evidence, Finding};
 use crate::{
-    Analysis, Change, ClientId, Consumer, Fate, Flow, Happening, Message, Records, RolloutStage,
-    Snapshot, Trace, words,
+    Analysis, Change, ClientId, Consumer, Fate, Flow, Happening, Member, Message, Origin, Rebalance, Records, RolloutStage,
+    Snapshot, Start, Trace, words,
 };
 
 /// A state counts only once it has lasted this long.
@@ -99,9 +99,51 @@ impl<'a> Facts<'a> {
 
     /// Adds a sentence that begins with the step's time.
     pub(super) fn cite(&self, finding: &mut Finding, step: usize, clause: &str) {
-        let at_ms = self.at_ms(step);
-        let text = format!("At {}, {clause}", words::time(at_ms));
-        finding.evidence.push(Evidence { text, step: Some(step), at_ms: Some(at_ms) });
+        let at_ms = Some(self.at_ms(step)).filter(|_| !self.trace.is_untimed);
+        let text = match at_ms {
+            Some(at_ms) => format!("At {}, {clause}", words::time(at_ms)),
+            None => format!("At an unknown time, {clause}"),
+        };
+        finding.evidence.push(Evidence { text, step: Some(step), at_ms });
+    }
+
+    /// What the user gave.
+    pub(super) fn source(&self) -> &'static str {
+        if self.trace.origin.is_some() { "input" } else { "trace" }
+    }
+
+    /// A moment, for a table.
+    pub(super) fn time(&self, at_ms: Millis) -> String {
+        if self.trace.is_untimed { words::UNKNOWN.to_owned() } else { words::time(at_ms) }
+    }
+
+    /// How each generation or epoch began, in order, those that left no members included.
+    pub(super) fn starts(&self) -> Vec<(i32, &'a Start)> {
+        let rebalances = self.analysis.rebalances().iter();
+        let mut starts: Vec<_> =
+            rebalances.filter_map(|it| Some((it.generation, it.start.as_ref()?))).collect();
+        starts.extend(self.analysis.emptyings().iter().map(|it| (it.0, &it.1)));
+        starts.extend(self.analysis.open_rebalance().map(|it| (-1, it)));
+        groupscope_sorted::sort_by(&mut starts, |a, b| a.1.step.cmp(&b.1.step));
+        starts
+    }
+
+    /// Whether the trace shows every member and all that it owns as it ends.
+    fn shows_everyone(&self) -> bool {
+        let is_whole = |last: &Rebalance| {
+            let since_ms = last.joined_ms;
+            let lost_sight = |it: &(usize, Option<ClientId>, &Happening)| {
+                matches!(it.2, Happening::Resumed { .. }) && self.at_ms(it.0) > since_ms
+            };
+            let is_heard = |it: &Member| it.client.is_some_and(|it| self.analysis.is_heard(it));
+            !(last.gaps.members || self.trace.is_untimed || self.happenings.iter().any(lost_sight))
+                && self.end.members.iter().all(is_heard)
+        };
+        match self.trace.origin {
+            None => true,
+            Some(Origin::Frames) => self.analysis.rebalances().last().is_some_and(is_whole),
+            Some(Origin::Logs) => false,
+        }
     }
 
     pub(super) fn name(&self, client: ClientId) -> &'a str {
@@ -157,7 +199,7 @@ impl<'a> Facts<'a> {
 
     pub(super) fn rest(&self) -> Option<Rest<'a>> {
         let end = self.end;
-        (end.state == Some(GroupState::Stable)).then_some(())?;
+        (end.state == Some(GroupState::Stable) && self.shows_everyone()).then_some(())?;
         let mut step = self.group_events.last()?.0;
         let mut members = Vec::new();
         for member in &end.members {

@@ -7,7 +7,7 @@ use groupscope_wire::{ErrorCode, Request};
 use super::facts::{Facts, times};
 use super::library::{INSTANCE_ID, Library};
 use super::{Finding, FindingKind, Severity};
-use crate::{Happening, Message, RolloutStage, words};
+use crate::{ClientId, Happening, Message, RolloutStage, words};
 
 /// One member id taking another's place.
 struct Takeover<'a> {
@@ -60,13 +60,13 @@ fn fenced(facts: &Facts) -> Option<Finding> {
         times(refusals().count())
     ));
     let row = |(it, ..): &(Takeover, usize, &Message)| {
-        let at = words::time(facts.at_ms(it.step));
+        let at = facts.time(facts.at_ms(it.step));
         let fate =
             format!("fenced by {} ({}) at {at}", name(it.new_id), words::short_id(it.new_id));
         vec![it.instance_id.to_owned(), name(it.old_id), words::short_id(it.old_id), fate]
     };
     finding.tabulate(&HEADINGS, clashes.iter().map(row).collect());
-    advise(facts, &mut finding, reply, first.instance_id);
+    advise(facts, &mut finding, reply.client, first.instance_id);
     Some(finding)
 }
 
@@ -130,21 +130,24 @@ fn unreleased(facts: &Facts) -> Option<Finding> {
         );
         finding.unset(INSTANCE_ID);
     } else {
-        advise(facts, &mut finding, reply, instance_id);
+        advise(facts, &mut finding, reply.client, instance_id);
     }
     Some(finding)
 }
 
-fn begin(instance_id: &str) -> Finding {
-    let title = format!("Two processes use the instance id {instance_id}");
+pub(super) fn begin(instance_id: &str) -> Finding {
+    let title = match instance_id {
+        "" => "Two processes use one instance id".to_owned(),
+        _ => format!("Two processes use the instance id {instance_id}"),
+    };
     Finding::new(FindingKind::DuplicateInstanceId, Severity::Error, title)
 }
 
-fn advise(facts: &Facts, finding: &mut Finding, reply: &Message, instance_id: &str) {
+pub(super) fn advise(facts: &Facts, finding: &mut Finding, client: ClientId, instance_id: &str) {
     let key = facts
         .end
         .consumers
-        .get(&reply.client)
+        .get(&client)
         .map_or(INSTANCE_ID, |it| Library::of(it).key(INSTANCE_ID));
     let is_surge = facts.happenings.iter().any(|it| {
         matches!(it.2, Happening::Rollout(RolloutStage::Surging { shared_instance_id: Some(id), .. }) if id == instance_id)

@@ -6,13 +6,13 @@ use groupscope_wire::{ApiKey, Direction, ErrorCode};
 
 use super::facts::{Facts, times};
 use super::library::{Library, STRATEGY};
-use super::{Finding, FindingKind, Severity};
-use crate::{Cause, ClientId, Happening, Rebalance, Start, words};
+use super::{Finding, FindingKind, Severity, partial};
+use crate::{Cause, ClientId, Happening, Origin, Rebalance, Start, words};
 
 /// How many rebalances one member must set off, unprompted, to make a loop.
-const LOOP_ROUNDS: usize = 4;
+pub(super) const LOOP_ROUNDS: usize = 4;
 /// Rebalances further apart than this are separate mishaps.
-const MAX_GAP_MS: Millis = 20 * 60_000;
+pub(super) const MAX_GAP_MS: Millis = 20 * 60_000;
 /// The default of `message.max.bytes`.
 const RECORD_LIMIT_BYTES: usize = 1_048_588;
 
@@ -112,44 +112,63 @@ fn longest_run<'a>(facts: &Facts<'a>) -> Vec<Round<'a>> {
 }
 
 pub(super) fn rebalance_loop(facts: &Facts, found: &[Finding]) -> Option<Finding> {
-    let run = longest_run(facts);
-    if run.len() < LOOP_ROUNDS {
+    let is_logged = facts.trace.origin == Some(Origin::Logs);
+    let bounds = match is_logged {
+        true => partial::longest_run(facts),
+        false => match longest_run(facts)[..] {
+            ref run @ [first, .., last] if run.len() >= LOOP_ROUNDS => {
+                Some((first.1.step, last.1.step))
+            }
+            _ => None,
+        },
+    };
+    let Some((from, to)) = bounds else {
         // A client that takes the error for fatal goes round only as its process is restarted.
         let stored =
             facts.group_events.iter().rfind(|it| matches!(it.1, GroupEvent::Stabilized { .. }));
         let title = "The group cannot finish a rebalance".to_owned();
         let mut finding = Finding::new(FindingKind::RebalanceLoop, Severity::Error, title);
         return hint_at_size(facts, &mut finding, stored.map_or(0, |it| it.0)).then_some(finding);
-    }
-    let (first, last) = (run[0].1, run[run.len() - 1].1);
+    };
     let name = |it: &Start| {
         it.trigger
             .as_ref()
             .map_or("a member", |id| facts.analysis.name_of(facts.trace, id))
             .to_owned()
     };
-    let starts = facts.analysis.rebalances().iter().filter_map(|it| Some((it, it.start.as_ref()?)));
-    let rounds: Vec<Round> =
-        starts.filter(|it| (first.step..=last.step).contains(&it.1.step)).collect();
-    let span = words::span(last.at_ms.saturating_sub(first.at_ms));
-    let title = format!("A rebalance loop: {} in {span}", words::count(rounds.len(), "rebalance"));
+    let is_within = |start: &Start| (from..=to).contains(&start.step);
+    let rebalances = facts.analysis.rebalances().iter();
+    let opening = rebalances.clone().find(|it| it.start.as_ref().is_some_and(is_within));
+    let mut rounds = match is_logged {
+        true => facts.starts(),
+        false => rebalances.filter_map(|it| Some((it.generation, it.start.as_ref()?))).collect(),
+    };
+    rounds.retain(|it| is_within(it.1));
+    let (first, last) = (rounds.first()?.1, rounds.last()?.1);
+    let mut title = format!("A rebalance loop: {}", words::count(rounds.len(), "rebalance"));
+    if !facts.trace.is_untimed {
+        title += &format!(" in {}", words::span(last.at_ms.saturating_sub(first.at_ms)));
+    }
     let mut finding = Finding::new(FindingKind::RebalanceLoop, Severity::Error, title);
     facts.cite(
         &mut finding,
         first.step,
         &format!("it began: {}.", first.cause.describe(&name(first))),
     );
-    let clause =
-        format!("{}. No start, stop or fault explains these.", last.cause.describe(&name(last)));
+    let verdict = match facts.trace.origin {
+        None => "No start, stop or fault explains these.",
+        Some(_) => "The input shows no start or stop that explains these.",
+    };
+    let clause = format!("{}. {verdict}", last.cause.describe(&name(last)));
     facts.cite(&mut finding, last.step, &clause);
-    let row = |(it, start): &Round| {
+    let row = |(generation, start): &(i32, &Start)| {
         vec![
-            it.generation.to_string(),
-            words::time(start.at_ms),
+            if *generation < 0 { words::UNKNOWN.to_owned() } else { generation.to_string() },
+            facts.time(start.at_ms),
             start.cause.describe(&name(start)),
         ]
     };
-    let counter = if run[0].0.is_kip848 { "epoch" } else { "generation" };
+    let counter = if opening.is_some_and(|it| it.is_kip848) { "epoch" } else { "generation" };
     finding.tabulate(&[counter, "started", "cause"], rounds.iter().map(row).collect());
     if hint_at_size(facts, &mut finding, first.step) {
         return Some(finding);
@@ -160,7 +179,7 @@ pub(super) fn rebalance_loop(facts: &Facts, found: &[Finding]) -> Option<Finding
         finding.say(
             "It is given a topic that it does not subscribe to, refuses that, and joins again.",
         );
-        if run[0].0.protocol.as_deref() == Some("sticky") {
+        if opening.and_then(|it| it.protocol.as_deref()) == Some("sticky") {
             finding.advise(
                 "sticky keeps handing it a partition of a topic that it has dropped. \
                  Restart it, which clears its claim, or use range.",
@@ -171,9 +190,10 @@ pub(super) fn rebalance_loop(facts: &Facts, found: &[Finding]) -> Option<Finding
         }
     } else if !take_cure(&mut finding, found) {
         let is_java = culprit.is_some_and(|it| Library::of(it) == Library::Java);
+        finding.advise(&format!("The {} does not show why.", facts.source()));
         finding.advise(match is_java {
-            true => "The trace does not show why. The member's log gives a reason on each line with \"Request joining group\".",
-            false => "The trace does not show why. Look in that member's log just before each of these times.",
+            true => "The member's log gives a reason on each line with \"Request joining group\".",
+            false => "Look in that member's log just before each of these times.",
         });
     }
     Some(finding)

@@ -10,6 +10,7 @@ mod finding;
 mod instances;
 mod library;
 mod loops;
+pub(crate) mod partial;
 mod refusals;
 pub(crate) mod tables;
 mod timeouts;
@@ -40,6 +41,9 @@ pub(crate) fn with_records(
     found.extend(timeouts::missed_polls(facts));
     found.extend(timeouts::stopped_heartbeats(facts));
     found.extend(commits::refused(facts));
+    if trace.origin.is_some() {
+        partial::add(facts, &mut found);
+    }
     // These two are symptoms, and take their cure from a cause above.
     found.extend(loops::no_progress(facts, &found));
     found.extend(loops::rebalance_loop(facts, &found));

@@ -50,12 +50,17 @@ fn by_broker(facts: &Facts, error: ErrorCode) -> Option<Finding> {
         ErrorCode::GROUP_MAX_SIZE_REACHED => {
             let key = if now.is_kip848() { "group.consumer.max.size" } else { "group.max.size" };
             let size = now.members.len();
-            finding.say(format!("The group's size was {size}."));
+            let is_counted = facts.trace.origin.is_none();
+            if is_counted {
+                finding.say(format!("The group's size was {size}."));
+            }
             finding.advise(&format!(
                 "Run fewer consumers, or raise the broker's {key}. Leave room for a deploy: a \
                  process that was killed counts until its session expires."
             ));
-            finding.set_on_broker(key, &(2 * now.consumers.len().max(size)));
+            if is_counted {
+                finding.set_on_broker(key, &(2 * now.consumers.len().max(size)));
+            }
             "the group's size limit"
         }
         ErrorCode::UNSUPPORTED_ASSIGNOR => {

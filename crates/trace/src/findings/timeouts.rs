@@ -1,12 +1,13 @@
 //! Members that lose their place because the application is busy.
 
 use groupscope_events::{GroupEvent, LeaveReason, MemberEvent, Millis, Removal};
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 
 use super::facts::{Facts, times};
 use super::library::{Library, MAX_POLL, SESSION, setting};
 use super::{Finding, FindingKind, Severity};
-use crate::{Cause, ClientId, CommitOutcome, Consumer, Happening, words};
+use crate::{Cause, ClientId, CommitOutcome, Consumer, Happening, Origin, words};
 
 /// The most removals of one kind that are looked into, since each takes a replay.
 const MAX_EXAMINED: usize = 200;
@@ -70,26 +71,38 @@ pub(super) fn missed_polls(facts: &Facts) -> Option<Finding> {
         };
         misses.extend(facts.events_of(client).iter().filter(is_miss).map(|it| (it.0, client)));
     }
-    if misses.is_empty() {
-        // A broker's log has only the reason that the member gave for leaving.
-        let starts = facts.analysis.rebalances().iter().filter_map(|it| it.start.as_ref());
-        let starts = starts.filter(|it| it.cause == Cause::PollIntervalExceeded);
-        misses.extend(
-            starts.filter_map(|it| Some((it.step, facts.end.client_of(it.trigger.as_ref()?)?))),
-        );
+    // A broker's log has only the reason that the member gave for leaving, and maybe no client.
+    let mut strangers: Vec<(usize, String)> = Vec::new();
+    let own_words: SortedSet<ClientId> = misses.iter().map(|it| it.1).collect();
+    for (_, start) in facts.starts().iter().filter(|it| it.1.cause == Cause::PollIntervalExceeded) {
+        let id = start.trigger.as_deref();
+        match id.and_then(|id| facts.end.client_of(id)) {
+            Some(client) if own_words.contains(&client) => {}
+            Some(client) => misses.push((start.step, client)),
+            None => strangers.push((start.step, id.map_or("a member".to_owned(), words::short_id))),
+        }
     }
-    let has_left = !misses.is_empty();
+    let has_left = !(misses.is_empty() && strangers.is_empty());
     if !has_left {
         let late = removed_alive(facts, &[Removal::MissedJoin, Removal::MissedRevocation]);
         misses.extend(late.iter().map(|it| (it.step, it.client)));
     }
     groupscope_sorted::sort_by(&mut misses, |a, b| a.0.cmp(&b.0));
-    let &(step, client) = misses.first()?;
-    let drop = Dropout { step, client, consumer: facts.before(step).consumers.remove(&client)? };
-    let (who, key) = (facts.name(client), Library::of(&drop.consumer).key(MAX_POLL));
-    let names = facts.names(&mut misses.iter().map(|it| it.1));
+    let (step, client, who) = match misses.first() {
+        Some(&(step, client)) => (step, client, facts.name(client)),
+        None => strangers.first().map(|it| (it.0, ClientId(usize::MAX), it.1.as_str()))?,
+    };
+    let known = facts.before(step).consumers.remove(&client);
+    let consumer = known.or_else(|| facts.end.consumers.get(&client).cloned());
+    let consumer = consumer.unwrap_or_else(|| Consumer::new("", &[], &SortedMap::new()));
+    let drop = Dropout { step, client, consumer };
+    let key = Library::of(&drop.consumer).key(MAX_POLL);
+    let clients: SortedSet<ClientId> = misses.iter().map(|it| it.1).collect();
+    let ids: SortedSet<String> = strangers.iter().map(|it| it.1.clone()).collect();
+    let names = clients.iter().map(|it| facts.name(*it)).chain(ids.iter().map(String::as_str));
+    let (names, count) = (words::list(&names.collect::<Vec<_>>()), misses.len() + strangers.len());
     let title =
-        format!("{key} is shorter than the work: {names} dropped out {}", times(misses.len()));
+        format!("{key} is shorter than the work: {names} dropped out {}", times(count));
     let mut finding = Finding::new(FindingKind::PollIntervalExceeded, Severity::Warning, title);
     let limit = drop
         .consumer
@@ -125,7 +138,10 @@ fn advise_on_work(facts: &Facts, finding: &mut Finding, drop: &Dropout) {
         finding.advise(&format!("Raise {key} to {wanted_ms} ms, which is twice that pause."));
         finding.set(MAX_POLL, &wanted_ms);
     } else if batch_ms < limit_ms {
-        finding.say("The trace shows when the limit ran out, and not how long the work took.");
+        finding.say(format!(
+            "The {} shows when the limit ran out, and not how long the work took.",
+            facts.source()
+        ));
         finding.advise(&format!(
             "Measure the longest time between two polls, rebalance callbacks included, and set {key} \
              well above it, or lower {fewer}. An overrun in the client's log is only how late its \
@@ -224,9 +240,9 @@ pub(super) fn stopped_heartbeats(facts: &Facts) -> Option<Finding> {
     let mut finding = Finding::new(FindingKind::HeartbeatsStopped, Severity::Warning, title);
     let session_ms = drop.consumer.setting_ms(SESSION);
     let limit = session_ms.map(|ms| format!(" ({})", words::span(ms))).unwrap_or_default();
-    let clause = format!(
-        "{who} had sent no heartbeat for {key}{limit}, and was removed while still connected."
-    );
+    let is_logged = facts.trace.origin == Some(Origin::Logs);
+    let state = if is_logged { "" } else { " while still connected" };
+    let clause = format!("{who} had sent no heartbeat for {key}{limit}, and was removed{state}.");
     facts.cite(&mut finding, drop.step, &clause);
     if let Some(&(step, reply)) = comeback(drop) {
         facts.cite(
@@ -244,6 +260,9 @@ pub(super) fn stopped_heartbeats(facts: &Facts) -> Option<Finding> {
             "If this client heartbeats on the thread that processes records, yield to it more often. \
              Otherwise look for a pause of the whole process. Or raise {key} above the longest silence."
         ));
+        if facts.trace.origin.is_some() {
+            finding.advise("A break in the network would look the same.");
+        }
         return Some(finding);
     }
     finding.say(

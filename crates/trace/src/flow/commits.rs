@@ -94,6 +94,12 @@ impl Flow {
                 (ApiKey::OFFSET_COMMIT, Direction::Request) if message.fate == Fate::Delivered => {
                     self.log.read_request(index, step.at_ms, message);
                 }
+                (ApiKey::OFFSET_COMMIT, Direction::Response)
+                    if trace.origin.is_some() && message.request.is_none() =>
+                {
+                    let commit = self.log.blank(index, step.at_ms, message.client);
+                    self.log.commits.push(Commit { outcome: outcome_of(message), ..commit });
+                }
                 (ApiKey::OFFSET_COMMIT, Direction::Response) => {
                     self.read_reply(trace, step.at_ms, message);
                 }
@@ -122,11 +128,13 @@ impl Flow {
         let commit = commits
             .get_mut(found)
             .filter(|it| it.step == step && it.outcome == CommitOutcome::Unanswered)?;
-        commit.outcome = if reply.error.is_error() {
-            CommitOutcome::Refused(reply.error)
-        } else {
-            CommitOutcome::Accepted
-        };
+        commit.outcome = outcome_of(reply);
+        // An import may hear of the generation or epoch that refused a commit only afterwards.
+        let is_stale =
+            matches!(reply.error, ErrorCode::ILLEGAL_GENERATION | ErrorCode::STALE_MEMBER_EPOCH);
+        if trace.origin.is_some() && is_stale && commit.held <= commit.sent {
+            commit.held = None;
+        }
         if reply.error.is_error() || !self.has_records() {
             return None;
         }
@@ -147,6 +155,10 @@ impl Flow {
         }
         Some(())
     }
+}
+
+fn outcome_of(reply: &Message) -> CommitOutcome {
+    if reply.error.is_error() { CommitOutcome::Refused(reply.error) } else { CommitOutcome::Accepted }
 }
 
 impl CommitLog {

@@ -152,6 +152,7 @@ impl Teller<'_> {
         let waited = self
             .now
             .rebalance_started_ms
+            .filter(|_| self.trace.origin.is_none())
             .map(|ms| format!(" ({})", words::span(self.step.at_ms - ms)));
         let (title, reason) = match why {
             Removal::Left => return,

@@ -4,6 +4,7 @@ pub(crate) mod epochs;
 mod group;
 mod happening;
 mod heartbeat;
+pub(crate) mod imported;
 mod member;
 mod mention;
 mod observed;
@@ -75,8 +76,11 @@ impl Narration {
 pub fn narrate(trace: &Trace, index: usize, snapshot: &mut Snapshot) -> Narration {
     let Some(step) = trace.steps.get(index) else { return Narration::default() };
     let mut teller = Teller { trace, step, now: snapshot, told: Narration::default() };
+    let is_imported = trace.origin.is_some();
     match &step.stimulus {
         Stimulus::Message(message) => teller.message(message),
+        Stimulus::Happening(client, happening)
+            if is_imported && imported::tell_happening(&mut teller, *client, happening) => {}
         Stimulus::Happening(client, happening) => teller.happening(*client, happening),
         Stimulus::Broker(_) | Stimulus::Client(_) => {}
     }
@@ -90,6 +94,7 @@ pub fn narrate(trace: &Trace, index: usize, snapshot: &mut Snapshot) -> Narratio
     for change in &step.changes {
         match change {
             _ if is_restated => {}
+            _ if is_imported => imported::tell_change(&mut teller, change),
             Change::Group(group, event) if *group == teller.now.group => teller.group_event(event),
             Change::Member(client, event) if trace.is_observed => teller.inference(*client, event),
             Change::Member(client, event) => teller.member_event(*client, event),
@@ -98,9 +103,24 @@ pub fn narrate(trace: &Trace, index: usize, snapshot: &mut Snapshot) -> Narratio
         teller.now.apply_change(step, change);
     }
     teller.now.finish(step);
-    teller.outlook();
-    teller.epoch_outlook();
+    // An import may not show everyone whom the group waits for.
+    if !is_imported {
+        teller.outlook();
+        teller.epoch_outlook();
+    } else if teller.told.title.is_empty() {
+        teller.headline("Nothing changes that is shown here");
+    }
     teller.told
+}
+
+/// `broker 2`, or `the broker` where an import does not say which.
+fn broker_name(id: i32, begins_sentence: bool) -> String {
+    match (id, begins_sentence) {
+        (0.., false) => format!("broker {id}"),
+        (0.., true) => format!("Broker {id}"),
+        (_, false) => "the broker".to_owned(),
+        (_, true) => "The broker".to_owned(),
+    }
 }
 
 struct Teller<'a> {
@@ -114,7 +134,10 @@ struct Teller<'a> {
 impl<'a> Teller<'a> {
     fn message(&mut self, message: &Message) {
         let Message { api, version, .. } = message;
-        self.told.title = format!("{api} {} v{version}", message.direction.name());
+        self.told.title = format!("{api} {}", message.direction.name());
+        if *version >= 0 {
+            self.told.title += &format!(" v{version}");
+        }
         match message.direction {
             Direction::Request => self.request(message),
             Direction::Response => self.reply(message),
@@ -122,7 +145,9 @@ impl<'a> Teller<'a> {
         let who = &mention(message.client);
         let (note, sentence) = match message.fate {
             Fate::Delivered => {
-                if let late_ms @ NOTICEABLE_MS.. = self.step.at_ms.saturating_sub(message.sent_ms) {
+                if let late_ms @ NOTICEABLE_MS.. = self.step.at_ms.saturating_sub(message.sent_ms)
+                    && !self.trace.is_untimed
+                {
                     let why = self.hedged(
                         "A connection keeps its order, so it waited for the network or for an \
                          earlier request to be answered.",

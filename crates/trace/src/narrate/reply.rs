@@ -5,13 +5,13 @@ use groupscope_wire::messages::JoinGroupResponse;
 use groupscope_wire::{ApiKey, ErrorCode, Response};
 
 use super::mention::mention;
-use super::{NOTICEABLE_MS, Teller, epochs, heartbeat};
+use super::{NOTICEABLE_MS, Teller, broker_name, epochs, heartbeat};
 use crate::{ClientId, Message, words};
 
 impl Teller<'_> {
     pub(super) fn reply(&mut self, message: &Message) {
         let who = &mention(message.client);
-        let broker = message.broker;
+        let broker = broker_name(message.broker, true);
         if message.error.is_error() {
             self.told.gist = message.error.to_string();
             if self.is_injected(message) {
@@ -23,7 +23,7 @@ impl Teller<'_> {
         let is_simulated = !self.trace.is_observed;
         match message.response_body() {
             Some(Response::ApiVersions(_)) => {
-                self.say(format!("Broker {broker} lists the versions that it speaks."));
+                self.say(format!("{broker} lists the versions that it speaks."));
                 if is_simulated {
                     self.say(format!(
                         "For each request, {who} will use the highest that both know, unless a \
@@ -91,7 +91,7 @@ impl Teller<'_> {
                 "{who} starts reading at these offsets. Where there is none (-1), \
                  auto.offset.reset decides."
             )),
-            _ => self.say(format!("Broker {broker} answers {who}.")),
+            _ => self.say(format!("{broker} answers {who}.")),
         }
     }
 
@@ -108,7 +108,7 @@ impl Teller<'_> {
         let waited_ms =
             self.request_of(message).map(|sent| self.step.at_ms.saturating_sub(sent.at_ms));
         self.say(match waited_ms {
-            Some(ms @ NOTICEABLE_MS..) => {
+            Some(ms @ NOTICEABLE_MS..) if !self.trace.is_untimed => {
                 format!(
                     "After {} of waiting, {who} is in generation {generation}.",
                     words::span(ms)
@@ -173,7 +173,7 @@ impl Teller<'_> {
     }
 
     fn refusal(&mut self, who: &str, message: &Message) {
-        let broker = message.broker;
+        let broker = broker_name(message.broker, true);
         if let Some((point, detail)) = heartbeat::refusal(who, message.error) {
             self.stress(point);
             return self.say(detail);
@@ -234,7 +234,7 @@ impl Teller<'_> {
                     .to_owned(),
             ),
             (ErrorCode::NOT_COORDINATOR, _) => (
-                format!("Broker {broker} does not coordinate this group{}.", self.hedged(" any more", "")),
+                format!("{broker} does not coordinate this group{}.", self.hedged(" any more", "")),
                 "The reply does not say who does; that takes another FindCoordinator.".to_owned(),
             ),
             (ErrorCode::INCONSISTENT_GROUP_PROTOCOL, ApiKey::JOIN_GROUP) if self.now.is_kip848() => (
@@ -257,7 +257,7 @@ impl Teller<'_> {
                     .to_owned(),
             ),
             (code, _) => (
-                format!("Broker {broker} refuses with {code}."),
+                format!("{broker} refuses with {code}."),
                 code.meaning().unwrap_or("Kafka 4.4 does not define this code.").to_owned(),
             ),
         };

@@ -6,7 +6,7 @@ use groupscope_wire::consumer::Assignment;
 use groupscope_wire::messages::{JoinGroupRequest, OffsetCommitRequest, SyncGroupRequest};
 
 use super::mention::mention;
-use super::{Teller, epochs};
+use super::{Teller, broker_name, epochs};
 use crate::{ClientId, Message, words};
 
 const MAX_SHARES: usize = 5;
@@ -14,10 +14,11 @@ const MAX_SHARES: usize = 5;
 impl Teller<'_> {
     pub(super) fn request(&mut self, message: &Message) {
         let Message { client, broker, .. } = *message;
+        let broker = broker_name(broker, false);
         let who = &mention(client);
         match message.request_body() {
             Some(Request::ApiVersions(_)) => self.say(format!(
-                "{who} has opened a connection to broker {broker}, and asks which versions of each \
+                "{who} has opened a connection to {broker}, and asks which versions of each \
                  request it speaks."
             )),
             Some(Request::Metadata(request)) => {
@@ -26,10 +27,10 @@ impl Teller<'_> {
                 let has_ids = !topics.is_empty();
                 let names: Vec<String> = topics.into_iter().filter_map(|topic| topic.name).collect();
                 self.say(match names.is_empty() {
-                    true if has_ids => format!("{who} asks broker {broker} to look up {count}."),
-                    true => format!("{who} asks broker {broker} for the layout of the cluster."),
+                    true if has_ids => format!("{who} asks {broker} to look up {count}."),
+                    true => format!("{who} asks {broker} for the layout of the cluster."),
                     false => format!(
-                        "{who} asks broker {broker} for the partitions of {}.",
+                        "{who} asks {broker} for the partitions of {}.",
                         words::list(&names)
                     ),
                 });
@@ -37,7 +38,7 @@ impl Teller<'_> {
             Some(Request::FindCoordinator(_)) => {
                 self.told.gist = "who coordinates?".to_owned();
                 self.say(format!(
-                    "{who} asks broker {broker} which broker coordinates its group. Any broker can \
+                    "{who} asks {broker} which broker coordinates its group. Any broker can \
                      tell: the hash of the group id picks a partition of __consumer_offsets, and \
                      that partition's leader is the coordinator."
                 ));
@@ -72,7 +73,7 @@ impl Teller<'_> {
                 "{who} asks for committed offsets to be deleted, which is refused for a topic that a \
                  member subscribes to."
             )),
-            _ => self.say(format!("{who} sends {} to broker {broker}.", message.api)),
+            _ => self.say(format!("{who} sends {} to {broker}.", message.api)),
         }
     }
 
