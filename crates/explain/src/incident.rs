@@ -3,7 +3,6 @@
 use std::fmt;
 
 use groupscope_logs::GroupLayout;
-use groupscope_trace::file::Saved;
 use groupscope_trace::{GroupId, Trace};
 use serde::Serialize;
 
@@ -106,10 +105,5 @@ impl Incident {
 
     pub fn group_named(&self, name: &str) -> Option<GroupId> {
         self.trace.groups.iter().position(|it| it == name).map(GroupId)
-    }
-
-    /// The trace, ready to be written as a trace file.
-    pub fn saved(&self) -> Saved {
-        Saved { trace: self.trace.clone(), began_unix_ms: self.began_unix_ms, is_trimmed: false }
     }
 }

@@ -12,6 +12,7 @@ mod intake;
 mod join;
 mod layouts;
 mod report;
+mod save;
 mod sniff;
 
 pub use error::Error;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use groupscope_events::{GroupEvent, GroupState, MemberEvent, Phase};
-use groupscope_sorted::SortedSet;
+use groupscope_sorted::SortedMap;
 use groupscope_wire::{ApiKey, ErrorCode};
 
 use crate::rebalance::RebalanceLog;
@@ -33,7 +33,8 @@ pub struct Analysis {
     is_stirred: bool,
     log: RebalanceLog,
     ownership: Ownership,
-    heard: SortedSet<ClientId>,
+    /// The generation of each client's last assignment.
+    heard: SortedMap<ClientId, i32>,
     latest: Snapshot,
     /// The state before each multiple of [`STEPS_PER_CHECKPOINT`].
     checkpoints: Vec<Arc<Snapshot>>,
@@ -47,7 +48,7 @@ impl Analysis {
             is_stirred: false,
             log: RebalanceLog::default(),
             ownership: Ownership::default(),
-            heard: SortedSet::new(),
+            heard: SortedMap::new(),
             latest: Snapshot::new(group),
             checkpoints: Vec::new(),
         };
@@ -143,8 +144,21 @@ impl Analysis {
     }
 
     /// Whether the client's own frames or lines have shown what it owns.
-    pub fn is_heard(&self, client: ClientId) -> bool {
-        self.heard.contains(&client)
+    pub(crate) fn is_heard(&self, client: ClientId) -> bool {
+        self.heard.contains_key(&client)
+    }
+
+    /// Whether an import shows what the client owns as it ends. A log may stop before the others.
+    pub fn shows_owned(&self, client: ClientId) -> bool {
+        let end = &self.latest;
+        let is_current = |generation: &i32| {
+            let is_joined = |it: &Consumer| it.phase != Phase::Unjoined;
+            !end.is_logged
+                || (end.consumers.get(&client).is_some_and(is_joined)
+                    && (end.is_kip848() || *generation >= end.generation))
+        };
+        self.heard.get(&client).is_some_and(is_current)
+            && (end.state.is_none() || end.is_member(client))
     }
 
     fn weigh(&mut self, trace: &Trace, step: &Step) {
@@ -208,7 +222,7 @@ impl Analysis {
                 Change::Member(client, MemberEvent::Assigned { generation, partitions })
                     if self.latest.consumers.contains_key(client) =>
                 {
-                    self.heard.insert(*client);
+                    self.heard.insert(*client, *generation);
                     let moved = self.ownership.assign(step.at_ms, *client, partitions);
                     let member_id = self.latest.consumers[client].member_id.as_ref();
                     // A static member that takes over later gets its partitions without a rebalance.

@@ -166,6 +166,11 @@ impl Cause {
                     Some(RejoinReason::PartitionsChanged) => Self::PartitionsChanged,
                     Some(RejoinReason::RevokedCooperatively) => Self::CooperativeSecondRound,
                     None if says("revoke partitions") => Self::CooperativeSecondRound,
+                    None if says("subscription has changed") => Self::SubscriptionChanged,
+                    None if says("cached metadata has changed") => Self::PartitionsChanged,
+                    None if says("does not match the current subscription") => {
+                        Self::AssignmentRefused
+                    }
                     _ => Self::MemberRejoined,
                 }
             }

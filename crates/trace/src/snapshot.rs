@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use groupscope_events::{GroupEvent, GroupState, LoadedMember, Millis, Partitions, Standing};
+use groupscope_events::{GroupEvent, GroupState, LoadedMember, MemberEvent, Millis, Partitions, Phase, Standing};
 use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::{ApiKey, Direction};
 
-use crate::{Change, ClientId, Consumer, Fate, GroupId, Happening, Message, Step, Stimulus, Trace};
+use crate::{Change, ClientId, Consumer, Fate, GroupId, Happening, Message, Origin, Step, Stimulus, Trace};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
@@ -37,6 +37,8 @@ pub struct Snapshot {
     pub(crate) wanted_topics: SortedSet<String>,
     /// When the running rebalance began.
     pub(crate) rebalance_started_ms: Option<Millis>,
+    /// Whether the steps are log lines, which have no frames to say when a reason is spent.
+    pub(crate) is_logged: bool,
     /// Outlives membership, since a reload can bring a removed member back.
     pub(crate) clients_by_id: Arc<SortedMap<String, ClientId>>,
 }
@@ -159,6 +161,7 @@ impl Snapshot {
     }
 
     pub(crate) fn apply_stimulus(&mut self, trace: &Trace, step: &Step) {
+        self.is_logged = trace.origin == Some(Origin::Logs);
         match &step.stimulus {
             Stimulus::Message(reply) if reply.direction == Direction::Response => {
                 if let Some(consumer) = self.consumers.get_mut(&reply.client) {
@@ -195,6 +198,31 @@ impl Snapshot {
                 }
             }
             Change::Group(..) | Change::Rates(_) => {}
+        }
+        if self.is_logged {
+            self.spend_reasons(change);
+        }
+    }
+
+    /// A reason to leave or to join explains one rebalance, and not the next.
+    fn spend_reasons(&mut self, change: &Change) {
+        let is_back = match change {
+            Change::Group(group, _) if *group != self.group => None,
+            Change::Group(_, GroupEvent::JoinCompleted { .. }) => {
+                return self.consumers.values_mut().for_each(|it| it.rejoining = None);
+            }
+            Change::Group(
+                _,
+                GroupEvent::MemberAdded { member_id, .. }
+                | GroupEvent::MemberReplaced { member_id, .. },
+            ) => self.client_of(member_id),
+            Change::Member(client, MemberEvent::PhaseChanged(Phase::Syncing | Phase::Stable)) => {
+                Some(*client)
+            }
+            _ => None,
+        };
+        if let Some(consumer) = is_back.and_then(|client| self.consumers.get_mut(&client)) {
+            consumer.leaving = None;
         }
     }
 

@@ -93,7 +93,7 @@ impl Summary {
         let end = analysis.latest();
         let ownership = Some(analysis.ownership()).filter(|_| analysis.shows_ownership(trace));
         let running = end.consumers.iter().filter(|(client, consumer)| {
-            consumer.is_running() && (trace.origin.is_none() || analysis.is_heard(**client))
+            consumer.is_running() && (trace.origin.is_none() || analysis.shows_owned(**client))
         });
         let rebalances: Vec<RebalanceRow> = (analysis.rebalances().iter())
             .map(|rebalance| RebalanceRow::new(trace, analysis, rebalance))
@@ -129,7 +129,7 @@ impl Summary {
 
 impl RebalanceRow {
     pub fn new(trace: &Trace, analysis: &Analysis, rebalance: &Rebalance) -> Self {
-        let mut row = Self::named(rebalance, &|id| analysis.name_of(trace, id).to_owned());
+        let mut row = Self::named(rebalance, &|id| name_of(trace, analysis, id));
         let shows_moves = match trace.origin {
             None => analysis.shows_ownership(trace),
             Some(_) => !rebalance.gaps.moved,
@@ -169,7 +169,11 @@ impl RebalanceRow {
 
     /// How long it took, or `unknown`. `None` if it never finished.
     pub fn took(&self) -> Option<String> {
+        let join_ms = self.started_ms.zip(self.joined_ms).map(|it| it.1.saturating_sub(it.0));
         match self.started_ms.zip(self.completed_ms) {
+            None if self.gaps.end && join_ms > Some(0) => {
+                join_ms.map(|ms| format!("at least {}", words::span(ms)))
+            }
             Some((start, end)) => Some(words::span(end.saturating_sub(start))),
             None if self.gaps.end || (self.gaps.start && self.completed_ms.is_some()) => {
                 Some(words::UNKNOWN.to_owned())
@@ -203,7 +207,7 @@ impl RebalanceRow {
 impl InProgress {
     pub fn of(trace: &Trace, analysis: &Analysis) -> Option<Self> {
         let start = analysis.open_rebalance()?;
-        let name = |id: &String| analysis.name_of(trace, id).to_owned();
+        let name = |id: &String| name_of(trace, analysis, id);
         let sees_everyone = match trace.origin {
             None => true,
             Some(Origin::Frames) => analysis.rebalances().last().is_some_and(|it| !it.gaps.members),
@@ -231,6 +235,14 @@ impl InProgress {
             [] => "still in its initial delay".to_owned(),
             names => format!("still waiting for {}", words::list(names)),
         }
+    }
+}
+
+/// An import may have a member and no client for it, whose whole id would crowd a row.
+fn name_of(trace: &Trace, analysis: &Analysis, member_id: &str) -> String {
+    match analysis.latest().client_of(member_id) {
+        None if trace.origin.is_some() => words::short_id(member_id),
+        _ => analysis.name_of(trace, member_id).to_owned(),
     }
 }
 

@@ -1,11 +1,12 @@
 //! One group of an incident: a row for each rebalance, how it ends, and the findings.
 
 mod json;
+mod notes;
 
-use groupscope_events::{GroupEvent, Millis, Partitions};
+use groupscope_events::{Detail, GroupEvent, GroupState, Millis, Partitions};
 use groupscope_logs::GroupLayout;
 use groupscope_trace::{
-    Analysis, Cause, Change, GroupId, Move, Rebalance, Sighting, Summary, Trace, words,
+    Analysis, Cause, Change, GroupId, Move, Rebalance, Sighting, Start, Summary, words,
 };
 
 use crate::Incident;
@@ -64,12 +65,7 @@ impl Incident {
         let analysis = Analysis::new(trace, group);
         let summary = Summary::new(trace, &analysis);
         let rows = analysis.rebalances().iter().zip(analysis.sightings(trace)).map(Row::new);
-        let name = trace.groups.get(group.0);
-        let is_ours = |layout: &GroupLayout| match &layout.group {
-            Some(named) => Some(named) == name,
-            None => trace.groups.len() == 1 || layout.is_topics_only(),
-        };
-        let layouts = self.layouts.iter().filter(|(_, layout)| is_ours(layout));
+        let layouts = self.layouts.iter().filter(|(_, layout)| self.is_about(group, layout));
         let mut report = Report {
             incident: self,
             group,
@@ -80,8 +76,16 @@ impl Incident {
             analysis,
             summary,
         };
-        report.note_gaps();
+        report.notes.extend(notes::about_gaps(&report));
         report
+    }
+
+    /// A table that names no group can be placed only if there is no choice.
+    pub(crate) fn is_about(&self, group: GroupId, layout: &GroupLayout) -> bool {
+        match &layout.group {
+            Some(named) => Some(named) == self.trace.groups.get(group.0),
+            None => self.trace.groups.len() <= 1 || layout.is_topics_only(),
+        }
     }
 
     /// How many rebalances each group has.
@@ -118,7 +122,12 @@ impl Row {
 impl Report<'_> {
     /// The short name of the client behind a member id.
     pub fn name(&self, member_id: &str) -> String {
-        self.analysis.name_of(&self.incident.trace, member_id).to_owned()
+        let trace = &self.incident.trace;
+        match self.analysis.latest().client_of(member_id) {
+            Some(client) => trace.name(client).to_owned(),
+            None if trace.clients.iter().any(|it| it.name == member_id) => member_id.to_owned(),
+            None => words::short_id(member_id),
+        }
     }
 
     /// Each member as the input ends, by id, with what it owns if that is shown.
@@ -128,15 +137,13 @@ impl Report<'_> {
         let stated = self.last_stated_assignment();
         let share = |id: &String| Some(stated?.iter().find(|it| it.0 == *id)?.1.clone());
         for (client, consumer) in end.consumers.iter().filter(|(_, it)| it.is_running()) {
-            let is_heard = trace.origin.is_none() || self.analysis.is_heard(*client);
-            // A capture or a log shows no end to a process that was killed.
-            let is_gone = end.state.is_some() && !end.is_member(*client);
-            if trace.origin.is_some() && is_gone && !(is_heard && !consumer.owned.is_empty()) {
-                continue;
+            let is_shown = trace.origin.is_none() || self.analysis.shows_owned(*client);
+            // A capture or a log may show no end to a process that was killed.
+            if is_shown || end.is_member(*client) {
+                let id = consumer.member_id.as_deref().unwrap_or(trace.name(*client)).to_owned();
+                let owned = if is_shown { Some(consumer.owned.clone()) } else { share(&id) };
+                owners.push((id, owned.filter(|_| consumer.shows_partitions())));
             }
-            let id = consumer.member_id.as_deref().unwrap_or(trace.name(*client)).to_owned();
-            let owned = if is_heard { Some(consumer.owned.clone()) } else { share(&id) };
-            owners.push((id, owned.filter(|_| consumer.shows_partitions())));
         }
         let strangers = end.members.iter().filter(|member| member.client.is_none());
         owners.extend(strangers.map(|member| (member.id.clone(), share(&member.id))));
@@ -146,27 +153,23 @@ impl Report<'_> {
     /// The whole assignment of the generation that the group ends in, if a step states it.
     fn last_stated_assignment(&self) -> Option<&[(String, Partitions)]> {
         let end = self.analysis.latest();
-        (end.state == Some(groupscope_events::GroupState::Stable)).then_some(())?;
+        (end.state == Some(GroupState::Stable)).then_some(())?;
         let changes = self.incident.trace.steps.iter().flat_map(|step| &step.changes);
         changes.rev().find_map(|change| match change {
             Change::Group(
                 group,
                 GroupEvent::Shown {
                     generation,
-                    detail: groupscope_events::Detail::Assignment(all),
+                    detail: Detail::Assignment(all),
                 },
             ) if (*group, *generation) == (self.group, end.generation) => Some(all.as_slice()),
             _ => None,
         })
     }
-
-    fn note_gaps(&mut self) {
-        let _: (&Trace, _) = (&self.incident.trace, words::UNKNOWN);
-    }
 }
 
 fn emptyings(analysis: &Analysis) -> Vec<Emptying> {
-    let of = |(generation, start): &(i32, groupscope_trace::Start)| Emptying {
+    let of = |(generation, start): &(i32, Start)| Emptying {
         step: start.step,
         at_ms: start.at_ms,
         generation: *generation,

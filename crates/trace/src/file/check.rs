@@ -6,7 +6,7 @@ use groupscope_events::{
 use groupscope_wire::Direction;
 
 use super::{
-    FileError, MAX_CHANGES_PER_STEP, MAX_CLIENTS, MAX_FRAME_BYTES, MAX_GROUPS, MAX_NAME_BYTES,
+    FileError, MAX_CHANGES_PER_STEP, MAX_CLIENTS, MAX_FRAME_BYTES, MAX_GROUPS, MAX_IMPORTED_FRAME_BYTES, MAX_NAME_BYTES,
     MAX_PARTITIONS, MAX_STEPS, MAX_TIME_MS, Saved,
 };
 use crate::{Change, ClientId, GroupId, Happening, Message, Step, Trace};
@@ -81,7 +81,8 @@ impl Checker<'_> {
 
     fn message(&self, index: usize, message: &Message) -> Checked {
         let bytes = message.bytes.as_ref().map_or(0, |bytes| bytes.len());
-        count_within("bytes in the frame", bytes, MAX_FRAME_BYTES)?;
+        let limit = self.news.origin.map_or(MAX_FRAME_BYTES, |_| MAX_IMPORTED_FRAME_BYTES);
+        count_within("bytes in the frame", bytes, limit)?;
         let Some(request) = message.request else { return Ok(()) };
         let asked = match request.checked_sub(self.earlier_steps.len()) {
             Some(new) => self.news.steps.get(new),

@@ -22,7 +22,10 @@ pub const MAX_GROUPS: usize = 1000;
 pub const MAX_NAME_BYTES: usize = 256;
 /// Over all topics.
 pub const MAX_PARTITIONS: usize = 100_000;
+/// The most that a recording keeps of one frame.
 pub const MAX_FRAME_BYTES: usize = 512 << 10;
+/// The same of an import, whose frames the user may have captured for their very size.
+pub const MAX_IMPORTED_FRAME_BYTES: usize = 8 << 20;
 /// 1,000 days.
 pub const MAX_TIME_MS: Millis = 1000 * 24 * 60 * 60 * 1000;
 
