@@ -3,6 +3,7 @@
 mod assign;
 mod compare;
 mod decode;
+mod explain;
 mod failure;
 mod input;
 mod output;
@@ -37,6 +38,8 @@ enum Command {
     Assign(assign::Arguments),
     /// Label every byte of Kafka frames given as hex or `tcpdump -X` output
     Decode(decode::Arguments),
+    /// Say why a real group rebalanced, from captures, logs, tables or bytes
+    Explain(explain::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -47,6 +50,7 @@ fn main() -> ExitCode {
         Command::Schema => scenario::print_schema(),
         Command::Assign(arguments) => assign::run(&arguments),
         Command::Decode(arguments) => decode::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

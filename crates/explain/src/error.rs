@@ -13,15 +13,21 @@ pub struct Error {
     pub cause: String,
     /// What the user can do about it.
     pub help: Option<String>,
+    /// Whether the input is sound, and only has nothing about groups in it.
+    pub is_off_topic: bool,
 }
 
 impl Error {
     pub(crate) fn new(cause: impl Into<String>) -> Self {
-        Self { input: None, position: None, cause: cause.into(), help: None }
+        Self { input: None, position: None, cause: cause.into(), help: None, is_off_topic: false }
     }
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub(crate) fn off_topic(self) -> Self {
+        Self { is_off_topic: true, ..self }
     }
 
     pub(crate) fn in_input(self, name: &str) -> Self {
@@ -32,7 +38,13 @@ impl Error {
 impl From<ImportError> for Error {
     fn from(error: ImportError) -> Self {
         let help = error.help.map(str::to_owned);
-        Self { input: None, position: error.position, cause: error.cause, help }
+        Self {
+            input: None,
+            position: error.position,
+            cause: error.cause,
+            help,
+            is_off_topic: false,
+        }
     }
 }
 

@@ -2,43 +2,163 @@
 
 use std::borrow::Borrow;
 
-use crate::{Content, Error, Incident, Input};
+use groupscope_import::Paste;
+use groupscope_trace::words;
+
+use crate::frames::Tracer;
+use crate::{Content, Error, Incident, Input, Kind, Spot, layouts, logs, merge};
+
+/// The most inputs of one incident.
+pub const MAX_INPUTS: usize = 1000;
 
 /// Reads the inputs as one incident: a capture or a broker's log, say, with clients' logs and tables.
-pub fn explain(inputs: &[Input]) -> Result<Incident, Error> {
-    let mut explainer = Explainer::new(inputs)?;
-    while !explainer.advance(usize::MAX) {}
-    Ok(explainer.finish())
+pub fn explain(inputs: &[impl Borrow<Input>]) -> Result<Incident, Error> {
+    Ok(Explainer::new(inputs)?.finish())
 }
 
 /// [`explain`] in slices, for a caller that must stay responsive.
 pub struct Explainer<'a> {
     inputs: Vec<&'a Input>,
+    /// Each with the position of its input.
+    pastes: Vec<(usize, &'a Paste)>,
+    /// For a single paste. Several are merged and followed at the finish.
+    tracer: Option<Tracer<'a>>,
 }
 
 impl<'a> Explainer<'a> {
     pub fn new(inputs: &'a [impl Borrow<Input>]) -> Result<Self, Error> {
-        Ok(Self { inputs: inputs.iter().map(Borrow::borrow).collect() })
+        let inputs: Vec<&Input> = inputs.iter().map(Borrow::borrow).collect();
+        if inputs.len() > MAX_INPUTS {
+            return Err(Error::new(format!("there are over {MAX_INPUTS} inputs")));
+        }
+        if let (Some(saved), [_, _, ..]) =
+            (inputs.iter().find(|it| it.kind() == Kind::Trace), inputs.as_slice())
+        {
+            let error = Error::new("a saved trace cannot be joined with other inputs");
+            return Err(error.with_help("give it alone").in_input(&saved.name));
+        }
+        let pastes = inputs.iter().enumerate().filter_map(|(at, it)| Some((at, it.paste()?)));
+        let pastes: Vec<(usize, &Paste)> = pastes.collect();
+        let tracer = match pastes[..] {
+            [(input, paste)] => Some(Tracer::new(paste, input)),
+            _ => None,
+        };
+        Ok(Self { inputs, pastes, tracer })
     }
 
-    /// Follows up to this many frames, and says whether all have been.
-    pub fn advance(&mut self, _frames: usize) -> bool {
-        true
+    /// Follows up to this many frames, and says whether only [`Self::finish`] is left.
+    pub fn advance(&mut self, frames: usize) -> bool {
+        self.tracer.as_mut().is_none_or(|tracer| tracer.advance(frames))
     }
 
     /// The frames that have been followed, and how many there are.
     pub fn progress(&self) -> (usize, usize) {
-        (0, 0)
+        self.tracer.as_ref().map_or((0, 0), Tracer::progress)
     }
 
-    pub fn finish(self) -> Incident {
-        let mut incident = Incident::default();
+    pub fn finish(mut self) -> Incident {
+        let mut incident = match self.inputs[..] {
+            [Input { content: Content::Trace(saved), .. }] => Incident {
+                trace: saved.trace.clone(),
+                began_unix_ms: saved.began_unix_ms,
+                is_timed: !saved.trace.is_untimed,
+                places: vec![None; saved.trace.steps.len()],
+                ..Incident::default()
+            },
+            _ => self.import(),
+        };
+        incident.trace.is_untimed = !incident.is_timed;
+        incident.sources = self.inputs.iter().map(|input| input.source()).collect();
+        let mut notes = Vec::new();
         for input in &self.inputs {
-            if let Content::Trace(saved) = &input.content {
-                incident.trace = saved.trace.clone();
+            let name =
+                if self.inputs.len() > 1 { format!("{}: ", input.name) } else { String::new() };
+            let own = input.notes();
+            // The readers pass some of these on.
+            incident.notes.retain(|note| !own.contains(note));
+            notes.extend(own.iter().map(|note| format!("{name}{note}")));
+        }
+        incident.notes.append(&mut notes);
+        incident
+    }
+
+    fn import(&mut self) -> Incident {
+        let readings = self.inputs.iter().enumerate().filter_map(|(at, it)| match &it.content {
+            Content::Text { reading, .. } => Some((at, reading)),
+            _ => None,
+        });
+        let tables =
+            readings.clone().flat_map(|(at, it)| it.layouts.iter().map(move |it| (at, it.clone())));
+        let tables: Vec<_> = tables.collect();
+        let texts: Vec<_> = readings.filter(|(_, it)| !it.entries.is_empty()).collect();
+
+        let framed = self.follow_frames();
+        let shows_nothing = framed.as_ref().is_some_and(|it| rebalances(it) == 0);
+        let has_capture = self.inputs.iter().any(|it| it.kind() == Kind::Capture);
+        let mut incident = match (framed, texts.is_empty()) {
+            (Some(framed), true) if tables.is_empty() || !framed.trace.steps.is_empty() => framed,
+            (_, true) => Incident::default(),
+            (None, false) => logs::incident(&texts),
+            (Some(mut framed), false) => {
+                // A few pasted frames must not hide what a log says.
+                let logged = (shows_nothing || !has_capture).then(|| logs::incident(&texts));
+                match logged.filter(|it| shows_nothing || rebalances(it) > rebalances(&framed)) {
+                    Some(mut logged) => {
+                        let note =
+                            "The log lines show more than the frames, so the rows come from them.";
+                        logged.notes.push(note.to_owned());
+                        logged
+                    }
+                    None => {
+                        logs::enrich(&mut framed, &texts);
+                        framed
+                    }
+                }
             }
-            incident.sources.push(input.source());
+        };
+        incident.layouts = tables;
+        layouts::enrich(&mut incident);
+        if shows_nothing {
+            incident.notes.push(self.point_to_decoding());
         }
         incident
     }
+
+    fn follow_frames(&mut self) -> Option<Incident> {
+        let run = |mut tracer: Tracer| {
+            while !tracer.advance(usize::MAX) {}
+            tracer.finish()
+        };
+        if let Some(tracer) = self.tracer.take() {
+            return Some(run(tracer));
+        }
+        let (merged, origins) = merge::merge(&self.pastes)?;
+        let mut incident = run(Tracer::new(&merged, 0));
+        for place in &mut incident.places {
+            *place = place.and_then(|place| match place.spot {
+                Spot::Frame(frame) => origins.get(frame).copied(),
+                Spot::Line(_) => None,
+            });
+        }
+        Some(incident)
+    }
+
+    fn point_to_decoding(&self) -> String {
+        let mut titles: Vec<String> = Vec::new();
+        for frame in self.pastes.iter().flat_map(|(_, paste)| &paste.frames).take(1000) {
+            let title = frame.title();
+            if !titles.contains(&title) {
+                titles.push(title);
+            }
+        }
+        format!(
+            "The bytes show no whole rebalance. They hold: {}. Decoding them labels every field, \
+             as `groupscope decode` does.",
+            words::list(&titles)
+        )
+    }
+}
+
+fn rebalances(incident: &Incident) -> usize {
+    incident.rebalance_counts().iter().sum()
 }

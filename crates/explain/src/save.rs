@@ -39,7 +39,8 @@ impl Incident {
         let mut is_trimmed = false;
         for step in &mut cut.trace.steps {
             if let Stimulus::Message(message) = &mut step.stimulus {
-                is_trimmed |= message.bytes.take_if(|it| it.len() > MAX_IMPORTED_FRAME_BYTES).is_some();
+                is_trimmed |=
+                    message.bytes.take_if(|it| it.len() > MAX_IMPORTED_FRAME_BYTES).is_some();
             }
         }
         let doomed = routine_excess(&cut.trace.steps);
@@ -70,7 +71,8 @@ impl Incident {
 
     /// Keeps replies pointing at their requests, and places at their steps.
     fn retain_steps(&mut self, keep: &mut dyn FnMut(usize, &mut Step) -> bool) {
-        let (steps, places) = (std::mem::take(&mut self.trace.steps), std::mem::take(&mut self.places));
+        let (steps, places) =
+            (std::mem::take(&mut self.trace.steps), std::mem::take(&mut self.places));
         let mut moved_to: Vec<Option<usize>> = Vec::with_capacity(steps.len());
         for (index, mut step) in steps.into_iter().enumerate() {
             let is_kept = keep(index, &mut step);
@@ -99,14 +101,19 @@ fn renumber(step: &mut Step, group: GroupId, clients: &[Option<ClientId>]) -> Op
         Stimulus::Message(message) => client(&mut message.client),
         Stimulus::Client(id) | Stimulus::Happening(Some(id), _) => client(id),
         Stimulus::Happening(None, happening) => match &mut **happening {
-            Happening::Began { group, .. } | Happening::CoordinatorMoved { group, .. } => ours(group),
+            Happening::Began { group, .. } | Happening::CoordinatorMoved { group, .. } => {
+                ours(group)
+            }
             Happening::Resumed { .. } => (!step.changes.is_empty()).then_some(()),
             _ => Some(()),
         },
         _ => None,
     };
     // Someone from outside, such as an admin tool, changed the group.
-    if is_ours.is_none() && !step.changes.is_empty() && !matches!(step.stimulus, Stimulus::Broker(_)) {
+    if is_ours.is_none()
+        && !step.changes.is_empty()
+        && !matches!(step.stimulus, Stimulus::Broker(_))
+    {
         step.stimulus = Stimulus::Broker(-1);
     }
     is_ours.or((!step.changes.is_empty()).then_some(()))

@@ -1,6 +1,6 @@
 //! What a text is.
 
-use groupscope_import::{self as import, MAX_PASTE_BYTES};
+use groupscope_import::{self as import, Basis, MAX_PASTE_BYTES, Paste, PastedFrame, holds_bytes};
 use groupscope_logs as logs;
 use groupscope_trace::file::Saved;
 
@@ -14,15 +14,17 @@ pub(crate) fn read(name: &str, text: &str, options: Options) -> Result<Input, Er
     if text.len() > logs::MAX_BYTES {
         return Err(too_much_text());
     }
-    let bytes = |text: &str| import::read_paste(text, options.reading);
-    let kind = options.kind.or(options.reading.map(|_| Kind::Bytes));
+    let bytes = |text: &str| import::read_paste_as(text, options.form, options.reading);
+    let kind = options
+        .kind
+        .or((options.form.is_some() || options.reading.is_some()).then_some(Kind::Bytes));
     if kind == Some(Kind::Trace) || (kind.is_none() && is_trace(text)) {
         let saved = Saved::read(text).map_err(|cause| Error::new(cause.to_string()))?;
         return Ok(Input::new(name, Content::Trace(saved)));
     }
     let text = import::clean(text);
     if text.trim().is_empty() {
-        return Err(Error::new("there is nothing in it").with_help(ACCEPTED));
+        return Err(Error::new("there is nothing in it").with_help(ACCEPTED).off_topic());
     }
     match kind {
         Some(Kind::Capture) => return Err(not_a_capture()),
@@ -48,13 +50,23 @@ pub(crate) fn read(name: &str, text: &str, options: Options) -> Result<Input, Er
             position: Some(import::Position { line: problem.line, column: 1 }),
             ..Error::new(&problem.cause)
         },
-        (None, Some(note)) => Error::new("no line of it says what a group did").with_help(note),
-        (None, None) => Error::new("nothing in it is about a consumer group").with_help(ACCEPTED),
+        (None, Some(note)) => {
+            Error::new("no line of it says what a group did").with_help(note).off_topic()
+        }
+        (None, None) => {
+            Error::new("nothing in it is about a consumer group").with_help(ACCEPTED).off_topic()
+        }
     })
 }
 
-fn holds_bytes(text: &str) -> bool {
-    import::read_paste(text, None).is_ok()
+/// Any binary file is bytes, and that is no answer unless some of them read as Kafka's.
+pub(crate) fn with_a_reading(paste: Paste, options: Options) -> Result<Paste, Error> {
+    let fits = |frame: &PastedFrame| frame.basis != Basis::Closest;
+    match options.kind.is_some() || paste.frames.iter().any(fits) {
+        true => Ok(paste),
+        false => Err(Error::new("this is binary data, and neither a capture nor Kafka's frames")
+            .with_help(ACCEPTED)),
+    }
 }
 
 pub(crate) fn too_much_text() -> Error {

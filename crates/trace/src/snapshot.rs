@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
-use groupscope_events::{GroupEvent, GroupState, LoadedMember, MemberEvent, Millis, Partitions, Phase, Standing};
+use groupscope_events::{
+    GroupEvent, GroupState, LoadedMember, MemberEvent, Millis, Partitions, Phase, Standing,
+};
 use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::{ApiKey, Direction};
 
-use crate::{Change, ClientId, Consumer, Fate, GroupId, Happening, Message, Origin, Step, Stimulus, Trace};
+use crate::{
+    Change, ClientId, Consumer, Fate, GroupId, Happening, Message, Origin, Step, Stimulus, Trace,
+};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]

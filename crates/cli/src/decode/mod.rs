@@ -53,7 +53,7 @@ fn is_fault(problem: &DecodeError) -> bool {
     !matches!(problem.flaw, Flaw::UnsupportedApi(api) if api.name().is_some())
 }
 
-fn parse_reading(text: &str) -> Result<Reading, String> {
+pub(crate) fn parse_reading(text: &str) -> Result<Reading, String> {
     let lower = text.to_ascii_lowercase();
     let (name, version) = lower.split_once(':').unwrap_or((&lower, ""));
     match (name, version) {

@@ -24,6 +24,13 @@ pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Res
     }
 }
 
+/// The columns that output may fill: as `COLUMNS` or the terminal says, within reason.
+pub(crate) fn width() -> usize {
+    const WIDEST: usize = 120;
+    let asked = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    asked.unwrap_or(WIDEST).clamp(60, 2 * WIDEST)
+}
+
 /// Writes `value` as one line of JSON.
 pub(crate) fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
     value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;

@@ -36,6 +36,15 @@ impl Table {
         self.rows.push(Vec::new());
     }
 
+    /// Of its widest row, in terminal columns.
+    pub(crate) fn width(&self) -> usize {
+        let width_of = |column: usize| {
+            let widths = self.rows.iter().filter_map(|row| row.get(column)).map(Text::width);
+            widths.max().unwrap_or(0) + GAP_WIDTH
+        };
+        (0..self.aligns.len()).map(width_of).sum::<usize>().saturating_sub(GAP_WIDTH)
+    }
+
     pub(crate) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let width_of = |column: usize| {
             let widths = self.rows.iter().filter_map(|row| row.get(column)).map(Text::width);

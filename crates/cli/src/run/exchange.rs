@@ -10,7 +10,7 @@ use crate::output::{Text, style};
 const MAX_NAME_WIDTH: usize = 20;
 const EXPLANATION_WIDTH: usize = 80;
 
-pub(super) fn write(
+pub(crate) fn write(
     out: &mut dyn Write,
     trace: &Trace,
     analysis: &Analysis,
@@ -30,10 +30,10 @@ pub(super) fn write(
         let (name, colour) =
             step.client().map_or(("", style::PLAIN), |it| (trace.name(it), style::member(it.0)));
         let padding = " ".repeat(name_width.saturating_sub(Text::plain(name).width()));
-        let lead =
-            Text::new(style::FAINT, format!("{:>time_width$}  {padding}", words::time(step.at_ms)))
-                .then(colour, name)
-                .then(style::FAINT, route(step));
+        let time = if trace.is_untimed { String::new() } else { words::time(step.at_ms) };
+        let lead = Text::new(style::FAINT, format!("{time:>time_width$}  {padding}"))
+            .then(colour, name)
+            .then(style::FAINT, route(step));
         let indent = " ".repeat(lead.width());
         writeln!(out, "{}", describe(lead, step, &narration))?;
         if explain {
@@ -46,11 +46,13 @@ pub(super) fn write(
 }
 
 fn route(step: &Step) -> String {
+    // An import may not say which broker it was.
+    let broker = |id: i32| if id < 0 { "?".to_owned() } else { id.to_string() };
     match step.message() {
         Some(sent) if sent.direction == Direction::Request => {
-            format!(" → broker {}  ", sent.broker)
+            format!(" → broker {}  ", broker(sent.broker))
         }
-        Some(sent) => format!(" ← broker {}  ", sent.broker),
+        Some(sent) => format!(" ← broker {}  ", broker(sent.broker)),
         None => " ".repeat(" → broker 1  ".chars().count()),
     }
 }

@@ -9,6 +9,14 @@ use crate::output::{Align, Table, Text, style};
 const WIDTH: usize = 110;
 
 pub(super) fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
+    write_within(out, findings, WIDTH)
+}
+
+pub(crate) fn write_within(
+    out: &mut dyn Write,
+    findings: &[Finding],
+    width: usize,
+) -> io::Result<()> {
     if !findings.is_empty() {
         writeln!(out, "\n{}", Text::new(style::HEADING, "Findings"))?;
     }
@@ -16,12 +24,12 @@ pub(super) fn write(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()>
         if index > 0 {
             writeln!(out)?;
         }
-        write_finding(out, finding)?;
+        write_finding(out, finding, width)?;
     }
     Ok(())
 }
 
-fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
+fn write_finding(out: &mut dyn Write, finding: &Finding, width: usize) -> io::Result<()> {
     let tone = match finding.severity {
         Severity::Error => style::ERROR,
         Severity::Warning => style::NOTICE,
@@ -32,7 +40,7 @@ fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
         .then(style::FAINT, format!("  [{}]", finding.kind.name()));
     writeln!(out, "{title}")?;
     for evidence in &finding.evidence {
-        write_wrapped(out, "  - ", &evidence.text)?;
+        write_wrapped(out, "  - ", &evidence.text, width)?;
     }
     if let Some(found) = &finding.table {
         let mut table = Table::new(found.headings.iter().map(|it| (it.as_str(), Align::Left)));
@@ -43,16 +51,16 @@ fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
             writeln!(out, "    {line}")?;
         }
     }
-    write_wrapped(out, "  Fix: ", &finding.advice)?;
+    write_wrapped(out, "  Fix: ", &finding.advice, width)?;
     for change in &finding.changes {
         writeln!(out, "       {}", Text::new(style::STRING, change))?;
     }
     Ok(())
 }
 
-fn write_wrapped(out: &mut dyn Write, lead: &str, text: &str) -> io::Result<()> {
+fn write_wrapped(out: &mut dyn Write, lead: &str, text: &str, width: usize) -> io::Result<()> {
     let indent = " ".repeat(lead.len());
-    let options = textwrap::Options::new(WIDTH)
+    let options = textwrap::Options::new(width)
         .initial_indent(lead)
         .subsequent_indent(&indent)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);

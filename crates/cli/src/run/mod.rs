@@ -1,7 +1,7 @@
 //! `groupscope run`.
 
-mod exchange;
-mod findings;
+pub(crate) mod exchange;
+pub(crate) mod findings;
 mod records;
 mod summary;
 

@@ -158,10 +158,7 @@ impl Report<'_> {
         changes.rev().find_map(|change| match change {
             Change::Group(
                 group,
-                GroupEvent::Shown {
-                    generation,
-                    detail: Detail::Assignment(all),
-                },
+                GroupEvent::Shown { generation, detail: Detail::Assignment(all) },
             ) if (*group, *generation) == (self.group, end.generation) => Some(all.as_slice()),
             _ => None,
         })

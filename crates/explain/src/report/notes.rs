@@ -1,15 +1,20 @@
 //! What the input cannot show of a group, and what would show it.
 
-use groupscope_trace::{Cause, Origin, RebalanceRow, Stimulus, words};
+use groupscope_events::{GroupEvent, MemberEvent};
+use groupscope_trace::{Cause, Change, Origin, RebalanceRow, Start, Stimulus, words};
 
 use super::Report;
 
+/// How many leaves are looked into, and how far back from each.
+const MAX_LEAVES: usize = 500;
+const MAX_CHANGES_BACK: usize = 10_000;
+
 pub(super) fn about_gaps(report: &Report) -> Vec<String> {
     let (trace, rows) = (&report.incident.trace, &report.summary.rebalances);
-    let Some(origin) = trace.origin.filter(|_| !rows.is_empty()) else { return Vec::new() };
+    let Some(origin) = trace.origin else { return Vec::new() };
     let has_brokers_log = origin == Origin::Logs
         && trace.steps.iter().any(|step| matches!(step.stimulus, Stimulus::Broker(_)));
-    let mut notes = Vec::new();
+    let mut notes = Vec::from_iter(about_silent_leaves(report));
     let mut note = |lacks: &dyn Fn(&RebalanceRow) -> bool, what: &str, remedy: &str| {
         let which = match rows.iter().filter(|row| lacks(row)).count() {
             0 => return,
@@ -35,8 +40,49 @@ pub(super) fn about_gaps(report: &Report) -> Vec<String> {
     };
     note(&|row| row.gaps.wait, "who held up {}", for_waits);
     note(&|row| row.moved.is_none(), "what moved in {}", for_moves);
-    if trace.is_untimed {
+    if trace.is_untimed && !rows.is_empty() {
         notes.push("The input has no clock, so it shows the order of events and no times.".into());
     }
     notes
+}
+
+/// A member that misses its poll leaves just as one that closes does.
+fn about_silent_leaves(report: &Report) -> Option<String> {
+    let (trace, analysis) = (&report.incident.trace, &report.analysis);
+    let is_silent = |start: &&Start| {
+        let client = start.trigger.as_ref().and_then(|id| analysis.latest().client_of(id));
+        let changes =
+            trace.steps[..=start.step].iter().rev().flat_map(|it| it.changes.iter().rev());
+        let has_reason = trace.steps[start.step].changes.iter().any(|change| {
+            matches!(
+                change,
+                Change::Group(_, GroupEvent::RebalanceStarted { client_reason: Some(reason), .. })
+                    if !reason.is_empty() && reason != "not provided"
+            )
+        });
+        let mut own = changes.take(MAX_CHANGES_BACK).filter_map(|change| match change {
+            Change::Member(by, event) if Some(*by) == client => Some(event),
+            _ => None,
+        });
+        let last_word =
+            own.find(|it| matches!(it, MemberEvent::Leaving(_) | MemberEvent::Assigned { .. }));
+        !has_reason && !matches!(last_word, Some(MemberEvent::Leaving(_)))
+    };
+    let starts = analysis.rebalances().iter().filter_map(|it| it.start.as_ref());
+    let starts = starts.chain(analysis.emptyings().iter().map(|it| &it.1));
+    let leaves = starts.chain(analysis.open_rebalance()).filter(|it| it.cause == Cause::MemberLeft);
+    let mut names: Vec<String> = Vec::new();
+    for start in leaves.take(MAX_LEAVES).filter(is_silent) {
+        let name = start.trigger.as_ref().map_or("a member".to_owned(), |id| report.name(id));
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    (!names.is_empty()).then(|| {
+        format!(
+            "No reason is given for the leave of {}. The client's log can tell a missed poll from a \
+             clean stop.",
+            words::list(&names)
+        )
+    })
 }

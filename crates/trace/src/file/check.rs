@@ -6,8 +6,8 @@ use groupscope_events::{
 use groupscope_wire::Direction;
 
 use super::{
-    FileError, MAX_CHANGES_PER_STEP, MAX_CLIENTS, MAX_FRAME_BYTES, MAX_GROUPS, MAX_IMPORTED_FRAME_BYTES, MAX_NAME_BYTES,
-    MAX_PARTITIONS, MAX_STEPS, MAX_TIME_MS, Saved,
+    FileError, MAX_CHANGES_PER_STEP, MAX_CLIENTS, MAX_FRAME_BYTES, MAX_GROUPS,
+    MAX_IMPORTED_FRAME_BYTES, MAX_NAME_BYTES, MAX_PARTITIONS, MAX_STEPS, MAX_TIME_MS, Saved,
 };
 use crate::{Change, ClientId, GroupId, Happening, Message, Step, Trace};
 

@@ -3,7 +3,9 @@
 //! A step costs in proportion to the state that it touches, so a small file could ask for hours of
 //! work. This replays the trace, and charges each step before it is taken.
 
-use groupscope_events::{ConsumerGroupEvent, Detail, GroupEvent, MemberEvent, Partitions, Standing};
+use groupscope_events::{
+    ConsumerGroupEvent, Detail, GroupEvent, MemberEvent, Partitions, Standing,
+};
 use groupscope_sorted::SortedMap;
 
 use super::{FileError, MAX_PARTITIONS, check};

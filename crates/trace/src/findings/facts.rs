@@ -6,8 +6,8 @@ use groupscope_wire::{ApiKey, Direction, Request};
 
 use super::{Evidence, Finding};
 use crate::{
-    Analysis, Change, ClientId, Consumer, Fate, Flow, Happening, Member, Message, Origin, Rebalance, Records, RolloutStage,
-    Snapshot, Start, Trace, words,
+    Analysis, Change, ClientId, Consumer, Fate, Flow, Happening, Member, Message, Origin,
+    Rebalance, Records, RolloutStage, Snapshot, Start, Trace, words,
 };
 
 /// A state counts only once it has lasted this long.

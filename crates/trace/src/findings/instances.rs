@@ -144,11 +144,8 @@ pub(super) fn begin(instance_id: &str) -> Finding {
 }
 
 pub(super) fn advise(facts: &Facts, finding: &mut Finding, client: ClientId, instance_id: &str) {
-    let key = facts
-        .end
-        .consumers
-        .get(&client)
-        .map_or(INSTANCE_ID, |it| Library::of(it).key(INSTANCE_ID));
+    let key =
+        facts.end.consumers.get(&client).map_or(INSTANCE_ID, |it| Library::of(it).key(INSTANCE_ID));
     let is_surge = facts.happenings.iter().any(|it| {
         matches!(it.2, Happening::Rollout(RolloutStage::Surging { shared_instance_id: Some(id), .. }) if id == instance_id)
     });

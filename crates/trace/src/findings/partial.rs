@@ -82,7 +82,10 @@ fn commits_from_outside(facts: &Facts) -> Option<Finding> {
     let failed = || facts.flow.commits().iter().filter(is_outside).filter(|it| it.sent != Some(-1));
     let first = failed().next()?;
     let names = facts.names(&mut failed().map(|it| it.client));
-    let title = format!("Commits were refused {}: the group had gone on without {names}", times(failed().count()));
+    let title = format!(
+        "Commits were refused {}: the group had gone on without {names}",
+        times(failed().count())
+    );
     let mut finding = Finding::new(FindingKind::CommitRefused, Severity::Warning, title);
     let clause = format!("{}'s commit failed: {}.", facts.name(first.client), first.describe());
     facts.cite(&mut finding, first.step, &clause);

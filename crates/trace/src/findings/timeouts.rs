@@ -101,8 +101,7 @@ pub(super) fn missed_polls(facts: &Facts) -> Option<Finding> {
     let ids: SortedSet<String> = strangers.iter().map(|it| it.1.clone()).collect();
     let names = clients.iter().map(|it| facts.name(*it)).chain(ids.iter().map(String::as_str));
     let (names, count) = (words::list(&names.collect::<Vec<_>>()), misses.len() + strangers.len());
-    let title =
-        format!("{key} is shorter than the work: {names} dropped out {}", times(count));
+    let title = format!("{key} is shorter than the work: {names} dropped out {}", times(count));
     let mut finding = Finding::new(FindingKind::PollIntervalExceeded, Severity::Warning, title);
     let limit = drop
         .consumer

@@ -158,7 +158,11 @@ impl Flow {
 }
 
 fn outcome_of(reply: &Message) -> CommitOutcome {
-    if reply.error.is_error() { CommitOutcome::Refused(reply.error) } else { CommitOutcome::Accepted }
+    if reply.error.is_error() {
+        CommitOutcome::Refused(reply.error)
+    } else {
+        CommitOutcome::Accepted
+    }
 }
 
 impl CommitLog {

@@ -68,7 +68,9 @@ impl Teller<'_> {
             ),
             Happening::Resumed { .. } => (
                 "The group is under way".to_owned(),
-                format!("The {source} does not show what came before, and may not show every member."),
+                format!(
+                    "The {source} does not show what came before, and may not show every member."
+                ),
             ),
             Happening::Started { library, .. } | Happening::Recognized { library, .. }
                 if library.is_empty() =>
@@ -162,7 +164,9 @@ impl Teller<'_> {
                 self.headline("The group is Stable");
                 self.note(None, Tone::Good, "Stable".to_owned());
                 let generation = numbered("generation", *generation);
-                self.stress(format!("The assignment is in, and the group is Stable in {generation}."));
+                self.stress(format!(
+                    "The assignment is in, and the group is Stable in {generation}."
+                ));
             }
             GroupEvent::Loaded { state, generation, .. } => {
                 self.shown_standing(state.name(), numbered("generation", *generation));
@@ -188,7 +192,9 @@ impl Teller<'_> {
         self.headline("The join phase ends");
         self.note(None, Tone::Busy, format!("CompletingRebalance · {named}"));
         self.stress(match count {
-            Some(count) => format!("The group is in {named}, with {}.", words::count(count, "member")),
+            Some(count) => {
+                format!("The group is in {named}, with {}.", words::count(count, "member"))
+            }
             None => format!("The group is in {named}."),
         });
     }
@@ -208,7 +214,11 @@ impl Teller<'_> {
             Detail::Assignment(shares) if self.step.message().is_none() && self.is_from_logs() => {
                 self.headline("The partitions are assigned");
                 for (id, partitions) in shares.iter().take(MAX_SHARES) {
-                    self.say(format!("{} gets {}.", self.name_of(id), words::partitions(partitions)));
+                    self.say(format!(
+                        "{} gets {}.",
+                        self.name_of(id),
+                        words::partitions(partitions)
+                    ));
                 }
                 if let more @ 1.. = shares.len().saturating_sub(MAX_SHARES) {
                     self.say(format!("And so on for {more} more."));
@@ -230,7 +240,9 @@ impl Teller<'_> {
                 self.headline("The group epoch has risen");
                 self.note(None, Tone::Busy, format!("group epoch {epoch}"));
                 let source = self.source();
-                self.stress(format!("The group epoch has reached {epoch}. The {source} does not show why."));
+                self.stress(format!(
+                    "The group epoch has reached {epoch}. The {source} does not show why."
+                ));
             }
             // Targets that are not listed may have changed too.
             ConsumerGroupEvent::TargetComputed { epoch, assignor, targets }
@@ -238,7 +250,8 @@ impl Teller<'_> {
             {
                 self.headline("New targets are computed");
                 self.note(None, Tone::Busy, format!("targets for epoch {epoch}"));
-                let with = if assignor.is_empty() { String::new() } else { format!(" with {assignor}") };
+                let with =
+                    if assignor.is_empty() { String::new() } else { format!(" with {assignor}") };
                 self.say(format!("The coordinator has computed targets for epoch {epoch}{with}."));
             }
             _ => return false,
@@ -250,7 +263,9 @@ impl Teller<'_> {
         let is_own_line = matches!(self.step.stimulus, Stimulus::Client(_))
             && matches!(
                 event,
-                MemberEvent::Leaving(_) | MemberEvent::Failed { .. } | MemberEvent::CommitWithheld { .. }
+                MemberEvent::Leaving(_)
+                    | MemberEvent::Failed { .. }
+                    | MemberEvent::CommitWithheld { .. }
             );
         if !(self.is_from_logs() || is_own_line) {
             return self.inference(client, event);
@@ -281,7 +296,9 @@ impl Teller<'_> {
                     _ => "",
                 },
             ),
-            MemberEvent::Rejoining(reason) => (Tone::Busy, "will join again", &*rejoin_reason(*reason)),
+            MemberEvent::Rejoining(reason) => {
+                (Tone::Busy, "will join again", &*rejoin_reason(*reason))
+            }
             MemberEvent::Leaving(LeaveReason::PollIntervalExceeded) => (
                 Tone::Bad,
                 "misses its poll",
@@ -293,9 +310,13 @@ impl Teller<'_> {
             ),
             MemberEvent::Leaving(LeaveReason::Unsubscribed) => (Tone::Plain, "unsubscribes", ""),
             MemberEvent::Leaving(_) => (Tone::Plain, "closes", " in good order"),
-            MemberEvent::Revoked(it) if !it.is_empty() => (Tone::Busy, &*listed("gives up", it), ""),
+            MemberEvent::Revoked(it) if !it.is_empty() => {
+                (Tone::Busy, &*listed("gives up", it), "")
+            }
             MemberEvent::Lost(it) if !it.is_empty() => (Tone::Bad, &*listed("has lost", it), ""),
-            MemberEvent::Assigned { partitions, .. } => (Tone::Good, &*listed("gains", partitions), ""),
+            MemberEvent::Assigned { partitions, .. } => {
+                (Tone::Good, &*listed("gains", partitions), "")
+            }
             MemberEvent::Failed { code: Some(code), .. } => {
                 (Tone::Bad, "fails", &*format!(" on {}", ErrorCode(*code)))
             }
@@ -303,7 +324,11 @@ impl Teller<'_> {
             MemberEvent::CommitWithheld { is_rebalancing } => (
                 Tone::Bad,
                 "cannot commit",
-                if *is_rebalancing { " during the rebalance" } else { ", as it is not in the group" },
+                if *is_rebalancing {
+                    " during the rebalance"
+                } else {
+                    ", as it is not in the group"
+                },
             ),
             _ => return None,
         };
