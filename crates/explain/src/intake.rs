@@ -77,8 +77,8 @@ impl Intake {
             Err(_) if is_mostly_text(&self.bytes) => {
                 String::from_utf8_lossy(&self.bytes).into_owned()
             }
-            Err(_) if may_be_raw && import::is_raw(&self.bytes) => {
-                let paste = import::read_raw(&self.bytes, self.options.reading)?;
+            Err(_) if may_be_raw => {
+                let paste = import::read_paste("", self.options.reading)?;
                 return sniff::with_a_reading(paste, self.options).map(frames);
             }
             Err(error) => return Err(error.into()),

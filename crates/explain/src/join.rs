@@ -5,8 +5,9 @@ use std::borrow::Borrow;
 use groupscope_import::Paste;
 use groupscope_trace::words;
 
-use crate::frames::Tracer;
-use crate::{Content, Error, Incident, Input, Kind, Spot, layouts, logs, merge};
+use crate::pending::Tracer;
+use crate::pending::logs;
+use crate::{Content, Error, Incident, Input, Kind, Spot, layouts, merge};
 
 /// The most inputs of one incident.
 pub const MAX_INPUTS: usize = 1000;

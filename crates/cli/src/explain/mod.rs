@@ -9,7 +9,6 @@ mod text;
 use std::path::PathBuf;
 
 use groupscope_explain::{Incident, Kind, Options};
-use groupscope_import::Form;
 use groupscope_trace::{GroupId, words};
 
 use crate::failure::Failure;
@@ -26,9 +25,6 @@ pub(crate) struct Arguments {
     /// Read the input as `capture`, `bytes`, `text` or `trace`, or each frame as `decode --as` would
     #[arg(long = "as", value_name = "READING", value_parser = parse_reading)]
     reading: Option<Options>,
-    /// How bytes are written, as for `decode --form`
-    #[arg(long, value_name = "FORM", value_parser = parse_form)]
-    form: Option<Form>,
     /// Print JSON and nothing else
     #[arg(long, conflicts_with = "steps")]
     json: bool,
@@ -51,8 +47,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let takes_stdout = files::check(arguments)?;
-    let mut options = arguments.reading.unwrap_or_default();
-    options.form = arguments.form;
+    let options = arguments.reading.unwrap_or_default();
     let mut incident = read::incident(&arguments.files, options, arguments.anonymise)?;
     let named = arguments.group.as_ref().map(|name| incident.group_named(name));
     if arguments.anonymise {
@@ -90,10 +85,4 @@ fn parse_reading(text: &str) -> Result<Options, String> {
         options.reading = Some(reading.map_err(or_a_kind)?);
     }
     Ok(options)
-}
-
-fn parse_form(text: &str) -> Result<Form, String> {
-    Form::named(text).ok_or_else(|| {
-        format!("choose from {}", Form::all().map(|it| it.name()).collect::<Vec<_>>().join(", "))
-    })
 }
