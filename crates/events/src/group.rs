@@ -124,6 +124,8 @@ pub enum GroupEvent {
 pub enum Detail {
     /// It began before the step that says so, at a time that is not shown. Its cause stands.
     StartUnknown,
+    /// Its join phase ended before the step that says so, at a time that is not shown.
+    JoinUnknown,
     /// It became Stable before the step that says so, at a time that is not shown.
     EndUnknown,
     /// The members that were listed may be only some of them.

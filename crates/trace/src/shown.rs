@@ -16,6 +16,8 @@ const PROMPT_MS: Millis = 500;
 pub struct Gaps {
     /// When it began.
     pub start: bool,
+    /// When its join phase ended.
+    pub join: bool,
     /// Whether and when the group became Stable.
     pub end: bool,
     /// Whom it waited for, if anyone.
@@ -200,6 +202,7 @@ impl<'a> Review<'a> {
         let (rebalance, seen) = (&mut self.rebalances[at], &mut self.seen[at]);
         match detail {
             Detail::StartUnknown => rebalance.gaps.start = true,
+            Detail::JoinUnknown => rebalance.gaps.join = true,
             Detail::EndUnknown => rebalance.gaps.end = true,
             Detail::SomeMembers { count } => {
                 rebalance.member_count = count.map(|count| count as usize);

@@ -137,7 +137,7 @@ impl RebalanceRow {
         row.moved = shows_moves.then_some(rebalance.moved);
         if trace.is_untimed {
             (row.started_ms, row.joined_ms, row.completed_ms) = (None, None, None);
-            (row.gaps.start, row.gaps.end) = (true, true);
+            (row.gaps.start, row.gaps.join, row.gaps.end) = (true, !row.is_kip848, true);
         }
         row
     }
@@ -154,7 +154,7 @@ impl RebalanceRow {
             is_running: rebalance.is_running(),
             protocol: rebalance.protocol.clone(),
             started_ms: start.filter(|_| !gaps.start).map(|start| start.at_ms),
-            joined_ms: (!rebalance.is_kip848).then_some(rebalance.joined_ms),
+            joined_ms: (!rebalance.is_kip848 && !gaps.join).then_some(rebalance.joined_ms),
             completed_ms: rebalance.completed_ms.filter(|_| !gaps.end),
             cause: start.map_or(Cause::Unknown, |start| start.cause),
             trigger: start.and_then(|start| start.trigger.as_ref()).map(name),

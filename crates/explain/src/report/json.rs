@@ -173,10 +173,11 @@ impl Report<'_> {
             };
             moves.iter().map(handover).collect()
         };
-        let Gaps { start, end, wait, members, .. } = named.gaps;
+        let Gaps { start, join, end, wait, members, .. } = named.gaps;
         let unknown = [
             (named.generation < 0, "generation"),
             (start, "started_ms"),
+            (join, "joined_ms"),
             (end, "completed_ms"),
             (wait, "waited_for"),
             (members, "members"),

@@ -107,7 +107,10 @@ fn mishaps(facts: &Facts) -> Option<(usize, usize)> {
     let mut runs: SortedMap<Option<ClientId>, Vec<&Start>> = SortedMap::new();
     let mut longest = (0, 0, 0);
     let mut second_rounds = Vec::new();
+    let mut last_cause = None;
     for (_, start) in facts.starts() {
+        // librdkafka gives no reason for a cooperative second round.
+        let follows_its_like = last_cause.replace(start.cause) == Some(start.cause);
         let client = start.trigger.as_ref().and_then(|id| facts.end.client_of(id));
         if start.cause != Cause::CooperativeSecondRound {
             second_rounds.clear();
@@ -122,7 +125,7 @@ fn mishaps(facts: &Facts) -> Option<(usize, usize)> {
             | Cause::RevocationTimedOut
             | Cause::JoinTimedOut => (runs.entry(None).or_default(), MISHAPS),
             Cause::SessionExpired if client.is_some() => (runs.entry(client).or_default(), MISHAPS),
-            Cause::MemberRejoined if client.is_some() => {
+            Cause::MemberRejoined if client.is_some() && follows_its_like => {
                 (runs.entry(client).or_default(), LOOP_ROUNDS)
             }
             _ => continue,

@@ -147,6 +147,11 @@ impl Teller<'_> {
             GroupEvent::JoinCompleted { generation, protocol, leader, members, .. }
                 if self.step.leaves_members(*generation, members) =>
             {
+                if self.details(*generation).any(|it| *it == Detail::JoinUnknown) {
+                    self.headline("A join phase has ended");
+                    return self
+                        .say(format!("The {source} does not show how the last rebalance ended."));
+                }
                 self.shown_generation(*generation, members.len());
                 if let Some(protocol) = protocol {
                     self.say(format!("Its assignor is {protocol}."));
