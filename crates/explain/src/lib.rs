@@ -4,6 +4,7 @@
 //! joins inputs into one [`Incident`], which holds a trace and says where each step came from.
 //! [`Incident::report`] gives one row for each rebalance of a group.
 
+mod anonymise;
 mod error;
 mod export;
 mod incident;
@@ -17,6 +18,7 @@ mod report;
 mod save;
 mod sniff;
 
+pub use anonymise::anonymise;
 pub use error::Error;
 pub use export::pcapng;
 pub use incident::{Incident, Location, Place, Source, Spot};
