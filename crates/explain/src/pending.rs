@@ -1,9 +1,8 @@
 //! What stands in for the readers until each is there.
 
 use groupscope_import::Paste;
-use groupscope_trace::GroupId;
 
-use crate::{Error, Incident};
+use crate::Incident;
 
 pub(crate) struct Tracer<'a>(&'a Paste);
 
@@ -33,16 +32,4 @@ pub(crate) mod logs {
     }
 
     pub(crate) fn enrich(_: &mut Incident, _: &[(usize, &groupscope_logs::Reading)]) {}
-}
-
-pub struct Rehearsal {
-    pub scenario: String,
-}
-
-pub fn rehearse(_: &Incident, _: GroupId) -> Result<Rehearsal, Error> {
-    Err(Error::new("rehearsing is not there yet"))
-}
-
-pub fn anonymise(_: &Incident) -> Incident {
-    Incident::default()
 }

@@ -156,6 +156,7 @@ pub(super) fn group(event: &mut GroupEvent, names: &mut Names) -> bool {
             Detail::WaitedFor { member_id } => names.member_ids(member_id),
             Detail::Assignment(shares) => names.shares(shares),
             Detail::StartUnknown
+            | Detail::JoinUnknown
             | Detail::EndUnknown
             | Detail::SomeMembers { count: _ }
             | Detail::WaitUnknown

@@ -223,7 +223,7 @@ impl Steps<'_> {
 }
 
 /// What a table says of a member, under Kafka's keys.
-fn identity(layout: &GroupLayout, member: &TableMember) -> SortedMap<String, String> {
+pub(crate) fn identity(layout: &GroupLayout, member: &TableMember) -> SortedMap<String, String> {
     let protocol = member.is_upgraded.or(layout.is_kip848);
     let protocol = protocol.map(|is_new| if is_new { "consumer" } else { "classic" }.to_owned());
     let settings = [
