@@ -102,6 +102,7 @@ impl Judge {
             let newest_first = api.versions().into_iter().flatten().rev();
             readings.extend(newest_first.map(|version| Reading::Response { api, version }));
         }
+        readings.push(Reading::StickyUserData);
         readings
     }
 }
@@ -122,6 +123,8 @@ impl Fit {
         // A member's own bytes can be faulty inside a frame that is sound.
         let in_blob = |path: &str| path.contains("metadata.") || path.contains("assignment.");
         let is_whole = inspection.problems.iter().all(|problem| in_blob(&problem.path));
+        let is_whole =
+            is_whole && (reading != Reading::StickyUserData || is_usual_sticky(inspection));
         let mut fit = Self { is_whole, ..Self::default() };
         // An ApiVersions refusal is read as version 0 whatever is asked for.
         if matches!(reading, Reading::Response { version, .. } if inspection.version != Some(version))
@@ -179,6 +182,13 @@ fn is_usual_assignment(reading: Reading, inspection: &Inspection) -> bool {
     reading == Reading::Assignment
         && inspection.problems.is_empty()
         && !inspection.fields.iter().any(is_empty_list)
+}
+
+/// Without a name in it, sticky data is only zeros and a number, which many short replies are too.
+fn is_usual_sticky(inspection: &Inspection) -> bool {
+    let has_name = |field: &Field| matches!(&field.value, Value::Text(text) if !text.is_empty());
+    matches!(inspection.fields[..], [Field { value: Value::Integer(-1..=0xffff), .. }])
+        || inspection.fields.iter().any(has_name)
 }
 
 /// Whether `bytes`, which follow any size prefix, open with the header of a request of any API

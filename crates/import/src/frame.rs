@@ -40,6 +40,8 @@ pub enum Reading {
     },
     Subscription,
     Assignment,
+    /// What a sticky assignor keeps in a subscription, in either layout.
+    StickyUserData,
     /// Nothing fits, so the bytes are shown as they are.
     Unknown,
 }
@@ -73,6 +75,11 @@ impl PastedFrame {
         let Protocol { kind, name } = &self.protocol;
         let context = Context { protocol_type: kind.as_deref(), protocol_name: name.as_deref() };
         self.reading.inspect(&self.bytes, context)
+    }
+
+    /// Who wrote bytes that another client cannot read, and which clients those are.
+    pub fn diagnoses(&self) -> Vec<String> {
+        crate::diagnose::diagnoses(self, &self.inspect())
     }
 
     /// Such as `JoinGroup request v5` or `Subscription v3`.
@@ -132,6 +139,7 @@ impl Reading {
             Self::Response { api, version } => inspect::response(bytes, api, version, context),
             Self::Subscription => inspect::subscription(bytes, context),
             Self::Assignment => inspect::assignment(bytes),
+            Self::StickyUserData => inspect::sticky_user_data(bytes),
             Self::Unknown => inspect::unrecognised(bytes),
         }
     }
@@ -144,6 +152,7 @@ impl fmt::Display for Reading {
             Self::Response { api, version } => write!(f, "{api} response v{version}"),
             Self::Subscription => f.write_str("Subscription"),
             Self::Assignment => f.write_str("Assignment"),
+            Self::StickyUserData => f.write_str("Sticky user data"),
             Self::Unknown => f.write_str("Unknown bytes"),
         }
     }

@@ -2,7 +2,7 @@
 
 use groupscope_sorted::SortedMap;
 use groupscope_wire::ApiKey;
-use groupscope_wire::consumer::Subscription;
+use groupscope_wire::consumer::{PROTOCOL_TYPE, Subscription};
 use groupscope_wire::inspect::{Name, Value};
 
 use crate::fit::{Candidate, Judge, has_request_header};
@@ -12,6 +12,9 @@ use crate::{Basis, PastedFrame, Reading};
 
 /// A reading that fits only in part is shown if it found at least this much text.
 const MIN_TEXT_BYTES: usize = 3;
+
+/// Only consumers use these names, which is all that an older reply says of its group's type.
+const ASSIGNORS: [&str; 4] = ["range", "roundrobin", "sticky", "cooperative-sticky"];
 
 /// A connection and one of its directions; `None` for all the frames of a text that shows neither.
 type Side = Option<(usize, bool)>;
@@ -61,7 +64,7 @@ pub(crate) fn frames(pieces: &[Piece<'_>], judge: &mut Judge) -> Vec<PastedFrame
             endpoints: piece.flow.map(|flow| flow.endpoints.clone()),
             at_us: piece.at_us,
             connection: piece.flow.map(|flow| flow.connection),
-            line_or_packet: piece.line_or_packet,
+            line_or_packet: piece.line,
             protocol: Protocol::default(),
         };
         let known = protocols.entry(frame.connection).or_default();
@@ -147,8 +150,16 @@ pub(crate) fn carry_protocol(frame: &mut PastedFrame, known: &mut Protocol) {
         Reading::Response { api, .. } => Some(api),
         Reading::Subscription => {
             // Nothing names the assignor, but sticky's history is too long to fit by chance.
-            let data = Subscription::decode(&frame.bytes).ok().and_then(|it| it.body.user_data);
-            frame.protocol.name = data.filter(|data| data.len() > 4).map(|_| "sticky".to_owned());
+            let body = Subscription::decode(&frame.bytes).map(|it| it.body).unwrap_or_default();
+            let data = body.user_data.unwrap_or_default();
+            frame.protocol.name = (data.len() > 4).then(|| "sticky".to_owned());
+            // Nor is it chance if it opens with one of the member's topics, though it ends early.
+            let opens_with = |topic: &String| {
+                i16_at(&data, 4) == Some(topic.len() as i16)
+                    && data[6..].starts_with(topic.as_bytes())
+            };
+            frame.protocol.kind =
+                body.topics.iter().any(opens_with).then(|| PROTOCOL_TYPE.to_owned());
             None
         }
         _ => None,
@@ -169,5 +180,8 @@ pub(crate) fn carry_protocol(frame: &mut PastedFrame, known: &mut Protocol) {
         {
             *slot = Some(text.chars().take(64).collect());
         }
+    }
+    if known.kind.is_none() && known.name.as_deref().is_some_and(|it| ASSIGNORS.contains(&it)) {
+        frame.protocol.kind = Some(PROTOCOL_TYPE.to_owned());
     }
 }

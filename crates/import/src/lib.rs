@@ -10,16 +10,20 @@
 //! ```
 
 pub mod capture;
+mod diagnose;
 mod error;
 mod fit;
 mod forms;
 mod frame;
 mod identify;
+mod read;
 mod split;
 mod text;
 
 pub use error::{ImportError, Position};
+pub use forms::Form;
 pub use frame::{Basis, PastedFrame, Reading};
+pub use read::{holds_bytes, is_raw, read_paste, read_paste_as, read_raw};
 pub use text::{clean, text_from_bytes};
 
 /// The longest text that [`read_paste`] accepts.
@@ -32,7 +36,8 @@ pub const MAX_FRAMES: usize = 50_000;
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Paste {
-    /// How the bytes were written: `hex`, `tcpdump -X` or `tcpdump -x`.
+    /// How the bytes were written: the name of a [`Form`], or `tcpdump -X`, `tcpdump -x`, `mixed`,
+    /// `raw`, `pcap` or `pcapng`.
     pub form: &'static str,
     /// In the order in which they start in the text. There is at least one.
     pub frames: Vec<PastedFrame>,
@@ -52,24 +57,4 @@ pub struct Closing {
     pub at_us: Option<u64>,
     pub line_or_packet: usize,
     pub by_client: bool,
-}
-
-/// Finds the frames in `text`. With a `reading`, every frame is read that way.
-///
-/// Cut or malformed bytes are not an error here: [`PastedFrame::inspect`] reports them.
-pub fn read_paste(text: &str, reading: Option<Reading>) -> Result<Paste, ImportError> {
-    if text.len() > MAX_PASTE_BYTES {
-        let cause = format!("the text is over the limit of {} MiB", MAX_PASTE_BYTES >> 20);
-        return Err(ImportError::new(cause).with_help("keep only the packets that matter"));
-    }
-    let forms::Dump { form, runs, mut notes } = forms::read(text)?;
-    let mut judge = fit::Judge::new(reading);
-    let pieces = split::pieces(&runs, &mut judge)?;
-    let frames = identify::frames(&pieces, &mut judge);
-    if judge.is_spent() {
-        let note = "Too many frames had to be recognised by their shape. The later ones were only \
-                    tried as what had been seen before.";
-        notes.push(note.to_owned());
-    }
-    Ok(Paste { form, frames, notes, has_dates: false, closings: Vec::new() })
 }

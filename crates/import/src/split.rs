@@ -4,12 +4,12 @@
 //! Otherwise it may be missing, or its frame cut, so a piece ends where the next is seen to start.
 
 use crate::fit::{Judge, has_request_header};
-use crate::forms::{Flow, Mark, Run};
+use crate::forms::{Dump, Flow, Mark, Run};
 use crate::frame::i32_at;
 use crate::{ImportError, MAX_FRAMES};
 
 /// A correlation id and an error code.
-const SMALLEST_FRAME_BYTES: usize = 6;
+pub(crate) const SMALLEST_FRAME_BYTES: usize = 6;
 const CONVINCING_FRAMES: usize = 3;
 /// A longer block is probably many frames, and trying it as one would use up the search.
 const MAX_SEARCHED_BLOCK_BYTES: usize = 64 * 1024;
@@ -18,15 +18,17 @@ const MAX_SEARCHED_BLOCK_BYTES: usize = 64 * 1024;
 pub(crate) struct Piece<'a> {
     pub bytes: &'a [u8],
     pub flow: Option<&'a Flow>,
-    pub line_or_packet: usize,
+    pub line: usize,
     pub at_us: Option<u64>,
 }
 
 /// Returns the pieces in the order in which they start in the text.
 pub(crate) fn pieces<'a>(
-    runs: &'a [Run],
+    dump: &'a Dump,
+    line_of: &dyn Fn(usize) -> usize,
     judge: &mut Judge,
 ) -> Result<Vec<Piece<'a>>, ImportError> {
+    let runs = &dump.runs;
     let mut places = Vec::new();
     for (index, run) in runs.iter().enumerate() {
         let mut start = 0;
@@ -45,11 +47,11 @@ pub(crate) fn pieces<'a>(
         }
     }
     groupscope_sorted::sort(&mut places);
-    let piece = |(order, index, start, end): (usize, usize, usize, usize)| Piece {
-        bytes: &runs[index].bytes[start..end],
-        flow: runs[index].flow.as_ref(),
-        line_or_packet: order + 1,
-        at_us: None,
+    let piece = |(order, index, start, end): (usize, usize, usize, usize)| {
+        let Run { bytes, marks, flow } = &runs[index];
+        let last = marks[marks.partition_point(|mark| mark.offset < end) - 1];
+        let (line, at_us) = (line_of(order), dump.time_of(last.order));
+        Piece { bytes: &bytes[start..end], flow: flow.as_ref(), line, at_us }
     };
     Ok(places.into_iter().map(piece).collect())
 }

@@ -38,9 +38,13 @@ pub fn text_from_bytes(bytes: &[u8]) -> Result<String, ImportError> {
     Ok(if text.starts_with('\u{feff}') { text.trim_start_matches('\u{feff}').into() } else { text })
 }
 
+/// Whether the bytes hold a zero that is no half of a UTF-16 character.
+pub(crate) fn is_binary(bytes: &[u8]) -> bool {
+    bytes.contains(&0) && text_from_bytes(bytes).is_err_and(|error| error == binary())
+}
+
 fn binary() -> ImportError {
     ImportError::new("this is binary data, not text")
-        .with_help("if it holds raw frames, turn them into hex with `xxd -p FILE`")
 }
 
 /// The text up to the first invalid unit, and whether that is all of it.

@@ -4,83 +4,95 @@
 
 use std::iter::Peekable;
 
-use super::packet::Segment;
-use super::{Dump, stream};
+use super::Form;
+use super::scan::{Find, Scan, Standing};
+use super::stream::{self, Packet};
+use super::times::{self, Stamp};
 use crate::ImportError;
-use crate::text::is_blank;
 
 const ROW_BYTES: usize = 16;
 
 #[derive(Default)]
-struct Packet<'a> {
-    bytes: Vec<u8>,
-    /// How many of the last bytes may really be an ASCII column that looks like hex.
-    doubtful_bytes: usize,
-    /// The sender and the receiver, as the summary line names them.
-    names: Option<(&'a str, &'a str)>,
+struct Printout<'a> {
+    packets: Vec<Packet<'a>>,
+    /// One for each packet.
+    stamps: Vec<Option<Stamp>>,
+    spans: Vec<std::ops::Range<usize>>,
+    has_ascii: bool,
+    /// The offset of each row that does not follow from the one before, and why.
+    damage: Vec<(&'a str, String)>,
 }
 
-pub(super) fn is_recognised(text: &str) -> bool {
-    words(text).any(|word| row_offset(word).is_some())
+pub(super) fn find(scan: &mut Scan<'_>) {
+    if !(scan.allows(Form::TCPDUMP) && scan.text.contains("0x0")) {
+        return;
+    }
+    let Printout { packets, stamps, spans, has_ascii, mut damage } = printout(scan);
+    let Some(first) = spans.first() else { return };
+    let form = if has_ascii { "tcpdump -X" } else { "tcpdump -x" };
+    let mut dump = match stream::reassemble(form, &packets) {
+        Ok(dump) => dump,
+        Err(error) if damage.is_empty() => return scan.fault(&scan.text[first.clone()], error),
+        Err(_) => {
+            let (row, cause) = damage.swap_remove(0);
+            let help = "a row above is missing or damaged; copy each packet from 0x0000";
+            return scan.fault(row, ImportError::new(cause).with_help(help));
+        }
+    };
+    dump.notes.extend(damage.iter().map(|(row, cause)| {
+        format!("Skipped the rest of a packet from line {}: {cause}.", scan.line(row))
+    }));
+    match times::resolve(&stamps) {
+        Ok((times, has_dates)) => {
+            let timed = packets.iter().zip(times);
+            dump.times = timed.filter_map(|(packet, at_us)| Some((packet.order, at_us?))).collect();
+            dump.has_dates = has_dates;
+        }
+        Err(note) => dump.notes.push(note),
+    }
+    scan.offer(Find { dump, spans, standing: Standing::Declared });
 }
 
-pub(super) fn read(text: &str) -> Result<Dump, ImportError> {
-    let (packets, has_ascii) = packets(text)?;
-    let segments: Vec<_> = packets
-        .iter()
-        .filter_map(|it| Some((Segment::find(&it.bytes, it.doubtful_bytes)?, it.names)))
-        .collect();
-    let mut notes = Vec::new();
-    let (total, others) = (packets.len(), packets.len() - segments.len());
-    if others > 0 {
-        notes.push(format!("Skipped packets that are not TCP: {others} of {total}."));
-    }
-    let cut = segments.iter().filter(|(segment, _)| segment.is_cut).count();
-    if cut > 0 {
-        notes.push(format!(
-            "Packets that end early: {cut} of {total}. Copy every row, and capture with `-s 0`."
-        ));
-    }
-    let runs = stream::reassemble(&segments);
-    if runs.is_empty() {
-        return Err(ImportError::new("none of these packets carries TCP data")
-            .with_help("include packets whose summary line ends in a length above 0"));
-    }
-    Ok(Dump { form: if has_ascii { "tcpdump -X" } else { "tcpdump -x" }, runs, notes })
-}
-
-/// Also says whether any row has an ASCII column.
-fn packets(text: &str) -> Result<(Vec<Packet<'_>>, bool), ImportError> {
-    let mut packets = Vec::<Packet>::new();
-    let mut has_ascii = false;
-    let mut names = None;
+fn printout<'a>(scan: &Scan<'a>) -> Printout<'a> {
+    let mut printout = Printout::default();
+    let (mut names, mut stamp, mut summary) = (None, None, None);
+    let mut is_damaged = false;
     let mut previous = ["", ""];
-    let mut words = words(text).peekable();
+    let mut words = scan.text.split_ascii_whitespace().peekable();
     while let Some(word) = words.next() {
-        let Some(offset) = row_offset(word) else {
+        let has_bytes = words.peek().is_some_and(|next| group(next).is_some());
+        let Some(offset) = row_offset(word).filter(|_| has_bytes) else {
             if let ([sender, ">"], Some(receiver)) = (previous, word.strip_suffix(':')) {
-                names = Some((sender, receiver));
+                (names, summary) = (Some((sender, receiver)), Some(scan.order(word)));
             }
+            stamp = Stamp::parse(previous[1], word).or(stamp);
             previous = [previous[1], word];
             continue;
         };
-        if offset == 0 {
-            packets.push(Packet { names: names.take(), ..Packet::default() });
+        // A summary line starts a packet even if its first row is lost.
+        let summary = summary.take();
+        let held = printout.packets.last().map_or(0, |packet| packet.bytes.len());
+        if offset == 0 || printout.packets.is_empty() || summary.is_some() && offset != held {
+            let order = summary.unwrap_or(scan.order(word));
+            printout.packets.push(Packet { names: names.take(), order, ..Packet::default() });
+            printout.stamps.push(stamp.take());
+            is_damaged = false;
         }
-        match packets.last_mut() {
-            Some(packet) if packet.bytes.len() == offset => {
-                has_ascii |= read_row(&mut words, packet);
-            }
-            packet => {
-                let held = packet.map_or(0, |packet| packet.bytes.len());
-                let cause = format!("this row is at byte {offset}, but {held} bytes precede it");
-                return Err(ImportError::new(cause)
-                    .at(text, word)
-                    .with_help("a row above is missing or damaged; copy each packet from 0x0000"));
-            }
+        let Some(packet) = printout.packets.last_mut() else { continue };
+        let held = packet.bytes.len();
+        if offset != held && !std::mem::replace(&mut is_damaged, true) {
+            let cause = format!("this row is at byte {offset}, but {held} bytes precede it");
+            printout.damage.push((word, cause));
+            // A short row may have lost bytes from its middle.
+            packet.bytes.truncate(held - held % ROW_BYTES);
+            packet.doubtful_bytes = 0;
         }
+        let mut skipped = Packet::default();
+        printout.has_ascii |= read_row(&mut words, if is_damaged { &mut skipped } else { packet });
+        let end = words.peek().map_or(scan.text.len(), |next| scan.order(next));
+        printout.spans.push(scan.order(word)..end);
     }
-    Ok((packets, has_ascii))
+    printout
 }
 
 /// Reads the words after a row's offset, and says whether an ASCII column ended them.
@@ -90,7 +102,7 @@ fn read_row<'a>(words: &mut Peekable<impl Iterator<Item = &'a str>>, packet: &mu
     while bytes.len() - start < ROW_BYTES
         && (bytes.len() - start).is_multiple_of(2)
         && let Some(&word) = words.peek()
-        && let Some(group) = hex_value(word).filter(|_| matches!(word.len(), 2 | 4))
+        && let Some(group) = group(word)
     {
         let group = &group.to_be_bytes()[4 - word.len() / 2..];
         packet.doubtful_bytes = if is_ascii_of(&bytes[start..], word) { group.len() } else { 0 };
@@ -104,14 +116,14 @@ fn is_ascii_of(row: &[u8], word: &str) -> bool {
     word.bytes().eq(row.iter().map(|&byte| if byte.is_ascii_graphic() { byte } else { b'.' }))
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(is_blank).filter(|word| !word.is_empty())
+fn group(word: &str) -> Option<u32> {
+    hex_value(word).filter(|_| matches!(word.len(), 2 | 4))
 }
 
 /// Reads `0x0010:`, also behind the quote or backtick that opens a pasted text.
 fn row_offset(word: &str) -> Option<usize> {
     let digits = word.trim_start_matches(['`', '"', '>']).strip_prefix("0x")?.strip_suffix(':')?;
-    hex_value(digits).filter(|_| digits.len() >= 4).map(|offset| offset as usize)
+    hex_value(digits).filter(|_| matches!(digits.len(), 4 | 5)).map(|offset| offset as usize)
 }
 
 fn hex_value(digits: &str) -> Option<u32> {

@@ -82,9 +82,7 @@ fn text_that_is_not_hex_is_refused_with_its_place() {
     assert!(refusal(&typo).starts_with("line 2, column 5: 'o' is not a hex digit"));
     let lost_digit = FRAMES.replacen("0000004e", "000004e", 1);
     assert!(refusal(&lost_digit).starts_with("line 2, column 164: this line has an odd number"));
-    let xxd = "00000000: 0000 00a3 000b 0005 0000 0002 0011 7468  ..............th";
-    assert!(refusal(xxd).starts_with("line 1, column 9: a dump with offsets"));
-    assert!(refusal("\n hello").starts_with("line 2, column 2: this text is not hex"));
+    assert!(refusal("\n hello").starts_with("line 2, column 2: no bytes were found"));
     assert!(refusal(" \n").starts_with("there are no bytes"));
 }
 

@@ -1,10 +1,13 @@
 //! The captured JoinGroup packets, in each way that people paste them.
 
+mod field_cases;
 mod hex_forms;
 mod kip_848;
+mod packets;
 mod readings;
 mod tcpdump;
 mod text;
+mod tools;
 
 use groupscope_import::{Paste, PastedFrame, read_paste};
 
@@ -38,6 +41,22 @@ fn read(text: &str) -> Paste {
 #[track_caller]
 fn refusal(text: &str) -> String {
     read_paste(text, None).unwrap_err().to_string()
+}
+
+/// The label and the text of each sample in a file of `tests/fixtures/byte-forms`.
+fn samples(file: &str) -> Vec<(&str, &str)> {
+    let starts = file.match_indices("== ").map(|(at, _)| at);
+    let starts: Vec<_> = starts.filter(|&at| at == 0 || file[..at].ends_with('\n')).collect();
+    let ends = starts[1..].iter().copied().chain([file.len()]);
+    starts
+        .iter()
+        .zip(ends)
+        .map(|(start, end)| file[start + 3..end].split_once('\n').unwrap())
+        .collect()
+}
+
+fn sample<'a>(file: &'a str, label: &str) -> &'a str {
+    samples(file).into_iter().find(|sample| sample.0 == label).expect(label).1
 }
 
 fn titles(paste: &Paste) -> Vec<String> {

@@ -142,5 +142,5 @@ fn dumps_without_usable_bytes_are_refused() {
     };
     assert!(without("0x0020:").starts_with("line 4, column 2: this row is at byte 48, but 32"));
     assert!(without("0x0").contains("run tcpdump again with -X"));
-    assert!(refusal(&dump(&[to_broker(1, &[])], true)).starts_with("none of these packets"));
+    assert!(refusal(&dump(&[to_broker(1, &[])], true)).contains("none of these packets"));
 }

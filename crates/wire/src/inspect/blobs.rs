@@ -54,6 +54,14 @@ impl Walker {
         walked
     }
 
+    pub(super) fn bare_user_data(&mut self, reader: &mut Reader<'_>, bytes: &[u8]) -> Walk<()> {
+        let (fields, version) = match bytes.len() {
+            4 => (CooperativeUserData::FIELDS, 0),
+            _ => (StickyUserData::FIELDS, sticky_version(bytes).unwrap_or(1)),
+        };
+        self.blob(reader, Layout { name: "", fields, version: Some(version) })
+    }
+
     fn layout_of(&self, mut reader: Reader<'_>, role: Role) -> Option<(Layout, usize)> {
         if matches!(role, Role::Plain | Role::ProtocolType | Role::ProtocolName) {
             return None;
@@ -71,10 +79,8 @@ impl Walker {
             (Role::UserData, Some("cooperative-sticky")) if length == 4 => {
                 layout("cooperative-sticky data", CooperativeUserData::FIELDS, Some(0))
             }
-            // Java takes sticky data that it cannot read to mean that nothing is owned.
             (Role::UserData, Some("sticky" | "cooperative-sticky")) => {
-                let (_, version) = StickyUserData::decode(bytes).ok()?;
-                layout("sticky data", StickyUserData::FIELDS, Some(version))
+                layout("sticky data", StickyUserData::FIELDS, Some(sticky_version(bytes)?))
             }
             _ => None,
         }
@@ -94,5 +100,14 @@ impl Walker {
         self.record(reader, layout.fields)?;
         self.raw(reader, Label::new("extra", "Bytes after the known fields. Clients skip them."));
         Ok(())
+    }
+}
+
+/// `None` unless the bytes are sticky data, or open as it does with a count and a topic's name.
+fn sticky_version(bytes: &[u8]) -> Option<i16> {
+    match (StickyUserData::decode(bytes), bytes) {
+        (Ok((_, version)), _) => Some(version),
+        (_, [0, 0, _, 1..=255, 0, 1..=255, letter, ..]) if letter.is_ascii_graphic() => Some(1),
+        _ => None,
     }
 }

@@ -109,6 +109,12 @@ pub fn assignment(bytes: &[u8]) -> Inspection {
     })
 }
 
+/// Labels a sticky assignor's user data: a bare generation if it is four bytes, and else a previous
+/// assignment, with or without a generation.
+pub fn sticky_user_data(bytes: &[u8]) -> Inspection {
+    Walker::run(bytes, Context::default(), |walker, reader| walker.bare_user_data(reader, bytes))
+}
+
 /// Labels bytes for which no reading is known, as one `unread` field.
 pub fn unrecognised(bytes: &[u8]) -> Inspection {
     Walker::run(bytes, Context::default(), |walker, _| {
