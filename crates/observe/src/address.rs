@@ -97,7 +97,7 @@ pub(crate) fn error_for(reply: &Response, group: &str) -> ErrorCode {
 
 fn distinct<'a>(groups: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
     let mut groups: Vec<&str> = groups.into_iter().map(String::as_str).collect();
-    groups.sort_unstable();
+    groupscope_sorted::sort(&mut groups);
     groups.dedup();
     groups
 }

@@ -1,9 +1,9 @@
 //! What is known of one connection, and its frames that no group has claimed yet.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use groupscope_events::Millis;
+use groupscope_sorted::SortedSet;
 use groupscope_trace::Happening;
 use groupscope_wire::{ApiKey, ErrorCode};
 
@@ -19,12 +19,12 @@ pub(crate) struct Connection {
     /// The software's name and version, if ApiVersions gave them.
     pub library: String,
     /// Those in which a client uses this connection.
-    pub groups: BTreeSet<String>,
+    pub groups: SortedSet<String>,
     /// The groups that have recorded its request, and wait for the reply.
     pub awaited_by: Vec<String>,
     /// What hit the request that comes next.
     pub fault: Option<Happening>,
-    /// When the request came that a fault is holding.
+    /// When the request came that a fault, or an earlier request, is holding.
     pub held_since_ms: Option<Millis>,
     unclaimed: Vec<Exchange>,
     is_last_unclaimed: bool,
@@ -48,12 +48,14 @@ pub(crate) struct Exchange {
 #[derive(Debug, Clone)]
 pub(crate) struct Frame {
     pub at_ms: Millis,
+    /// Where a transcriber's caller has it.
+    pub mark: usize,
     pub bytes: Option<Arc<[u8]>>,
 }
 
 impl Frame {
-    pub(crate) fn new(at_ms: Millis, bytes: &[u8], max_bytes: usize) -> Self {
-        Self { at_ms, bytes: (bytes.len() <= max_bytes).then(|| bytes.into()) }
+    pub(crate) fn new(at_ms: Millis, mark: usize, bytes: &[u8], max_bytes: usize) -> Self {
+        Self { at_ms, mark, bytes: (bytes.len() <= max_bytes).then(|| bytes.into()) }
     }
 }
 
@@ -75,11 +77,17 @@ impl Connection {
     }
 
     /// Completes the exchange that was set aside, if the last one was.
-    pub(crate) fn set_reply_aside(&mut self, at_ms: Millis, bytes: &[u8], error: ErrorCode) {
+    pub(crate) fn set_reply_aside(
+        &mut self,
+        at_ms: Millis,
+        mark: usize,
+        bytes: &[u8],
+        error: ErrorCode,
+    ) {
         if std::mem::take(&mut self.is_last_unclaimed)
             && let Some(exchange) = self.unclaimed.last_mut()
         {
-            exchange.reply = Some((Frame::new(at_ms, bytes, MAX_UNCLAIMED_BYTES), error));
+            exchange.reply = Some((Frame::new(at_ms, mark, bytes, MAX_UNCLAIMED_BYTES), error));
         }
     }
 

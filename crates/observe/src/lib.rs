@@ -11,7 +11,17 @@ mod names;
 mod recorder;
 mod report;
 mod sight;
+mod transcriber;
 
+pub use groupscope_coordinator::GroupView;
 pub use recorder::{Limits, Recorder};
 pub use report::Report;
 pub use sight::{Sight, Surroundings};
+#[doc(hidden)]
+pub use transcriber::{Acquaintance, Transcriber, Transcript};
+
+/// Partitions as members' frames list them, for the crate that reads captures.
+#[doc(hidden)]
+pub mod partitions {
+    pub use crate::group::infer::{assigned, tidy, without};
+}

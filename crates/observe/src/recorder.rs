@@ -1,16 +1,16 @@
 //! Routes each sight to the groups that it concerns.
 
-use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 
 use groupscope_events::{GroupEvent, Millis};
+use groupscope_sorted::SortedMap;
 use groupscope_trace::Happening;
 use groupscope_trace::file::{self, Saved, Update};
 use groupscope_wire::{ApiKey, Request, RequestFrame, ResponseFrame};
 
 use crate::address::{Address, Claim};
 use crate::connection::{Connection, Exchange, Frame};
-use crate::group::{Caller, Recording, Size};
+use crate::group::{Caller, Recording, Size, Trimmer, Turn};
 use crate::{Report, Sight, Surroundings};
 
 /// Connections that closed before their reply, which the server may never get round to.
@@ -39,39 +39,62 @@ impl Default for Limits {
 #[derive(Debug)]
 pub struct Recorder {
     limits: Limits,
-    groups: BTreeMap<String, Recording>,
-    connections: BTreeMap<u64, Connection>,
-    hung_up: BTreeMap<u64, Vec<String>>,
+    /// A transcriber has none, so the page is built without that code.
+    trimmer: Option<Trimmer>,
+    pub(crate) groups: SortedMap<String, Recording>,
+    connections: SortedMap<u64, Connection>,
+    hung_up: SortedMap<u64, Vec<String>>,
     /// Tells this recorder's cursors from those of an earlier run.
     run: u64,
     /// How many have been begun.
     recordings: u64,
-    now_ms: Millis,
-    /// How many sights there have been, and the broker of the last if it had one.
-    sights: u64,
+    turn: Turn,
+    /// That of the last sight, if it had one.
     broker: Option<i32>,
 }
 
 impl Recorder {
     pub fn new(limits: Limits) -> Self {
         Self {
-            limits,
-            groups: BTreeMap::new(),
-            connections: BTreeMap::new(),
-            hung_up: BTreeMap::new(),
+            trimmer: Some(Trimmer::new()),
             run: RandomState::new().hash_one(()),
+            ..Self::untrimmed(limits)
+        }
+    }
+
+    pub(crate) fn untrimmed(limits: Limits) -> Self {
+        Self {
+            limits,
+            trimmer: None,
+            groups: SortedMap::new(),
+            connections: SortedMap::new(),
+            hung_up: SortedMap::new(),
+            run: 0,
             recordings: 0,
-            now_ms: 0,
-            sights: 0,
+            turn: Turn::default(),
             broker: None,
         }
     }
 
     /// Begins a step. `now_ms` is Unix time, as are the deadlines in the events that follow.
     pub fn see(&mut self, now_ms: u64, around: &dyn Surroundings, sight: Sight<'_>) {
-        self.now_ms = self.now_ms.max(now_ms);
-        self.sights += 1;
+        self.see_marked(now_ms, 0, around, sight);
+    }
+
+    pub(crate) fn begin_turn(&mut self, now_ms: Millis, mark: usize) {
+        self.turn =
+            Turn { now_ms: self.turn.now_ms.max(now_ms), number: self.turn.number + 1, mark };
         self.broker = None;
+    }
+
+    pub(crate) fn see_marked(
+        &mut self,
+        now_ms: Millis,
+        mark: usize,
+        around: &dyn Surroundings,
+        sight: Sight<'_>,
+    ) {
+        self.begin_turn(now_ms, mark);
         match sight {
             Sight::Request { connection, broker, frame, bytes } => {
                 self.broker = Some(broker);
@@ -84,7 +107,7 @@ impl Recorder {
             Sight::Broker(broker) => self.broker = Some(broker),
             Sight::Topic { name, partitions } => {
                 for recording in self.groups.values_mut() {
-                    recording.see_topic(self.now_ms, name, partitions);
+                    recording.see_topic(self.turn, name, partitions);
                 }
             }
             Sight::Evicted { group, member_id } if self.groups.contains_key(group) => {
@@ -95,7 +118,7 @@ impl Recorder {
             Sight::Moved { group, broker } => {
                 let partition = around.offsets_partition(group);
                 for recording in self.groups.values_mut() {
-                    recording.see_move(self.now_ms, self.sights, partition, broker);
+                    recording.see_move(self.turn, partition, broker);
                 }
             }
             Sight::Held { connection, broker, frame, bytes, delay_ms } => {
@@ -103,7 +126,7 @@ impl Recorder {
                 self.connection(connection).fault = Some(fault);
                 self.request(around, connection, broker, frame, bytes);
                 self.connection(connection).begin_request();
-                self.connection(connection).held_since_ms = Some(self.now_ms);
+                self.connection(connection).held_since_ms = Some(self.turn.now_ms);
             }
             Sight::Failed { connection, error } => {
                 let fault = Happening::Tampered { delay_ms: None, error: Some(error.0) };
@@ -118,7 +141,7 @@ impl Recorder {
         around: &dyn Surroundings,
         events: Vec<(String, GroupEvent)>,
     ) -> Vec<Report> {
-        let mut by_group = BTreeMap::<String, Vec<GroupEvent>>::new();
+        let mut by_group = SortedMap::<String, Vec<GroupEvent>>::new();
         for (group, event) in events {
             by_group.entry(group).or_default().push(event);
         }
@@ -222,7 +245,7 @@ impl Recorder {
         let (is_alone, is_newcomer) =
             (recording.is_alone_on(id, client), !recording.is_connected(client));
 
-        let now_ms = self.now_ms;
+        let now_ms = self.turn.now_ms;
         let needs_lookup =
             is_alone && is_newcomer && !self.connection(id).has_looked_up(group, now_ms);
         let lookup = needs_lookup.then(|| self.sole_lookup(group, client_id)).flatten();
@@ -234,7 +257,7 @@ impl Recorder {
             lead_up.extend(claimed.filter(|it| !is_shared || is_alone && it.group.is_some()));
             self.enrol(own, group);
         }
-        lead_up.sort_by_key(|exchange| exchange.request.at_ms);
+        groupscope_sorted::sort_by(&mut lead_up, |a, b| a.request.at_ms.cmp(&b.request.at_ms));
         self.connection(id).awaited_by.push(group.to_owned());
         self.open(around, group).see_request(around, &caller, client, lookup, lead_up, exchange);
     }
@@ -244,7 +267,7 @@ impl Recorder {
         let mut candidates = self.connections.iter().filter(|(_, it)| {
             it.client_id == client_id
                 && it.groups.is_empty()
-                && it.has_looked_up(group, self.now_ms)
+                && it.has_looked_up(group, self.turn.now_ms)
         });
         candidates.next().filter(|_| candidates.next().is_none()).map(|(id, _)| *id)
     }
@@ -268,7 +291,12 @@ impl Recorder {
     fn reply(&mut self, around: &dyn Surroundings, id: u64, frame: &ResponseFrame, bytes: &[u8]) {
         let awaited_by = match self.connections.get_mut(&id) {
             Some(connection) => {
-                connection.set_reply_aside(self.now_ms, bytes, frame.body.error());
+                connection.set_reply_aside(
+                    self.turn.now_ms,
+                    self.turn.mark,
+                    bytes,
+                    frame.body.error(),
+                );
                 std::mem::take(&mut connection.awaited_by)
             }
             None => self.hung_up.remove(&id).unwrap_or_default(),
@@ -276,7 +304,7 @@ impl Recorder {
         let reply = self.frame(if awaited_by.is_empty() { &[] } else { bytes });
         for group in awaited_by {
             if let Some(recording) = self.groups.get_mut(&group) {
-                recording.turn_to(self.now_ms, self.sights);
+                recording.turn_to(self.turn);
                 recording.see_reply(around, id, &frame.body, reply.clone());
             }
         }
@@ -286,31 +314,36 @@ impl Recorder {
         let Some(connection) = self.connections.remove(&id) else { return };
         for group in &connection.groups {
             if let Some(recording) = self.groups.get_mut(group) {
-                recording.turn_to(self.now_ms, self.sights);
+                recording.turn_to(self.turn);
                 recording.see_close(id);
             }
         }
         if !connection.awaited_by.is_empty() {
             self.hung_up.insert(id, connection.awaited_by);
         }
-        if self.hung_up.len() > MAX_HUNG_UP {
-            self.hung_up.pop_first();
+        if self.hung_up.len() > MAX_HUNG_UP
+            && let Some(oldest) = self.hung_up.first_entry()
+        {
+            oldest.remove();
         }
     }
 
     /// The group's recording, begun if need be, and ready for the present sight.
-    fn open(&mut self, around: &dyn Surroundings, group: &str) -> &mut Recording {
+    pub(crate) fn open(&mut self, around: &dyn Surroundings, group: &str) -> &mut Recording {
         if !self.groups.contains_key(group) {
             self.make_room();
             self.recordings += 1;
-            self.groups.insert(group.to_owned(), Recording::new(around, group, self.recordings));
+            self.groups.insert(
+                group.to_owned(),
+                Recording::new(around, group, self.recordings, self.trimmer),
+            );
         }
         let Limits { steps_per_group, bytes_per_group, groups } = self.limits;
         let sharers = self.groups.len().div_ceil(groups.max(1));
         let recording = self.groups.get_mut(group).expect("it has just been added");
         recording
             .limit_to(Size { steps: steps_per_group / sharers, bytes: bytes_per_group / sharers });
-        recording.turn_to(self.now_ms, self.sights);
+        recording.turn_to(self.turn);
         recording
     }
 
@@ -334,11 +367,16 @@ impl Recorder {
         }
     }
 
-    fn connection(&mut self, id: u64) -> &mut Connection {
+    pub(crate) fn connection(&mut self, id: u64) -> &mut Connection {
         self.connections.entry(id).or_default()
     }
 
-    fn frame(&self, bytes: &[u8]) -> Frame {
-        Frame::new(self.now_ms, bytes, file::MAX_FRAME_BYTES.min(self.limits.bytes_per_group / 8))
+    pub(crate) fn frame(&self, bytes: &[u8]) -> Frame {
+        Frame::new(
+            self.turn.now_ms,
+            self.turn.mark,
+            bytes,
+            file::MAX_FRAME_BYTES.min(self.limits.bytes_per_group / 8),
+        )
     }
 }

@@ -2,14 +2,14 @@
 
 use groupscope_coordinator::GroupView;
 use groupscope_events::{
-    Adoption, ConsumerGroupEvent, GroupEvent, LoadedMember, MemberEvent, Millis, Phase, Removal,
+    Adoption, ConsumerGroupEvent, GroupEvent, LoadedMember, MemberEvent, Phase, Removal,
 };
 use groupscope_trace::file::MAX_CHANGES_PER_STEP;
-use groupscope_trace::{Change, ClientId, Happening, RebalanceRow, Step, Stimulus};
+use groupscope_trace::{Change, ClientId, Consumer, Happening, RebalanceRow, Step, Stimulus};
 use groupscope_wire::consumer::PROTOCOL_TYPE;
 
-use super::{GROUP, Recording, changes_of, epochs, infer};
-use crate::{Surroundings, names};
+use super::{GROUP, Recording, Turn, changes_of, epochs, infer};
+use crate::{Acquaintance, Surroundings, names};
 
 impl Recording {
     pub(crate) fn see_eviction(&mut self, member_id: &str) {
@@ -22,17 +22,17 @@ impl Recording {
         self.open_happening(None, Happening::RebalanceForced);
     }
 
-    pub(crate) fn see_move(&mut self, now_ms: Millis, sight: u64, partition: i32, broker: i32) {
+    pub(crate) fn see_move(&mut self, turn: Turn, partition: i32, broker: i32) {
         if partition != self.offsets_partition {
             return;
         }
         let moved = Happening::CoordinatorMoved { group: GROUP, broker };
         // The same move may be told once for each group, and its events come after the last.
         if self.is_step_open && self.trace.steps.last().and_then(Step::happening) == Some(&moved) {
-            self.last_sight = sight;
+            self.last_sight = turn.number;
             return;
         }
-        self.turn_to(now_ms, sight);
+        self.turn_to(turn);
         if self.now().coordinator != Some(broker) {
             self.open_happening(None, moved);
         }
@@ -95,7 +95,10 @@ impl Recording {
         self.notice_topics(around, self.now_ms, topics.iter());
         if let Some(members) = loaded {
             let view = around.group(self.group());
-            self.meet_members(around, &members, view.as_ref());
+            let mut members = acquaintances(members, view.as_ref());
+            // A capture has no more to tell of a member than its frames have told already.
+            members.retain(|_| !self.is_transcript());
+            self.meet_members(around, &members);
         }
         self.learn_state(around);
         for (member_id, why) in removed {
@@ -112,7 +115,6 @@ impl Recording {
         let Some(view) = (!self.knows_state).then(|| around.group(self.group())).flatten() else {
             return;
         };
-        self.knows_state = true;
         let members: Vec<LoadedMember> =
             view.members.iter().map(|it| identity(&it.member_id, &it.instance_id)).collect();
         let loaded = match view.target_epoch {
@@ -131,66 +133,67 @@ impl Recording {
                 members: members.clone(),
             },
         };
+        self.resume(around, loaded, &acquaintances(members, Some(&view)));
+    }
+
+    /// Takes the group up in mid-life, as `loaded` restates it.
+    pub(crate) fn resume(
+        &mut self,
+        around: &dyn Surroundings,
+        loaded: GroupEvent,
+        members: &[Acquaintance],
+    ) {
+        self.knows_state = true;
         let resumed =
             Stimulus::Happening(None, Box::new(Happening::Resumed { wanted_topics: Vec::new() }));
         self.add_step(self.now_ms, resumed, vec![Change::Group(GROUP, loaded)]);
-        self.meet_members(around, &members, Some(&view));
+        self.meet_members(around, members);
     }
 
     /// Gives a client to each member that has none, and ends those that the group has come back without.
-    fn meet_members(
-        &mut self,
-        around: &dyn Surroundings,
-        members: &[LoadedMember],
-        view: Option<&GroupView>,
-    ) {
+    fn meet_members(&mut self, around: &dyn Surroundings, members: &[Acquaintance]) {
         for member in members {
             let known = self.now().client_of(&member.member_id);
             let consumer = known.and_then(|client| self.running(client));
             let has_joined = consumer.is_some_and(|it| it.settings.contains_key("client.id"));
             if !has_joined {
-                self.meet(around, member, known, view);
+                self.meet(around, member, known);
             }
         }
         let everyone: Vec<ClientId> = self.now().consumers.keys().copied().collect();
         everyone.into_iter().for_each(|client| self.follow_removal(client, false));
     }
 
-    fn meet(
-        &mut self,
-        around: &dyn Surroundings,
-        member: &LoadedMember,
-        known: Option<ClientId>,
-        view: Option<&GroupView>,
-    ) {
+    fn meet(&mut self, around: &dyn Surroundings, member: &Acquaintance, known: Option<ClientId>) {
         let (member_id, instance_id) = (&member.member_id, member.instance_id.as_deref());
-        let stored =
-            view.and_then(|view| view.members.iter().find(|it| it.member_id == *member_id));
+        let client_id = member.client_id.as_deref();
         let client =
             known.or_else(|| self.roster.with_instance(instance_id?)).unwrap_or_else(|| {
-                let client = self
-                    .enlist(stored.map_or(names::stem(member_id), |it| &it.client_id), instance_id);
-                self.roster.people[client.0].client_id.take_if(|_| stored.is_none());
+                let client = self.enlist(client_id.unwrap_or(names::stem(member_id)), instance_id);
+                self.roster.people[client.0].client_id.take_if(|_| client_id.is_none());
                 client
             });
-        let protocol_type = view.and_then(|view| view.protocol_type.as_deref()).unwrap_or_default();
-        let readable = stored.filter(|_| protocol_type == PROTOCOL_TYPE);
         let present = self.now().members.iter().find(|it| it.id == *member_id);
-        let (topics, partitions, settings, generation) = match present
-            .and_then(|it| it.standing.as_ref())
-        {
-            Some(it) => (
-                it.topics.clone(),
-                epochs::held(&it.progress),
-                epochs::settings_of(it),
-                it.progress.epoch,
-            ),
-            None => {
-                let held = readable.map(|it| infer::assigned(&it.assignment)).unwrap_or_default();
-                let settings = infer::bare_settings(protocol_type, instance_id);
-                (held.keys().cloned().collect(), held, settings, self.now().generation)
-            }
-        };
+        let (topics, partitions, mut settings, generation) =
+            match present.and_then(|it| it.standing.as_ref()) {
+                Some(it) => (
+                    it.topics.clone(),
+                    epochs::held(&it.progress),
+                    epochs::settings_of(it),
+                    it.progress.epoch,
+                ),
+                None => {
+                    let held = member.held.clone().unwrap_or_default();
+                    let settings = infer::bare_settings(&member.protocol_type, instance_id);
+                    let topics =
+                        member.topics.clone().unwrap_or_else(|| held.keys().cloned().collect());
+                    (topics, held, settings, self.now().generation)
+                }
+            };
+        // A member whose partitions are not shown must not pass for an idle one.
+        if self.is_transcript() && member.held.is_none() {
+            settings.insert(Consumer::PROTOCOL_TYPE.to_owned(), String::new());
+        }
         let before = self.running(client);
         if known.is_some() && before.is_some_and(|it| *it.settings == settings) {
             return;
@@ -206,7 +209,9 @@ impl Recording {
         };
         let phase = if generation == epochs::AWAY { Phase::Unjoined } else { Phase::Stable };
         let assigned = MemberEvent::Assigned { generation, partitions };
-        let changes = changes_of(client, [assigned, MemberEvent::PhaseChanged(phase)]);
+        let assigned = Some(assigned).filter(|_| !self.is_transcript() || member.held.is_some());
+        let changes =
+            changes_of(client, assigned.into_iter().chain([MemberEvent::PhaseChanged(phase)]));
         self.add_step(
             self.now_ms,
             Stimulus::Happening(Some(client), Box::new(recognized)),
@@ -241,9 +246,26 @@ impl Recording {
         }
     }
 
-    fn open_happening(&mut self, client: Option<ClientId>, happening: Happening) {
+    pub(super) fn open_happening(&mut self, client: Option<ClientId>, happening: Happening) {
         self.open_step(self.now_ms, Stimulus::Happening(client, Box::new(happening)), Vec::new());
     }
+}
+
+fn acquaintances(members: Vec<LoadedMember>, view: Option<&GroupView>) -> Vec<Acquaintance> {
+    let protocol_type = view.and_then(|view| view.protocol_type.as_deref()).unwrap_or_default();
+    let acquaint = |LoadedMember { member_id, instance_id }| {
+        let stored = view.and_then(|view| view.members.iter().find(|it| it.member_id == member_id));
+        let readable = stored.filter(|_| protocol_type == PROTOCOL_TYPE);
+        Acquaintance {
+            member_id,
+            instance_id,
+            client_id: stored.map(|it| it.client_id.clone()),
+            protocol_type: protocol_type.to_owned(),
+            topics: None,
+            held: readable.map(|it| infer::assigned(&it.assignment)),
+        }
+    };
+    members.into_iter().map(acquaint).collect()
 }
 
 fn identity(member_id: &str, instance_id: &Option<String>) -> LoadedMember {

@@ -2,9 +2,8 @@
 //!
 //! Its frames name topics by id, so what it holds is read from the coordinator's events.
 
-use std::collections::BTreeMap;
-
 use groupscope_events::{MemberEvent, Partitions, Phase, Progress, Standing};
+use groupscope_sorted::SortedMap;
 use groupscope_trace::{Change, ClientId, Consumer};
 use groupscope_wire::consumer::PROTOCOL_TYPE;
 use groupscope_wire::messages::{ConsumerGroupHeartbeatRequest, ConsumerGroupHeartbeatResponse};
@@ -133,14 +132,14 @@ pub(super) fn is_spurning(code: ErrorCode) -> bool {
     )
 }
 
-pub(super) fn bare_settings(instance_id: Option<&str>) -> BTreeMap<String, String> {
+pub(super) fn bare_settings(instance_id: Option<&str>) -> SortedMap<String, String> {
     let mut settings = infer::bare_settings(PROTOCOL_TYPE, instance_id);
     settings.insert("group.protocol".to_owned(), "consumer".to_owned());
     settings
 }
 
 /// What is known of a member that has not been heard from.
-pub(super) fn settings_of(standing: &Standing) -> BTreeMap<String, String> {
+pub(super) fn settings_of(standing: &Standing) -> SortedMap<String, String> {
     let instance_id = standing.instance_id.as_deref();
     if standing.is_classic {
         return infer::bare_settings(PROTOCOL_TYPE, instance_id);
@@ -157,7 +156,7 @@ pub(super) fn held(progress: &Progress) -> Partitions {
     for (topic, numbers) in &progress.revoking {
         let all = held.entry(topic.clone()).or_default();
         all.extend(numbers);
-        all.sort_unstable();
+        groupscope_sorted::sort(all);
     }
     if progress.epoch == AWAY { Partitions::new() } else { held }
 }

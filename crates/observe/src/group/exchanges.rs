@@ -34,14 +34,15 @@ impl Recording {
         exchange: Exchange,
     ) {
         let since_ms = lead_up.first().map_or(self.now_ms, |first| first.request.at_ms);
-        let offer = match caller.request {
+        let mut offer = match caller.request {
             Request::JoinGroup(join) => {
                 Some(Offer::read(join, caller, self.now().protocol.as_deref()))
             }
             Request::ConsumerGroupHeartbeat(beat) => self.offer_in(beat, caller, client),
             _ => None,
         };
-        if let Some(offer) = &offer {
+        if let Some(offer) = &mut offer {
+            self.add_settings(offer, caller.request);
             self.notice_topics(around, since_ms, offer.topics.iter());
         }
         let is_own = self.is_own_request(caller, client);
@@ -94,6 +95,7 @@ impl Recording {
         if let Response::Metadata(metadata) = body {
             self.see_metadata(client, metadata);
         }
+        self.learn_protocol_type(client, body);
         let mut reply = reply_to(&asked.request, asked.step, frame, error);
         let present_id = self.running(client).map(|it| it.member_id.as_deref());
         let is_heard = self.roster.is_seated(connection, client)
@@ -240,8 +242,9 @@ impl Recording {
         let reply = exchange.reply.take();
         let (request, step) = self.open_request(client, exchange, Vec::new());
         if let Some((frame, error)) = reply {
-            let reply = reply_to(&request, Some(step), frame, error);
+            let (mark, reply) = (frame.mark, reply_to(&request, Some(step), frame, error));
             self.add_step(reply.sent_ms, Stimulus::Message(reply), Vec::new());
+            self.mark_last(mark);
         }
     }
 
@@ -253,7 +256,13 @@ impl Recording {
     ) -> (Message, usize) {
         let fate = if exchange.is_held() { Fate::Held } else { Fate::Delivered };
         let Exchange {
-            broker, api, version, fault, sent_ms, request: Frame { at_ms, bytes }, ..
+            broker,
+            api,
+            version,
+            fault,
+            sent_ms,
+            request: Frame { at_ms, mark, bytes },
+            ..
         } = exchange;
         if let Some(fault) = fault {
             self.happen(at_ms, Some(client), fault);
@@ -262,11 +271,18 @@ impl Recording {
         bare.fate = fate;
         let mut request = bare.clone();
         request.bytes = bytes;
-        (bare, self.open_step(at_ms, Stimulus::Message(request), changes))
+        let step = self.open_step(at_ms, Stimulus::Message(request), changes);
+        self.mark_last(mark);
+        (bare, step)
     }
 }
 
-fn reply_to(request: &Message, step: Option<usize>, frame: Frame, error: ErrorCode) -> Message {
+pub(super) fn reply_to(
+    request: &Message,
+    step: Option<usize>,
+    frame: Frame,
+    error: ErrorCode,
+) -> Message {
     let mut reply = request.reply(0, error, frame.at_ms);
     (reply.request, reply.bytes) = (step, frame.bytes);
     reply

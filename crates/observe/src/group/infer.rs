@@ -1,8 +1,7 @@
 //! What a member's frames show of its phase, its partitions and its reasons.
 
-use std::collections::BTreeMap;
-
 use groupscope_events::{LeaveReason, MemberEvent, Partitions, Phase, RejoinReason};
+use groupscope_sorted::SortedMap;
 use groupscope_trace::file::MAX_PARTITIONS;
 use groupscope_trace::{ClientId, Consumer};
 use groupscope_wire::consumer::{Assignment, PROTOCOL_TYPE, Subscription, TopicPartitions};
@@ -35,16 +34,16 @@ const LEAVE_REASONS: [(&str, LeaveReason); 3] = [
 /// What a JoinGroup or a ConsumerGroupHeartbeat says of its sender.
 pub(super) struct Offer {
     pub topics: Vec<String>,
-    pub settings: BTreeMap<String, String>,
+    pub settings: SortedMap<String, String>,
     /// What it still holds. An eager member holds nothing.
     kept: Partitions,
     reason: Option<RejoinReason>,
 }
 
 impl Offer {
-    pub(super) fn new(mut topics: Vec<String>, settings: BTreeMap<String, String>) -> Self {
+    pub(super) fn new(mut topics: Vec<String>, settings: SortedMap<String, String>) -> Self {
         topics.retain(|topic| topic.len() <= MAX_TOPIC_BYTES);
-        topics.sort_unstable();
+        groupscope_sorted::sort(&mut topics);
         topics.dedup();
         topics.truncate(MAX_TOPICS);
         Self { topics, settings, kept: Partitions::new(), reason: None }
@@ -78,9 +77,9 @@ impl Offer {
 pub(super) fn bare_settings(
     protocol_type: &str,
     instance_id: Option<&str>,
-) -> BTreeMap<String, String> {
+) -> SortedMap<String, String> {
     let mut settings =
-        BTreeMap::from([(Consumer::PROTOCOL_TYPE.to_owned(), protocol_type.to_owned())]);
+        SortedMap::from([(Consumer::PROTOCOL_TYPE.to_owned(), protocol_type.to_owned())]);
     settings.extend(instance_id.map(|id| ("group.instance.id".to_owned(), id.to_owned())));
     settings
 }
@@ -111,7 +110,7 @@ pub(super) fn ousted(consumer: &Consumer) -> Vec<MemberEvent> {
 }
 
 /// The partitions in an assignment; none if it cannot be read.
-pub(super) fn assigned(bytes: &[u8]) -> Partitions {
+pub fn assigned(bytes: &[u8]) -> Partitions {
     tidy(Assignment::decode(bytes).unwrap_or_default().body.assigned_partitions)
 }
 
@@ -198,7 +197,7 @@ fn meaning<T: Copy>(reason: Option<&str>, meanings: &[(&str, T)]) -> Option<T> {
 }
 
 /// In order and without repeats, and without what no cluster that a trace can show would have.
-fn tidy(listed: Vec<TopicPartitions>) -> Partitions {
+pub fn tidy(listed: Vec<TopicPartitions>) -> Partitions {
     let (mut partitions, mut room) = (Partitions::new(), MAX_PARTITIONS);
     for TopicPartitions { topic, partitions: mut numbers, .. } in
         listed.into_iter().take(MAX_TOPICS)
@@ -211,13 +210,13 @@ fn tidy(listed: Vec<TopicPartitions>) -> Partitions {
         }
     }
     for numbers in partitions.values_mut() {
-        numbers.sort_unstable();
+        groupscope_sorted::sort(numbers);
         numbers.dedup();
     }
     partitions
 }
 
-pub(super) fn without(all: &Partitions, some: &Partitions) -> Partitions {
+pub fn without(all: &Partitions, some: &Partitions) -> Partitions {
     let rest = all.iter().map(|(topic, numbers)| {
         let is_left =
             |number: &&i32| some.get(topic).is_none_or(|it| it.binary_search(number).is_err());

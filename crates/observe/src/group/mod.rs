@@ -4,14 +4,14 @@ mod coordinator;
 mod epochs;
 mod exchanges;
 mod feed;
-mod infer;
+pub(crate) mod infer;
 mod roster;
 mod topics;
+mod transcript;
 mod trim;
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use groupscope_events::{MemberEvent, Millis};
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_trace::{
     Change, ClientId, Consumer, GroupId, Happening, RebalanceRow, Snapshot, Step, Stimulus, Trace,
     Watch,
@@ -21,9 +21,18 @@ use crate::Surroundings;
 use exchanges::Asked;
 pub(crate) use roster::Caller;
 use roster::Roster;
-pub(crate) use trim::Size;
+pub(crate) use trim::{Size, Trimmer};
 
 const GROUP: GroupId = GroupId(0);
+
+/// One sight, among all that a recorder has had.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Turn {
+    pub now_ms: Millis,
+    pub number: u64,
+    /// Where a transcriber's caller has it.
+    pub mark: usize,
+}
 
 #[derive(Debug)]
 pub(crate) struct Recording {
@@ -37,18 +46,23 @@ pub(crate) struct Recording {
     offsets_partition: i32,
     first_coordinator: i32,
     /// The most partitions that each topic has had, and their sum.
-    lanes: BTreeMap<String, usize>,
+    lanes: SortedMap<String, usize>,
     lane_count: usize,
     /// The topics that have grown since the group last became Stable.
-    grown: BTreeSet<String>,
+    grown: SortedSet<String>,
     roster: Roster,
     /// The unanswered request of each connection.
-    asked: BTreeMap<u64, Asked>,
+    asked: SortedMap<u64, Asked>,
     now_ms: Millis,
     /// Tells it from the recorder's other recordings, past ones too.
     serial: u64,
     /// The number of the last sight that touched it.
     last_sight: u64,
+    /// A transcript has none.
+    trimmer: Option<Trimmer>,
+    /// The mark of the present sight and, in a transcript, that of each step.
+    mark: usize,
+    marks: Vec<usize>,
     limit: Size,
     /// Of the steps after the prelude.
     size: Size,
@@ -57,7 +71,12 @@ pub(crate) struct Recording {
 }
 
 impl Recording {
-    pub(crate) fn new(around: &dyn Surroundings, group: &str, serial: u64) -> Self {
+    pub(crate) fn new(
+        around: &dyn Surroundings,
+        group: &str,
+        serial: u64,
+        trimmer: Option<Trimmer>,
+    ) -> Self {
         let mut trace = Trace::default();
         (trace.groups, trace.is_observed) = (vec![group.to_owned()], true);
         Self {
@@ -67,14 +86,17 @@ impl Recording {
             knows_state: false,
             offsets_partition: around.offsets_partition(group),
             first_coordinator: around.coordinator(group),
-            lanes: BTreeMap::new(),
+            lanes: SortedMap::new(),
             lane_count: 0,
-            grown: BTreeSet::new(),
+            grown: SortedSet::new(),
             roster: Roster::default(),
-            asked: BTreeMap::new(),
+            asked: SortedMap::new(),
             now_ms: 0,
             serial,
             last_sight: 0,
+            trimmer,
+            mark: 0,
+            marks: Vec::new(),
             limit: Size::default(),
             size: Size::default(),
             prelude_len: 0,
@@ -83,9 +105,9 @@ impl Recording {
     }
 
     /// Has done with the sight before, unless this is still the same one.
-    pub(crate) fn turn_to(&mut self, now_ms: Millis, sight: u64) {
-        self.now_ms = now_ms;
-        if std::mem::replace(&mut self.last_sight, sight) != sight {
+    pub(crate) fn turn_to(&mut self, turn: Turn) {
+        (self.now_ms, self.mark) = (turn.now_ms, turn.mark);
+        if std::mem::replace(&mut self.last_sight, turn.number) != turn.number {
             self.close_step();
             self.trim_if_full();
         }
@@ -134,36 +156,40 @@ impl Recording {
     fn open_step(&mut self, at_ms: Millis, stimulus: Stimulus, changes: Vec<Change>) -> usize {
         self.close_step();
         if self.trace.steps.is_empty() {
-            self.begin(at_ms, BTreeMap::new());
+            self.begin(at_ms, SortedMap::new());
         }
         let last_ms = self.trace.steps.last().map_or(0, |step| step.at_ms);
         let mut step = Step::new(at_ms.max(last_ms), stimulus);
         step.changes = changes;
-        self.trace.steps.push(step);
-        self.is_step_open = true;
+        self.push_step(step);
         self.trace.steps.len() - 1
+    }
+
+    fn push_step(&mut self, step: Step) {
+        self.trace.steps.push(step);
+        self.marks.extend(self.is_transcript().then_some(self.mark));
+        self.is_step_open = true;
     }
 
     /// Returns the rebalances that the step ended.
     fn close_step(&mut self) -> Vec<RebalanceRow> {
         match self.trace.steps.last().filter(|_| std::mem::take(&mut self.is_step_open)) {
             Some(step) => {
-                self.size += Size::of(step);
+                self.size += self.trimmer.map_or_else(Size::default, |it| (it.weigh)(step));
                 self.watch.apply(&self.trace, step)
             }
             None => Vec::new(),
         }
     }
 
-    fn begin(&mut self, at_ms: Millis, topics: BTreeMap<String, i32>) {
+    fn begin(&mut self, at_ms: Millis, topics: SortedMap<String, i32>) {
         let began = Happening::Began {
             topics,
             group: GROUP,
             offsets_partition: self.offsets_partition,
             coordinator: self.first_coordinator,
         };
-        self.trace.steps.push(Step::new(at_ms, Stimulus::Happening(None, Box::new(began))));
-        self.is_step_open = true;
+        self.push_step(Step::new(at_ms, Stimulus::Happening(None, Box::new(began))));
         self.close_step();
     }
 }

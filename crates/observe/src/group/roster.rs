@@ -3,8 +3,7 @@
 //! A member id or an instance id settles it. A client id does not, since many processes share one,
 //! and nor does a connection, since some libraries use several for a member or one for several.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_trace::{Client, ClientId};
 use groupscope_wire::Request;
 
@@ -26,10 +25,10 @@ pub(super) struct Roster {
     /// By [`ClientId`].
     pub people: Vec<Person>,
     /// Who uses which connection.
-    seats: BTreeSet<(u64, ClientId)>,
+    seats: SortedMap<(u64, ClientId), ()>,
     /// The last number that was put after each preferred name, and every name in use.
-    numbers: BTreeMap<String, usize>,
-    names: BTreeSet<String>,
+    numbers: SortedMap<String, usize>,
+    names: SortedSet<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -153,11 +152,12 @@ impl Recording {
 
 impl Roster {
     pub(super) fn seat(&mut self, connection: u64, client: ClientId) {
-        self.people[client.0].connections += usize::from(self.seats.insert((connection, client)));
+        let is_new = self.seats.insert((connection, client), ()).is_none();
+        self.people[client.0].connections += usize::from(is_new);
     }
 
     pub(super) fn is_seated(&self, connection: u64, client: ClientId) -> bool {
-        self.seats.contains(&(connection, client))
+        self.seats.contains_key(&(connection, client))
     }
 
     /// Returns those who used the connection.
@@ -172,7 +172,7 @@ impl Roster {
 
     pub(super) fn unseat(&mut self, client: ClientId) {
         if std::mem::take(&mut self.people[client.0].connections) > 0 {
-            self.seats.retain(|(_, seated)| *seated != client);
+            self.seats.retain(|(_, seated), ()| *seated != client);
         }
     }
 
@@ -188,17 +188,17 @@ impl Roster {
         let mut position = positions.iter();
         self.people.retain(|_| position.next().is_some_and(Option::is_some));
         let seats =
-            self.seats.iter().filter_map(|(connection, it)| Some((*connection, positions[it.0]?)));
-        self.seats = seats.collect();
+            self.seats.keys().filter_map(|(connection, it)| Some((*connection, positions[it.0]?)));
+        self.seats = seats.map(|seat| (seat, ())).collect();
         self.names = kept.iter().map(|client| client.name.clone()).collect();
-        let stems: BTreeSet<&str> =
+        let stems: SortedSet<&str> =
             self.names.iter().map(|it| it.rsplit_once('#').map_or(&**it, |it| it.0)).collect();
         self.numbers.retain(|name, _| stems.contains(name.as_str()));
     }
 
     fn seated(&self, connection: u64) -> impl Iterator<Item = ClientId> {
-        let all = (connection, ClientId(0))..=(connection, ClientId(usize::MAX));
-        self.seats.range(all).map(|(_, client)| *client)
+        let all = (connection, ClientId(0))..(connection, ClientId(usize::MAX));
+        self.seats.range(all).map(|((_, client), ())| *client)
     }
 
     fn with_client_id(&self, client_id: &str) -> impl Iterator<Item = ClientId> {

@@ -1,18 +1,17 @@
 //! The topics that a group's members name. A server's other topics stay out of its trace.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use groupscope_events::{GroupState, Millis, Phase};
+use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_trace::file::MAX_PARTITIONS;
 use groupscope_trace::{ClientId, Happening};
 use groupscope_wire::Request;
 use groupscope_wire::messages::MetadataResponse;
 
-use super::Recording;
+use super::{Recording, Turn};
 use crate::Surroundings;
 
 impl Recording {
-    pub(crate) fn see_topic(&mut self, now_ms: Millis, name: &str, partitions: i32) {
+    pub(crate) fn see_topic(&mut self, turn: Turn, name: &str, partitions: i32) {
         let known = self.now().topics.get(name).copied();
         let mut running = self.now().consumers.values().filter(|it| it.is_running());
         let is_wanted =
@@ -32,7 +31,8 @@ impl Recording {
         };
         self.close_step();
         self.trim_if_full();
-        self.happen(now_ms, None, happening);
+        self.mark = turn.mark;
+        self.happen(turn.now_ms, None, happening);
     }
 
     pub(super) fn see_metadata(&mut self, client: ClientId, reply: &MetadataResponse) {
@@ -74,12 +74,12 @@ impl Recording {
         at_ms: Millis,
         names: impl Iterator<Item = &'a String>,
     ) {
-        let missing: BTreeSet<&String> =
+        let missing: SortedSet<&String> =
             names.filter(|it| !self.now().topics.contains_key(*it)).collect();
         if missing.is_empty() {
             return;
         }
-        let mut topics = BTreeMap::from_iter(around.topics());
+        let mut topics = SortedMap::from_iter(around.topics());
         topics.retain(|name, partitions| {
             missing.contains(name) && self.make_room_for(name, *partitions)
         });

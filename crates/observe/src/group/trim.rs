@@ -22,11 +22,26 @@ pub(crate) struct Size {
     pub bytes: usize,
 }
 
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Trimmer {
+    pub(super) weigh: fn(&Step) -> Size,
+    trim: fn(&mut Recording),
+}
+
+impl Trimmer {
+    pub(crate) fn new() -> Self {
+        Self { weigh: Size::of, trim: Recording::trim }
+    }
+}
+
 impl Recording {
     pub(super) fn trim_if_full(&mut self) {
-        if self.size.is_within(self.limit) {
-            return;
+        if let Some(trimmer) = self.trimmer.filter(|_| !self.size.is_within(self.limit)) {
+            (trimmer.trim)(self);
         }
+    }
+
+    fn trim(&mut self) {
         self.trims += 1;
         self.drop_routine();
         if !self.size.is_within(self.limit.eighths(6)) {
