@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use groupscope_import::Paste;
 use groupscope_trace::words;
 
-use crate::pending::Tracer;
+use crate::frames::Tracer;
 use crate::pending::logs;
 use crate::{Content, Error, Incident, Input, Kind, Spot, layouts, merge};
 
