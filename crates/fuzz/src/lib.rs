@@ -2,6 +2,7 @@
 //! whether the input was accepted.
 
 mod bytes;
+mod incident;
 mod seeds;
 mod text;
 
@@ -16,7 +17,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 10] = [
         Self { name: "frames", check: bytes::frame, seeds: seeds::frames },
         Self { name: "blobs", check: bytes::blob, seeds: seeds::blobs },
         Self { name: "batches", check: bytes::batch, seeds: seeds::batches },
@@ -24,6 +25,9 @@ impl Target {
         Self { name: "pastes", check: text::paste, seeds: seeds::pastes },
         Self { name: "layouts", check: text::layouts, seeds: seeds::layouts },
         Self { name: "traces", check: text::trace, seeds: seeds::traces },
+        Self { name: "captures", check: incident::incident, seeds: seeds::captures },
+        Self { name: "logs", check: incident::incident, seeds: seeds::logs },
+        Self { name: "tables", check: incident::incident, seeds: seeds::tables },
     ];
 
     pub fn named(name: &str) -> Option<Self> {

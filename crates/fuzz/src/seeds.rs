@@ -73,6 +73,27 @@ pub(crate) fn traces() -> Vec<Vec<u8>> {
     files("tests/fixtures/traces", ".json")
 }
 
+/// The start of each, which has its first rebalances and leaves the fuzzer quick.
+pub(crate) fn captures() -> Vec<Vec<u8>> {
+    const KEPT_BYTES: usize = 40_000;
+    let mut captures = recorded(".pcap");
+    captures.iter_mut().for_each(|capture| capture.truncate(KEPT_BYTES));
+    captures
+}
+
+pub(crate) fn logs() -> Vec<Vec<u8>> {
+    [recorded("broker.log"), recorded("client-d.log")].concat()
+}
+
+pub(crate) fn tables() -> Vec<Vec<u8>> {
+    [recorded("describe.txt"), recorded("describe-members.txt")].concat()
+}
+
+fn recorded(ending: &str) -> Vec<Vec<u8>> {
+    let runs = ["java-eager", "java-cooperative", "java-kip848"];
+    runs.map(|run| files(&format!("tests/fixtures/recorded/{run}"), ending)).concat()
+}
+
 fn files(dir: &str, ending: &str) -> Vec<Vec<u8>> {
     let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(dir);
     let paths = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());

@@ -1,4 +1,5 @@
 mod damage;
+mod imports;
 mod reading;
 
 use groupscope_trace::file::Saved;
@@ -9,6 +10,7 @@ use serde_json::Value;
 const SERVED: &str = include_str!("../../../../tests/fixtures/traces/served-v1.json");
 const EVERY_NAME: &str = include_str!("../../../../tests/fixtures/traces/every-name-v1.json");
 const KIP_848: &str = include_str!("../../../../tests/fixtures/traces/kip-848-names-v1.json");
+const IMPORT: &str = include_str!("../../../../tests/fixtures/traces/import-names-v1.json");
 const ROLLOUT: &str = include_str!("../../../../tests/fixtures/traces/rollout-names-v1.json");
 
 fn error_of(text: &str) -> String {

@@ -2,7 +2,7 @@ use groupscope_trace::file::{MAX_FILE_BYTES, Saved};
 use groupscope_trace::{Cause, words};
 use serde_json::{Value, json};
 
-use crate::{EVERY_NAME, KIP_848, ROLLOUT, SERVED, error_of, json, view};
+use crate::{EVERY_NAME, IMPORT, KIP_848, ROLLOUT, SERVED, error_of, json, view};
 
 #[test]
 fn a_version_1_file_opens() {
@@ -16,7 +16,7 @@ fn a_version_1_file_opens() {
 
 #[test]
 fn every_name_of_version_1_is_read_and_written_as_it_was() {
-    for text in [SERVED, EVERY_NAME, KIP_848, ROLLOUT] {
+    for text in [SERVED, EVERY_NAME, KIP_848, ROLLOUT, IMPORT] {
         let saved = Saved::read(text).unwrap();
         view(&saved.trace);
         assert_eq!(json(&saved.write()), json(text));
