@@ -8,12 +8,13 @@ use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use crate::{EVERY_NAME, KIP_848, ROLLOUT, SERVED, error_of, json, view};
+use crate::{EVERY_NAME, IMPORT, KIP_848, ROLLOUT, SERVED, error_of, json, view};
 
 #[test]
 fn any_one_value_may_be_extreme() {
     try_extremes(EVERY_NAME, 300);
     try_extremes(ROLLOUT, 60);
+    try_extremes(IMPORT, 60);
 }
 
 #[test]
