@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use groupscope_import::{Paste, Reading};
+use groupscope_import::{Form, Paste, Reading};
 use groupscope_trace::file::Saved;
 use groupscope_trace::words;
 use serde::Serialize;
@@ -50,7 +50,7 @@ pub enum Kind {
 pub struct Options {
     pub kind: Option<Kind>,
     /// How the bytes are written. It implies [`Kind::Bytes`].
-    pub form: Option<()>,
+    pub form: Option<Form>,
     /// What every frame is. It implies [`Kind::Bytes`].
     pub reading: Option<Reading>,
 }

@@ -70,18 +70,17 @@ impl Intake {
         if let Some(reader) = self.capture {
             return Ok(frames(reader.finish()?));
         }
-        let may_be_raw = self.options.kind.is_none_or(|kind| kind == Kind::Bytes);
+        let may_be_raw =
+            self.options.kind.is_none_or(|kind| kind == Kind::Bytes) && self.options.form.is_none();
+        let is_mostly_text = is_mostly_text(&self.bytes);
+        if may_be_raw && !is_mostly_text && import::is_raw(&self.bytes) {
+            let paste = import::read_raw(&self.bytes, self.options.reading)?;
+            return sniff::with_a_reading(paste, self.options).map(frames);
+        }
         let text = match import::text_from_bytes(&self.bytes) {
-            Ok(text) => text,
             // One stray byte must not cost a whole log.
-            Err(_) if is_mostly_text(&self.bytes) => {
-                String::from_utf8_lossy(&self.bytes).into_owned()
-            }
-            Err(_) if may_be_raw => {
-                let paste = import::read_paste("", self.options.reading)?;
-                return sniff::with_a_reading(paste, self.options).map(frames);
-            }
-            Err(error) => return Err(error.into()),
+            Err(_) if is_mostly_text => String::from_utf8_lossy(&self.bytes).replace('\0', ""),
+            outcome => outcome?,
         };
         drop(self.bytes);
         sniff::read(&self.name, &text, self.options)

@@ -101,9 +101,9 @@ fn renumber(step: &mut Step, group: GroupId, clients: &[Option<ClientId>]) -> Op
         Stimulus::Message(message) => client(&mut message.client),
         Stimulus::Client(id) | Stimulus::Happening(Some(id), _) => client(id),
         Stimulus::Happening(None, happening) => match &mut **happening {
-            Happening::Began { group, .. } | Happening::Tabulated { group, .. } | Happening::CoordinatorMoved { group, .. } => {
-                ours(group)
-            }
+            Happening::Began { group, .. }
+            | Happening::Tabulated { group, .. }
+            | Happening::CoordinatorMoved { group, .. } => ours(group),
             Happening::Resumed { .. } => (!step.changes.is_empty()).then_some(()),
             _ => Some(()),
         },

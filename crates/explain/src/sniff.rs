@@ -1,6 +1,6 @@
 //! What a text is.
 
-use groupscope_import::{self as import, Basis, MAX_PASTE_BYTES, Paste, PastedFrame};
+use groupscope_import::{self as import, Basis, MAX_PASTE_BYTES, Paste, PastedFrame, holds_bytes};
 use groupscope_logs as logs;
 use groupscope_trace::file::Saved;
 
@@ -14,7 +14,7 @@ pub(crate) fn read(name: &str, text: &str, options: Options) -> Result<Input, Er
     if text.len() > logs::MAX_BYTES {
         return Err(too_much_text());
     }
-    let bytes = |text: &str| import::read_paste(text, options.reading);
+    let bytes = |text: &str| import::read_paste_as(text, options.form, options.reading);
     let kind = options
         .kind
         .or((options.form.is_some() || options.reading.is_some()).then_some(Kind::Bytes));
@@ -99,8 +99,4 @@ fn meant_for_another_command(text: &str) -> Option<Error> {
         let help = "assign it with `groupscope assign`";
         Error::new("this is a layout, which holds no rebalance").with_help(help)
     })
-}
-
-fn holds_bytes(text: &str) -> bool {
-    import::read_paste(text, None).is_ok()
 }

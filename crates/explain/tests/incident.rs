@@ -7,7 +7,8 @@ use groupscope_trace::{GroupId, Move, Stimulus};
 use groupscope_wire::ApiKey;
 
 fn fixture(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/../../tests/fixtures/recorded/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read(format!("{}/../../tests/fixtures/recorded/{name}", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
 }
 
 fn read(bytes: &[u8], piece_bytes: usize) -> Input {
@@ -51,7 +52,8 @@ fn the_moves_of_a_simulated_trace_add_up_to_its_own_count() {
 #[test]
 fn one_group_of_several_keeps_its_rows_and_places() {
     let other = String::from_utf8(fixture("java-cooperative/broker.log")).unwrap();
-    let logs = [other.replace("checkout", "billing").into_bytes(), fixture("java-eager/broker.log")];
+    let logs =
+        [other.replace("checkout", "billing").into_bytes(), fixture("java-eager/broker.log")];
     let incident = explain(&logs.map(|log| read(&log, 1 << 20))).unwrap();
     for group in [GroupId(0), GroupId(1)] {
         let alone = incident.only(group);
@@ -94,9 +96,14 @@ fn a_frame_of_a_megabyte_is_saved_and_one_past_the_limit_loses_its_bytes() {
     for (size, kept) in [(1 << 20, Some(1 << 20)), (MAX_IMPORTED_FRAME_BYTES + 1, None)] {
         let mut incident = captured();
         let at = incident.trace.steps.iter().position(|step| step.message().is_some()).unwrap();
-        let Stimulus::Message(message) = &mut incident.trace.steps[at].stimulus else { unreachable!() };
+        let Stimulus::Message(message) = &mut incident.trace.steps[at].stimulus else {
+            unreachable!()
+        };
         message.bytes = Some(vec![0; size].into());
         let again = reopened(&incident);
-        assert_eq!(again.trace.steps[at].message().unwrap().bytes.as_ref().map(|it| it.len()), kept);
+        assert_eq!(
+            again.trace.steps[at].message().unwrap().bytes.as_ref().map(|it| it.len()),
+            kept
+        );
     }
 }

@@ -19,7 +19,11 @@ pub(crate) fn incident(bytes: &[u8]) -> bool {
     assert!(incident.trace.steps.is_sorted_by_key(|step| step.at_ms), "time goes back");
     let nameless = anonymise(&incident);
     for group in (0..incident.trace.groups.len().clamp(1, MAX_GROUPS)).map(GroupId) {
-        assert_eq!(use_up(&nameless, group), use_up(&incident, group), "rows differ once anonymised");
+        assert_eq!(
+            use_up(&nameless, group),
+            use_up(&incident, group),
+            "rows differ once anonymised"
+        );
     }
     true
 }
@@ -38,7 +42,8 @@ fn use_up(incident: &Incident, group: GroupId) -> usize {
     let _ = pcapng(&alone.trace, alone.began_unix_ms);
     if !alone.trace.steps.is_empty() && trace.end_ms <= MAX_TIME_MS {
         let refusal = Saved::read(&alone.saved().write()).err().map(|it| it.to_string());
-        let is_over_a_limit = |cause: &String| cause.contains("the limit") || cause.contains("too large");
+        let is_over_a_limit =
+            |cause: &String| cause.contains("the limit") || cause.contains("too large");
         assert!(refusal.as_ref().is_none_or(is_over_a_limit), "{refusal:?}");
     }
     report.rows.len()

@@ -9,6 +9,7 @@ mod text;
 use std::path::PathBuf;
 
 use groupscope_explain::{Incident, Kind, Options};
+use groupscope_import::Form;
 use groupscope_trace::{GroupId, words};
 
 use crate::failure::Failure;
@@ -25,6 +26,9 @@ pub(crate) struct Arguments {
     /// Read the input as `capture`, `bytes`, `text` or `trace`, or each frame as `decode --as` would
     #[arg(long = "as", value_name = "READING", value_parser = parse_reading)]
     reading: Option<Options>,
+    /// How bytes are written, as for `decode --form`
+    #[arg(long, value_name = "FORM", value_parser = parse_form)]
+    form: Option<Form>,
     /// Print JSON and nothing else
     #[arg(long, conflicts_with = "steps")]
     json: bool,
@@ -47,7 +51,8 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let takes_stdout = files::check(arguments)?;
-    let options = arguments.reading.unwrap_or_default();
+    let mut options = arguments.reading.unwrap_or_default();
+    options.form = arguments.form;
     let mut incident = read::incident(&arguments.files, options, arguments.anonymise)?;
     let named = arguments.group.as_ref().map(|name| incident.group_named(name));
     if arguments.anonymise {
@@ -85,4 +90,10 @@ fn parse_reading(text: &str) -> Result<Options, String> {
         options.reading = Some(reading.map_err(or_a_kind)?);
     }
     Ok(options)
+}
+
+fn parse_form(text: &str) -> Result<Form, String> {
+    Form::named(text).ok_or_else(|| {
+        format!("choose from {}", Form::all().map(|it| it.name()).collect::<Vec<_>>().join(", "))
+    })
 }

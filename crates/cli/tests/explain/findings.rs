@@ -34,7 +34,10 @@ fn turnover(why: &str, rounds: usize) -> String {
     let round = |number| {
         [
             format!("Removing member {} on LeaveGroup; client reason: {why}", member(number)),
-            format!("Adding new member {} with group instance id None; client reason: not provided", member(number + 1)),
+            format!(
+                "Adding new member {} with group instance id None; client reason: not provided",
+                member(number + 1)
+            ),
         ]
     };
     brokers_log(&(0..rounds).flat_map(round).collect::<Vec<_>>())
@@ -48,7 +51,10 @@ fn one_line_shows_a_missed_poll_and_its_overrun_is_never_the_advice() {
          processing): leaving group\n",
     );
     let finding = &report["findings"][0];
-    assert_eq!((&finding["kind"], &finding["changes"]), (&json!("poll_interval_exceeded"), &json!([])));
+    assert_eq!(
+        (&finding["kind"], &finding["changes"]),
+        (&json!("poll_interval_exceeded"), &json!([]))
+    );
     assert_eq!(finding["evidence"][0]["place"]["line"], 1);
     assert!(finding["evidence"][0]["text"].as_str().unwrap().contains("(5 min)"));
     assert!(!finding["advice"].as_str().unwrap().contains("255"));

@@ -28,14 +28,23 @@ fn a_paste_reads_the_same_however_it_was_saved() {
         assert!(expected["group"].is_string());
         let crlf = text.replace('\n', "\r\n");
         let with_bom = format!("\u{feff}{crlf}");
-        let tabbed = |line: &str| line.split("  ").map(str::trim).filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\t");
+        let tabbed = |line: &str| {
+            line.split("  ")
+                .map(str::trim)
+                .filter(|it| !it.is_empty())
+                .collect::<Vec<_>>()
+                .join("\t")
+        };
         let variants = [
             ("CRLF", crlf.into_bytes()),
             ("UTF-16", with_bom.encode_utf16().flat_map(u16::to_le_bytes).collect()),
             ("BOM", with_bom.into_bytes()),
             ("tabs", text.lines().map(tabbed).collect::<Vec<_>>().join("\n").into_bytes()),
             ("non-breaking spaces", text.replace(' ', "\u{a0}").into_bytes()),
-            ("a prompt", format!("kafka@broker-0:~$ cat saved.txt\n{text}kafka@broker-0:~$ ").into_bytes()),
+            (
+                "a prompt",
+                format!("kafka@broker-0:~$ cat saved.txt\n{text}kafka@broker-0:~$ ").into_bytes(),
+            ),
             ("blank lines", text.replace('\n', "\n\n").into_bytes()),
             ("a fence", format!("```\n{text}```\n").into_bytes()),
             ("a stray byte", [text.as_bytes(), b"caf\xe9\n"].concat()),
@@ -100,9 +109,13 @@ fn a_lone_blob_points_to_its_decoding() {
 
 #[test]
 fn what_is_not_an_incident_is_named_for_what_it_is() {
-    let refuses = |input: &[u8], message| groupscope(&["explain", "-"], input).assert_fails(1, message);
+    let refuses =
+        |input: &[u8], message| groupscope(&["explain", "-"], input).assert_fails(1, message);
     refuses(&bytes_of(&path("java-eager", "scenario.toml")), "groupscope run");
-    refuses(br#"{"topics": {"t": 1}, "members": [{"id": "a", "topics": ["t"]}]}"#, "groupscope assign");
+    refuses(
+        br#"{"topics": {"t": 1}, "members": [{"id": "a", "topics": ["t"]}]}"#,
+        "groupscope assign",
+    );
     refuses(b"Dear team,\nthe consumers are slow again.\n", "a table from kafka-consumer-groups");
     refuses(b"", "there is nothing in it");
     refuses(b"\x1f\x8b\x08\0\0\0\0\0\0\x03\x4b\x04\0\x43\xbe\xb7\xe8\x01\0\0\0", "gzip");
@@ -116,7 +129,8 @@ fn the_reading_can_be_overridden() {
     let log = path("java-eager", "broker.log");
     groupscope(&["explain", &log, "--as", "capture"], "").assert_fails(1, "pcap or pcapng");
     groupscope(&["explain", &log, "--as", "trace"], "").assert_fails(1, "not a groupscope trace");
-    groupscope(&["explain", &log, "--as", "poem"], "").assert_fails(2, "capture, bytes, text or trace");
+    groupscope(&["explain", &log, "--as", "poem"], "")
+        .assert_fails(2, "capture, bytes, text or trace");
     let empty = "0000 00000000 ffffffff";
     for reading in ["Subscription", "Assignment"] {
         let report = groupscope(&["explain", "-", "--json", "--as", reading], empty).json();
@@ -126,7 +140,9 @@ fn the_reading_can_be_overridden() {
 
 #[test]
 fn a_file_with_nothing_to_say_does_not_spoil_the_others() {
-    let report = groupscope(&["explain", "-", &path("java-eager", "broker.log"), "--json"], "started\n").json();
+    let report =
+        groupscope(&["explain", "-", &path("java-eager", "broker.log"), "--json"], "started\n")
+            .json();
     assert_eq!(list(&report["rebalances"]).len(), 7);
     assert!(report["notes"].to_string().contains("<stdin> was left out"));
 }

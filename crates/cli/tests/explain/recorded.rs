@@ -18,11 +18,31 @@ fn story(run: &str, knows_why_d_left: bool) -> Vec<(&'static str, f64)> {
             &[6.5, 15.5, 33.6, 54.7, 66.7, 99.7, 108.8],
         ),
         "java-cooperative" => (
-            &[JOINED, JOINED, SECOND_ROUND, left, expired, JOINED, SECOND_ROUND, missed, JOINED, SECOND_ROUND],
+            &[
+                JOINED,
+                JOINED,
+                SECOND_ROUND,
+                left,
+                expired,
+                JOINED,
+                SECOND_ROUND,
+                missed,
+                JOINED,
+                SECOND_ROUND,
+            ],
             &[6.5, 15.5, 18.5, 33.6, 54.6, 66.6, 69.7, 99.7, 108.7, 111.8],
         ),
         _ => (
-            &[JOINED, JOINED, JOINED, left, expired, JOINED, if knows_why_d_left { missed } else { left }, JOINED],
+            &[
+                JOINED,
+                JOINED,
+                JOINED,
+                left,
+                expired,
+                JOINED,
+                if knows_why_d_left { missed } else { left },
+                JOINED,
+            ],
             &[0.2, 1.1, 14.1, 31.1, 49.3, 65.2, 100.4, 107.1],
         ),
     };
@@ -73,7 +93,9 @@ fn the_clients_logs_tell_a_missed_poll_from_a_clean_stop() {
             let report = explain(run, &[&[file][..], &CLIENTS, &["describe.txt"]].concat());
             assert_story(run, &report, true);
             assert_eq!(column(&report["findings"], "kind"), json!(["poll_interval_exceeded"]));
-            assert!(report["findings"][0]["title"].as_str().unwrap().ends_with("d dropped out once"));
+            assert!(
+                report["findings"][0]["title"].as_str().unwrap().ends_with("d dropped out once")
+            );
             assert!(!report["notes"].to_string().contains("missed poll"), "{}", report["notes"]);
         }
     }
@@ -84,7 +106,8 @@ fn one_clients_log_raises_only_its_own_trouble() {
     for run in RUNS {
         for file in CLIENTS {
             let report = explain(run, &[file]);
-            let expected = if file == "client-d.log" { json!(["poll_interval_exceeded"]) } else { json!([]) };
+            let expected =
+                if file == "client-d.log" { json!(["poll_interval_exceeded"]) } else { json!([]) };
             assert_eq!(column(&report["findings"], "kind"), expected, "{run} {file}");
             assert!(!list(&report["rebalances"]).is_empty(), "{run} {file}");
             assert_eq!(report["totals"]["unread_partition_ms"], Value::Null);
@@ -115,14 +138,19 @@ fn moves_name_both_owners_and_a_brokers_log_shows_none() {
         .collect();
     moves.sort();
     // range over six orders and three payments, as c joins a and b.
-    let expected =
-        [r#"["a","b",{"orders":[2],"payments":[1]}]"#, r#"["b","c",{"orders":[4,5],"payments":[2]}]"#];
+    let expected = [
+        r#"["a","b",{"orders":[2],"payments":[1]}]"#,
+        r#"["b","c",{"orders":[4,5],"payments":[2]}]"#,
+    ];
     assert_eq!(moves, expected);
     assert_eq!(column(&report["rebalances"], "moved"), json!([0, 5, 3, 4, 4, 4, 4]));
 
     let logged = explain("java-eager", &["broker.log"]);
     let row = &logged["rebalances"][1];
-    assert_eq!(json!([row["moved"], row["moves"], logged["totals"]["moved"]]), json!([null, null, null]));
+    assert_eq!(
+        json!([row["moved"], row["moves"], logged["totals"]["moved"]]),
+        json!([null, null, null])
+    );
     assert!(list(&row["unknown"]).contains(&json!("moved")));
 }
 
@@ -146,7 +174,8 @@ fn the_join_packets_give_their_generation_and_no_more() {
             let path = format!("tests/fixtures/join-capture/{name}.{form}.txt");
             let report = crate::groupscope(&["explain", &path, "--json"], "").json();
             let [row] = list(&report["rebalances"]) else { panic!("{path}: {report}") };
-            let read = ["generation", "protocol", "member_count", "completed_ms", "moved"].map(|it| &row[it]);
+            let read = ["generation", "protocol", "member_count", "completed_ms", "moved"]
+                .map(|it| &row[it]);
             assert_eq!(json!(read), json!([generation, "range", members, null, null]), "{path}");
             assert_eq!(report["findings"], json!([]));
         }

@@ -28,7 +28,10 @@ fn what_is_not_shown_is_null() {
         let row = &summary.rebalances[at];
         json!([row.took(), row.wait(), row.size()])
     };
-    assert_eq!([told(0), told(2)], [json!(["unknown", "unknown", "3"]), json!(["1.1 s", "unknown", "1"])]);
+    assert_eq!(
+        [told(0), told(2)],
+        [json!(["unknown", "unknown", "3"]), json!(["1.1 s", "unknown", "1"])]
+    );
 }
 
 #[test]
