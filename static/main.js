@@ -3,13 +3,15 @@ import init, { mount } from "./groupscope_web.js";
 const root = /** @type {HTMLElement} */ (document.getElementById("root"));
 const live = /** @type {HTMLElement} */ (document.getElementById("live"));
 
-// The playground and the Live tab hear only the keys pressed inside them. One shows at a time, so
-// it also gets those pressed in the header or with nothing in focus.
+// The playground, Explain's replay and the Live tab hear only the keys pressed inside them. One
+// shows at a time, so it also gets those pressed elsewhere, unless a field has the focus.
 document.addEventListener("keydown", (event) => {
   const playground = document.querySelector("main:not([hidden]) .playground:not([hidden])");
   const isSideways = event.key === "ArrowLeft" || event.key === "ArrowRight";
+  const isInField = event.target instanceof Element && event.target.matches("textarea, select");
   if (
     isSideways &&
+    !isInField &&
     playground instanceof HTMLElement &&
     !event.composedPath().includes(playground)
   ) {

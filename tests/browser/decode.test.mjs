@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 
+import { box, example, override, paste as pasteText } from "./explain.mjs";
 import { assertAccessible, pageTest } from "./harness.mjs";
 import { button, field, markedBytes, press } from "./page.mjs";
 
@@ -41,8 +42,8 @@ const readings = {
 };
 
 async function paste(page, text) {
-  await press(page, "Decode");
-  await page.getByRole("textbox", { name: "Bytes to decode" }).fill(text);
+  await pasteText(page, text);
+  await press(page, "Frames");
 }
 
 for (const form of ["tcpdump", "one-line"]) {
@@ -50,7 +51,7 @@ for (const form of ["tcpdump", "one-line"]) {
     const expectedBytes = bareFrames.values();
     for (const [capture, frames] of Object.entries(readings)) {
       await paste(page, fixture(`${capture}.${form}.txt`));
-      const list = page.getByRole("group", { name: "Frames" }).getByRole("button");
+      const list = page.getByRole("group", { name: "Frames", exact: true }).getByRole("button");
       assert.equal(await list.count(), frames.length);
       for (const [index, [direction, values]] of frames.entries()) {
         await list.nth(index).click();
@@ -88,9 +89,8 @@ pageTest("a long list of fields leaves all the bytes in view", async (page) => {
 });
 
 pageTest("a byte selects its field", { colorScheme: "dark" }, async (page) => {
-  await press(page, "Decode");
-  await assertAccessible(page);
-  await press(page, "Try a real capture");
+  await example(page, "Bytes");
+  await press(page, "Frames");
   await page.locator(".decoded .octets [data-offset='40']").click();
   assert.equal(await field(page, "group_id").getAttribute("aria-pressed"), "true");
   assert.equal((await markedBytes(page)).toString(), "\0\x11my-consumer-group");
@@ -98,10 +98,36 @@ pageTest("a byte selects its field", { colorScheme: "dark" }, async (page) => {
 });
 
 pageTest("text that is not bytes is refused at its place, and stays", async (page) => {
-  await paste(page, "0000 000a\n0012 zz00");
+  await pasteText(page, "0000 000a\n0012 zz00");
   assert.match(await page.getByRole("alert").innerText(), /^line 2, column 6: /);
   await press(page, "Playground");
   await button(page, "Step").waitFor();
-  await press(page, "Decode");
-  assert.match(await page.getByRole("textbox", { name: "Bytes to decode" }).inputValue(), /zz00/);
+  await press(page, "Explain");
+  assert.match(await box(page).inputValue(), /zz00/);
+});
+
+pageTest("the reading, the form and the kind can each be overridden", async (page) => {
+  await paste(page, Buffer.from(bareFrames[1], "hex").toString("base64"));
+  await page.getByRole("heading", { name: /^JoinGroup response/ }).waitFor();
+  assert.match(await page.locator(".entry").innerText(), /base64/);
+  await press(page, "Read Paste 1 as something else");
+  await override(page, "Read as", "Heartbeat response v1");
+  await page.getByRole("heading", { name: "Heartbeat response v1" }).waitFor();
+  await page.getByText("Read as you chose.").waitFor();
+  await override(page, "Read as", "whatever fits");
+  await override(page, "Written as", "hex");
+  assert.match(await page.getByRole("alert").innerText(), /^line 1, column/);
+  await override(page, "Kind", "a pcap or pcapng capture");
+  assert.match(await page.getByRole("alert").innerText(), /capture/);
+  await override(page, "Kind", "whatever fits");
+  await page.getByRole("heading", { name: /^JoinGroup response/ }).waitFor();
+});
+
+pageTest("a long list of frames is shown a page at a time", async (page) => {
+  await paste(page, `${bareFrames[0]}\n`.repeat(250));
+  const list = page.getByRole("group", { name: "Frames", exact: true }).getByRole("button");
+  assert.equal(await list.count(), 100);
+  await press(page, "Last");
+  assert.equal(await list.count(), 50);
+  assert.match(await list.last().innerText(), /^250/);
 });

@@ -69,7 +69,7 @@ pageTest("every example opens once the editing part is there", async (page) => {
     );
     await press(page, "This step");
   }
-  assert.doesNotMatch((await partsFetched(page)).join(), /compare|decode/);
+  assert.doesNotMatch((await partsFetched(page)).join(), /compare|explain|sharing|pcapng/);
 });
 
 pageTest(
@@ -122,11 +122,11 @@ pageTest(
   { tolerate: FAILED_FETCH },
   async (page) => {
     await page.route(PARTS, (route) => route.abort());
-    await press(page, "Decode");
-    assert.match(await page.getByRole("alert").innerText(), /^The Decode tab could not be loaded/);
+    await press(page, "Explain");
+    assert.match(await page.getByRole("alert").innerText(), /^The Explain tab could not be loaded/);
     await assertFitsAndIsAccessible(page);
     await page.unroute(PARTS);
     await press(page, "Try again");
-    await button(page, "Try a real capture").waitFor();
+    await button(page, "Choose files").waitFor();
   },
 );

@@ -8,8 +8,8 @@ use yew::prelude::*;
 
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
-use crate::playground::Playground;
-use crate::{compare, decode};
+use crate::playground::{Playground, Rehearsal};
+use crate::{compare, explain};
 
 /// Draws the page inside `root`, in place of whatever is there. The Live tab is the caller's to
 /// draw: `show_live` is told whether it is the chosen one.
@@ -25,7 +25,7 @@ pub fn mount(root: web_sys::Element, starts_live: bool, show_live: js_sys::Funct
 enum Tab {
     Playground,
     Compare,
-    Decode,
+    Explain,
     Live,
 }
 
@@ -53,6 +53,11 @@ fn App(props: &AppProps) -> Html {
     let forced_dark = use_state(|| None::<bool>);
     let scenario = use_state(|| None::<SharedScenario>);
     let on_scenario = use_callback(scenario.setter(), |shared, setter| setter.set(Some(shared)));
+    let rehearsal = use_state(|| None::<Rehearsal>);
+    let on_rehearse = use_callback((rehearsal.setter(), tab.setter()), |text, (rehearsal, tab)| {
+        rehearsal.set(Some(Rehearsal(Rc::new(text))));
+        tab.set(Tab::Playground);
+    });
 
     let tab_button = |target: Tab, label: &'static str| {
         let setter = tab.setter();
@@ -63,7 +68,7 @@ fn App(props: &AppProps) -> Html {
         let forced_dark = forced_dark.clone();
         move |_| forced_dark.set(Some(!forced_dark.unwrap_or_else(prefers_dark)))
     };
-    let (is_compare, is_decode) = (*tab == Tab::Compare, *tab == Tab::Decode);
+    let (is_compare, is_explain) = (*tab == Tab::Compare, *tab == Tab::Explain);
     let shared = (*scenario).clone();
     // Every tab stays mounted, so that leaving one loses nothing.
     html! {
@@ -73,7 +78,7 @@ fn App(props: &AppProps) -> Html {
                 <nav aria-label="Tools">
                     {tab_button(Tab::Playground, "Playground")}
                     {tab_button(Tab::Compare, "Compare")}
-                    {tab_button(Tab::Decode, "Decode")}
+                    {tab_button(Tab::Explain, "Explain")}
                     {tab_button(Tab::Live, "Live")}
                 </nav>
                 <p class="tagline">{"Kafka consumer groups, one message at a time"}</p>
@@ -82,9 +87,9 @@ fn App(props: &AppProps) -> Html {
                 </button>
             </header>
             <main hidden={is_live}>
-                <Playground visible={*tab == Tab::Playground} {on_scenario} />
+                <Playground visible={*tab == Tab::Playground} {on_scenario} rehearsal={(*rehearsal).clone()} />
                 <Lazy part={Part::Compare} visible={is_compare} view={move |()| compare::tab(is_compare, shared.clone())} />
-                <Lazy part={Part::Decode} visible={is_decode} view={move |()| decode::tab(is_decode)} />
+                <Lazy part={Part::Explain} visible={is_explain} view={move |()| explain::tab(is_explain, on_rehearse.clone())} />
             </main>
         </>
     }

@@ -67,11 +67,12 @@ pub(crate) fn is_typing(event: &KeyboardEvent) -> bool {
         || event.target_dyn_into().is_some_and(is_field)
 }
 
-/// Saves `text` as a file.
-pub(crate) fn download(name: &str, text: &str) -> Result<(), JsValue> {
+/// Saves `contents` as a file.
+pub(crate) fn download(name: &str, contents: &[u8]) -> Result<(), JsValue> {
     /// A browser may fetch the download's address only after it has asked where to save.
     const KEPT_MS: u32 = 60_000;
-    let blob = Blob::new_with_str_sequence(&js_sys::Array::of1(&text.into()))?;
+    let bytes = js_sys::Uint8Array::from(contents);
+    let blob = Blob::new_with_u8_array_sequence(&js_sys::Array::of1(&bytes))?;
     let url = Url::create_object_url_with_blob(&blob)?;
     let document = web_sys::window().and_then(|window| window.document()).ok_or(JsValue::NULL)?;
     let link: HtmlAnchorElement = document.create_element("a")?.unchecked_into();

@@ -22,6 +22,8 @@ pub(crate) enum Icon {
     Tick,
     Alert,
     Download,
+    File,
+    Lock,
 }
 
 impl Icon {
@@ -47,6 +49,8 @@ impl Icon {
             Self::Tick => ("M3 8.5 6.5 12 13 4.5", ""),
             Self::Alert => ("M8 2 14.5 13.5h-13zM8 6.5v3M8 11.6v.1", ""),
             Self::Download => ("M8 2.5v8M4.5 7 8 10.5 11.5 7M3 13.5h10", ""),
+            Self::File => ("M9 1.8H3.5v12.4h9V5.3zM9 1.8v3.5h3.5", ""),
+            Self::Lock => ("M3.5 7h9v7h-9zM5.5 7V4.5a2.5 2.5 0 0 1 5 0V7", ""),
             Self::Pause => ("", "M4 3h3v10H4zm5 0h3v10H9z"),
         }
     }

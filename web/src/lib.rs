@@ -8,9 +8,9 @@ mod app;
 #[cfg(feature = "site")]
 mod compare;
 mod controls;
-#[cfg(feature = "site")]
-mod decode;
 mod dom;
+#[cfg(feature = "site")]
+mod explain;
 mod icons;
 mod inspector;
 #[cfg(feature = "live")]
@@ -18,10 +18,12 @@ mod live;
 mod parts;
 #[cfg(feature = "site")]
 mod playground;
+mod saving;
 #[cfg(all(test, target_arch = "wasm32"))]
 mod test_view;
 #[cfg(all(test, target_arch = "wasm32", feature = "site"))]
 mod tests;
+mod viewer;
 mod views;
 
 #[cfg(feature = "site")]

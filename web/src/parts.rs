@@ -20,8 +20,14 @@ pub(crate) enum Part {
     #[cfg(feature = "site")]
     Compare,
     #[cfg(feature = "site")]
-    Decode,
-    /// Live's rebalances, findings and saving.
+    Explain,
+    /// Explain's replacing of names, rehearsal and saving.
+    #[cfg(feature = "site")]
+    Sharing,
+    /// Saving the playground's run.
+    #[cfg(feature = "site")]
+    Pcapng,
+    /// Live's rebalances, findings and files.
     #[cfg(feature = "live")]
     Extras,
 }
@@ -60,12 +66,25 @@ part!(compare {
 });
 #[cfg(feature = "live")]
 part!(extras {
+    groupscope_trace::link_imports();
     crate::live::link_deferred();
+    crate::saving::link_deferred();
 });
 #[cfg(feature = "site")]
-part!(decode {
+part!(explain {
+    groupscope_trace::link_deferred();
+    groupscope_trace::link_imports();
     groupscope_wire::link_deferred();
-    crate::decode::link_deferred();
+    crate::explain::link_deferred();
+});
+#[cfg(feature = "site")]
+part!(sharing {
+    crate::explain::sharing::link_deferred();
+    crate::saving::link_deferred();
+});
+#[cfg(feature = "site")]
+part!(pcapng {
+    crate::saving::link_deferred();
 });
 
 /// Every core crate that defers something belongs here.
@@ -92,7 +111,11 @@ impl Part {
                 #[cfg(feature = "site")]
                 Self::Compare => compare().await,
                 #[cfg(feature = "site")]
-                Self::Decode => decode().await,
+                Self::Explain => explain().await,
+                #[cfg(feature = "site")]
+                Self::Sharing => sharing().await,
+                #[cfg(feature = "site")]
+                Self::Pcapng => pcapng().await,
                 #[cfg(feature = "live")]
                 Self::Extras => extras().await,
             };
@@ -129,7 +152,11 @@ impl Part {
             #[cfg(feature = "site")]
             Self::Compare => "Compare tab",
             #[cfg(feature = "site")]
-            Self::Decode => "Decode tab",
+            Self::Explain => "Explain tab",
+            #[cfg(feature = "site")]
+            Self::Sharing => "rest of the Explain tab",
+            #[cfg(feature = "site")]
+            Self::Pcapng => "pcapng writer",
             #[cfg(feature = "live")]
             Self::Extras => "rest of the Live tab",
         }

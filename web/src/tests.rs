@@ -44,7 +44,8 @@ async fn a_cut_frame_shows_what_was_read_and_what_is_missing() {
 
 #[wasm_bindgen_test]
 async fn two_playgrounds_keep_their_own_state() {
-    let props = || PlaygroundProps { visible: true, on_scenario: Callback::noop() };
+    let props =
+        || PlaygroundProps { visible: true, on_scenario: Callback::noop(), rehearsal: None };
     let (one, other) =
         (View::<Playground>::mount(props()).await, View::<Playground>::mount(props()).await);
     one.click(".setup .primary").await;

@@ -46,8 +46,8 @@ impl Component for Whole {
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
         let Some((_, comparison)) = &mut self.played else { return false };
         let saved = match message {
-            Message::SaveCsv => dom::download("comparison.csv", &comparison.csv()),
-            Message::SaveSvg => dom::download("comparison.svg", &comparison.svg()),
+            Message::SaveCsv => dom::download("comparison.csv", comparison.csv().as_bytes()),
+            Message::SaveSvg => dom::download("comparison.svg", comparison.svg().as_bytes()),
             Message::Advance => {
                 let known = comparison.rows().len();
                 comparison.advance(WORK_PER_SLICE);

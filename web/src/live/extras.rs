@@ -3,14 +3,16 @@
 use groupscope_trace::{Flow, GroupId};
 use yew::prelude::*;
 
-use super::files;
-use super::reel::Reel;
+use crate::saving;
+use crate::viewer::Reel;
 use crate::views::{self, Rebalances, Recording};
 
 groupscope_deferred::deferred! {
     pub(crate) fn link_deferred;
 
-    pub(super) fn save(reel: &Reel) -> bool { files::save(reel).is_ok() }
+    pub(super) fn save_trace(reel: &Reel) -> Result<(), String> {
+        saving::save(reel.group(), "trace.json", reel.saved.write().as_bytes())
+    }
     pub(super) fn rebalances(recording: Recording, step: usize, on_jump: Callback<usize>) -> Html {
         html! { <Rebalances {recording} {step} {on_jump} /> }
     }

@@ -1,27 +1,19 @@
 //! The playground's views, laid out around a real group's trace.
 
 use groupscope_events::Millis;
-use web_sys::Element;
 use yew::prelude::*;
 
 use super::api::Failure;
-use super::state::{Mode, State};
-use super::viewer::{Move, Viewer};
-use super::{Action, Handlers, extras, sidebar, transport};
-use crate::controls::{flag, icon_button, send, send_if, with_code};
+use super::state::State;
+use super::{Action, Handlers, extras, sidebar};
+use crate::controls::{icon_button, send, with_code};
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
-use crate::views::{Details, GroupBar, Members, Sequence, Source, Timeline};
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Panel {
-    Step,
-    Rebalances,
-    Findings,
-}
+use crate::viewer::{self, Controls, Mode, Move, Panel, Viewer};
+use crate::views::{Source, Timeline};
 
 pub(super) fn views(state: &State, viewer: &Viewer, panel: Panel, handlers: &Handlers) -> Html {
-    let (act, moment, at_ms) = (&handlers.act, &viewer.moment, viewer.cursor.at_ms);
+    let (Handlers { act, controls }, at_ms) = (handlers, viewer.cursor.at_ms);
     let (from_ms, end_ms) = (viewer.reel().at_step(0).at_ms, viewer.reel().trace().end_ms);
     let duration_ms = if state.mode() == Mode::File { end_ms } else { horizon_ms(from_ms, end_ms) };
     html! {
@@ -30,20 +22,17 @@ pub(super) fn views(state: &State, viewer: &Viewer, panel: Panel, handlers: &Han
             <div class="stage">
                 {notices(state, act)}
                 {sidebar::narrow_picker(state, viewer, act)}
-                <GroupBar moment={moment.clone()} {at_ms} />
-                <Members moment={moment.clone()} />
-                <Sequence moment={moment.clone()} selected={viewer.selected} min_weight={viewer.min_weight}
-                    on_select={&handlers.select} hint={None} keeps_scroll={viewer.is_same_place} />
+                {viewer::stage(viewer, controls)}
                 if viewer.is_outdated() && state.mode() == Mode::Live {
                     <div class="notice" role="status">
                         <span>{"The server no longer has this step. The page keeps its copy until you move past the end."}</span>
                     </div>
                 }
             </div>
-            {side_panel(viewer, panel, handlers)}
-            {transport::bar(viewer, state.mode(), act)}
+            {viewer::side(panel, controls, panel_content(viewer, panel, controls))}
+            {viewer::transport(viewer, state.mode(), &controls.go, file_actions(act))}
             <Timeline recording={viewer.recording_with_time()} {at_ms} {duration_ms}
-                on_seek={act.reform(|at_ms| Action::Go(Move::Seek(at_ms)))} />
+                on_seek={controls.go.reform(Move::Seek)} />
         </>
     }
 }
@@ -80,35 +69,27 @@ fn horizon_ms(from_ms: Millis, end_ms: Millis) -> Millis {
     from_ms + (length_ms / leap_ms + 1).max(2) * leap_ms
 }
 
-fn side_panel(viewer: &Viewer, shown: Panel, Handlers { act, jump, .. }: &Handlers) -> Html {
-    let tab = |panel: Panel, label: &'static str| {
-        html! { <button aria-pressed={flag(shown == panel)} onclick={send(act, Action::Show(panel))}>{label}</button> }
-    };
-    // The message that someone has begun to read must not give way to the next.
-    let onclick = send_if(act, |event: MouseEvent| {
-        event.target_dyn_into::<Element>()?.closest(".inspector").ok()??;
-        Some(Action::Go(Move::Hold))
-    });
-    let latest = viewer.reel().latest_step(viewer.cursor.step, viewer.min_weight);
+fn panel_content(viewer: &Viewer, shown: Panel, controls: &Controls) -> Html {
+    let jump = controls.jump.clone();
+    match shown {
+        Panel::Step => viewer::details(viewer, controls, None),
+        Panel::Rebalances => {
+            let (recording, step) = (viewer.recording(), viewer.cursor.step);
+            html! { <Lazy part={Part::Extras} visible=true view={move |()| extras::rebalances(recording.clone(), step, jump.clone())} /> }
+        }
+        Panel::Findings => {
+            let recording = viewer.recording_with_time();
+            html! { <Lazy part={Part::Extras} visible=true view={move |()| extras::findings(recording.clone(), jump.clone())} /> }
+        }
+    }
+}
+
+fn file_actions(act: &Callback<Action>) -> Html {
     html! {
-        <aside class="side" aria-label="Details" {onclick}>
-            <div class="tabs">
-                {tab(Panel::Step, "This step")}{tab(Panel::Rebalances, "Rebalances")}{tab(Panel::Findings, "Findings")}
-            </div>
-            {match shown {
-                Panel::Step => html! {
-                    <Details recording={viewer.moment.recording.clone()} step={viewer.selected}
-                        on_jump={(viewer.selected < latest).then(|| jump.clone())} />
-                },
-                Panel::Rebalances => {
-                    let (recording, step, jump) = (viewer.recording(), viewer.cursor.step, jump.clone());
-                    html! { <Lazy part={Part::Extras} visible=true view={move |()| extras::rebalances(recording.clone(), step, jump.clone())} /> }
-                }
-                Panel::Findings => {
-                    let (recording, jump) = (viewer.recording_with_time(), jump.clone());
-                    html! { <Lazy part={Part::Extras} visible=true view={move |()| extras::findings(recording.clone(), jump.clone())} /> }
-                }
-            }}
-        </aside>
+        <>
+            <button class="quiet" onclick={send(act, Action::Save)}>{"Save trace"}</button>
+            <button class="quiet" onclick={send(act, Action::SavePcapng)}>{"Save as pcapng"}</button>
+            <button class="quiet" onclick={send(act, Action::PickFile)}>{"Open a trace"}</button>
+        </>
     }
 }

@@ -6,13 +6,10 @@ mod extras;
 mod faults;
 mod files;
 mod layout;
-mod reel;
 mod sidebar;
 mod state;
 #[cfg(all(test, target_arch = "wasm32"))]
 mod tests;
-mod transport;
-mod viewer;
 
 use gloo_events::{EventListener, EventListenerOptions};
 use gloo_timers::callback::Timeout;
@@ -22,12 +19,11 @@ use web_sys::{Element, File, HtmlElement, HtmlInputElement};
 use yew::prelude::*;
 
 use crate::controls::send_if;
-use crate::dom;
 use crate::parts::Part;
+use crate::viewer::{Controls, Move, Panel, Reel};
+use crate::{dom, saving};
 use api::{Failure, Order, Overview};
-use layout::Panel;
 use state::{State, Wanted};
-use viewer::Move;
 
 pub(crate) use extras::link_deferred;
 
@@ -69,6 +65,7 @@ enum Action {
     Give(Order),
     Show(Panel),
     Save,
+    SavePcapng,
     ReportMissingPart,
     PickFile,
     Open(File),
@@ -79,8 +76,7 @@ enum Action {
 /// Made once, since a new callback would make every view draw again.
 struct Handlers {
     act: Callback<Action>,
-    jump: Callback<usize>,
-    select: Callback<usize>,
+    controls: Controls,
 }
 
 struct Live {
@@ -110,8 +106,7 @@ impl Component for Live {
             state,
             panel: Panel::Step,
             handlers: Handlers {
-                jump: act.reform(|step| Action::Go(Move::Jump(step))),
-                select: act.reform(|step| Action::Go(Move::Select(step))),
+                controls: Controls::new(act.reform(Action::Go), act.reform(Action::Show)),
                 act,
             },
             root: NodeRef::default(),
@@ -162,11 +157,7 @@ impl Component for Live {
 
     fn view(&self, _: &Context<Self>) -> Html {
         let act = &self.handlers.act;
-        let onkeydown = send_if(act, |event: KeyboardEvent| {
-            let to = shortcut(&event)?;
-            event.prevent_default();
-            Some(Action::Go(to))
-        });
+        let onkeydown = self.handlers.controls.keys();
         let ondrop = send_if(act, |event: DragEvent| {
             let file = event.data_transfer()?.files()?.get(0)?;
             event.prevent_default();
@@ -181,7 +172,7 @@ impl Component for Live {
         });
         let viewer = self.state.viewer();
         html! {
-            <div class={classes!("live", viewer.map(|_| "playground"))} tabindex="-1" ref={self.root.clone()}
+            <div class={classes!("live", viewer.map(|_| "playground viewer"))} tabindex="-1" ref={self.root.clone()}
                 onkeydown={viewer.map(|_| onkeydown)} ondragover={|event: DragEvent| event.prevent_default()} {ondrop}>
                 {match viewer {
                     Some(viewer) => layout::views(&self.state, viewer, self.panel, &self.handlers),
@@ -228,17 +219,18 @@ impl Live {
                 });
             }
             Action::Show(panel) => self.panel = panel,
-            Action::Save if !Part::Extras.is_loaded() => {
-                let next =
-                    |is_loaded| if is_loaded { Action::Save } else { Action::ReportMissingPart };
-                Part::Extras.load(self.handlers.act.reform(next));
+            // A file may hold an imported trace, whose analysis comes with the part.
+            Action::Save | Action::SavePcapng | Action::Open(_) if !Part::Extras.is_loaded() => {
+                Part::Extras.load(self.handlers.act.reform(move |is_loaded| match is_loaded {
+                    true => action.clone(),
+                    false => Action::ReportMissingPart,
+                }));
             }
             Action::ReportMissingPart => self.state.file_problem = Some(Part::Extras.failure()),
-            Action::Save => {
-                let failure = self.state.viewer().filter(|viewer| !extras::save(&viewer.reel()));
-                self.state.file_problem =
-                    failure.map(|_| "The browser could not save the trace.".to_owned());
-            }
+            Action::Save => self.save(extras::save_trace),
+            Action::SavePcapng => self.save(|reel| {
+                saving::pcapng(reel.group(), &reel.saved.trace, reel.saved.began_unix_ms)
+            }),
             Action::PickFile => {
                 self.file_input.cast::<HtmlElement>().iter().for_each(HtmlElement::click)
             }
@@ -251,6 +243,11 @@ impl Live {
             }
             Action::DismissFileProblem => self.state.file_problem = None,
         }
+    }
+
+    fn save(&mut self, write: fn(&Reel) -> Result<(), String>) {
+        self.state.file_problem =
+            self.state.viewer().and_then(|viewer| write(&viewer.reel()).err());
     }
 
     fn poll(&mut self, context: &Context<Self>) {
@@ -302,14 +299,4 @@ fn hold_on_scroll(root: &web_sys::Node, act: &Callback<Action>) -> EventListener
             act.emit(Action::Go(Move::Hold));
         }
     })
-}
-
-fn shortcut(event: &KeyboardEvent) -> Option<Move> {
-    match (event.key().as_str(), event.shift_key()) {
-        _ if dom::is_typing(event) => None,
-        ("ArrowRight", true) => Some(Move::RunToStable),
-        ("ArrowRight", false) => Some(Move::Step),
-        ("ArrowLeft", _) => Some(Move::Back),
-        _ => None,
-    }
 }

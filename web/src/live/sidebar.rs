@@ -10,12 +10,10 @@ use yew::prelude::*;
 use super::Action;
 use super::api::{Group, Order, Overview};
 use super::faults::Faults;
-use super::reel::Reel;
 use super::state::State;
-use super::transport::local_time;
-use super::viewer::Viewer;
 use crate::controls::{Select, colour, flag, send, send_if, tail, with_code};
 use crate::dom;
+use crate::viewer::{Reel, Viewer, local_time};
 use crate::views::Source;
 
 pub(super) fn view(state: &State, viewer: &Viewer, act: &Callback<Action>) -> Html {

@@ -5,8 +5,7 @@ use std::rc::Rc;
 use groupscope_trace::file::{Saved, Update};
 
 use super::api::{self, Failure, Group, Order, Overview};
-use super::reel::Reel;
-use super::viewer::{Move, Viewer};
+use crate::viewer::{Mode, Move, Reel, Viewer};
 
 #[derive(Default)]
 pub(super) struct State {
@@ -45,15 +44,6 @@ pub(super) struct OpenFile {
 pub(super) struct Wanted {
     pub group: String,
     pub cursor: Option<String>,
-}
-
-/// How the trace on screen relates to the present.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Mode {
-    Live,
-    /// The server does not answer, or no longer has the group.
-    Ended,
-    File,
 }
 
 impl State {

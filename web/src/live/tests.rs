@@ -10,9 +10,9 @@ use yew::Callback;
 
 use super::api::{Failure, Fault, FaultPlan, Group, Overview};
 use super::faults::{Faults, FaultsProps};
-use super::state::{Mode, State};
-use super::viewer::{Move, Viewer};
+use super::state::State;
 use crate::test_view::View;
+use crate::viewer::{Mode, Move, Viewer};
 use crate::views::{Source, Timeline, TimelineProps};
 
 const BEGAN_UNIX_MS: u64 = 1_700_000_000_000;

@@ -18,15 +18,17 @@ mod tests;
 mod text;
 mod transport;
 
+use std::rc::Rc;
+
 use gloo_timers::callback::{Interval, Timeout};
 use yew::prelude::*;
 
 use crate::app::SharedScenario;
 use crate::controls::{add_button, flag, icon_button, send, send_if, with_code};
-use crate::dom;
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
 use crate::views::{Details, FlowRows, GroupBar, Members, Rebalances, Sequence, Source, Timeline};
+use crate::{dom, saving};
 use edit::Edit;
 use results::ResultsProps;
 use setup::Setup;
@@ -44,6 +46,18 @@ const TYPING_PAUSE_MS: u32 = 350;
 pub(crate) struct PlaygroundProps {
     pub visible: bool,
     pub on_scenario: Callback<SharedScenario>,
+    /// Each new one is opened, once.
+    pub rehearsal: Option<Rehearsal>,
+}
+
+/// A scenario's text. It is compared by identity, so that the same text can be opened again.
+#[derive(Clone)]
+pub(crate) struct Rehearsal(pub Rc<AttrValue>);
+
+impl PartialEq for Rehearsal {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 #[derive(Clone)]
@@ -54,6 +68,9 @@ pub(crate) enum Message {
     Visit(usize),
     /// Whether the editing part could be fetched.
     Loaded(bool),
+    SavePcapng,
+    /// Whether the pcapng part could be fetched.
+    WritePcapng(bool),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -116,6 +133,15 @@ impl Component for Playground {
                 dom::focus(&self.root, ".tabs button");
                 context.link().send_message(Message::Act(Action::Jump(step)));
             }
+            Message::SavePcapng => Part::Pcapng.load(context.link().callback(Message::WritePcapng)),
+            Message::WritePcapng(is_loaded) => {
+                let outcome =
+                    if is_loaded { self.save_pcapng() } else { Err(Part::Pcapng.failure()) };
+                if let Err(problem) = outcome {
+                    self.state.notice = Some(Notice::error(problem));
+                    dom::show(&self.root, ".group-bar");
+                }
+            }
             // Time stands still, so that an edit lands where it was made.
             Message::Act(Action::Tick(_)) if !self.waiting.is_empty() => return false,
             Message::Act(action) if !self.waiting.is_empty() => self.waiting.push(action),
@@ -140,7 +166,11 @@ impl Component for Playground {
         true
     }
 
-    fn changed(&mut self, context: &Context<Self>, _: &PlaygroundProps) -> bool {
+    fn changed(&mut self, context: &Context<Self>, old: &PlaygroundProps) -> bool {
+        let rehearsal = context.props().rehearsal.as_ref();
+        if let Some(Rehearsal(text)) = rehearsal.filter(|new| old.rehearsal.as_ref() != Some(new)) {
+            self.act.emit(Action::Rehearse(text.to_string()));
+        }
         if !context.props().visible {
             (self.state.playback, self.clock) = (None, None);
         }
@@ -177,7 +207,7 @@ impl Component for Playground {
                     }
                 </div>
                 {self.side_panel(context)}
-                {transport::bar(state, act)}
+                {transport::bar(state, act, context.link().callback(|_| Message::SavePcapng))}
                 <Timeline recording={moment.recording.clone()} {at_ms} {duration_ms} on_seek={act.reform(Action::Seek)}>
                     <FlowRows recording={moment.recording.clone()} {at_ms} {duration_ms} on_jump={&self.on_visit} />
                 </Timeline>
@@ -198,6 +228,11 @@ impl Playground {
                 Edit::Consumer(..) | Edit::MoveCoordinator(_) | Edit::Rollout(..) | Edit::Try(_),
             )
             | Action::Open(_) => dom::show(&self.root, ".group-bar"),
+            // The button that sent it is on a tab that has just been hidden.
+            Action::Rehearse(_) => {
+                dom::focus(&self.root, ".transport .primary");
+                dom::show(&self.root, ".group-bar");
+            }
             _ => {}
         }
         let scenario = self.state.scenario.clone();
@@ -205,6 +240,11 @@ impl Playground {
         if scenario != self.state.scenario {
             context.props().on_scenario.emit(self.state.scenario.clone());
         }
+    }
+
+    fn save_pcapng(&self) -> Result<(), String> {
+        let run = self.state.run();
+        saving::pcapng(run.trace().groups.first().map_or("", String::as_str), run.trace(), None)
     }
 
     fn set_timers(&mut self) {

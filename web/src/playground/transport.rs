@@ -11,7 +11,7 @@ use crate::views::{Source, totals};
 
 const SPEEDS: [u64; 5] = [1, 2, 5, 20, 100];
 
-pub(super) fn bar(state: &State, act: &Callback<Action>) -> Html {
+pub(super) fn bar(state: &State, act: &Callback<Action>, save: Callback<MouseEvent>) -> Html {
     // A button that is really disabled would drop the keyboard's focus.
     let button = |icon: Icon,
                   label: &'static str,
@@ -51,15 +51,18 @@ pub(super) fn bar(state: &State, act: &Callback<Action>) -> Html {
             <div class="costs-so-far">
                 <span class="totals">
                     if run.is_finished() {
-                        {totals(run.analysis(), state.cursor)}
+                        {totals(&*run, state.cursor)}
                         {run.results().filter(|_| run.flow.has_records()).and_then(|it| it.records.as_ref()).map(record_totals)}
                     } else {
                         {format!("simulating, at {}…", words::span(run.trace().end_ms))}
                     }
                 </span>
-                <button class="quiet" title="Make the run a minute longer" onclick={send(act, Action::Edit(Edit::RunLonger))}>
-                    {Icon::Plus}{"1 min"}
-                </button>
+                <span class="file-actions">
+                    <button class="quiet" title="Save the whole run for Wireshark" disabled={!run.is_finished()} onclick={save}>{"Save as pcapng"}</button>
+                    <button class="quiet" title="Make the run a minute longer" onclick={send(act, Action::Edit(Edit::RunLonger))}>
+                        {Icon::Plus}{"1 min"}
+                    </button>
+                </span>
             </div>
         </>
     }

@@ -14,10 +14,14 @@ pub(crate) struct DetailsProps {
     pub step: usize,
     /// Given when the cursor is somewhere else.
     pub on_jump: Option<Callback<usize>>,
+    /// What shows the step if it has no frame, such as a log's line.
+    #[prop_or_default]
+    pub evidence: Option<Html>,
 }
 
 #[component]
-pub(crate) fn Details(DetailsProps { recording, step: index, on_jump }: &DetailsProps) -> Html {
+pub(crate) fn Details(props: &DetailsProps) -> Html {
+    let DetailsProps { recording, step: index, on_jump, evidence } = props;
     let source = recording.read();
     let trace = source.trace();
     let Some(step) = trace.steps.get(*index) else { return Html::default() };
@@ -41,7 +45,7 @@ pub(crate) fn Details(DetailsProps { recording, step: index, on_jump }: &Details
             <header class="story" aria-live="polite" tabindex="0">
                 <p class="route">
                     <span>{route(trace, step)}</span>
-                    <span class="time">{words::time(step.at_ms)}</span>
+                    if !trace.is_untimed { <span class="time">{words::time(step.at_ms)}</span> }
                     if let Some(on_jump) = on_jump {
                         <button class="link" onclick={send(on_jump, *index)}>{"Go back to here"}</button>
                     }
@@ -56,6 +60,8 @@ pub(crate) fn Details(DetailsProps { recording, step: index, on_jump }: &Details
             </header>
             if let Some(frame) = frame {
                 <Inspector {frame} />
+            } else if let Some(evidence) = evidence {
+                {evidence.clone()}
             } else {
                 <p class="no-bytes muted">{"No bytes cross the network in this step."}</p>
             }
@@ -66,13 +72,18 @@ pub(crate) fn Details(DetailsProps { recording, step: index, on_jump }: &Details
 fn route(trace: &Trace, step: &Step) -> Html {
     match (&step.stimulus, step.client()) {
         (Stimulus::Message(sent), _) if sent.direction == Direction::Request => {
-            html! { <>{name_tag(trace, sent.client)}{format!(" → broker {}", sent.broker)}</> }
+            html! { <>{name_tag(trace, sent.client)}{format!(" → {}", broker(sent.broker))}</> }
         }
         (Stimulus::Message(sent), _) => {
-            html! { <>{format!("broker {} → ", sent.broker)}{name_tag(trace, sent.client)}</> }
+            html! { <>{format!("{} → ", broker(sent.broker))}{name_tag(trace, sent.client)}</> }
         }
-        (Stimulus::Broker(broker), _) => format!("inside broker {broker}").into(),
+        (Stimulus::Broker(id), _) => format!("inside {}", broker(*id)).into(),
         (_, Some(client)) => html! { <>{"inside "}{name_tag(trace, client)}</> },
         _ => "the cluster".into(),
     }
+}
+
+/// An import may not show which broker it is.
+fn broker(id: i32) -> String {
+    if id < 0 { "the broker".to_owned() } else { format!("broker {id}") }
 }

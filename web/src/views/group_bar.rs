@@ -1,7 +1,7 @@
 //! The coordinator's state, and whom it waits for.
 
 use groupscope_events::{GroupState, Millis};
-use groupscope_trace::{Snapshot, Trace, words};
+use groupscope_trace::{Origin, Snapshot, Trace, words};
 use yew::prelude::*;
 
 use super::{Moment, name_tag};
@@ -50,7 +50,7 @@ pub(crate) fn GroupBar(GroupBarProps { moment, at_ms }: &GroupBarProps) -> Html 
                 if let Some(target_epoch) = now.state.and(now.target_epoch) {
                     <span title="It rises with each change to the members or to what they read">{"group epoch "}<b>{now.generation}</b></span>
                     <span title="The group epoch that the targets were computed for">{"target epoch "}<b>{target_epoch}</b></span>
-                } else if now.state.is_some() {
+                } else if now.state.is_some() && now.generation >= 0 {
                     <span>{"generation "}<b>{now.generation}</b></span>
                 }
                 <span>{outlook(source.trace(), now, *at_ms)}</span>
@@ -60,6 +60,12 @@ pub(crate) fn GroupBar(GroupBarProps { moment, at_ms }: &GroupBarProps) -> Html 
 }
 
 fn outlook(trace: &Trace, now: &Snapshot, at_ms: Millis) -> Html {
+    // An import has no deadlines, and a log does not say who has joined.
+    let is_classic_log = trace.origin == Some(Origin::Logs) && !now.is_kip848();
+    if trace.origin.is_some() && (is_classic_log || now.waiting_for().is_empty()) {
+        let protocol = now.protocol.as_deref().filter(|it| !it.is_empty());
+        return now.state.map_or(Some("state unknown"), |_| protocol).unwrap_or_default().into();
+    }
     let left =
         now.join_deadline_ms.map(|deadline_ms| words::span(deadline_ms.saturating_sub(at_ms)));
     let waiting = now.waiting_for();
@@ -81,7 +87,7 @@ fn outlook(trace: &Trace, now: &Snapshot, at_ms: Millis) -> Html {
         </>
     });
     let limit = match (now.wait_ends_with_sessions(at_ms), left) {
-        _ if now.is_kip848() => String::new(),
+        _ if now.is_kip848() || trace.origin.is_some() => String::new(),
         (true, _) if waiting.len() == 1 => ", at most until its session ends".to_owned(),
         (true, _) => ", at most until their sessions end".to_owned(),
         (false, Some(left)) => format!(", at most {left}"),

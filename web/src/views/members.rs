@@ -37,7 +37,8 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
         .iter()
         .filter(|(client, it)| matters(**client, it) || comes_back(*client))
         .collect();
-    let unread = now.unread();
+    let is_whole = source.shows_ownership();
+    let unread = if is_whole { now.unread() } else { Partitions::new() };
     let list_more = {
         let listed = listed.clone();
         move |_| listed.set(*listed + CARDS_PER_PAGE)
@@ -54,11 +55,11 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
         <section {class} aria-label="Members" tabindex="0">
             if is_crowd {
                 <p class="crowd">
-                    <span>{census(&present)}</span>
+                    <span>{census(&present, is_whole)}</span>
                     <button class="link" aria-pressed={flag(!has_tiles)} onclick={move |_| wants_cards.set(has_tiles)}>{"Partitions"}</button>
                 </p>
             }
-            {for present.iter().take(*listed).map(|(client, consumer)| draw(source.trace(), now, **client, consumer))}
+            {for present.iter().take(*listed).map(|(client, consumer)| draw(source.trace(), now, **client, consumer, is_whole))}
             if present.len() > *listed {
                 <button onclick={list_more}>{format!("{} more", present.len() - *listed)}</button>
             }
@@ -68,19 +69,28 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
                     {chips(&unread, now.topics.len() > 1, &|_, _| None)}
                 </article>
             } else if present.is_empty() {
-                <article class="member card"><p class="muted">{"No consumer has started yet."}</p></article>
+                <article class="member card"><p class="muted">{if source.trace().origin.is_none() { "No consumer has started yet." } else { "No consumer is in sight." }}</p></article>
             }
         </section>
     }
 }
 
+/// Unless the trace `is_whole`, a consumer that seems to own nothing may own anything.
+fn status(consumer: &Consumer, is_whole: bool) -> &'static str {
+    match consumer.status() {
+        "idle" | "outside" | "starting" if !is_whole => "in sight",
+        status => status,
+    }
+}
+
 /// Such as "40 consumers: 38 reading, 2 joining".
-fn census(present: &[(&ClientId, &Consumer)]) -> String {
+fn census(present: &[(&ClientId, &Consumer)], is_whole: bool) -> String {
     let mut counts: Vec<(&str, usize)> = Vec::new();
     for (_, consumer) in present {
-        match counts.iter_mut().find(|(status, _)| *status == consumer.status()) {
+        let status = status(consumer, is_whole);
+        match counts.iter_mut().find(|(other, _)| *other == status) {
             Some((_, count)) => *count += 1,
-            None => counts.push((consumer.status(), 1)),
+            None => counts.push((status, 1)),
         }
     }
     let counts: Vec<_> = counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
@@ -104,8 +114,14 @@ fn beyond(these: &Partitions, those: &Partitions) -> usize {
 }
 
 /// The name and how many partitions it holds, or what it does if that is not reading.
-fn tile(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) -> Html {
-    let (name, status, owned) = (trace.name(client), consumer.status(), &consumer.owned);
+fn tile(
+    trace: &Trace,
+    now: &Snapshot,
+    client: ClientId,
+    consumer: &Consumer,
+    is_whole: bool,
+) -> Html {
+    let (name, status, owned) = (trace.name(client), status(consumer, is_whole), &consumer.owned);
     let target = now.standing_of(client).map(|it| &it.target).filter(|it| *it != owned);
     let mut title = format!("{name}: {status}");
     for (label, partitions) in [("holds", Some(owned)), ("target", target)] {
@@ -172,13 +188,20 @@ fn against_target(owned: &Partitions, standing: &Standing, now: &Snapshot) -> Ht
     }
 }
 
-fn card(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) -> Html {
+fn card(
+    trace: &Trace,
+    now: &Snapshot,
+    client: ClientId,
+    consumer: &Consumer,
+    is_whole: bool,
+) -> Html {
     let name = trace.name(client).to_owned();
     let standing = now.standing_of(client);
     let is_evicted = now.state.is_some() && !now.is_member(client) && !consumer.owned.is_empty();
     let remark = match (consumer.is_running(), is_evicted) {
         _ if consumer.trouble.is_some() => consumer.trouble.as_deref(),
         (false, _) => now.is_member(client).then_some("The coordinator still counts it."),
+        (true, _) if !is_whole => consumer.owned.is_empty().then_some("partitions unknown"),
         (true, true) => Some("Removed, and has not let go."),
         (true, false) => {
             let expects_none = standing.is_none_or(|it| it.target.is_empty());
@@ -200,9 +223,9 @@ fn card(trace: &Trace, now: &Snapshot, client: ClientId, consumer: &Consumer) ->
                 if now.leader() == Some(client) {
                     <span class="crown" role="img" aria-label="leader" title="leader">{Icon::Crown}</span>
                 }
-                <span class="status">{consumer.status()}</span>
+                <span class="status">{status(consumer, is_whole)}</span>
             </header>
-            if let Some(standing) = standing {
+            if let Some(standing) = standing.filter(|_| is_whole) {
                 {against_target(&consumer.owned, standing, now)}
             } else {
                 {chips(&consumer.owned, now.topics.len() > 1, &|_, _| None)}

@@ -27,7 +27,7 @@ pub(crate) fn Rebalances(RebalancesProps { recording, step, on_jump }: &Rebalanc
                 <button onclick={send(on_jump, start_step)} title="Go to the start of this rebalance">
                     <span class="generation">{generation}</span>
                     <b>{reason}</b>
-                    <span class="muted">{start.map(|start| format!("at {}", words::span(start.at_ms)))}</span>
+                    <span class="muted">{start.filter(|_| !trace.is_untimed).map(|start| format!("at {}", words::span(start.at_ms)))}</span>
                     <span class="muted facts">{facts}</span>
                 </button>
             </li>
@@ -38,7 +38,11 @@ pub(crate) fn Rebalances(RebalancesProps { recording, step, on_jump }: &Rebalanc
         let noun = if row.is_kip848 { "epoch" } else { "gen" };
         item(
             rebalance.start.as_ref(),
-            format!("{noun} {}", row.generation),
+            if row.generation < 0 {
+                format!("{noun} ?")
+            } else {
+                format!("{noun} {}", row.generation)
+            },
             row.reason(),
             facts(&row),
         )
@@ -67,12 +71,13 @@ pub(crate) fn Rebalances(RebalancesProps { recording, step, on_jump }: &Rebalanc
 fn facts(row: &RebalanceRow) -> String {
     let mut facts = vec![match (row.started_ms, row.completed_ms) {
         (Some(from_ms), Some(to_ms)) => format!("took {}", words::span(to_ms - from_ms)),
+        _ if row.gaps.end || row.gaps.start => "length unknown".to_owned(),
         (None, Some(_)) => "began earlier".to_owned(),
         (_, None) if row.is_running => "still running as the trace ends".to_owned(),
         (_, None) if row.is_kip848 => "overtaken by the next change".to_owned(),
         (_, None) => "never completed".to_owned(),
     }];
-    facts.extend(row.laggard().map(|name| format!("waited for {name}")));
+    facts.extend(row.wait().map(|name| format!("waited for {name}")));
     facts.extend(row.moved.map(|moved| format!("{moved} moved")));
     facts.join(" · ")
 }

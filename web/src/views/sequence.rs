@@ -60,7 +60,7 @@ pub(crate) fn Sequence(props: &SequenceProps) -> Html {
                 if diagram.has_shared_lane { <span class={classes!("head", LANE[lane_count - 1])}>{"rest"}</span> }
                 <span class="head coordinator">
                     <b>{"coordinator"}</b>
-                    <small>{moment.now.coordinator.map(|broker| format!("broker {broker}"))}</small>
+                    <small>{moment.now.coordinator.filter(|id| *id >= 0).map(|broker| format!("broker {broker}"))}</small>
                 </span>
                 <span class="head elsewhere"><small>{"other"}</small><small>{"brokers"}</small></span>
             </div></div>
@@ -94,7 +94,7 @@ fn row(trace: &Trace, diagram: &Diagram, row: &Row, props: &SequenceProps) -> Ht
     html! {
         <button class="row" data-walk="" aria-pressed={flag(is_selected)}
             tabindex={if is_selected { "0" } else { "-1" }} onclick={send(&props.on_select, index)}>
-            <span class="time">{words::time(step.at_ms)}</span>
+            <span class="time">{(!trace.is_untimed).then(|| words::time(step.at_ms))}</span>
             <span class={classes!("lanes", place)}>
                 {bars}
                 {step.message().map(|message| spoken_route(trace, message))}
@@ -112,7 +112,8 @@ fn arrow(message: &Message, narration: &Narration, before: &Bars, sender: Option
     let class = classes!(
         "message",
         if message.direction == Direction::Request { "request" } else { "reply" },
-        (before.coordinator != Some(message.broker)).then_some("to-elsewhere"),
+        (message.broker >= 0 && before.coordinator != Some(message.broker))
+            .then_some("to-elsewhere"),
         (message.fate != Fate::Delivered).then_some("astray"),
         match message.error {
             ErrorCode::NONE => None,

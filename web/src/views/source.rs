@@ -20,6 +20,11 @@ pub(crate) trait Source {
         None
     }
 
+    /// An import may show only some members' partitions, so that the rest is unknown, not unread.
+    fn shows_ownership(&self) -> bool {
+        self.trace().origin.is_none() || self.analysis().shows_ownership(self.trace())
+    }
+
     fn at_step(&self, step: usize) -> Cursor {
         let step = step.min(self.trace().steps.len() - 1);
         Cursor { step, at_ms: self.trace().steps[step].at_ms }

@@ -7,7 +7,7 @@ use groupscope_sorted::SortedMap;
 use groupscope_trace::{Holder, Stimulus, Stretch, Trace, words};
 use yew::prelude::*;
 
-use super::Recording;
+use super::{Recording, Source};
 use crate::controls::{colour, send_if, tail};
 use crate::dom;
 
@@ -118,9 +118,9 @@ fn draw(recording: &Recording, scale: Scale) -> Html {
             <span class="band-name">{"rebalancing"}</span>
             <svg class="band" aria-hidden="true">{for marks}{happenings(source.trace(), scale)}</svg>
             <div class="lane-names">{names}</div>
-            <div class={classes!("plot", (!is_labelled).then_some("dense"))}>
+            <div class={classes!("plot", (!is_labelled).then_some("dense"), (!source.shows_ownership()).then_some("partial"))}>
                 <svg viewBox={format!("0 0 {WIDTH} {}", lanes.len().max(1))} preserveAspectRatio="none" aria-hidden="true">
-                    {for stretch_paths(source.trace(), &lanes, scale).into_iter().map(|(class, d)| html! { <path {class} {d} /> })}
+                    {for stretch_paths(&*source, &lanes, scale).into_iter().map(|(class, d)| html! { <path {class} {d} /> })}
                     if is_labelled {
                         <path class="gaps" d={(0..=lanes.len()).map(|y| format!("M0 {y}h{WIDTH}")).collect::<String>()} />
                     }
@@ -171,12 +171,18 @@ fn spans<'a>(
 }
 
 /// One path for each look, however many stretches have it. Unread time shows the hatching beneath.
-fn stretch_paths(trace: &Trace, lanes: &[Lane<'_>], scale: Scale) -> SortedMap<String, String> {
+fn stretch_paths(
+    source: &dyn Source,
+    lanes: &[Lane<'_>],
+    scale: Scale,
+) -> SortedMap<String, String> {
+    let (trace, is_whole) = (source.trace(), source.shows_ownership());
     let mut paths = SortedMap::<String, String>::new();
     for (y, (_, _, stretches)) in lanes.iter().enumerate() {
         for (holder, from_ms, to_ms) in spans(trace, stretches) {
             let class = match holder {
                 // An eager rebalance can pause everything for less than a pixel.
+                Holder::Nobody if !is_whole => continue,
                 Holder::Nobody if to_ms - from_ms < scale.length_ms / 300 && from_ms < to_ms => {
                     let path = paths.entry("when-paused".to_owned()).or_default();
                     let _ = write!(path, "M{} {y}v1", scale.x(from_ms));

@@ -2,9 +2,9 @@
 
 use std::fmt;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::GzEncoder};
 
 use super::module::{is_in_parts, is_wasm};
@@ -12,6 +12,7 @@ use super::{Files, MODULES};
 
 const FIRST_LOAD_BYTES: usize = 500_000;
 const LAZY_MODULE_BYTES: usize = 350_000;
+const LOADER: &str = "load.js";
 const SCHEMA: &str = "scenario.schema.json";
 
 pub(crate) struct Sizes(Vec<Download>);
@@ -47,9 +48,8 @@ impl Sizes {
         }
         for part in files.keys().filter(|path| is_part(path)) {
             let Some(name) = part_name(part) else { continue };
-            let is_chunk = |path: &Path| is_part(path) && part_name(path).is_none();
-            let is_needed =
-                |path: &Path| path == part || is_chunk(path) && path.parent() == part.parent();
+            let chunks = chunks_of(files, part, name)?;
+            let is_needed = |path: &Path| path == part || chunks.iter().any(|chunk| chunk == path);
             downloads.push(Download {
                 name: format!("the {name} part"),
                 gzipped_bytes: gzipped_bytes(files, is_needed)?,
@@ -87,7 +87,25 @@ fn is_part(path: &Path) -> bool {
     is_in_parts(path) && is_wasm(path)
 }
 
-/// `None` for a chunk, which is code that some parts share. Every chunk counts against every part of its module.
+/// The chunks that the loader fetches with a part. It lists them as `, [__chunk_4, __chunk_5]));`.
+fn chunks_of(files: &Files, part: &Path, name: &str) -> Result<Vec<PathBuf>> {
+    let path = part.with_file_name(LOADER);
+    let loader = files.get(&path).map(|it| String::from_utf8_lossy(it)).unwrap_or_default();
+    let listed = || {
+        let (_, rest) = loader.split_once(&format!("__wasm_split_load_{name} = "))?;
+        Some(rest.split_once("]));")?.0.rsplit_once(", [")?.1)
+    };
+    let listed = listed().with_context(|| format!("{} does not load {name}", path.display()))?;
+    let names = listed.split(',').map(|it| it.trim_start_matches([' ', '_']));
+    let chunk = |name: &str| {
+        let chunk = part.with_file_name(name).with_extension("wasm");
+        ensure!(files.contains_key(&chunk), "{} lists {name}, which is missing", path.display());
+        Ok(chunk)
+    };
+    names.filter(|name| !name.is_empty()).map(chunk).collect()
+}
+
+/// `None` for a chunk, which is code that some parts share.
 fn part_name(path: &Path) -> Option<&str> {
     let stem = path.file_stem()?.to_str().filter(|stem| !stem.starts_with("chunk_"))?;
     Some(stem.trim_start_matches("split_"))
@@ -135,17 +153,26 @@ mod tests {
         assert_eq!(fitting("examples/crash.toml"), [true, true]);
         assert_eq!(fitting("scenario.schema.json"), [true, true]);
         assert_eq!(fitting("parts-1f/load.js"), [false, false]);
-        assert_eq!(fitting("parts-1f/extras.wasm"), [true, true, true]);
     }
 
     #[test]
-    fn a_part_counts_with_the_shared_chunks() {
-        let sizes = [("chunk_4", 20), ("compare", 340), ("decode", 320)];
-        let file =
-            |(name, kb): (&str, usize)| (format!("parts-1f/{name}.wasm").into(), noise(kb * 1000));
-        let sizes = Sizes::of(&Files::from(sizes.map(file))).unwrap();
-        assert_eq!(sizes.0[0].gzipped_bytes, 0);
-        assert_eq!(sizes.0[2..].iter().map(Download::fits).collect::<Vec<_>>(), [false, true]);
+    fn a_part_counts_with_the_chunks_that_it_loads() {
+        let fitting = |chunks: [&str; 2]| {
+            let sizes = [("chunk_4", 20), ("chunk_5", 5), ("compare", 340), ("explain", 340)];
+            let path = |name| PathBuf::from(format!("parts-1f/{name}.wasm"));
+            let mut files = Files::from(sizes.map(|(name, kb)| (path(name), noise(kb * 1000))));
+            let load = |(name, chunks)| {
+                format!("export const __wasm_split_load_{name} = f(g(() => {{}}\n, [{chunks}]));\n")
+            };
+            let loader: String = ["compare", "explain"].into_iter().zip(chunks).map(load).collect();
+            files.insert("parts-1f/load.js".into(), loader.into());
+            let sizes = Sizes::of(&files).ok()?;
+            assert!(sizes.0[0].gzipped_bytes < 1000);
+            Some(sizes.0[2..].iter().map(Download::fits).collect::<Vec<_>>())
+        };
+        assert_eq!(fitting(["__chunk_5, __chunk_4", "__chunk_5"]), Some(vec![false, true]));
+        assert_eq!(fitting(["", "__chunk_4"]), Some(vec![true, false]));
+        assert_eq!(fitting(["", "__chunk_6"]), None);
     }
 
     fn noise(length: usize) -> Vec<u8> {

@@ -38,6 +38,8 @@ pub(crate) enum Action {
     RevertText,
     /// Opens the example at this position.
     Open(usize),
+    /// Opens a scenario that was made from an incident.
+    Rehearse(String),
     Undo,
     /// Puts back the events that the last fork dropped.
     KeepLaterEvents,
@@ -49,7 +51,7 @@ pub(crate) enum Action {
 impl Action {
     /// Undo and the like are not among these, since they follow one that is.
     pub(super) fn changes_scenario(&self) -> bool {
-        matches!(self, Self::Edit(_) | Self::Type(_) | Self::Open(_))
+        matches!(self, Self::Edit(_) | Self::Type(_) | Self::Open(_) | Self::Rehearse(_))
     }
 }
 
@@ -62,7 +64,7 @@ pub(super) struct State {
     running_text: String,
     pub problem: Option<Problem>,
     pub notice: Option<Notice>,
-    undos: Vec<(String, Cursor)>,
+    undos: Vec<revisions::Undo>,
     target: Option<Target>,
     pub cursor: Cursor,
     pub moment: Moment,
@@ -169,6 +171,7 @@ impl State {
             Action::ReadText => self.read_text(),
             Action::RevertText => (self.text, self.problem) = (self.running_text.clone(), None),
             Action::Open(index) => self.open(super::editing::example(index)),
+            Action::Rehearse(text) => super::editing::rehearse(self, text),
             Action::Undo => self.undo(),
             Action::KeepLaterEvents => self.keep_later_events(),
             Action::Dismiss => self.notice = None,

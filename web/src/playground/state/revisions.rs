@@ -19,6 +19,13 @@ pub(crate) struct Notice {
     unforked: Option<(String, Target)>,
 }
 
+pub(super) struct Undo {
+    text: String,
+    cursor: Cursor,
+    /// What was in the editor, if that had an error and so was not running.
+    typed: Option<String>,
+}
+
 impl Notice {
     pub(crate) fn is_fork(&self) -> bool {
         self.unforked.is_some()
@@ -43,6 +50,20 @@ impl State {
         self.notice = self.change_to(text.to_owned(), Target::FirstRest).err().map(Notice::refusal);
     }
 
+    /// It comes from another tab, so whatever it replaces must be there to undo to.
+    pub(in crate::playground) fn rehearse(&mut self, text: String) {
+        self.read_text();
+        let typed = self.has_unread_text().then(|| self.text.clone());
+        self.playback = None;
+        self.notice = Some(match self.change_to(text, Target::FirstRest) {
+            Ok(()) => {
+                self.undos.last_mut().into_iter().for_each(|undo| undo.typed.clone_from(&typed));
+                Notice::remark("This rehearsal has replaced the scenario that was here.".to_owned())
+            }
+            Err(problem) => Notice::refusal(problem),
+        });
+    }
+
     pub(in crate::playground) fn edit(&mut self, edit: &Edit) {
         self.read_text();
         if !self.has_unread_text() {
@@ -65,10 +86,14 @@ impl State {
     }
 
     pub(super) fn undo(&mut self) {
-        let Some((text, cursor)) = self.undos.pop() else { return };
+        let Some(Undo { text, cursor, typed }) = self.undos.pop() else { return };
         self.notice = self.run_text(text, Target::Time(cursor.at_ms)).err().map(Notice::refusal);
         if self.target.is_none() {
             self.move_cursor(Cursor { step: cursor.step.min(self.cursor.step), ..self.cursor });
+        }
+        if let Some(typed) = typed {
+            self.problem = Scenario::parse(&typed).err();
+            self.text = typed;
         }
     }
 
@@ -115,7 +140,7 @@ impl State {
     }
 
     fn change_to(&mut self, text: String, target: Target) -> Result<(), Problem> {
-        let before = (self.running_text.clone(), self.cursor);
+        let before = Undo { text: self.running_text.clone(), cursor: self.cursor, typed: None };
         self.run_text(text, target)?;
         if self.undos.len() == MAX_UNDOS {
             self.undos.remove(0);

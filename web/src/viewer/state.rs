@@ -11,7 +11,7 @@ use super::reel::{Bookmark, Reel};
 use crate::views::{Cursor, Moment, Recording, Source};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Move {
+pub(crate) enum Move {
     Start,
     Back,
     Step,
@@ -24,7 +24,7 @@ pub(super) enum Move {
     ShowRoutine(bool),
 }
 
-pub(super) struct Viewer {
+pub(crate) struct Viewer {
     shown: Rc<RefCell<Reel>>,
     /// The same as `shown`, unless the server has dropped the selected step. Then the old trace
     /// stays on screen until the viewer moves past its end.
@@ -47,7 +47,7 @@ struct Place {
 
 impl Viewer {
     /// Starts at the end.
-    pub(super) fn new(reel: Reel) -> Self {
+    pub(crate) fn new(reel: Reel) -> Self {
         let reel = Rc::new(RefCell::new(reel));
         let mut viewer = Self {
             moment: Moment::new(Recording::new(reel.clone(), 0), 0),
@@ -64,31 +64,31 @@ impl Viewer {
         viewer
     }
 
-    pub(super) fn reel(&self) -> Ref<'_, Reel> {
+    pub(crate) fn reel(&self) -> Ref<'_, Reel> {
         self.shown.borrow()
     }
 
     /// Changes whenever a step arrives, where the moment's own changes only if the cursor moves.
-    pub(super) fn recording(&self) -> Recording {
+    pub(crate) fn recording(&self) -> Recording {
         Recording::new(self.shown.clone(), self.revision)
     }
 
     /// Changes as time passes, too.
-    pub(super) fn recording_with_time(&self) -> Recording {
+    pub(crate) fn recording_with_time(&self) -> Recording {
         Recording::new(self.shown.clone(), self.revision.wrapping_add(self.reel().trace().end_ms))
     }
 
-    pub(super) fn is_outdated(&self) -> bool {
+    pub(crate) fn is_outdated(&self) -> bool {
         !Rc::ptr_eq(&self.shown, &self.latest)
     }
 
-    pub(super) fn behind_ms(&self) -> Millis {
+    pub(crate) fn behind_ms(&self) -> Millis {
         let latest = self.latest.borrow();
         let now_ms = latest.unix_ms(latest.trace().end_ms);
         now_ms.saturating_sub(self.reel().unix_ms(self.cursor.at_ms))
     }
 
-    pub(super) fn take(&mut self, update: &Update) -> Result<(), FileError> {
+    pub(crate) fn take(&mut self, update: &Update) -> Result<(), FileError> {
         let place = (!self.is_following && !self.is_outdated()).then(|| self.place());
         let known_steps = self.latest.borrow().trace().steps.len();
         let applied = match Reel::of_whole(update) {
@@ -108,7 +108,7 @@ impl Viewer {
         Ok(())
     }
 
-    pub(super) fn go(&mut self, to: Move) {
+    pub(crate) fn go(&mut self, to: Move) {
         match to {
             Move::Start => self.hold_at_step(0),
             Move::Back => self.hold_at_step(self.previous_step()),

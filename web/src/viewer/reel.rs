@@ -6,13 +6,13 @@ use groupscope_trace::{Analysis, GroupId, Happening, Step, Stimulus, Trace};
 
 use crate::views::Source;
 
-pub(super) struct Reel {
+pub(crate) struct Reel {
     pub saved: Saved,
     analysis: Analysis,
 }
 
 /// A step, in terms that outlast positions and the trace's time 0.
-pub(super) struct Bookmark {
+pub(crate) struct Bookmark {
     unix_ms: u64,
     looks: Looks,
     /// How many steps in the same millisecond look the same and come first.
@@ -24,18 +24,23 @@ type Looks = (Option<String>, Option<Vec<u8>>, Option<Happening>);
 
 impl Reel {
     /// `saved` has passed the reader's checks, so it has a group and a step.
-    pub(super) fn new(saved: Saved) -> Self {
-        Self { analysis: Analysis::new(&saved.trace, GroupId(0)), saved }
+    pub(crate) fn new(saved: Saved) -> Self {
+        Self::of_group(saved, GroupId(0))
+    }
+
+    /// `saved` has that group, and a step.
+    pub(crate) fn of_group(saved: Saved, group: GroupId) -> Self {
+        Self { analysis: Analysis::new(&saved.trace, group), saved }
     }
 
     /// Fails for an update that only continues a trace.
-    pub(super) fn of_whole(update: &Update) -> Result<Self, FileError> {
+    pub(crate) fn of_whole(update: &Update) -> Result<Self, FileError> {
         let mut saved = Saved::default();
         update.apply(&mut saved)?;
         Ok(Self::new(saved))
     }
 
-    pub(super) fn take(&mut self, update: &Update) -> Result<Applied, FileError> {
+    pub(crate) fn take(&mut self, update: &Update) -> Result<Applied, FileError> {
         let applied = update.apply(&mut self.saved)?;
         match applied {
             Applied::Appended => self.analysis.catch_up(&self.saved.trace),
@@ -44,19 +49,19 @@ impl Reel {
         Ok(applied)
     }
 
-    pub(super) fn group(&self) -> &str {
-        &self.trace().groups[0]
+    pub(crate) fn group(&self) -> &str {
+        &self.trace().groups[self.analysis.latest().group.0]
     }
 
-    pub(super) fn unix_ms(&self, at_ms: Millis) -> u64 {
+    pub(crate) fn unix_ms(&self, at_ms: Millis) -> u64 {
         self.saved.began_unix_ms.unwrap_or(0) + at_ms
     }
 
-    pub(super) fn at_ms(&self, unix_ms: u64) -> Millis {
+    pub(crate) fn at_ms(&self, unix_ms: u64) -> Millis {
         unix_ms.saturating_sub(self.unix_ms(0))
     }
 
-    pub(super) fn bookmark(&self, index: usize) -> Bookmark {
+    pub(crate) fn bookmark(&self, index: usize) -> Bookmark {
         let step = &self.trace().steps[index];
         let mut mark =
             Bookmark { unix_ms: self.unix_ms(step.at_ms), looks: self.looks(step), twins: 0 };
@@ -64,7 +69,7 @@ impl Reel {
         mark
     }
 
-    pub(super) fn find(&self, mark: &Bookmark) -> Option<usize> {
+    pub(crate) fn find(&self, mark: &Bookmark) -> Option<usize> {
         self.look_alikes(mark).nth(mark.twins)
     }
 
