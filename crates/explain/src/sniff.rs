@@ -89,7 +89,8 @@ fn is_trace(text: &str) -> bool {
 }
 
 fn meant_for_another_command(text: &str) -> Option<Error> {
-    let has_key = |key: &str| text.contains(&format!("\"{key}\""));
+    let is_json = text.lines().any(|line| line.trim_start().starts_with('{'));
+    let has_key = |key: &str| is_json && text.contains(&format!("\"{key}\""));
     let is_table = |line: &str| matches!(line.trim(), "[[events]]" | "[topics]" | "[consumer]");
     if text.lines().any(is_table) || (has_key("topics") && has_key("events")) {
         let help = "play it with `groupscope run`, or in the playground";

@@ -92,6 +92,9 @@ fn write_totals(out: &mut dyn Write, report: &Report, width: usize) -> io::Resul
             .push(format!("The input covers {length} from {} UTC.", began.strftime("%F %T%.3f")));
     }
     sentences.extend(legend(report).map(str::to_owned));
+    if sentences.is_empty() {
+        return Ok(());
+    }
     if report.rows.iter().any(|row| !row.moves.as_ref().unwrap_or(&row.given).is_empty()) {
         writeln!(out)?;
     }

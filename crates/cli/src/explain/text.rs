@@ -10,6 +10,7 @@ use crate::output::{self, Text, style};
 use crate::run::{exchange, findings};
 
 const MAX_OTHER_GROUPS: usize = 10;
+const MAX_TABLES: usize = 3;
 
 pub(super) fn write(out: &mut dyn Write, report: &Report, with_steps: bool) -> io::Result<()> {
     let (incident, width) = (report.incident, output::width());
@@ -27,7 +28,11 @@ pub(super) fn write(out: &mut dyn Write, report: &Report, with_steps: bool) -> i
         rows::write(out, report, width)?;
         layout::write_owners(out, report, width)?;
     }
-    for (input, found) in &report.layouts {
+    let earlier = report.layouts.len().saturating_sub(MAX_TABLES);
+    if earlier > 0 {
+        writeln!(out, "\nOnly --json has the {}.", words::count(earlier, "earlier table"))?;
+    }
+    for (input, found) in &report.layouts[earlier..] {
         layout::write(out, report, *input, found, width)?;
     }
     let mut found = report.summary.findings.clone();

@@ -216,7 +216,8 @@ impl Teller<'_> {
             }
             _ => {}
         }
-        if self.now.state == Some(GroupState::CompletingRebalance) {
+        // A log may only have left the assignment out.
+        if self.now.state == Some(GroupState::CompletingRebalance) && !self.now.is_logged {
             self.say(format!("Generation {} ends without an assignment.", self.now.generation));
         }
     }
