@@ -159,3 +159,20 @@ fn the_brokers_assignors_answer_alone_and_beside_the_others() {
     let shown = with_racks(["east", "west"], racks, &["--assignor", "server-range"]);
     assert!(shown.contains("Racks had no effect: server-range ignores them."), "{shown}");
 }
+
+#[test]
+fn a_real_tools_table_is_a_layout_and_gets_the_real_assignment_back() {
+    for table in ["describe", "describe-members"] {
+        let file = format!("tests/fixtures/recorded/java-eager/{table}.txt");
+        let outcome = groupscope(&["assign", &file, "--assignor", "range", "--json"], "");
+        let answer: Value = serde_json::from_str(&outcome.stdout).unwrap();
+        let d = &answer["assignment"]["d-283cd779-d49a-4281-bbd7-f534d5292ffa"];
+        assert_eq!((d, &answer["moved"]), (&json!({"orders": [3, 4, 5], "payments": [2]}), &json!(0)));
+        assert!(outcome.stderr.contains("No table lists subscriptions"), "{}", outcome.stderr);
+        assert!(groupscope(&["assign", &file], "").stdout.contains("This is group checkout"));
+    }
+    let nameless = "GROUP CONSUMER-ID HOST CLIENT-ID #PARTITIONS\ng m /10.0.0.1 c 2\n";
+    groupscope(&["assign", "-"], nameless).assert_fails(1, "the table names no topics");
+    let empty = "Consumer group 'g' has no active members.\n";
+    groupscope(&["assign", "-"], empty).assert_fails(1, "the tables list no members");
+}

@@ -1,6 +1,7 @@
 //! `groupscope assign`
 
 mod choice;
+mod pasted;
 mod racks;
 mod table;
 
@@ -21,7 +22,7 @@ const SERVER_REMARK: &str = "Under KIP-848 the broker runs uniform or server-ran
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// A layout in JSON, or one a line; `-` is standard input
+    /// A layout in JSON, one a line, or a table from kafka-consumer-groups or rpk; `-` is standard input
     file: PathBuf,
     /// range, roundrobin, sticky, cooperative-sticky (its first round), or KIP-848's uniform or
     /// server-range [default: all six]
@@ -60,12 +61,21 @@ struct SideBySide<'a> {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let input = Input::read(&arguments.file, MAX_INPUT_BYTES)?;
-    let layouts = read_layouts(&input.text)
-        .map_err(|error| input.failure_at(error.line, error.column, error.cause))?;
+    let layouts = match pasted::read(&input)? {
+        Some(layouts) => layouts,
+        None => {
+            let layouts = read_layouts(&input.text)
+                .map_err(|error| input.failure_at(error.line, error.column, error.cause))?;
+            layouts.into_iter().map(|layout| (layout, Vec::new())).collect()
+        }
+    };
     output::print(|out| {
-        layouts.iter().enumerate().try_for_each(|(index, layout)| {
-            if !arguments.json {
+        layouts.iter().enumerate().try_for_each(|(index, (layout, assumptions))| {
+            if arguments.json {
+                table::write_assumptions(&mut anstream::stderr(), assumptions)?;
+            } else {
                 table::write_heading(out, index + 1, layout)?;
+                table::write_assumptions(out, assumptions)?;
             }
             match arguments.assignor {
                 Some(assignor) => write_one(out, layout, assignor, arguments.json),

@@ -23,6 +23,15 @@ pub(super) fn write_heading(out: &mut dyn Write, number: usize, layout: &Layout)
     writeln!(out, "{}{heading}\n", if number > 1 { "\n" } else { "" })
 }
 
+pub(super) fn write_assumptions(out: &mut dyn Write, assumptions: &[String]) -> io::Result<()> {
+    if assumptions.is_empty() {
+        return Ok(());
+    }
+    let lines = wrap(&assumptions.join(" "));
+    lines.iter().try_for_each(|line| writeln!(out, "{}", Text::plain(line)))?;
+    writeln!(out)
+}
+
 pub(super) fn write(
     out: &mut dyn Write,
     layout: &Layout,
