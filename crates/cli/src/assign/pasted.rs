@@ -14,7 +14,8 @@ pub(super) type Assumed = (Layout, Vec<String>);
 
 /// `None` if the input holds no table.
 pub(super) fn read(input: &Input) -> Result<Option<Vec<Assumed>>, Failure> {
-    if input.text.trim_start().starts_with('{') {
+    // A shell prompt may start with a bracket too.
+    if input.text.trim_start().trim_start_matches('[').trim_start().starts_with('{') {
         return Ok(None);
     }
     let reading = groupscope_logs::read(&groupscope_import::clean(&input.text));
