@@ -10,9 +10,11 @@ import time
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from confluent_kafka import Consumer, Producer
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
 
 RECORDS = 100
 HEADING = (
@@ -30,7 +32,7 @@ PLANS = [
 ]
 
 
-def work(topic, mode, process_ms, *pairs):
+def work(topic: str, mode: str, process_ms: str, *pairs: str) -> None:
     """The librdkafka twin of Worker.java."""
     settings = dict(pair.split("=") for pair in pairs)
     batch = int(settings.pop("max.poll.records"))
@@ -45,12 +47,16 @@ def work(topic, mode, process_ms, *pairs):
             print("began", record.offset(), flush=True)
             time.sleep(int(process_ms) / 1000)
             print("processed", record.offset(), flush=True)
-        if records and mode in ("sync", "async"):
+        if records and mode == "sync":
+            consumer.commit(message=records[-1], asynchronous=False)
+        if records and mode == "async":
             # Without a record to go by, an asynchronous commit may take in the next batch.
-            consumer.commit(records[-1], asynchronous=mode == "async")
+            consumer.commit(message=records[-1], asynchronous=True)
 
 
-def start(client, topic, mode, process_ms, settings):
+def start(
+    client: str, topic: str, mode: str, process_ms: int, settings: dict[str, Any]
+) -> subprocess.Popen[str]:
     command = [sys.executable, __file__]
     if client == "java":
         flags = ["-Xmx128m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dlog4j2.level=OFF"]
@@ -61,10 +67,12 @@ def start(client, topic, mode, process_ms, settings):
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
 
-def follow(worker, last_line, linger_ms, counts):
+def follow(
+    worker: subprocess.Popen[str], last_line: str, linger_ms: float, counts: Counter[int]
+) -> int:
     """Kills the worker some time after that line. Returns how long its first record took."""
-    seen = {}
-    for line in worker.stdout:
+    seen: dict[str, float] = {}
+    for line in worker.stdout or ():
         word, _, offset = line.strip().partition(" ")
         seen.setdefault(word, time.monotonic())
         if word == "processed":
@@ -76,9 +84,10 @@ def follow(worker, last_line, linger_ms, counts):
     return round(1000 * (seen["began"] - seen["created"]))
 
 
-def measure(case):
+def measure(case: tuple[str, str, str, int, int, int, int]) -> tuple[str | int, ...]:
     client, protocol, mode, batch, process_ms, interval_ms, killed_in = case
-    topic, cluster = uuid.uuid4().hex, {"bootstrap.servers": os.environ["GROUPSCOPE_KAFKA"]}
+    topic = uuid.uuid4().hex
+    cluster: dict[str, Any] = {"bootstrap.servers": os.environ["GROUPSCOPE_KAFKA"]}
     admin = AdminClient(cluster)
     admin.create_topics([NewTopic(topic, 1, 1)])[topic].result()
     producer = Producer(cluster)
@@ -95,7 +104,7 @@ def measure(case):
     }
     if protocol == "classic":
         settings["session.timeout.ms"] = 6000
-    counts = Counter()
+    counts: Counter[int] = Counter()
     victim = start(client, topic, mode, process_ms, settings)
     first_record_ms = follow(victim, f"began {killed_in}", process_ms / 2, counts)
     successor = start("librdkafka", topic, mode, 0, settings | {"max.poll.records": 1})
@@ -103,7 +112,7 @@ def measure(case):
     return *case, first_record_ms, counts.total() - len(counts), RECORDS - len(counts)
 
 
-def main():
+def main() -> None:
     clients = [(it, way) for it in ("java", "librdkafka") for way in ("classic", "consumer")]
     print(HEADING)
     with ThreadPoolExecutor(4) as pool:

@@ -9,22 +9,25 @@ import sys
 import threading
 import time
 import uuid
+from collections.abc import Callable
+from typing import Any
 
-from confluent_kafka import Consumer, KafkaException, Producer, libversion
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition, libversion
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
 
 PARTITIONS = int(sys.argv[1])
-BROKER = {"bootstrap.servers": os.environ["GROUPSCOPE_KAFKA"]}
+BROKER: dict[str, Any] = {"bootstrap.servers": os.environ["GROUPSCOPE_KAFKA"]}
 NAME = f"stale-{uuid.uuid4()}"
 STARTED = time.monotonic()
-stopped = set()
+stopped: set[str] = set()
 
 
-def tell(who, what):
+def tell(who: str, what: str) -> None:
     print(f"{time.monotonic() - STARTED:7.3f} {who} {what}\n", end="", flush=True)
 
 
-def produce():
+def produce() -> None:
     producer = Producer(BROKER)
     while "producer" not in stopped:
         for partition in range(PARTITIONS):
@@ -34,8 +37,8 @@ def produce():
     producer.flush()
 
 
-def consume(who):
-    def callback(verb):
+def consume(who: str) -> None:
+    def callback(verb: str) -> Callable[[object, list[TopicPartition]], None]:
         return lambda _, partitions: tell(who, f"{verb} {[it.partition for it in partitions]}")
 
     settings = {
@@ -58,7 +61,7 @@ def consume(who):
             continue
         time.sleep(0.01)
         try:
-            consumer.commit(record, asynchronous=False)
+            consumer.commit(message=record, asynchronous=False)
         except KafkaException as refusal:
             tell(who, f"commit {refusal.args[0].name()}")
     consumer.close()
