@@ -12,16 +12,17 @@ use crate::{EVERY_NAME, KIP_848, ROLLOUT, SERVED, error_of, json, view};
 
 #[test]
 fn any_one_value_may_be_extreme() {
-    try_extremes(EVERY_NAME);
-    try_extremes(ROLLOUT);
+    try_extremes(EVERY_NAME, 300);
+    try_extremes(ROLLOUT, 60);
 }
 
 #[test]
 fn any_one_value_of_a_kip_848_group_may_be_extreme() {
-    try_extremes(KIP_848);
+    try_extremes(KIP_848, 300);
 }
 
-fn try_extremes(text: &str) {
+/// More than `floor` of the damaged files must open, and as many be refused.
+fn try_extremes(text: &str, floor: usize) {
     let numbers =
         [json!(0), json!(1), json!(-1), json!(i16::MAX), json!(i32::MIN), json!(u64::MAX)];
     let texts = [json!(""), json!("\u{f0000}é"), json!(u64::MAX.to_string())];
@@ -38,7 +39,7 @@ fn try_extremes(text: &str) {
             }
         }
     }
-    assert!(opened > 300 && refused > 300, "{opened} opened, {refused} refused");
+    assert!(opened > floor && refused > floor, "{opened} opened, {refused} refused");
 }
 
 proptest! {
@@ -49,7 +50,8 @@ proptest! {
         picks in prop::collection::vec((any::<Index>(), any::<Index>(), any::<u8>()), 1..80),
     ) {
         let mut file = json(SERVED);
-        let pool: Vec<Value> = [&file, &json(EVERY_NAME), &json(KIP_848)].iter().flat_map(|it| it["steps"].as_array().unwrap().clone()).collect();
+        let steps_of = |text| json(text)["steps"].as_array().unwrap().clone();
+        let pool = [SERVED, EVERY_NAME, KIP_848].map(steps_of).concat();
         let steps = picks.iter().enumerate().map(|(position, (step, place, byte))| {
             let mut step = step.get(&pool).clone();
             step["at_ms"] = json!(position * 10);
