@@ -10,6 +10,8 @@ import { driver } from "./commands.mjs";
 export const PARTITIONS = [0, 1, 2, 3, 4, 5];
 // Enough for each client's partitioner to reach every partition.
 const KEYS = Array.from({ length: 36 }, (_, index) => `key${index}`);
+const OFFSETS_PARTITIONS = 50;
+let groupCount = 0;
 
 /** Runs `body(scene)`, then ends its processes. A failure shows their logs. */
 export async function withScene(server, body) {
@@ -28,7 +30,7 @@ export async function withScene(server, body) {
 
 class Scene {
   topic = `topic-${randomUUID()}`;
-  group = `group-${randomUUID()}`;
+  group = groupWithOwnPartition();
   children = [];
   /** For each consumer that is given none of its own. */
   options = [];
@@ -156,6 +158,16 @@ class Scene {
   /** Fails at once if a member dies meanwhile. */
   until(what, probe) {
     return until(what, () => this.members.forEach((member) => member.assertRunning()) ?? probe());
+  }
+}
+
+/** A move reloads each group of an offsets partition, which would undo a neighbour's eviction. */
+function groupWithOwnPartition() {
+  const wanted = groupCount++ % OFFSETS_PARTITIONS;
+  for (;;) {
+    const group = `group-${randomUUID()}`;
+    const javaHash = [...group].reduce((hash, char) => (31 * hash + char.charCodeAt(0)) | 0, 0);
+    if (javaHash >= 0 && javaHash % OFFSETS_PARTITIONS === wanted) return group;
   }
 }
 

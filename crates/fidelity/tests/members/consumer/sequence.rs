@@ -175,8 +175,11 @@ fn is_routine(exchange: &Exchange, before: &[Entry], setup: Setup) -> bool {
         }
         HEARTBEAT => {
             let beat = heartbeat(exchange).unwrap();
-            let mut earlier = before.iter().filter_map(Entry::exchange).rev();
-            let is_repeat = earlier.find(|it| it.reply.api() == HEARTBEAT).is_some_and(|last| {
+            let is_beat = |it: &&Exchange| it.reply.api() == HEARTBEAT;
+            let last = before.iter().filter_map(Entry::exchange).rfind(is_beat);
+            let calm = since(before, |it| is_refusal(it) || matches!(it, Entry::Callback(..)));
+            let calm = calm.iter().filter_map(Entry::exchange).filter(is_beat);
+            let is_repeat = last.into_iter().chain(calm).any(|last| {
                 let mut before = heartbeat(last).unwrap();
                 // While it waits for topics' names, a timer may repeat the same at a newer epoch.
                 if before.member_epoch > 0 && beat.member_epoch > 0 {
