@@ -216,6 +216,12 @@ onBoth("Compare plays the whole scenario under each strategy", async (page) => {
     "best: 2 (2)",
   ]);
   await assertFitsAndIsAccessible(page);
+  const hidden = (all) => all.map((it) => it.scrollWidth - it.clientWidth).filter(Boolean);
+  assert.deepEqual(await page.locator(".sideways").evaluateAll(hidden), []);
+  await press(page, "One layout");
+  assert.deepEqual(await page.locator(".sideways").evaluateAll(hidden), []);
+  await press(page, "Whole scenario");
+  await timelines.waitFor();
 
   for (const [kind, content] of [
     ["CSV", /^strategy,.*\ncooperative-sticky,/s],

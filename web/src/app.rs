@@ -9,7 +9,7 @@ use yew::prelude::*;
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
 use crate::playground::Playground;
-use crate::{compare, decode};
+use crate::{compare, decode, dom};
 
 /// Draws the page inside `root`, in place of whatever is there. The Live tab is the caller's to
 /// draw: `show_live` is told whether it is the chosen one.
@@ -60,6 +60,7 @@ fn App(props: &AppProps) -> Html {
         html! { <button aria-current={current} onclick={move |_| setter.set(target)}>{label}</button> }
     };
     let switch_theme = {
+        let prefers_dark = || dom::matches_media("(prefers-color-scheme: dark)");
         let forced_dark = forced_dark.clone();
         move |_| forced_dark.set(Some(!forced_dark.unwrap_or_else(prefers_dark)))
     };
@@ -88,10 +89,4 @@ fn App(props: &AppProps) -> Html {
             </main>
         </>
     }
-}
-
-fn prefers_dark() -> bool {
-    let query =
-        web_sys::window().and_then(|it| it.match_media("(prefers-color-scheme: dark)").ok()?);
-    query.is_some_and(|query| query.matches())
 }

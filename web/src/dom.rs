@@ -88,3 +88,7 @@ pub(crate) fn focus(within: &NodeRef, selector: &str) {
     // It fails only on a detached element.
     let _ = target.map(|target| target.unchecked_into::<HtmlElement>().focus());
 }
+
+pub(crate) fn matches_media(query: &str) -> bool {
+    web_sys::window().and_then(|it| it.match_media(query).ok()?).is_some_and(|it| it.matches())
+}

@@ -106,7 +106,7 @@ fn totals(plan: &Plan, results: &[Round], current: usize) -> Html {
         <div class="sideways card" role="group" aria-label="Costs of each change" tabindex="0"><table class="costs">
             <thead><tr>
                 <th scope="col">{"moved"}<span class="muted">{" / paused"}</span></th>
-                {for results[0].columns.iter().map(|outcome| html! { <th scope="col">{outcome.name}</th> })}
+                {for results[0].columns.iter().map(|outcome| html! { <th scope="col"><span>{outcome.name}</span></th> })}
             </tr></thead>
             <tbody>{for rows}</tbody>
             if results.len() > 2 {

@@ -75,6 +75,11 @@ impl Component for Whole {
             }
         };
         let notes = comparison.notes();
+        let chart = match (is_finished, dom::matches_media("(max-width: 599px)")) {
+            (false, _) => String::new(),
+            (true, true) => comparison.narrow_chart(),
+            (true, false) => comparison.chart(),
+        };
         html! {
             <div class="whole"><div>
                 <header>
@@ -104,7 +109,7 @@ impl Component for Whole {
                     </p>
                     <div class="sideways card chart" role="group" aria-label="Timelines" tabindex="0">
                         // The chart escapes users' text.
-                        {Html::from_html_unchecked(comparison.chart().into())}
+                        {Html::from_html_unchecked(chart.into())}
                     </div>
                     if !notes.is_empty() {
                         <h3 class="eyebrow">{"Notes"}</h3>
@@ -134,7 +139,7 @@ impl Whole {
 
 /// Most notes open with the rows that they are about.
 fn remark(note: &str) -> Html {
-    let (rows, text) = note.split_once(": ").unwrap_or(("All", note));
+    let (rows, text) = note.split_once(": ").filter(|(rows, _)| !rows.contains('`')).unwrap_or(("All", note));
     html! { <li><b>{rows}</b><span>{with_code(text)}</span></li> }
 }
 
@@ -168,8 +173,8 @@ fn table(comparison: &Comparison) -> Html {
         let outcome = row.outcome.as_ref();
         let has_failed = outcome.is_ok_and(|it| it.judgements.iter().any(|it| !it.passed));
         let cells = row.cells().into_iter().enumerate().skip(1).map(|(column, text)| match is_best(row, column) {
-            true => html! { <td><span class="best">{Icon::Tick}<span class="unseen">{"best: "}</span>{text}</span></td> },
-            false => html! { <td class={(has_failed && column + 1 == Comparison::HEADINGS.len()).then_some("alarm")}>{text}</td> },
+            true => html! { <td data-label={Comparison::HEADINGS[column]}><span class="best">{Icon::Tick}<span class="unseen">{"best: "}</span>{text}</span></td> },
+            false => html! { <td data-label={Comparison::HEADINGS[column]} class={(has_failed && column + 1 == Comparison::HEADINGS.len()).then_some("alarm")}>{text}</td> },
         });
         html! {
             <tr class={row.is_static.then_some("static")}>

@@ -11,6 +11,8 @@ use super::svg::{
 use super::{Comparison, Row};
 
 const LEFT: usize = WIDTH - MARGIN - COLUMNS;
+/// On a phone the plots are half as wide, and lie below their labels.
+const NARROW_WIDTH: usize = COLUMNS / 2 + 2 * MARGIN;
 const LAG_HEIGHT: usize = 32;
 const MAX_NAMES: usize = 16;
 const MAX_NAME_CHARS: usize = 24;
@@ -27,6 +29,14 @@ impl Comparison {
     /// text takes the colour around it.
     pub fn chart(&self) -> String {
         let mut svg = Svg::new();
+        self.draw_chart(&mut svg);
+        svg.finish()
+    }
+
+    /// As [`Self::chart`], for a screen as narrow as a phone's.
+    #[doc(hidden)]
+    pub fn narrow_chart(&self) -> String {
+        let mut svg = Svg::of_width(NARROW_WIDTH);
         self.draw_chart(&mut svg);
         svg.finish()
     }
@@ -58,7 +68,7 @@ impl Comparison {
             shown.extend((shown.len() < label.len()).then_some('…'));
             let width =
                 30 + CHAR_WIDTH * shown.chars().map(|it| it.len_utf8().min(2)).sum::<usize>();
-            if x + width > WIDTH - MARGIN {
+            if x + width > svg.width - MARGIN {
                 (x, svg.y) = (MARGIN, svg.y + LINE_HEIGHT);
             }
             svg.path(paint, &rectangle(x, svg.y, 12, 12));
@@ -93,10 +103,12 @@ impl Comparison {
     fn draw_axis(&self, svg: &mut Svg) {
         const STEPS_S: [u64; 13] = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 10_800];
         let end_ms = self.scenario.duration_ms.max(1);
-        let step_s = STEPS_S.into_iter().find(|step_s| end_ms <= step_s * 8000).unwrap_or(10_800);
+        let most = if is_narrow(svg) { 4000 } else { 8000 };
+        let step_s = STEPS_S.into_iter().find(|step_s| end_ms <= step_s * most).unwrap_or(10_800);
         for at_ms in (0..=end_ms).step_by(step_s as usize * 1000) {
-            let x = LEFT + (at_ms * COLUMNS as u64 / end_ms) as usize;
-            let anchor = if x + 40 > WIDTH { "end" } else { "middle" };
+            let column = (at_ms * COLUMNS as u64 / end_ms) as usize;
+            let x = if is_narrow(svg) { MARGIN + column / 2 } else { LEFT + column };
+            let anchor = if x + 40 > svg.width { "end" } else { "middle" };
             svg.text(
                 x,
                 svg.y + 15,
@@ -109,27 +121,39 @@ impl Comparison {
     }
 }
 
+fn is_narrow(svg: &Svg) -> bool {
+    svg.width == NARROW_WIDTH
+}
+
 fn draw_row(svg: &mut Svg, row: &Row, top_lag: u64, first_column: usize) {
     svg.rule();
-    let top = svg.y;
+    let (mut top, is_narrow) = (svg.y, is_narrow(svg));
+    let left = if is_narrow { MARGIN } else { LEFT };
     svg.text(MARGIN, top + 22, STRONG, &row.title());
     let outcome = match &row.outcome {
         Ok(outcome) => outcome,
         Err(_) => {
-            svg.y += 4;
-            svg.paragraph(LEFT, FAINT, &row.warnings().concat());
+            svg.y += if is_narrow { 22 } else { 4 };
+            svg.paragraph(left, FAINT, &row.warnings().concat());
             svg.y += 12;
             return;
         }
     };
     let rebalances = words::count(outcome.rebalances, "rebalance");
-    svg.text(MARGIN, top + 39, FAINT, &format!("{rebalances}, {} moved", outcome.moved));
-    svg.text(
-        MARGIN,
-        top + 55,
-        FAINT,
-        &format!("{} unread", words::span(outcome.unread_partition_ms)),
-    );
+    let costs = format!("{rebalances}, {} moved", outcome.moved);
+    let unread = format!("{} unread", words::span(outcome.unread_partition_ms));
+    let lag = format!("lag up to {}", outcome.peak_lag.processing);
+    let bottom = top + if top_lag > 0 { 71 } else { 55 };
+    if is_narrow {
+        let lag = if top_lag > 0 { format!(", {lag}") } else { String::new() };
+        svg.y += 22;
+        svg.paragraph(MARGIN, FAINT, &format!("{costs}, {unread}{lag}"));
+        top = svg.y;
+        svg.markup(&format!(r#"<g transform="translate({MARGIN}) scale(.5 1) translate(-{LEFT})">"#));
+    } else {
+        svg.text(MARGIN, top + 39, FAINT, &costs);
+        svg.text(MARGIN, top + 55, FAINT, &unread);
+    }
 
     let plot = &outcome.plot;
     let ticks = plot.rebalances.iter().map(|column| rectangle(LEFT + column, top + 6, 1, 5));
@@ -145,15 +169,20 @@ fn draw_row(svg: &mut Svg, row: &Row, top_lag: u64, first_column: usize) {
             steps += &format!(" {} {}.{}", LEFT + column, tenths / 10, tenths % 10);
         }
         svg.path(LAG, &format!("{steps}V{}", svg.y));
-        svg.text(MARGIN, top + 71, FAINT, &format!("lag up to {}", outcome.peak_lag.processing));
+        if !is_narrow {
+            svg.text(MARGIN, top + 71, FAINT, &lag);
+        }
     }
     if first_column > 0 {
         svg.path(DASHED, &format!("M{}.5 {}V{}", LEFT + first_column, top + 6, svg.y));
     }
-    for trouble in &outcome.troubles {
-        svg.paragraph(LEFT, BAD, trouble);
+    if is_narrow {
+        svg.markup("</g>");
     }
-    svg.y = svg.y.max(top + if top_lag > 0 { 71 } else { 55 }) + 10;
+    for trouble in &outcome.troubles {
+        svg.paragraph(left, BAD, trouble);
+    }
+    svg.y = svg.y.max(bottom) + 10;
 }
 
 fn draw_lanes(svg: &mut Svg, plot: &Plot) {

@@ -14,12 +14,17 @@ pub(super) const RULE: &str = r#"fill="none" stroke="currentColor" opacity=".16"
 /// A picture that is drawn from the top down.
 pub(super) struct Svg {
     body: String,
+    pub width: usize,
     pub y: usize,
 }
 
 impl Svg {
     pub(super) fn new() -> Self {
-        Self { body: String::new(), y: MARGIN }
+        Self::of_width(WIDTH)
+    }
+
+    pub(super) fn of_width(width: usize) -> Self {
+        Self { body: String::new(), width, y: MARGIN }
     }
 
     pub(super) fn markup(&mut self, markup: &str) {
@@ -40,7 +45,7 @@ impl Svg {
 
     /// Wraps the text between `x` and the right margin, and moves down past it.
     pub(super) fn paragraph(&mut self, x: usize, attributes: &str, text: &str) {
-        let room = (WIDTH - MARGIN - x) / CHAR_WIDTH;
+        let room = (self.width - MARGIN - x) / CHAR_WIDTH;
         let chars: Vec<char> = text.chars().collect();
         let mut rest = chars.as_slice();
         while !rest.is_empty() {
@@ -54,15 +59,15 @@ impl Svg {
     }
 
     pub(super) fn rule(&mut self) {
-        self.path(RULE, &format!("M{MARGIN} {}.5H{}", self.y, WIDTH - MARGIN));
+        self.path(RULE, &format!("M{MARGIN} {}.5H{}", self.y, self.width - MARGIN));
     }
 
     pub(super) fn finish(self) -> String {
-        let (body, height) = (self.body, self.y + MARGIN);
+        let (body, width, height) = (self.body, self.width, self.y + MARGIN);
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"comparison\" role=\"img\" \
              aria-label=\"Who read each partition, and the lag, under each strategy\" \
-             width=\"{WIDTH}\" height=\"{height}\" viewBox=\"0 0 {WIDTH} {height}\" \
+             width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\" \
              font-family=\"system-ui, sans-serif\" font-size=\"12\" fill=\"currentColor\">\n\
              {body}</svg>\n"
         )
