@@ -104,10 +104,16 @@ pageTest("the text and the controls stay in step", async (page) => {
   await text.fill(
     (await text.inputValue()).replace("orders = 6", "orders = 4").replace('"range"', '"sticky"'),
   );
-  await page.locator(".playground .topic .number", { hasText: "4" }).waitFor();
+  const count = page.getByRole("spinbutton", { name: "Partitions in orders" });
+  await page.waitForFunction((input) => input.value === "4", await count.elementHandle());
   assert.equal(await page.getByRole("combobox", { name: "assignor" }).inputValue(), "sticky");
   await choose(page, "assignor", "roundrobin");
   assert.match(await text.inputValue(), /^# A group forms.*"roundrobin"/s);
+  for (const typed of ["120", "0"]) {
+    await count.fill(typed);
+    await count.press("Enter");
+    assert.match(await text.inputValue(), /partitions = 120/);
+  }
 });
 
 pageTest("a wrong scenario keeps its text and the last good run", async (page) => {

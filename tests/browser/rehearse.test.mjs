@@ -155,6 +155,21 @@ pageTest("each kind of rollout starts from the controls, and has time to finish"
   assert.match(await page.getByRole("status").innerText(), /^Nothing was changed: .*times/);
 });
 
+pageTest("a deploy that is built with the controls is measured alone", async (page) => {
+  await type(page, "time to revoke", "500ms");
+  await seek(page, 20_000);
+  await press(page, "Restart, scale or crash");
+  await choose(page, "new assignor", "sticky");
+  await press(page, "Start at the cursor");
+  await simulated(page);
+  assert.match(
+    await (await scenarioText(page)).inputValue(),
+    /measure_from = "20s".*revoke_time = "500ms".*"sticky,range"/s,
+  );
+  // Each of the two consumers leaves and joins.
+  assert.match(await (await results(page, "Costs")).innerText(), /rebalances\s+4.*From 20 s on/s);
+});
+
 onBoth("forty consumers are tiles, and their expectations are judged", async (page) => {
   await openExample(page, "A deploy of 40 consumers");
   await seek(page, 28_000);
@@ -190,6 +205,7 @@ onBoth("a finding leads to its steps, and its setting can be tried", async (page
     .first()
     .click();
   await findings.getByText(/^None of the known problems/).waitFor();
+  await button(page, "Results").waitFor();
   await seek(page, 25_000);
   assert.deepEqual(await partitionsOf(page, "b"), ["0"]);
 });

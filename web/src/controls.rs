@@ -12,6 +12,8 @@ const COLOURS: [&str; 8] = ["c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7"];
 /// More partitions of one topic than this are written as ranges.
 const MAX_CHIPS: usize = 24;
 const MAX_CHIP_TOPICS: usize = 8;
+/// A slip of the finger should not set off a run that takes minutes. The text takes more.
+const MAX_TYPED_PARTITIONS: i32 = 9999;
 
 /// The class that gives the consumer at `index` its colour, in every panel.
 pub(crate) fn colour(index: usize) -> &'static str {
@@ -93,12 +95,20 @@ pub(crate) fn topic_row(
     removable: bool,
     on_count: &Callback<i32>,
 ) -> Html {
+    let typed = send_if(on_count, move |event: Event| {
+        let input = event.target_unchecked_into::<web_sys::HtmlInputElement>();
+        // The browser says what is wrong with it. Otherwise it is put back until the change is taken.
+        let count = input.report_validity().then(|| input.value_as_number() as i32)?;
+        input.set_value(&partitions.to_string());
+        Some(count)
+    });
     html! {
         <li class="topic">
             {tail("name", name)}
             {icon_button(Icon::Minus, format!("Fewer partitions in {name}"),
                 (partitions > 1).then(|| send(on_count, partitions - 1)))}
-            <span class="number">{partitions}</span>
+            <input class="number" type="number" required=true min="1" max={partitions.max(MAX_TYPED_PARTITIONS).to_string()}
+                aria-label={format!("Partitions in {name}")} value={partitions.to_string()} onchange={typed} />
             {icon_button(Icon::Plus, format!("More partitions in {name}"), Some(send(on_count, partitions + 1)))}
             if removable {
                 {icon_button(Icon::Close, format!("Remove {name}"), Some(send(on_count, 0)))}

@@ -46,6 +46,14 @@ impl Supply {
         whole.saturating_add((self.rate.0 % PARTS).saturating_mul(age_ms) / PARTS)
     }
 
+    /// When the record at `offset` arrives.
+    #[doc(hidden)]
+    pub fn arrival_ms(self, offset: u64) -> Millis {
+        let parts = (u128::from(offset) + 1) * u128::from(PARTS);
+        let age_ms = parts.div_ceil(self.rate.0.max(1).into());
+        self.since_ms.saturating_add(age_ms.try_into().unwrap_or(Millis::MAX))
+    }
+
     /// When the end next moves, after `at_ms`.
     pub(crate) fn next_arrival_ms(self, at_ms: Millis) -> Millis {
         let age_ms = at_ms.saturating_sub(self.since_ms);

@@ -8,16 +8,17 @@ use crate::Simulation;
 pub(crate) const SAMPLED: &str = "there are too many pauses to find the peak lag for certain";
 pub(crate) const UNCOUNTED: &str = "the records take too much work to count";
 
-pub(crate) struct Costs {
+#[doc(hidden)]
+pub struct Costs {
     pub rebalances: usize,
     pub moved: u64,
     pub unread_partition_ms: Millis,
-    /// `None` for the reason in [`UNCOUNTED`].
+    /// `None` if they take too much work to count.
     pub records: Option<RecordCosts>,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct RecordCosts {
+pub struct RecordCosts {
     pub duplicates: u64,
     pub lost: u64,
     pub peak_lag: Lag,
@@ -25,7 +26,7 @@ pub(crate) struct RecordCosts {
 }
 
 impl Costs {
-    pub(crate) fn new(run: &Simulation, analysis: &Analysis, summary: &Summary) -> Self {
+    pub fn new(run: &Simulation, analysis: &Analysis, summary: &Summary) -> Self {
         let (from_ms, end_ms) = (run.scenario().measure_from_ms, run.trace().end_ms);
         let ownership = analysis.ownership();
         let moved_before = from_ms.checked_sub(1).map_or(0, |at_ms| ownership.moved(at_ms));

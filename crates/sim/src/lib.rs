@@ -13,6 +13,8 @@ mod simulation;
 mod world;
 
 pub use compare::{Comparison, Outcome, Row, Strategy};
+#[doc(hidden)]
+pub use costs::Costs;
 pub use judge::{Judgement, Value};
 pub use scenario::{
     Action, Draft, Event, MAX_TEXT_BYTES, Problem, Rollout, Scenario, Settings, Topic, Verb,

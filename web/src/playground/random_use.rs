@@ -37,6 +37,7 @@ fn actions() -> impl Strategy<Value = Action> {
             .prop_map(|(name, topics)| Edit::Subscribe(name, topics)),
         (topic(), 0..9).prop_map(|(topic, count)| Edit::SetPartitions(topic, count)),
         topic().prop_map(|topic| Edit::SetRate(topic, "2.5".to_owned())),
+        Just(Edit::MeasureFrom("5s".to_owned())),
         Just(Edit::Rollout(Verb::Restart, "*".to_owned(), vec![("batch", "2".to_owned())])),
         (1..4u8).prop_map(|broker| Edit::MoveCoordinator(broker.to_string())),
         (prop::option::of(name()), setting).prop_map(|(name, (key, value))| Edit::Set(

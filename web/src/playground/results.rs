@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use groupscope_sim::{Judgement, RolloutProgress};
-use groupscope_trace::{Finding, Load, Records, Severity};
+use groupscope_sim::{Costs, Judgement, RolloutProgress};
+use groupscope_trace::{Finding, Load, Records, Severity, words};
 use yew::prelude::*;
 
 use super::edit::Edit;
@@ -17,6 +17,7 @@ const MAX_LOADS: usize = 60;
 
 pub(super) struct Results {
     pub records: Option<Records>,
+    costs: Costs,
     findings: Vec<Finding>,
     judgements: Vec<Judgement>,
     rollouts: Vec<RolloutProgress>,
@@ -26,6 +27,7 @@ impl Results {
     pub(super) fn of(run: &Run) -> Self {
         let summary = run.simulation.summary(run.analysis());
         Self {
+            costs: Costs::new(&run.simulation, run.analysis(), &summary),
             records: summary.records,
             findings: summary.findings,
             judgements: run.simulation.judge(run.analysis()),
@@ -83,7 +85,7 @@ pub(super) fn ResultsPanel(
             if !results.rollouts.is_empty() {
                 {section("Rollouts", html! { <ul>{for results.rollouts.iter().map(rollout)}</ul> })}
             }
-            {flow.map(|it| section("Records", records(it)))}
+            {section("Costs", costs(&results.costs, flow, run.scenario().measure_from_ms()))}
             <Commits recording={recording.clone()} {on_jump} />
             {flow.map(|it| section("Load at the end", loads(it)))}
             if results.judgements.is_empty() {
@@ -103,21 +105,30 @@ fn verdict(is_good: bool, [good, bad]: [&str; 2], sentence: &str) -> Html {
     html! { <li class="verdict"><span class={classes!("note", tone)}>{icon}{word}</span><span>{with_code(sentence)}</span></li> }
 }
 
-fn records(records: &Records) -> Html {
-    let fact = |name: &'static str, count: u64, is_alarm: bool| {
-        html! {
-            <div><dt>{name}</dt><dd class={(is_alarm && count > 0).then_some("alarm")}>{figure(count)}</dd></div>
-        }
+/// The figures that expectations are held against, and that Compare shows.
+fn costs(costs: &Costs, records: Option<&Records>, from_ms: u64) -> Html {
+    let fact = |name: &'static str, value: String, is_alarm: bool| {
+        html! { <div><dt>{name}</dt><dd class={is_alarm.then_some("alarm")}>{value}</dd></div> }
     };
+    let mut period = match from_ms {
+        0 => "Over the whole run, with its start-up.".to_owned(),
+        _ => format!("From {} on.", words::span(from_ms)),
+    };
+    period.extend(records.map(|it| format!(" Records processed in all: {}.", figure(it.processed))));
     html! {
         <>
             <dl class="headline">
-                {fact("processed", records.processed, false)}
-                {fact("duplicated", records.duplicates, true)}
-                {fact("lost", records.lost, true)}
-                {fact("peak lag", records.peak_lag.processing, false)}
+                {fact("rebalances", figure(costs.rebalances as u64), false)}
+                {fact("moved", figure(costs.moved), false)}
+                {fact("unread", words::span(costs.unread_partition_ms), false)}
+                if let Some(it) = records.and(costs.records) {
+                    {fact("duplicated", figure(it.duplicates), it.duplicates > 0)}
+                    {fact("lost", figure(it.lost), it.lost > 0)}
+                    {fact("peak lag", figure(it.peak_lag.processing), false)}
+                }
             </dl>
-            if let Some(verdict) = &records.no_progress { <p class="problem">{verdict.describe()}</p> }
+            <p class="period muted">{period}</p>
+            if let Some(verdict) = records.and_then(|it| it.no_progress.as_ref()) { <p class="problem">{verdict.describe()}</p> }
         </>
     }
 }

@@ -1,17 +1,21 @@
 //! The form that starts a rolling restart, a change of scale or a crash loop.
 
+use groupscope_assign::ServerAssignor;
+use groupscope_member::Client;
 use groupscope_sim::Verb;
 use groupscope_sorted::SortedMap;
+use groupscope_trace::Consumer;
 use yew::prelude::*;
 
 use super::edit::Edit;
-use super::settings::PROTOCOL;
+use super::settings::{PROTOCOL, REMOTE_ASSIGNOR, STRATEGY};
 use crate::controls::{select, send, typed_setting};
 use crate::views::Moment;
 
 const KINDS: [(&str, Verb); 3] =
     [("rolling restart", Verb::Restart), ("scale", Verb::Scale), ("crash loop", Verb::CrashLoop)];
 const UNCHANGED: &str = "unchanged";
+const KEEP: &str = "keep as second";
 const SURGE: &str = "start, then stop";
 const KILL: &str = "kill, then start";
 const STOP: &str = "stop, then start";
@@ -54,12 +58,13 @@ impl Form {
 pub(super) fn RolloutForm(RolloutProps { moment, on_edit }: &RolloutProps) -> Html {
     let mut form = Form { answers: use_state(Answers::new), rows: Vec::new() };
     let running = moment.now.consumers.iter().filter(|(_, it)| it.takes_orders());
+    let first = running.clone().next().map(|(_, consumer)| consumer);
     let names: Vec<String> = running.map(|(client, _)| moment.name(*client)).collect();
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
     let kind = form.ask("kind", KINDS[0].0, &KINDS.map(|(name, _)| name));
     let verb = KINDS.iter().find(|(name, _)| *name == kind).map_or(Verb::Restart, |it| it.1);
     let (subject, keys) = match verb {
-        Verb::Restart => ("*".to_owned(), restart(&mut form)),
+        Verb::Restart => ("*".to_owned(), restart(&mut form, first)),
         Verb::Scale => {
             let fleet = names.iter().find_map(|name| fleet_of(name)).unwrap_or("w");
             let size = names.iter().filter(|name| fleet_of(name) == Some(fleet)).count();
@@ -86,7 +91,7 @@ pub(super) fn RolloutForm(RolloutProps { moment, on_edit }: &RolloutProps) -> Ht
     }
 }
 
-fn restart(form: &mut Form) -> Vec<(&'static str, String)> {
+fn restart(form: &mut Form, running: Option<&Consumer>) -> Vec<(&'static str, String)> {
     let mut keys = vec![("batch", form.ask("at a time", "1", &[]))];
     let order = form.ask("order", STOP, &[STOP, KILL, SURGE]);
     keys.extend((order == KILL).then(|| ("how", "kill".to_owned())));
@@ -96,8 +101,35 @@ fn restart(form: &mut Form) -> Vec<(&'static str, String)> {
     });
     keys.push(("wait_for", form.ask("wait for", "stable", &["stable", "assigned", "nothing"])));
     let protocol = form.ask("new protocol", UNCHANGED, &[UNCHANGED, "classic", "consumer"]);
+    let is_kip_848 = match protocol.as_str() {
+        UNCHANGED => running.is_some_and(Consumer::speaks_kip848),
+        chosen => chosen == "consumer",
+    };
     keys.extend((protocol != UNCHANGED).then_some((PROTOCOL, protocol)));
+    keys.extend(new_assignor(form, running, is_kip_848));
     keys
+}
+
+fn new_assignor(
+    form: &mut Form,
+    running: Option<&Consumer>,
+    is_kip_848: bool,
+) -> Option<(&'static str, String)> {
+    let client = running.and_then(|it| Client::from_name(&it.library)).unwrap_or(Client::Java);
+    let mut options = vec![UNCHANGED];
+    match is_kip_848 {
+        true => options.extend(ServerAssignor::ALL.iter().map(|it| it.name())),
+        false => options.extend(client.assignors().iter().map(|it| it.name())),
+    }
+    let chosen = Some(form.ask("new assignor", UNCHANGED, &options)).filter(|it| it != UNCHANGED)?;
+    if is_kip_848 {
+        return Some((REMOTE_ASSIGNOR, chosen));
+    }
+    // Members that share no assignor with the group are refused, so a change takes two restarts.
+    let old = running.and_then(|it| it.settings.get(STRATEGY)).map_or("", String::as_str);
+    let kept: Vec<&str> = old.split(',').filter(|it| !it.is_empty() && *it != chosen).collect();
+    let keeps = !kept.is_empty() && form.ask("old assignor", KEEP, &[KEEP, "drop"]) == KEEP;
+    Some((STRATEGY, if keeps { format!("{chosen},{}", kept.join(",")) } else { chosen }))
 }
 
 /// `w` for `w-12`, and for `w-12.2`, which took its place in a surge.

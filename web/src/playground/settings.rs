@@ -1,7 +1,7 @@
 //! The controls for consumers' settings. Each shows only where the client and the protocol take it.
 
 use groupscope_assign::ServerAssignor;
-use groupscope_events::Rate;
+use groupscope_events::{Millis, Rate};
 use groupscope_member::Client;
 use groupscope_sim::Scenario;
 use yew::prelude::*;
@@ -86,5 +86,25 @@ pub(super) fn records(scenario: &Scenario, on_edit: &Callback<Edit>) -> Html {
             {typed(scenario, "max.poll.records", on_edit)}
             {select("commit", &mode, &["auto", "sync", "async", "before"], setter(None, "commit", on_edit))}
         </div>
+    }
+}
+
+pub(super) fn costs(scenario: &Scenario, on_edit: &Callback<Edit>) -> Html {
+    let revoke_time = typed_time(scenario.defaults().revoke_time_ms());
+    html! {
+        <div class="settings">
+            {typed_setting("time to revoke", revoke_time, setter(None, "revoke_time", on_edit))}
+            <p class="aside muted">{"To flush and close, whenever a consumer gives partitions up."}</p>
+            {typed_setting("measure from", typed_time(scenario.measure_from_ms()), on_edit.reform(Edit::MeasureFrom))}
+            <p class="aside muted">{"Results and Compare leave out what came before."}</p>
+        </div>
+    }
+}
+
+/// As a scenario takes it.
+pub(super) fn typed_time(ms: Millis) -> String {
+    match ms % 1000 {
+        0 => format!("{}s", ms / 1000),
+        _ => format!("{ms}ms"),
     }
 }

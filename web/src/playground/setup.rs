@@ -88,6 +88,8 @@ pub(super) fn Setup(
                 </div>
                 <div class="section-head"><h2 class="eyebrow">{"Records"}</h2></div>
                 {settings::records(&scenario.0, on_edit)}
+                <div class="section-head"><h2 class="eyebrow">{"Costs"}</h2></div>
+                {settings::costs(&scenario.0, on_edit)}
             </fieldset>
         </aside>
     }

@@ -43,6 +43,15 @@ impl Draft {
         set(self.0.as_table_mut(), "duration", time(duration_ms).into());
     }
 
+    /// `time` is as in a scenario, such as `30s`.
+    pub fn set_measure_from(&mut self, time: &str) {
+        set(self.0.as_table_mut(), "measure_from", time.into());
+    }
+
+    pub fn remove_expectations(&mut self) {
+        self.0.remove("expect");
+    }
+
     /// Adds a topic, or changes how many partitions it starts with.
     pub fn set_topic(&mut self, name: &str, partitions: i32) {
         let topics = self.section("topics");

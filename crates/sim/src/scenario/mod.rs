@@ -91,6 +91,12 @@ impl Scenario {
         self.topics.values().any(|topic| topic.rate > 0.0)
     }
 
+    /// Whether it expects a finding, as one does that is written to show a fault.
+    #[doc(hidden)]
+    pub fn expects_a_fault(&self) -> bool {
+        self.expectations.iter().any(|(_, it)| matches!(it, Expectation::Finds(_, true)))
+    }
+
     /// The `[consumer]` table.
     pub fn defaults(&self) -> &Settings {
         &self.defaults

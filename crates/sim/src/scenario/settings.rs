@@ -66,12 +66,7 @@ impl Settings {
         settings
     }
 
-    /// Whether neither its callbacks nor its records take any time.
-    pub(crate) fn is_instant(&self) -> bool {
-        self.revoke_time_ms == 0 && self.process_time_us == 0
-    }
-
-    pub(super) fn revoke_time_ms(&self) -> Millis {
+    pub fn revoke_time_ms(&self) -> Millis {
         self.revoke_time_ms
     }
 

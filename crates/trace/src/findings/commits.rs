@@ -138,12 +138,20 @@ pub(super) fn refused(facts: &Facts) -> Option<Finding> {
     let mut finding = Finding::new(FindingKind::CommitRefused, Severity::Note, title);
     facts.cite(&mut finding, worst.step, &format!("{who}'s commit failed: {}.", commit.describe()));
     finding.say("That error means retry: the member is still in the group.");
+    if let others @ 1.. = failures.len() - retriable().count() {
+        let others = words::count(others, "other commit");
+        finding.say(format!("{others} failed because the sender was no longer a member."));
+    }
     let extras: Vec<&Rebalance> = failures.iter().filter_map(|it| it.extra).collect();
     let all = facts.analysis.rebalances().len();
-    finding.say(match extras.len() {
-        0 => "No extra rebalance followed.".to_owned(),
-        extra => format!("Failed commits set off {extra} of the group's {all} rebalances."),
-    });
+    match extras.len() {
+        // Its partitions wait for a rebalance, though that may be one that was under way.
+        0 if worst.is_fatal_to_application => {}
+        0 => finding.say("No extra rebalance followed."),
+        extra => {
+            finding.say(format!("Failed commits set off {extra} of the group's {all} rebalances."));
+        }
+    }
     if let Some(start) = worst.extra.and_then(|it| it.start.as_ref()) {
         for (step, event) in facts.events_from(commit.client, worst.step) {
             match event {

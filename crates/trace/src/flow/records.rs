@@ -3,7 +3,7 @@
 use groupscope_events::{Millis, Partitions, Rate};
 use serde::{Serialize, Serializer};
 
-use super::{FUEL, Flow, Lag};
+use super::{FUEL, Flow, Lag, Partition};
 use crate::{Analysis, ClientId, GroupId, Trace, words};
 
 /// A record that was handed out this often, with no commit past it, shows a group that is stuck.
@@ -86,7 +86,7 @@ impl Records {
             for (number, &place) in (0..).zip(&topic.places) {
                 let (history, first) = (&mut histories[place], flow.partitions[place].first);
                 records.count(history, first);
-                records.judge_progress(name, number, history, first.unwrap_or(0));
+                records.judge_progress(name, number, history, &flow.partitions[place]);
             }
         }
         records.weigh_loads(trace, analysis, flow, &by_client)?;
@@ -125,14 +125,16 @@ impl Records {
         add(&mut self.skipped_at_start, history.runs.first().map_or(0, |run| run.start.min(first)));
     }
 
-    fn judge_progress(&mut self, topic: &str, number: i32, history: &History, first: u64) {
-        let stuck_at = history.commits.last().copied().unwrap_or(first);
+    fn judge_progress(&mut self, topic: &str, number: i32, history: &History, of: &Partition) {
+        let stuck_at = history.commits.last().copied().or(of.first).unwrap_or(0);
         let (mut deliveries, mut since_ms) = (0, Millis::MAX);
         for run in history.runs.iter().filter(|run| (run.start..run.taken).contains(&stuck_at)) {
             deliveries += 1;
             since_ms = since_ms.min(run.from_ms.max(history.advanced_ms));
         }
         if deliveries >= HOPELESS_DELIVERIES {
+            // A consumer that waits for the record is not stuck on it yet.
+            let since_ms = since_ms.max(of.supply.arrival_ms(stuck_at));
             let blank = NoProgress { since_ms, redeliveries: 0, partitions: Partitions::new() };
             let verdict = self.no_progress.get_or_insert(blank);
             verdict.since_ms = verdict.since_ms.min(since_ms);

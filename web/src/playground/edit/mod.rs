@@ -7,6 +7,7 @@ use groupscope_sim::{Action, Draft, Event, Scenario, Settings, Verb};
 use groupscope_trace::{Consumer, SettingChange, Snapshot, Trace};
 
 use super::run::Target;
+use super::settings::typed_time;
 use crate::controls::{free_name, free_topic};
 
 /// How long a fault outlasts the timeout that it is meant to show.
@@ -28,6 +29,7 @@ pub(crate) enum Edit {
     /// Sets a key for the named consumer since its last start, or for all of them.
     Set(Option<String>, &'static str, String),
     SetRate(String, String),
+    MeasureFrom(String),
     /// What a finding suggests, for every consumer.
     Try(SettingChange),
     /// With its subject and its keys.
@@ -81,10 +83,17 @@ impl<'a> Editor<'a> {
             }
             Edit::Try(change) => {
                 self.try_change(change);
-                (
-                    Target::Time(self.at_ms),
-                    Some("The run was replayed with that setting throughout."),
-                )
+                let mut remark = "The run was replayed with that setting throughout.";
+                if self.scenario.expects_a_fault() {
+                    self.draft.remove_expectations();
+                    remark = "The run was replayed with that setting, and without the expectations \
+                              that described the fault.";
+                }
+                (Target::Time(self.at_ms), Some(remark))
+            }
+            Edit::MeasureFrom(time) => {
+                self.draft.set_measure_from(time);
+                (Target::Time(self.at_ms), None)
             }
             Edit::Rollout(verb, subject, keys) => (self.roll_out(*verb, subject, keys), None),
             Edit::RunLonger => {
@@ -218,6 +227,10 @@ impl<'a> Editor<'a> {
     fn roll_out(&mut self, verb: Verb, subject: &str, keys: &[(&str, String)]) -> Target {
         let (position, target) = self.add_event(verb, subject, 0);
         keys.iter().for_each(|(key, value)| self.draft.set(Some(position), key, value));
+        // What a deploy costs should not include how the group first formed.
+        if verb != Verb::Scale && self.scenario.measure_from_ms() == 0 {
+            self.draft.set_measure_from(&typed_time(self.at_ms));
+        }
         // The default duration allows for each batch. A mistake in the keys is reported later.
         let mut trial = self.draft.clone();
         let later = self.scenario.events().iter().filter(|event| event.at_ms > self.at_ms);

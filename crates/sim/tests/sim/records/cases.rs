@@ -133,6 +133,13 @@ fn a_batch_holds_up_a_rebalance_until_it_ends() {
 }
 
 #[test]
+fn a_group_is_not_stuck_before_the_record_exists() {
+    let consumer = "commit = 'sync'\nprocess_time = '420s'\nauto.offset.reset = 'earliest'";
+    let run = play("40m", &orders(1, "0.002"), consumer, &[A, B]);
+    assert_eq!(run.records().no_progress.as_ref().unwrap().since_ms, 500_000);
+}
+
+#[test]
 fn one_slow_record_goes_round_for_ever_unless_the_limit_exceeds_it() {
     for protocol in ["classic", "consumer"] {
         let play = |limit_ms: u32| {
