@@ -93,6 +93,7 @@ fn row_json(row: &Row) -> Value {
         "moved": it.map(|it| it.moved),
         "fewest_moves": it.map(|it| it.fewest_moves),
         "unread_partition_ms": it.map(|it| it.unread_partition_ms),
+        "rollout_ms": it.and_then(|it| it.rollout_ms),
         "duplicates": it.map(|it| it.duplicates),
         "lost": it.map(|it| it.lost),
         "peak_lag": it.map(|it| it.peak_lag),

@@ -74,7 +74,8 @@ impl Component for Whole {
                 </button>
             }
         };
-        let notes = comparison.notes();
+        let mut notes = comparison.notes();
+        notes.retain(|note| Some(note.as_str()) != comparison.flattery());
         let chart = match (is_finished, dom::matches_media("(max-width: 599px)")) {
             (false, _) => String::new(),
             (true, true) => comparison.narrow_chart(),
@@ -100,6 +101,9 @@ impl Component for Whole {
                         <progress aria-label="Runs played" max={comparison.row_count().to_string()} value={done.to_string()} />
                         {format!("Playing run {} of {}…", done + 1, comparison.row_count())}
                     </p>
+                }
+                if let Some(text) = comparison.flattery() {
+                    <p class="warning">{with_code(text)}</p>
                 }
                 {table(comparison)}
                 if is_finished {
@@ -139,7 +143,8 @@ impl Whole {
 
 /// Most notes open with the rows that they are about.
 fn remark(note: &str) -> Html {
-    let (rows, text) = note.split_once(": ").filter(|(rows, _)| !rows.contains('`')).unwrap_or(("All", note));
+    let (rows, text) =
+        note.split_once(": ").filter(|(rows, _)| !rows.contains('`')).unwrap_or(("All", note));
     html! { <li><b>{rows}</b><span>{with_code(text)}</span></li> }
 }
 
@@ -149,10 +154,11 @@ fn cost(outcome: &Outcome, column: usize) -> Option<(u64, u64)> {
         1 => outcome.rebalances as u64,
         2 => outcome.moved,
         3 => outcome.unread_partition_ms,
-        4 => outcome.duplicates,
-        5 => outcome.lost,
-        6 => outcome.peak_lag.processing,
-        7 => return Some((outcome.load_spread.0, outcome.partition_spread as u64)),
+        4 => outcome.rollout_ms?,
+        5 => outcome.duplicates,
+        6 => outcome.lost,
+        7 => outcome.peak_lag.processing,
+        8 => return Some((outcome.load_spread.0, outcome.partition_spread as u64)),
         _ => return None,
     };
     Some((cost, 0))

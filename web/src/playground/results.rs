@@ -114,7 +114,8 @@ fn costs(costs: &Costs, records: Option<&Records>, from_ms: u64) -> Html {
         0 => "Over the whole run, with its start-up.".to_owned(),
         _ => format!("From {} on.", words::span(from_ms)),
     };
-    period.extend(records.map(|it| format!(" Records processed in all: {}.", figure(it.processed))));
+    period
+        .extend(records.map(|it| format!(" Records processed in all: {}.", figure(it.processed))));
     html! {
         <>
             <dl class="headline">

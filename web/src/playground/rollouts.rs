@@ -121,7 +121,8 @@ fn new_assignor(
         true => options.extend(ServerAssignor::ALL.iter().map(|it| it.name())),
         false => options.extend(client.assignors().iter().map(|it| it.name())),
     }
-    let chosen = Some(form.ask("new assignor", UNCHANGED, &options)).filter(|it| it != UNCHANGED)?;
+    let chosen =
+        Some(form.ask("new assignor", UNCHANGED, &options)).filter(|it| it != UNCHANGED)?;
     if is_kip_848 {
         return Some((REMOTE_ASSIGNOR, chosen));
     }

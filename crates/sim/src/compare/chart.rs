@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 
 use groupscope_trace::words;
 
-use super::plot::{COLOURS, COLUMNS, MAX_LANES, Plot, UNREAD};
+use super::plot::{COLOURS, COLUMNS, MAX_LANES, MAX_NAMES, Plot, UNREAD};
 use super::svg::{
     BAD, CHAR_WIDTH, FAINT, LINE_HEIGHT, MARGIN, RULE, STRONG, Svg, WIDTH, rectangle,
 };
@@ -14,7 +14,6 @@ const LEFT: usize = WIDTH - MARGIN - COLUMNS;
 /// On a phone the plots are half as wide, and lie below their labels.
 const NARROW_WIDTH: usize = COLUMNS / 2 + 2 * MARGIN;
 const LAG_HEIGHT: usize = 32;
-const MAX_NAMES: usize = 16;
 const MAX_NAME_CHARS: usize = 24;
 /// The page's hues, at a lightness that suits a light and a dark background alike.
 const PALETTE: [&str; COLOURS] =
@@ -76,11 +75,9 @@ impl Comparison {
             x += width;
         };
         entry(svg, &paint(UNREAD), "unread");
-        for (index, name) in self.names.iter().enumerate().take(MAX_NAMES) {
+        let is_crowd = self.names.len() > MAX_NAMES;
+        for (index, name) in self.names.iter().enumerate().filter(|_| !is_crowd) {
             entry(svg, &paint((index % COLOURS) as u8), name);
-        }
-        if let more @ 1.. = self.names.len().saturating_sub(MAX_NAMES) {
-            entry(svg, r#"fill="none""#, &format!("and {more} more"));
         }
         svg.y += 12;
         let mut key = match plot {
@@ -89,6 +86,9 @@ impl Comparison {
             }
             _ => "Each lane is a partition.".to_owned(),
         };
+        if is_crowd {
+            key += " A lane changes colour when its partition moves.";
+        }
         key += " A tick marks a rebalance. The shortest gap is drawn one pixel wide.";
         if self.first_column() > 0 {
             key += " The figures count from the dashed line.";
@@ -149,7 +149,9 @@ fn draw_row(svg: &mut Svg, row: &Row, top_lag: u64, first_column: usize) {
         svg.y += 22;
         svg.paragraph(MARGIN, FAINT, &format!("{costs}, {unread}{lag}"));
         top = svg.y;
-        svg.markup(&format!(r#"<g transform="translate({MARGIN}) scale(.5 1) translate(-{LEFT})">"#));
+        svg.markup(&format!(
+            r#"<g transform="translate({MARGIN}) scale(.5 1) translate(-{LEFT})">"#
+        ));
     } else {
         svg.text(MARGIN, top + 39, FAINT, &costs);
         svg.text(MARGIN, top + 55, FAINT, &unread);

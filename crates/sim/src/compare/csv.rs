@@ -4,7 +4,7 @@ use super::Comparison;
 
 const HEADER: &str = "strategy,static,measure_from_ms,assignor,rebalance_count,moved,fewest_moves,\
     unread_partition_ms,duplicates,lost,peak_lag_processing,peak_lag_commits,partition_spread,\
-    load_spread,expectations_met,expectations_failed,troubles,failures,findings,not_played,changes\r\n";
+    rollout_ms,load_spread,expectations_met,expectations_failed,troubles,failures,findings,not_played,changes\r\n";
 
 impl Comparison {
     /// RFC 4180, with a header. A row that could not be played has no figures.
@@ -27,6 +27,7 @@ impl Comparison {
                     it.partition_spread as u64,
                 ];
                 cells.extend(counts.iter().map(u64::to_string));
+                cells.push(it.rollout_ms.map(|it| it.to_string()).unwrap_or_default());
                 let failures: Vec<String> = it.failures().collect();
                 let (met, failed) = (it.judgements.len() - failures.len(), failures.len());
                 cells.extend([it.load_spread.to_string(), met.to_string(), failed.to_string()]);

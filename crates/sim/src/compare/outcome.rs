@@ -19,6 +19,9 @@ pub struct Outcome {
     /// It is above `moved` if the run saved moves by staying unbalanced, or ended before making them.
     pub fewest_moves: u64,
     pub unread_partition_ms: Millis,
+    /// How long the rollouts that began from `measure_from` on took in all.
+    /// `None` if there were none, or one did not finish.
+    pub rollout_ms: Option<Millis>,
     pub duplicates: u64,
     pub lost: u64,
     pub peak_lag: Lag,
@@ -58,6 +61,7 @@ impl Outcome {
             moved: costs.moved,
             fewest_moves: fewest_moves(run.trace(), analysis, run.scenario().measure_from_ms),
             unread_partition_ms: costs.unread_partition_ms,
+            rollout_ms: rollout_ms(run),
             duplicates: records.duplicates,
             lost: records.lost,
             peak_lag: records.peak_lag,
@@ -70,6 +74,13 @@ impl Outcome {
             plot: Plot::new(run, analysis, names),
         })
     }
+}
+
+fn rollout_ms(run: &Simulation) -> Option<Millis> {
+    let mut rollouts = run.rollouts();
+    rollouts.retain(|it| it.started_ms >= run.scenario().measure_from_ms);
+    rollouts.first()?;
+    rollouts.iter().map(|it| Some(it.finished_ms? - it.started_ms)).sum()
 }
 
 fn troubles(run: &Simulation, analysis: &Analysis, summary: &Summary) -> Vec<String> {

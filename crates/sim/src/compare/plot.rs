@@ -12,6 +12,10 @@ pub(super) const COLOURS: usize = 8;
 /// What fills a column of a lane, where that is not a consumer's colour.
 pub(super) const UNREAD: u8 = COLOURS as u8;
 const BLANK: u8 = UNREAD + 1;
+/// Of more consumers than this, colours would tell nobody apart.
+pub(super) const MAX_NAMES: usize = 16;
+/// A lane then takes these in turn, as its partition changes hands.
+const SHADES: [u8; 2] = [0, 2];
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Plot {
@@ -28,8 +32,8 @@ impl Plot {
         let trace = run.trace();
         let end_ms = trace.end_ms.max(1);
         let column = |at_ms: Millis| (at_ms * COLUMNS as u64 / end_ms) as usize;
-        let colour = |name: &String| names.iter().position(|it| it == name).unwrap_or(0) % COLOURS;
-        let colours: Vec<usize> = trace.clients.iter().map(|client| colour(&client.name)).collect();
+        let place = |name: &String| names.iter().position(|it| it == name).unwrap_or(0);
+        let places: Vec<usize> = trace.clients.iter().map(|client| place(&client.name)).collect();
         let all: Vec<_> = analysis.ownership().lanes().map(|(_, _, stretches)| stretches).collect();
         let held = all.iter().flat_map(|stretches| stretches.iter());
         let held = held.filter(|it| matches!(it.holder, Holder::Reader(_) | Holder::Stuck(_)));
@@ -40,13 +44,19 @@ impl Plot {
             let mut lane = [BLANK; COLUMNS];
             // Unread time is at least one column wide, so that a short gap still shows.
             let mut free = 0;
+            let (mut owner, mut moves) = (None, 0);
             for (index, stretch) in stretches.iter().enumerate() {
                 let to_ms = stretches.get(index + 1).map_or(end_ms, |next| next.from_ms);
                 let (from, to) =
                     (column(stretch.from_ms.max(first_ms)).min(COLUMNS - 1), column(to_ms));
                 match stretch.holder {
                     Holder::Reader(client) => {
-                        lane[from.max(free).min(to)..to].fill(colours[client.0] as u8)
+                        let place = places[client.0];
+                        moves += usize::from(owner.replace(place).is_some_and(|it| it != place));
+                        let is_crowd = names.len() > MAX_NAMES;
+                        let fill =
+                            if is_crowd { SHADES[moves % 2] } else { (place % COLOURS) as u8 };
+                        lane[from.max(free).min(to)..to].fill(fill)
                     }
                     Holder::Nobody | Holder::Stuck(_) if to_ms > first_ms => {
                         free = to.max(from + 1);

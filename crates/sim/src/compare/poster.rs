@@ -6,7 +6,7 @@ use super::Comparison;
 use super::svg::{BAD, FAINT, MARGIN, STRONG, Svg};
 
 /// The right edge of each column after the first.
-const EDGES: [usize; 8] = [280, 400, 510, 600, 675, 760, 870, 980];
+const EDGES: [usize; 9] = [265, 375, 475, 560, 645, 705, 780, 880, 980];
 const ROW_HEIGHT: usize = 22;
 const BACKDROP: &str = "<style>svg.comparison{color:#151a28}.comparison .paper{fill:#fff}\
     .comparison .bad{fill:#b3231c}@media(prefers-color-scheme:dark){svg.comparison{color:#e7eaf2}\

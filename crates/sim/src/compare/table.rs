@@ -22,6 +22,7 @@ impl Row {
             it.rebalances.to_string(),
             format!("{} ({})", it.moved, it.fewest_moves),
             words::span(it.unread_partition_ms),
+            it.rollout_ms.map_or_else(|| "-".to_owned(), words::span),
             records(it.duplicates),
             records(it.lost),
             records(it.peak_lag.processing),
@@ -48,6 +49,23 @@ impl Outcome {
         self.findings.iter().map(|kind| kind.name()).collect()
     }
 
+    /// Its findings, and the figures that look wrong until they are explained.
+    fn remarks(&self) -> Vec<String> {
+        let mut remarks: Vec<String> =
+            self.finding_names().iter().map(|name| format!("Finding {name}.")).collect();
+        if self.duplicates > 0 {
+            let text = "The duplicates were processed after their partition's last accepted commit, \
+                        which is where its next owner began.";
+            remarks.push(text.to_owned());
+        }
+        if self.moved < self.fewest_moves {
+            let text = "It moved fewer than a balanced group needed, because it stayed unbalanced \
+                        or the run ended first.";
+            remarks.push(text.to_owned());
+        }
+        remarks
+    }
+
     pub(super) fn failures(&self) -> impl Iterator<Item = String> {
         self.judgements.iter().filter(|it| !it.passed).map(|it| it.sentence() + ".")
     }
@@ -59,6 +77,7 @@ impl Comparison {
         "rebalances",
         "moved (fewest)",
         "unread",
+        "rollout",
         "duplicates",
         "lost",
         "peak lag",
@@ -70,12 +89,12 @@ impl Comparison {
     pub fn notes(&self) -> Vec<String> {
         let mut notes: Vec<(String, Vec<&Row>)> = Vec::new();
         let warnings = self.rows.iter().map(|row| (row, row.warnings()));
-        let findings = self.rows.iter().map(|row| {
-            let names = row.outcome.iter().flat_map(Outcome::finding_names);
-            (row, names.map(|name| format!("Finding {name}.")).collect())
-        });
+        let remarks = self
+            .rows
+            .iter()
+            .map(|row| (row, row.outcome.iter().flat_map(Outcome::remarks).collect()));
         for (row, texts) in
-            warnings.chain(findings).chain(self.rows.iter().map(|row| (row, row.changes.clone())))
+            warnings.chain(remarks).chain(self.rows.iter().map(|row| (row, row.changes.clone())))
         {
             for text in texts {
                 match notes.iter_mut().find(|(known, _)| *known == text) {
@@ -88,14 +107,17 @@ impl Comparison {
         named.chain(self.caveats()).chain([self.period()]).collect()
     }
 
-    fn caveats(&self) -> Vec<String> {
-        let mut caveats = Vec::new();
+    /// The one of [`Self::notes`] that can turn the whole ranking around, if it applies.
+    pub fn flattery(&self) -> Option<&'static str> {
         let mut starts = self.scenario.events.iter().flat_map(|event| event.action.starts());
-        if starts.all(|(_, settings)| settings.is_instant()) {
-            let text = "`revoke_time` and `process_time` are 0, so stopping every consumer costs almost \
-                        nothing. That flatters the eager strategies: set them to your own.";
-            caveats.push(text.to_owned());
-        }
+        starts.all(|(_, settings)| settings.revoke_time_ms() == 0).then_some(
+            "`revoke_time` is 0, so giving up partitions costs almost nothing. That flatters the \
+             eager strategies, which give up all of them each time. Set it to what yours take.",
+        )
+    }
+
+    fn caveats(&self) -> Vec<String> {
+        let mut caveats = Vec::from_iter(self.flattery().map(str::to_owned));
         if self
             .rows
             .iter()
@@ -149,6 +171,6 @@ mod tests {
         let mut comparison = Comparison::new(&Scenario::parse(text).unwrap());
         comparison.advance(usize::MAX);
         comparison.rows[0].outcome.as_mut().unwrap().plot.lag.clear();
-        assert_eq!(comparison.rows[0].cells()[4..6], ["0", "0"]);
+        assert_eq!(comparison.rows[0].cells()[5..7], ["0", "0"]);
     }
 }

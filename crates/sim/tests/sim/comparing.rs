@@ -133,6 +133,19 @@ fn a_run_that_ends_in_a_rebalance_counts_it_and_the_moves_that_it_needs() {
 }
 
 #[test]
+fn a_rollout_lasts_at_least_its_consumers_time_down() {
+    let rollout_ms = |event| {
+        let text = text("", &[event]).replace("version = 1", "version = 1\nmeasure_from = '20s'");
+        outcome(&compare(&text), "range").rollout_ms
+    };
+    // Three are down for 5 s in turn, and each then waits at most a heartbeat of 3 s for the others.
+    let restart_ms = rollout_ms("at = '30s', restart = 'w', down = '5s'").unwrap();
+    assert!((15_000..25_000).contains(&restart_ms), "{restart_ms}");
+    assert_eq!(rollout_ms("at = '80s', restart = 'w', down = '5s'"), None);
+    assert_eq!(rollout_ms("at = '30s', kill = 'w-1'"), None);
+}
+
+#[test]
 fn the_notes_say_what_flatters_a_row() {
     let notes = |consumer, event| {
         compare(
@@ -143,7 +156,10 @@ fn the_notes_say_what_flatters_a_row() {
         .join("\n")
     };
     let change = notes("", "at = '30s', restart = 'w', partition.assignment.strategy = 'sticky'");
-    let overloaded = notes("process_time = '60ms'", "at = '30s', stall = 'w-1', for = '1s'");
+    let overloaded = notes(
+        "process_time = '60ms'\nrevoke_time = '1ms'",
+        "at = '30s', stall = 'w-1', for = '1s'",
+    );
     for text in ["No row plays the scenario as written", "flatters the eager strategies"] {
         assert!(change.contains(text) && !overloaded.contains(text), "{text}");
     }
