@@ -6,8 +6,7 @@ use groupscope_import::Paste;
 use groupscope_trace::words;
 
 use crate::frames::Tracer;
-use crate::pending::logs;
-use crate::{Content, Error, Incident, Input, Kind, Spot, layouts, merge};
+use crate::{Content, Error, Incident, Input, Kind, Spot, layouts, logs, merge};
 
 /// The most inputs of one incident.
 pub const MAX_INPUTS: usize = 1000;

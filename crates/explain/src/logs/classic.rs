@@ -49,7 +49,12 @@ impl<'a> Story<'a> {
         group.is_whole |= old == Some(0) && line.standing == Standing::Written;
         if std::mem::take(&mut group.is_kip848) {
             let (generation, members) = (old.unwrap_or(-1), loaded(&group.members));
-            let event = ConsumerGroupEvent::Downgraded { generation, protocol: None, leader: None, members };
+            let event = ConsumerGroupEvent::Downgraded {
+                generation,
+                protocol: None,
+                leader: None,
+                members,
+            };
             self.broker_step(line, vec![GroupEvent::Consumer(event)]);
         }
         let trigger = line.trigger.or_else(|| self.untold_trigger(at, line));
@@ -70,7 +75,10 @@ impl<'a> Story<'a> {
         let since_ms = (line.standing != Standing::ImpliedEarlier).then_some(line.at_ms);
         group.stage = Stage::Preparing { old, since_ms };
         let trigger = trigger.unwrap_or(Trigger::Unknown);
-        self.broker_step(line, vec![GroupEvent::RebalanceStarted { trigger, member_id, client_reason }]);
+        self.broker_step(
+            line,
+            vec![GroupEvent::RebalanceStarted { trigger, member_id, client_reason }],
+        );
     }
 
     /// Before 2.1 a rebalance has no reason, but an expiry has a line of its own just before it.
@@ -81,7 +89,8 @@ impl<'a> Story<'a> {
 
     /// A later line shows that the running rebalance has ended, and nothing shows when or how.
     fn close_unseen(&mut self, line: &Line, old: Option<i32>) {
-        let unseen = line.imply(Fact::Stabilized, |it| it.generation = old.map(|it| it.saturating_add(1)));
+        let unseen =
+            line.imply(Fact::Stabilized, |it| it.generation = old.map(|it| it.saturating_add(1)));
         self.form(&unseen.earlier());
         self.abandon(line);
     }
@@ -99,7 +108,10 @@ impl<'a> Story<'a> {
             }
             _ if line.generation.is_some() && line.generation == group.generation => return,
             // The log begins as this one ends, and shows nothing else of it.
-            _ if !group.has_begun && line.standing == Standing::Written && !told.is_from_clients => {
+            _ if !group.has_begun
+                && line.standing == Standing::Written
+                && !told.is_from_clients =>
+            {
                 let (name, number) = (line.group_name(), line.generation.unwrap_or(-1));
                 self.incident.notes.extend((self.groups.len() <= 8).then(|| {
                     format!("The log begins as generation {number} of {name} forms, and does not show the rebalance that led to it.")
@@ -117,7 +129,10 @@ impl<'a> Story<'a> {
             self.client_of_id(line, id, Role::Member);
         }
         let is_whole = count == Some(members.len() as u32);
-        let waited_for = start.flatten().filter(|_| is_whole).and_then(|since_ms| self.last_to_join(at, line, &members, since_ms));
+        let waited_for = start
+            .flatten()
+            .filter(|_| is_whole)
+            .and_then(|since_ms| self.last_to_join(at, line, &members, since_ms));
         let group = &mut self.groups[at];
         let before = std::mem::replace(&mut group.members, members.clone());
         (group.fresh, group.issued, group.prompt) = (SortedSet::new(), SortedSet::new(), None);
@@ -145,7 +160,10 @@ impl<'a> Story<'a> {
             plan.map(|it| Detail::Assignment(it.shares.clone())),
         ];
         details.into_iter().flatten().for_each(|it| self.show(at, step, it));
-        if !self.groups[at].shows_assignments && line.standing == Standing::Written && !told.is_from_clients {
+        if !self.groups[at].shows_assignments
+            && line.standing == Standing::Written
+            && !told.is_from_clients
+        {
             self.note(
                 "The log has no \"Assignment received from leader\" line, so its rebalances are timed \
                  to \"Stabilized group\". If no lines were filtered out, the leader never sent an assignment.",
@@ -160,7 +178,8 @@ impl<'a> Story<'a> {
         let all = self.witnesses.get(&key).map_or(&[][..], |it| it);
         let from_ms = if line.generation.is_some() { line.at_ms - reach_ms } else { line.at_ms };
         let near = &all[all.partition_point(|it| it.at_ms < from_ms)..];
-        let mut told = Testimony { members: line.names.iter().cloned().collect(), ..Testimony::default() };
+        let mut told =
+            Testimony { members: line.names.iter().cloned().collect(), ..Testimony::default() };
         for &it in near.iter().take_while(|it| it.at_ms <= line.at_ms + reach_ms) {
             told.is_from_clients |= it.process.is_some();
             told.protocol = told.protocol.or(it.protocol.clone());
@@ -178,7 +197,12 @@ impl<'a> Story<'a> {
     }
 
     /// The members that a generation is known to have had, and how many it had.
-    fn roll_call(&self, at: usize, line: &Line, told: &Testimony) -> (SortedSet<String>, Option<u32>) {
+    fn roll_call(
+        &self,
+        at: usize,
+        line: &Line,
+        told: &Testimony,
+    ) -> (SortedSet<String>, Option<u32>) {
         if let Some(ids) = told.plan.and_then(Line::roster) {
             return (ids.iter().copied().cloned().collect(), Some(ids.len() as u32));
         }
@@ -201,7 +225,13 @@ impl<'a> Story<'a> {
     }
 
     /// Only every member's own log shows whose JoinGroup came last.
-    fn last_to_join(&self, at: usize, line: &Line, members: &SortedSet<String>, since_ms: i64) -> Option<String> {
+    fn last_to_join(
+        &self,
+        at: usize,
+        line: &Line,
+        members: &SortedSet<String>,
+        since_ms: i64,
+    ) -> Option<String> {
         let mut joins = Vec::new();
         for id in members {
             let person = &self.people[self.known_client(self.group_of(line), id)?.0];
@@ -219,7 +249,8 @@ impl<'a> Story<'a> {
         let at = self.group_of(line).0;
         let old = line.generation.map(|it| it.saturating_sub(1));
         let (group, is_written) = (&self.groups[at], line.standing == Standing::Written);
-        if is_written && matches!(group.stage, Stage::Preparing { old: known, .. } if known == old) {
+        if is_written && matches!(group.stage, Stage::Preparing { old: known, .. } if known == old)
+        {
             self.close_join(line);
         }
         let group = &mut self.groups[at];
@@ -239,7 +270,10 @@ impl<'a> Story<'a> {
             _ => return,
         }
         self.groups[at].stage = Stage::AtRest;
-        self.broker_step(line, vec![GroupEvent::Stabilized { generation: line.generation.unwrap_or(-1) }]);
+        self.broker_step(
+            line,
+            vec![GroupEvent::Stabilized { generation: line.generation.unwrap_or(-1) }],
+        );
     }
 
     /// An assignment has arrived, and the line that ended the join phase is missing.
@@ -255,13 +289,23 @@ impl<'a> Story<'a> {
             _ => self.abandon(line),
         }
         let left = std::mem::take(&mut self.groups[at].members);
-        let stragglers = line.imply(Fact::Removed(Removal::Unknown), |it| it.names = left.iter().cloned().collect());
+        let stragglers = line
+            .imply(Fact::Removed(Removal::Unknown), |it| it.names = left.iter().cloned().collect());
         self.remove(&stragglers, Removal::Unknown);
         let group = &mut self.groups[at];
         (group.generation, group.is_whole, group.fresh) = (line.generation, true, SortedSet::new());
         let generation = line.generation.unwrap_or(-1);
         let (members, votes) = (Vec::new(), Vec::new());
-        self.broker_step(line, vec![GroupEvent::JoinCompleted { generation, protocol: None, leader: None, members, votes }]);
+        self.broker_step(
+            line,
+            vec![GroupEvent::JoinCompleted {
+                generation,
+                protocol: None,
+                leader: None,
+                members,
+                votes,
+            }],
+        );
     }
 
     /// The group is at the line's generation, however it came there.
@@ -274,10 +318,17 @@ impl<'a> Story<'a> {
         }
         self.abandon(line);
         let group = &mut self.groups[at];
-        (group.fresh, group.generation, group.is_kip848) = (SortedSet::new(), line.generation, false);
+        (group.fresh, group.generation, group.is_kip848) =
+            (SortedSet::new(), line.generation, false);
         group.doubt();
         let generation = line.generation.unwrap_or(-1);
-        let loaded = GroupEvent::Loaded { state, generation, protocol: None, leader: None, members: Vec::new() };
+        let loaded = GroupEvent::Loaded {
+            state,
+            generation,
+            protocol: None,
+            leader: None,
+            members: Vec::new(),
+        };
         match line.fact {
             Fact::Loaded => drop(self.broker_step(line, vec![loaded])),
             _ => self.restate(line, loaded),

@@ -99,10 +99,15 @@ impl Reference {
         if (ms - zone_ms).abs() <= slack_ms && (!has_dates || zone_ms.abs() <= MAX_ZONE_MS) {
             let is_skewed = (ms - zone_ms).abs() > SKEW_MS
                 && best.iter().any(|it| matches!(it.1, Event::Left(_) | Event::Issued(_)));
-            return Some(if is_skewed { ms } else { floor_ms.map_or(zone_ms, |it| it.max(zone_ms)) });
+            return Some(if is_skewed {
+                ms
+            } else {
+                floor_ms.map_or(zone_ms, |it| it.max(zone_ms))
+            });
         }
         // A group that is made anew counts its generations again, but a member id never returns.
-        let names_a_member = best.iter().any(|it| !matches!(it.1, Event::Formed(..) | Event::Epoch(..)));
+        let names_a_member =
+            best.iter().any(|it| !matches!(it.1, Event::Formed(..) | Event::Epoch(..)));
         (names_a_member || !has_dates || best.len() > 2).then_some(ms)
     }
 
@@ -122,15 +127,20 @@ impl Reference {
 fn event_of(line: &Line) -> Option<Event> {
     let (group, member) = (|| line.group_name().to_owned(), || line.subjects().next().cloned());
     match line.fact {
-        _ if line.removal() == Some(Removal::Left) || line.is_farewell() => member().map(Event::Left),
+        _ if line.removal() == Some(Removal::Left) || line.is_farewell() => {
+            member().map(Event::Left)
+        }
         Fact::Stabilized | Fact::Joined if line.generation.is_some() => {
             Some(Event::Formed(group(), line.generation?))
         }
         Fact::IdIssued => member().map(Event::Issued),
         Fact::EpochRaised | Fact::AtEpoch => Some(Event::Epoch(group(), line.generation?)),
-        Fact::Added | Fact::AddedToEpochs | Fact::Joining | Fact::Joined | Fact::Holds | Fact::Took => {
-            member().map(Event::Entered)
-        }
+        Fact::Added
+        | Fact::AddedToEpochs
+        | Fact::Joining
+        | Fact::Joined
+        | Fact::Holds
+        | Fact::Took => member().map(Event::Entered),
         Fact::Preparing if line.trigger == Some(groupscope_events::Trigger::MemberAdded) => {
             member().map(Event::Entered)
         }
@@ -169,8 +179,10 @@ pub(super) fn match_missed_polls(log: &mut Log, captured: &[Mark]) {
     groupscope_sorted::sort_by(&mut leaves, |a, b| phase(a.at_ms).cmp(&phase(b.at_ms)));
     let mut matched = 0;
     for line in log.lines.iter_mut().filter(|it| it.member.is_none()) {
-        let is_miss =
-            matches!(line.fact, Fact::PollExpired | Fact::Leaving(LeaveReason::PollIntervalExceeded));
+        let is_miss = matches!(
+            line.fact,
+            Fact::PollExpired | Fact::Leaving(LeaveReason::PollIntervalExceeded)
+        );
         let Some((process, stamp)) = line.process.zip(line.stamp).filter(|_| is_miss) else {
             continue;
         };
@@ -243,7 +255,10 @@ pub(super) fn align(log: &mut Log, reference: &mut Reference) {
                     }
                     let shift_ms = found.unwrap_or(reference.guess_shift(kind, lines[0].at_ms));
                     lines.iter_mut().for_each(|it| it.at_ms += shift_ms);
-                    if kind == Clock::Utc && found.is_some() && reference.kind == Some(Clock::NoZone) {
+                    if kind == Clock::Utc
+                        && found.is_some()
+                        && reference.kind == Some(Clock::NoZone)
+                    {
                         let zones = (shift_ms + ZONE_STEP_MS / 2).div_euclid(ZONE_STEP_MS);
                         reference.to_utc_ms.get_or_insert(-zones * ZONE_STEP_MS);
                     }
@@ -266,9 +281,18 @@ pub(super) fn align(log: &mut Log, reference: &mut Reference) {
     let key = |it: &Line| (it.at_ms, it.process.is_some());
     groupscope_sorted::sort_by(&mut log.lines, |a, b| key(a).cmp(&key(b)));
     for (count, text) in [
-        (shifted, "had a clock in another zone or off, which was set by the events that the inputs share."),
-        (lone, "shared no event with the other inputs, so the times are as written, and may be in another zone."),
-        (untimed, "had no times. Those lines are placed by the events that the inputs share, and only their order holds."),
+        (
+            shifted,
+            "had a clock in another zone or off, which was set by the events that the inputs share.",
+        ),
+        (
+            lone,
+            "shared no event with the other inputs, so the times are as written, and may be in another zone.",
+        ),
+        (
+            untimed,
+            "had no times. Those lines are placed by the events that the inputs share, and only their order holds.",
+        ),
     ] {
         log.notes.extend((count > 0).then(|| format!("{} {text}", words::count(count, "log"))));
     }

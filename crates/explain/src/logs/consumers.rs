@@ -47,12 +47,20 @@ impl Story<'_> {
                 (person.left, person.epoch) = (None, None);
                 MemberEvent::PhaseChanged(Phase::Syncing)
             }
-            Fact::AtEpoch => return person.epoch = line.generation.filter(|it| *it > 0).or(person.epoch),
-            Fact::Target => return person.target = line.partitions.clone().or(person.target.take()),
+            Fact::AtEpoch => {
+                return person.epoch = line.generation.filter(|it| *it > 0).or(person.epoch);
+            }
+            Fact::Target => {
+                return person.target = line.partitions.clone().or(person.target.take());
+            }
             Fact::Joined | Fact::Holds | Fact::Took => return self.assign(line, client),
             Fact::Revoked | Fact::Lost => {
                 let Some(gone) = person.release(line.partitions.as_ref()) else { return };
-                if line.fact == Fact::Lost { MemberEvent::Lost(gone) } else { MemberEvent::Revoked(gone) }
+                if line.fact == Fact::Lost {
+                    MemberEvent::Lost(gone)
+                } else {
+                    MemberEvent::Revoked(gone)
+                }
             }
             // librdkafka counts its first metadata as a change.
             Fact::Rejoining(RejoinReason::PartitionsChanged)
@@ -68,7 +76,9 @@ impl Story<'_> {
             }
             Fact::Leaving(reason) => return self.leave(line, client, reason),
             Fact::Refused(request) => return self.refuse(line, client, request),
-            Fact::CommitWithheld { is_rebalancing } => MemberEvent::CommitWithheld { is_rebalancing },
+            Fact::CommitWithheld { is_rebalancing } => {
+                MemberEvent::CommitWithheld { is_rebalancing }
+            }
             _ => return self.introduce(line, client),
         };
         self.client_step(line, client, vec![event]);
@@ -82,12 +92,17 @@ impl Story<'_> {
 
     fn start(&mut self, line: &Line, client: ClientId) {
         let person = &mut self.people[client.0];
-        *person = Person { process: person.process, owned: Some(Partitions::new()), ..Person::default() };
+        *person =
+            Person { process: person.process, owned: Some(Partitions::new()), ..Person::default() };
         self.learn(line, client);
         let (library, person) = (self.library(client), &mut self.people[client.0]);
         person.is_current = true;
         let settings = person.settings.clone();
-        self.happen(line, Some(client), Happening::Started { library, topics: Vec::new(), settings });
+        self.happen(
+            line,
+            Some(client),
+            Happening::Started { library, topics: Vec::new(), settings },
+        );
     }
 
     /// Takes a line's settings and topics.

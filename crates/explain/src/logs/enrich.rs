@@ -32,7 +32,8 @@ pub(crate) fn enrich(incident: &mut Incident, texts: &[(usize, &Reading)]) {
         Event::Left(id) | Event::Entered(id) => Some((it.group.as_str(), Some(id.as_str()))),
         _ => None,
     });
-    let log = super::prepare(texts, &marks, &groups.chain(members).collect::<Vec<_>>(), &mut reference);
+    let log =
+        super::prepare(texts, &marks, &groups.chain(members).collect::<Vec<_>>(), &mut reference);
     let zero_ms = log.lines.first().map_or(began_ms, |it| it.at_ms);
     let logged = super::follow(&log, zero_ms, true);
     let mut merger = Merger {
@@ -56,7 +57,8 @@ pub(crate) fn enrich(incident: &mut Incident, texts: &[(usize, &Reading)]) {
     insert(incident, additions);
     incident.notes.extend(log.notes.iter().cloned());
     if is_wider {
-        let note = "The logs show more than the capture does. Give them without it to see the rest.";
+        let note =
+            "The logs show more than the capture does. Give them without it to see the rest.";
         incident.notes.push(note.to_owned());
     }
     if !others.is_empty() {
@@ -80,11 +82,17 @@ fn marks(trace: &Trace, began_ms: i64) -> Vec<Mark> {
     let mark = |(at, group, event): (usize, GroupId, &GroupEvent)| {
         let group = trace.groups.get(group.0)?.clone();
         let event = match event {
-            GroupEvent::JoinCompleted { generation, .. } => Event::Formed(group.clone(), *generation),
+            GroupEvent::JoinCompleted { generation, .. } => {
+                Event::Formed(group.clone(), *generation)
+            }
             GroupEvent::MemberIdIssued { member_id } => Event::Issued(member_id.clone()),
             GroupEvent::MemberAdded { member_id, .. } => Event::Entered(member_id.clone()),
-            GroupEvent::MemberRemoved { member_id, why: Removal::Left } => Event::Left(member_id.clone()),
-            GroupEvent::Consumer(ConsumerGroupEvent::EpochRaised { epoch, .. }) => Event::Epoch(group.clone(), *epoch),
+            GroupEvent::MemberRemoved { member_id, why: Removal::Left } => {
+                Event::Left(member_id.clone())
+            }
+            GroupEvent::Consumer(ConsumerGroupEvent::EpochRaised { epoch, .. }) => {
+                Event::Epoch(group.clone(), *epoch)
+            }
             _ => return None,
         };
         Some(Mark { event, group, at_ms: began_ms + trace.steps[at].at_ms as i64 })
@@ -124,7 +132,9 @@ fn births(trace: &Trace, of: GroupId) -> SortedMap<i32, Birth> {
 fn cause_of(event: &GroupEvent) -> Option<(Trigger, &Option<String>)> {
     match event {
         GroupEvent::RebalanceStarted { trigger, member_id, .. }
-        | GroupEvent::Consumer(ConsumerGroupEvent::EpochRaised { trigger, member_id, .. }) => Some((*trigger, member_id)),
+        | GroupEvent::Consumer(ConsumerGroupEvent::EpochRaised { trigger, member_id, .. }) => {
+            Some((*trigger, member_id))
+        }
         _ => None,
     }
 }
@@ -145,12 +155,20 @@ impl Merger<'_> {
     }
 
     /// Adds a step as near to its time as these positions allow.
-    fn add(&mut self, logged_step: usize, at_ms: i64, (first, last): (usize, usize), stimulus: Stimulus, changes: Vec<Change>) {
+    fn add(
+        &mut self,
+        logged_step: usize,
+        at_ms: i64,
+        (first, last): (usize, usize),
+        stimulus: Stimulus,
+        changes: Vec<Change>,
+    ) {
         let steps = &self.trace.steps;
         let position = steps.partition_point(|it| (it.at_ms as i64) < at_ms).max(first).min(last);
         let earliest_ms = position.checked_sub(1).map_or(0, |it| steps[it].at_ms);
         let latest_ms = steps.get(position).map_or(self.trace.end_ms, |it| it.at_ms);
-        let mut step = Step::new((at_ms.max(0) as Millis).min(latest_ms).max(earliest_ms), stimulus);
+        let mut step =
+            Step::new((at_ms.max(0) as Millis).min(latest_ms).max(earliest_ms), stimulus);
         step.changes = changes;
         self.additions.push((position, step, self.logged.place(logged_step)));
     }
@@ -159,21 +177,29 @@ impl Merger<'_> {
     fn take_starts(&mut self, logged: GroupId, group: GroupId) {
         let framed = births(self.trace, group);
         for (&generation, told) in &births(&self.logged.trace, logged) {
-            let is_near = |it: &&Birth| (self.trace.steps[it.step].at_ms as i64 - self.time_of(told.step)).abs() < SAME_START_MS;
+            let is_near = |it: &&Birth| {
+                (self.trace.steps[it.step].at_ms as i64 - self.time_of(told.step)).abs()
+                    < SAME_START_MS
+            };
             let Some(seen) = framed.get(&generation).filter(is_near) else {
                 self.is_wider |= !(0..=self.trace.end_ms as i64).contains(&self.time_of(told.step));
                 continue;
             };
             let Some((told_step, start)) = &told.start else { continue };
-            let Some((trigger, member_id)) = cause_of(start).filter(|it| it.0 != Trigger::Unknown) else { continue };
+            let Some((trigger, member_id)) = cause_of(start).filter(|it| it.0 != Trigger::Unknown)
+            else {
+                continue;
+            };
             let is_asked = |step: usize| self.trace.steps[step].message().is_some();
             let is_timer = matches!(trigger, Trigger::MemberRemoved(why) if why != Removal::Left);
             let is_agreed = seen.start.as_ref().is_some_and(|(step, own)| {
-                let names_the_same = cause_of(own).is_some_and(|it| it.1 == member_id && it.0 != Trigger::Unknown);
+                let names_the_same =
+                    cause_of(own).is_some_and(|it| it.1 == member_id && it.0 != Trigger::Unknown);
                 names_the_same && is_asked(*step) && !is_timer
             });
             let is_kip848 = |event: &GroupEvent| matches!(event, GroupEvent::Consumer(_));
-            let is_alike = seen.start.as_ref().is_some_and(|it| is_kip848(&it.1)) == is_kip848(start);
+            let is_alike =
+                seen.start.as_ref().is_some_and(|it| is_kip848(&it.1)) == is_kip848(start);
             if is_agreed || !is_alike {
                 continue;
             }
@@ -183,8 +209,11 @@ impl Merger<'_> {
             }
             let removed = events.first().and(member_id.as_ref());
             // A joining member enters the trace with its first frame, and the epoch must follow that.
-            let is_movable = !is_kip848(start) || (trigger != Trigger::MemberAdded && seen.after < seen.step);
-            for (at, step) in self.trace.steps.iter_mut().enumerate().take(seen.step + 1).skip(seen.after) {
+            let is_movable =
+                !is_kip848(start) || (trigger != Trigger::MemberAdded && seen.after < seen.step);
+            for (at, step) in
+                self.trace.steps.iter_mut().enumerate().take(seen.step + 1).skip(seen.after)
+            {
                 step.changes.retain_mut(|change| match change {
                     Change::Group(of, event) if *of == group => match event {
                         _ if seen.start.as_ref().is_some_and(|it| (it.0, &it.1) == (at, event)) => {
@@ -193,7 +222,9 @@ impl Merger<'_> {
                         }
                         _ if !is_movable => true,
                         GroupEvent::MemberRemoved { member_id, .. } => Some(&*member_id) != removed,
-                        GroupEvent::Shown { generation: of, detail: Detail::StartUnknown } => *of != generation,
+                        GroupEvent::Shown { generation: of, detail: Detail::StartUnknown } => {
+                            *of != generation
+                        }
                         _ => true,
                     },
                     _ => true,
@@ -206,7 +237,13 @@ impl Merger<'_> {
                 let changes = events.into_iter().map(|it| Change::Group(group, it)).collect();
                 let stimulus = self.logged.trace.steps[*told_step].stimulus.clone();
                 let last = seen.start.as_ref().map_or(seen.step, |it| it.0);
-                self.add(*told_step, self.time_of(*told_step), (seen.after + 1, last), stimulus, changes);
+                self.add(
+                    *told_step,
+                    self.time_of(*told_step),
+                    (seen.after + 1, last),
+                    stimulus,
+                    changes,
+                );
             }
         }
     }
@@ -224,8 +261,13 @@ impl Merger<'_> {
         let (mut current, mut learnt) = (SortedMap::new(), SortedMap::new());
         let source = &self.logged.trace;
         for (at, step) in source.steps.iter().enumerate() {
-            let Some(own) = step.client().filter(|it| source.clients[it.0].group == Some(logged)) else { continue };
-            if let Some(Happening::Recognized { member_id: Some(id), library, settings, .. }) = step.happening() {
+            let Some(own) = step.client().filter(|it| source.clients[it.0].group == Some(logged))
+            else {
+                continue;
+            };
+            if let Some(Happening::Recognized { member_id: Some(id), library, settings, .. }) =
+                step.happening()
+            {
                 let client = analysis.latest().client_of(id);
                 current.insert(own, client);
                 client.map(|it| learnt.insert(it, (library, settings)));
@@ -238,13 +280,18 @@ impl Merger<'_> {
                         _,
                         MemberEvent::Leaving(_)
                             | MemberEvent::CommitWithheld { .. }
-                            | MemberEvent::Rejoining(AssignmentRefused | PartitionsChanged | SubscriptionChanged)
+                            | MemberEvent::Rejoining(
+                                AssignmentRefused | PartitionsChanged | SubscriptionChanged
+                            )
                     )
                 )
             };
-            let Some(Change::Member(_, event)) = step.changes.iter().find(is_unseen) else { continue };
+            let Some(Change::Member(_, event)) = step.changes.iter().find(is_unseen) else {
+                continue;
+            };
             let mut at_ms = self.time_of(at);
-            let is_within = (-SAME_LEAVE_MS..=self.trace.end_ms as i64 + SAME_LEAVE_MS).contains(&at_ms);
+            let is_within =
+                (-SAME_LEAVE_MS..=self.trace.end_ms as i64 + SAME_LEAVE_MS).contains(&at_ms);
             let Some(&Some(client)) = current.get(&own).filter(|_| is_within) else {
                 self.is_wider = true;
                 continue;
@@ -265,7 +312,8 @@ impl Merger<'_> {
                 !matches!(change, Change::Member(client, MemberEvent::Leaving(_)) if reasons.contains(&(*client, at_ms)))
             });
             if let Stimulus::Happening(Some(client), happening) = &mut step.stimulus
-                && let Happening::Started { library, settings, .. } | Happening::Recognized { library, settings, .. } = &mut **happening
+                && let Happening::Started { library, settings, .. }
+                | Happening::Recognized { library, settings, .. } = &mut **happening
                 && let Some((logged_library, logged_settings)) = learnt.get(client)
             {
                 if library.is_empty() {
@@ -282,7 +330,8 @@ impl Merger<'_> {
 fn insert(incident: &mut Incident, mut additions: Vec<Addition>) {
     groupscope_sorted::sort_by(&mut additions, |a, b| (a.0, a.1.at_ms).cmp(&(b.0, b.1.at_ms)));
     let mut additions = additions.into_iter().peekable();
-    let (steps, places) = (std::mem::take(&mut incident.trace.steps), std::mem::take(&mut incident.places));
+    let (steps, places) =
+        (std::mem::take(&mut incident.trace.steps), std::mem::take(&mut incident.places));
     let mut positions = Vec::with_capacity(steps.len());
     let mut push = |step, place| {
         incident.trace.steps.push(step);

@@ -28,7 +28,8 @@ impl Story<'_> {
         let epoch = group.generation.unwrap_or(0);
         let members = group.members.iter().map(|id| Standing::new(id, None)).collect();
         let (why, state) = (Adoption::Loaded, GroupState::Reconciling);
-        let adopted = ConsumerGroupEvent::Adopted { why, state, epoch, target_epoch: epoch, members };
+        let adopted =
+            ConsumerGroupEvent::Adopted { why, state, epoch, target_epoch: epoch, members };
         self.restate(line, GroupEvent::Consumer(adopted));
     }
 
@@ -92,15 +93,19 @@ impl Story<'_> {
     }
 
     pub(super) fn compute(&mut self, line: &Line) {
-        let (Some(epoch), Some(assignor)) = (line.generation, line.protocol.clone()) else { return };
+        let (Some(epoch), Some(assignor)) = (line.generation, line.protocol.clone()) else {
+            return;
+        };
         let at = self.group_of(line).0;
         match self.groups[at].generation.filter(|_| self.groups[at].is_kip848) {
             Some(known) if epoch <= known => {}
-            Some(_) => self.raise(&line.imply(Fact::EpochRaised, |it| it.generation = Some(epoch)).earlier()),
+            Some(_) => self
+                .raise(&line.imply(Fact::EpochRaised, |it| it.generation = Some(epoch)).earlier()),
             None => self.groups[at].generation = Some(epoch),
         }
         self.adopt(line);
-        let mut events = vec![ConsumerGroupEvent::TargetComputed { epoch, assignor, targets: Vec::new() }];
+        let mut events =
+            vec![ConsumerGroupEvent::TargetComputed { epoch, assignor, targets: Vec::new() }];
         if self.groups[at].stage != Stage::AtRest {
             events.push(ConsumerGroupEvent::StateChanged(GroupState::Reconciling));
         }

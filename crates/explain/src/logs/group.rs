@@ -1,8 +1,6 @@
 //! What a broker's lines have shown of a group so far, and the lines that both protocols have.
 
-use groupscope_events::{
-    ConsumerGroupEvent, Detail, GroupEvent, GroupState, Removal, Trigger,
-};
+use groupscope_events::{ConsumerGroupEvent, Detail, GroupEvent, GroupState, Removal, Trigger};
 use groupscope_logs::{Fact, is_bare_member_id};
 use groupscope_sorted::SortedSet;
 use groupscope_trace::Change;
@@ -79,7 +77,8 @@ impl Story<'_> {
             (Fact::AddedToEpochs, Some(id)) => {
                 self.adopt(line);
                 self.add(line, id);
-                self.groups[at].prompt = Some((Trigger::MemberAdded, line.member.clone(), line.at_ms));
+                self.groups[at].prompt =
+                    Some((Trigger::MemberAdded, line.member.clone(), line.at_ms));
             }
             (Fact::Removed(why), member) => {
                 if member.is_some_and(is_bare_member_id) {
@@ -176,9 +175,16 @@ impl Story<'_> {
         let is_known = group.members.remove(&old_id);
         group.fresh.remove(&old_id);
         group.members.insert(member_id.clone());
-        let added = GroupEvent::MemberAdded { member_id: member_id.clone(), instance_id: Some(instance_id.clone()) };
-        let replaced = GroupEvent::MemberReplaced { old_id, member_id, instance_id: instance_id.clone() };
-        self.broker_step(line, [replaced].into_iter().chain((!is_known).then_some(added)).collect());
+        let added = GroupEvent::MemberAdded {
+            member_id: member_id.clone(),
+            instance_id: Some(instance_id.clone()),
+        };
+        let replaced =
+            GroupEvent::MemberReplaced { old_id, member_id, instance_id: instance_id.clone() };
+        self.broker_step(
+            line,
+            [replaced].into_iter().chain((!is_known).then_some(added)).collect(),
+        );
     }
 
     fn end(&mut self, line: &Line) {
@@ -188,7 +194,8 @@ impl Story<'_> {
         (group.fresh, group.generation) = (SortedSet::new(), None);
         group.doubt();
         group.is_kip848 = false;
-        let event = if line.fact == Fact::Deleted { GroupEvent::Deleted } else { GroupEvent::Unloaded };
+        let event =
+            if line.fact == Fact::Deleted { GroupEvent::Deleted } else { GroupEvent::Unloaded };
         self.broker_step(line, vec![event]);
     }
 
@@ -208,7 +215,10 @@ impl Story<'_> {
         let changes = &mut self.incident.trace.steps[step].changes;
         let generation = changes.iter().find_map(|change| match change {
             Change::Group(_, GroupEvent::JoinCompleted { generation, .. }) => Some(*generation),
-            Change::Group(_, GroupEvent::Consumer(ConsumerGroupEvent::EpochRaised { epoch, .. })) => Some(*epoch),
+            Change::Group(
+                _,
+                GroupEvent::Consumer(ConsumerGroupEvent::EpochRaised { epoch, .. }),
+            ) => Some(*epoch),
             _ => None,
         });
         let shown = generation.map(|generation| GroupEvent::Shown { generation, detail });

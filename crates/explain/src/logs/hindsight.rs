@@ -112,7 +112,9 @@ fn raise_silent_epochs(lines: &mut Vec<Line>) {
             Fact::EpochRaised => *epoch = line.generation,
             Fact::TargetComputed => *epoch = line.generation.max(*epoch),
             Fact::Preparing | Fact::Stabilized => *epoch = None,
-            Fact::Removed(_) if epoch.is_some() || line.subjects().any(|it| is_bare_member_id(it)) => {
+            Fact::Removed(_)
+                if epoch.is_some() || line.subjects().any(|it| is_bare_member_id(it)) =>
+            {
                 *removal = Some(at);
             }
             _ => {}

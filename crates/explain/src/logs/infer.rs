@@ -145,7 +145,9 @@ impl Inference<'_, '_> {
         }
         let is_first_heartbeat = line.fact == Fact::Joining && line.member.is_some();
         let sign = match (line.fact, line.error) {
-            (Fact::Configured, _) => return *now = Standing { is_outside: true, ..Standing::default() },
+            (Fact::Configured, _) => {
+                return *now = Standing { is_outside: true, ..Standing::default() };
+            }
             (Fact::Leaving(_) | Fact::PollExpired, _) if !now.is_outside => {
                 now.is_outside = true;
                 Sign::Left
@@ -161,7 +163,9 @@ impl Inference<'_, '_> {
                 now.is_outside = true;
                 Sign::Heard
             }
-            (Fact::Rejoining(RejoinReason::Error { .. }), _) | (Fact::Refused(_), Some(27)) => Sign::Heard,
+            (Fact::Rejoining(RejoinReason::Error { .. }), _) | (Fact::Refused(_), Some(27)) => {
+                Sign::Heard
+            }
             (Fact::Rejoining(_), _) | (Fact::Refused(_), Some(22))
                 if !now.is_outside && now.member.is_some() =>
             {
@@ -180,15 +184,27 @@ impl Inference<'_, '_> {
         let is_new = self.rounds.last().is_none_or(|last| {
             let after_ms = line.at_ms - self.lines[last.first].at_ms;
             match line.generation {
-                Some(_) => line.generation > last.generation || (line.generation < last.generation && after_ms > LATE_MS),
-                None => after_ms > SAME_ROUND_MS || (last.synced.is_some() && last.members.contains_key(&process)),
+                Some(_) => {
+                    line.generation > last.generation
+                        || (line.generation < last.generation && after_ms > LATE_MS)
+                }
+                None => {
+                    after_ms > SAME_ROUND_MS
+                        || (last.synced.is_some() && last.members.contains_key(&process))
+                }
             }
         });
         if is_new {
             let clues = std::mem::take(&mut self.clues);
-            self.rounds.push(Round { generation: line.generation, first: at, clues, ..Round::default() });
+            self.rounds.push(Round {
+                generation: line.generation,
+                first: at,
+                clues,
+                ..Round::default()
+            });
         }
-        let Some(round) = self.rounds.last_mut().filter(|it| it.generation == line.generation) else {
+        let Some(round) = self.rounds.last_mut().filter(|it| it.generation == line.generation)
+        else {
             return;
         };
         // A member's own word that it has come belongs to the round that it came to.
@@ -231,13 +247,16 @@ impl Inference<'_, '_> {
         let clue = round.clues.iter().find(counts);
         let told = clue.and_then(|clue| match clue.sign {
             Sign::Heard => None,
-            Sign::Entered => Some((Trigger::MemberAdded, round.members.get(&clue.process)?.clone())),
+            Sign::Entered => {
+                Some((Trigger::MemberAdded, round.members.get(&clue.process)?.clone()))
+            }
             Sign::Left => Some((Trigger::MemberRemoved(Removal::Left), clue.member.clone())),
             Sign::Rejoined => Some((Trigger::ProtocolsChanged, clue.member.clone())),
         });
         let at = clue.map_or(round.first, |it| it.at);
         let is_timed = told.is_some() && at != round.first;
-        let difference = || self.difference(before.filter(|it| it.generation == old && old.is_some())?, round);
+        let difference =
+            || self.difference(before.filter(|it| it.generation == old && old.is_some())?, round);
         let Some((trigger, member)) =
             told.or_else(difference).or(clue.map(|_| (Trigger::Unknown, None)))
         else {
@@ -246,7 +265,10 @@ impl Inference<'_, '_> {
         let line = &self.lines[at];
         let start = line.imply(Fact::Preparing, |it| {
             // Without an id, the reason cannot be looked up with its consumer.
-            let is_miss = matches!(line.fact, Fact::PollExpired | Fact::Leaving(LeaveReason::PollIntervalExceeded));
+            let is_miss = matches!(
+                line.fact,
+                Fact::PollExpired | Fact::Leaving(LeaveReason::PollIntervalExceeded)
+            );
             it.quote = (is_miss && member.is_none()).then(|| "poll timeout".to_owned());
             (it.generation, it.trigger, it.member) = (old, Some(trigger), member);
         });
@@ -282,7 +304,8 @@ impl Inference<'_, '_> {
         let mut clues = std::mem::take(&mut self.clues);
         clues.retain(|it| matches!(it.sign, Sign::Entered | Sign::Left) && it.member.is_some());
         if rise != Some(clues.len()) {
-            let own = clues.iter().rposition(|it| it.process == process && it.sign == Sign::Entered);
+            let own =
+                clues.iter().rposition(|it| it.process == process && it.sign == Sign::Entered);
             self.clues = clues.split_off(own.map_or(clues.len(), |at| at + 1));
             clues = own.and(clues.pop()).into_iter().collect();
         }

@@ -135,7 +135,11 @@ impl<'a> Log<'a> {
                 let name = name.map(|it| it.split("#consumer-").next().unwrap_or(it)).or(source);
                 match software {
                     Software::Broker => log.lines.extend::<Vec<_>>(lines),
-                    _ => log.enlist(Process { software, name: name.map(str::to_owned) }, lines, &mut strays),
+                    _ => log.enlist(
+                        Process { software, name: name.map(str::to_owned) },
+                        lines,
+                        &mut strays,
+                    ),
                 }
             }
         }
@@ -190,7 +194,8 @@ impl<'a> Log<'a> {
     /// Gives a group to each line that names none: its member's, or else the only one there is.
     pub(super) fn name_groups(&mut self, elsewhere: &[(&str, Option<&str>)]) {
         let (mut names, mut by_member) = (SortedSet::new(), SortedMap::new());
-        let named = self.lines.iter().filter_map(|it| Some((it.group.as_deref()?, it.member.as_deref())));
+        let named =
+            self.lines.iter().filter_map(|it| Some((it.group.as_deref()?, it.member.as_deref())));
         for (group, member) in named.chain(elsewhere.iter().copied()) {
             if !names.contains(group) {
                 names.insert(group.to_owned());

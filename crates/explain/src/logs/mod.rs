@@ -17,11 +17,11 @@ mod story;
 
 use clocks::{Mark, Reference};
 pub(crate) use enrich::enrich;
+use group::Stage;
 use groupscope_events::{Detail, Partitions};
 use groupscope_logs::{Clock, Reading};
 use groupscope_sorted::SortedMap;
 use groupscope_trace::{Happening, file};
-use group::Stage;
 use lines::Log;
 use story::Story;
 
@@ -37,7 +37,9 @@ pub(crate) fn incident(texts: &[(usize, &Reading)]) -> Incident {
         incident.began_unix_ms = u64::try_from(zero_ms + reference.to_utc_ms.unwrap_or(0)).ok();
     }
     if reference.kind == Some(Clock::NoZone) && reference.to_utc_ms.is_none() {
-        incident.notes.push("The log names no time zone, so its times are taken as UTC.".to_owned());
+        incident
+            .notes
+            .push("The log names no time zone, so its times are taken as UTC.".to_owned());
     }
     incident
 }
@@ -65,7 +67,9 @@ fn follow(log: &Log, zero_ms: i64, is_timed: bool) -> Incident {
     if let Some(first) = log.lines.first().filter(|_| !topics.is_empty()) {
         story.happen(first, None, Happening::TopicsNoticed { topics });
         if !log.lines.iter().any(|it| it.roster().is_some()) {
-            story.note("Partition counts are the highest numbers in the log. The topics may have more.");
+            story.note(
+                "Partition counts are the highest numbers in the log. The topics may have more.",
+            );
         }
     }
     for line in &log.lines {
@@ -76,7 +80,9 @@ fn follow(log: &Log, zero_ms: i64, is_timed: bool) -> Incident {
     }
     for at in 0..story.groups.len() {
         // The log may end while partitions are still on their way.
-        if let (true, Stage::Completing(step)) = (story.groups[at].is_kip848, story.groups[at].stage) {
+        if let (true, Stage::Completing(step)) =
+            (story.groups[at].is_kip848, story.groups[at].stage)
+        {
             story.show(at, step, Detail::MovesUnknown);
         }
         story.leave_open(at);

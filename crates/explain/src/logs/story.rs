@@ -87,8 +87,15 @@ impl<'a> Story<'a> {
             if let Some(process) = line.process {
                 story.last_ms[process] = line.at_ms;
             }
-            if matches!(line.fact, Fact::Joined | Fact::Synced | Fact::Plan | Fact::AssignmentReceived) {
-                story.witnesses.entry((group.0, line.generation.unwrap_or(-1))).or_default().push(line);
+            if matches!(
+                line.fact,
+                Fact::Joined | Fact::Synced | Fact::Plan | Fact::AssignmentReceived
+            ) {
+                story
+                    .witnesses
+                    .entry((group.0, line.generation.unwrap_or(-1)))
+                    .or_default()
+                    .push(line);
             }
             if let (Some(82), Some(id)) = (line.error, &line.member) {
                 story.fenced.insert(id);
@@ -131,7 +138,12 @@ impl<'a> Story<'a> {
         self.step(line, Stimulus::Client(client), changes);
     }
 
-    pub(super) fn happen(&mut self, line: &Line, client: Option<ClientId>, what: Happening) -> usize {
+    pub(super) fn happen(
+        &mut self,
+        line: &Line,
+        client: Option<ClientId>,
+        what: Happening,
+    ) -> usize {
         self.step(line, Stimulus::Happening(client, Box::new(what)), Vec::new())
     }
 
@@ -184,16 +196,19 @@ impl<'a> Story<'a> {
             let last_id = self.people[it.0].member_id.as_ref();
             last_id.is_some_and(|it| self.groups[group.0].gone.contains(it))
         };
-        let returned = match (role, self.namesakes.get(&(group.0, name.to_owned())).map(|it| &it[..])) {
-            (Role::Newcomer, Some([only])) => Some(*only).filter(is_away),
-            (Role::Successor(client), _) => Some(client),
-            _ => None,
-        };
+        let returned =
+            match (role, self.namesakes.get(&(group.0, name.to_owned())).map(|it| &it[..])) {
+                (Role::Newcomer, Some([only])) => Some(*only).filter(is_away),
+                (Role::Successor(client), _) => Some(client),
+                _ => None,
+            };
         let is_needed = line.quoted.is_some() || line.error.is_some();
         let client = match (self.log.owners.get(id), returned.filter(is_extra)) {
             (Some(&process), _) => self.client_of_process(group, process),
             (None, Some(client)) => client,
-            _ if self.people.len() >= if is_needed { MAX_CLIENTS } else { MAX_EXTRAS } => return None,
+            _ if self.people.len() >= if is_needed { MAX_CLIENTS } else { MAX_EXTRAS } => {
+                return None;
+            }
             _ => self.enlist(group, name),
         };
         self.bind(line, client, id, role != Role::Leaver);
@@ -216,7 +231,8 @@ impl<'a> Story<'a> {
         let client = ClientId(self.people.len());
         let namesakes = self.namesakes.entry((group.0, name.to_owned())).or_default();
         namesakes.push(client);
-        let mut name: String = name.chars().filter(|it| !it.is_control()).take(MAX_NAME_CHARS).collect();
+        let mut name: String =
+            name.chars().filter(|it| !it.is_control()).take(MAX_NAME_CHARS).collect();
         if namesakes.len() > 1 {
             name = format!("{name} ({})", namesakes.len());
         }
