@@ -167,7 +167,10 @@ fn a_real_tools_table_is_a_layout_and_gets_the_real_assignment_back() {
         let outcome = groupscope(&["assign", &file, "--assignor", "range", "--json"], "");
         let answer: Value = serde_json::from_str(&outcome.stdout).unwrap();
         let d = &answer["assignment"]["d-283cd779-d49a-4281-bbd7-f534d5292ffa"];
-        assert_eq!((d, &answer["moved"]), (&json!({"orders": [3, 4, 5], "payments": [2]}), &json!(0)));
+        assert_eq!(
+            (d, &answer["moved"]),
+            (&json!({"orders": [3, 4, 5], "payments": [2]}), &json!(0))
+        );
         assert!(outcome.stderr.contains("No table lists subscriptions"), "{}", outcome.stderr);
         assert!(groupscope(&["assign", &file], "").stdout.contains("This is group checkout"));
     }

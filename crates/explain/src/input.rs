@@ -82,8 +82,14 @@ impl Kind {
 }
 
 impl Input {
+    /// For text that is at hand whole. [`Intake`](crate::Intake) takes a file of any kind.
     pub fn from_text(name: &str, text: &str, options: Options) -> Result<Self, Error> {
         sniff::read(name, text, options).map_err(|error| error.in_input(name))
+    }
+
+    /// For frames that have been read already.
+    pub fn from_paste(name: &str, paste: Paste) -> Self {
+        Self::new(name, Content::Frames(paste))
     }
 
     pub(crate) fn new(name: &str, content: Content) -> Self {

@@ -3,7 +3,7 @@
 use groupscope_import::{self as import, capture};
 use groupscope_logs::MAX_BYTES as MAX_TEXT_BYTES;
 
-use crate::{Content, Error, Input, Kind, Options, sniff};
+use crate::{Error, Input, Kind, Options, sniff};
 
 /// Enough to tell a capture from anything else.
 const SNIFF_BYTES: usize = 12;
@@ -66,7 +66,7 @@ impl Intake {
     }
 
     fn read(self) -> Result<Input, Error> {
-        let frames = |paste| Input::new(&self.name, Content::Frames(paste));
+        let frames = |paste| Input::from_paste(&self.name, paste);
         if let Some(reader) = self.capture {
             return Ok(frames(reader.finish()?));
         }

@@ -28,7 +28,7 @@ pub(crate) fn read(name: &str, text: &str, options: Options) -> Result<Input, Er
     }
     match kind {
         Some(Kind::Capture) => return Err(not_a_capture()),
-        Some(Kind::Bytes) => return Ok(Input::new(name, Content::Frames(bytes(&text)?))),
+        Some(Kind::Bytes) => return Ok(Input::from_paste(name, bytes(&text)?)),
         _ => {}
     }
 
@@ -43,7 +43,7 @@ pub(crate) fn read(name: &str, text: &str, options: Options) -> Result<Input, Er
         return Err(error);
     }
     if kind.is_none() && holds_bytes(&text) {
-        return Ok(Input::new(name, Content::Frames(bytes(&text)?)));
+        return Ok(Input::from_paste(name, bytes(&text)?));
     }
     Err(match (reading.problems.first(), reading.notes.first()) {
         (Some(problem), _) => Error {

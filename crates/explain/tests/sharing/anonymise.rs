@@ -18,7 +18,12 @@ fn exports(incident: &Incident) -> Vec<Vec<u8>> {
         texts.extend(steps.map(|step| format!("{:?}", narrate(&incident.trace, step, &mut now))));
     }
     let frames = messages(incident).filter_map(|it| Some(it.bytes.as_ref()?.to_vec()));
-    texts.into_iter().map(String::into_bytes).chain(pcapng(&incident.trace, None)).chain(frames).collect()
+    texts
+        .into_iter()
+        .map(String::into_bytes)
+        .chain(pcapng(&incident.trace, None))
+        .chain(frames)
+        .collect()
 }
 
 fn messages(incident: &Incident) -> impl Iterator<Item = &Message> {
@@ -28,7 +33,8 @@ fn messages(incident: &Incident) -> impl Iterator<Item = &Message> {
 /// The name itself, and the part of its base64 that is the same wherever it starts.
 fn spellings(name: &str) -> Vec<Vec<u8>> {
     const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let bits: Vec<u8> = name.bytes().flat_map(|byte| (0..8).rev().map(move |at| byte >> at & 1)).collect();
+    let bits: Vec<u8> =
+        name.bytes().flat_map(|byte| (0..8).rev().map(move |at| byte >> at & 1)).collect();
     let digit = |bits: &[u8]| DIGITS[bits.iter().fold(0, |sum, bit| sum * 2 + *bit as usize)];
     let shifted = [0, 2, 4].map(|shift| bits[shift..].chunks_exact(6).map(digit).collect());
     // A few digits would turn up by chance.
@@ -40,7 +46,10 @@ fn finds(exports: &[Vec<u8>], name: &str) -> Option<String> {
     exports.iter().find_map(|bytes| {
         let text = String::from_utf8_lossy(bytes);
         let at = spellings.iter().find_map(|it| text.find(std::str::from_utf8(it).unwrap()))?;
-        Some(String::from_utf8_lossy(&text.as_bytes()[at.saturating_sub(200)..at + name.len()]).into())
+        Some(
+            String::from_utf8_lossy(&text.as_bytes()[at.saturating_sub(200)..at + name.len()])
+                .into(),
+        )
     })
 }
 
@@ -76,7 +85,9 @@ fn assert_hides(incident: &Incident, names: &[&str]) -> Incident {
         let bytes = new.bytes.as_deref().unwrap();
         match new.direction {
             Direction::Request => drop(RequestFrame::decode_lenient(bytes).unwrap()),
-            Direction::Response => drop(ResponseFrame::decode(bytes, new.api, new.version).unwrap()),
+            Direction::Response => {
+                drop(ResponseFrame::decode(bytes, new.api, new.version).unwrap())
+            }
         }
         let [old, new] = [old, new].map(|it| it.inspect().unwrap().fields.len());
         assert_eq!(old, new);
@@ -133,7 +144,8 @@ fn no_seeded_name_survives_whatever_the_client() {
 
 #[test]
 fn tables_notes_and_broken_frames_give_nothing_away() {
-    let table = String::from_utf8(fixture("tables/kafka-2.8.2.txt")).unwrap().replace("next", "zqx");
+    let table =
+        String::from_utf8(fixture("tables/kafka-2.8.2.txt")).unwrap().replace("next", "zqx");
     assert_hides(&pasted(table), &[MARK, "shop", "till", "spare", "segmentio", "127.0.0.1"]);
 
     let mut incident = recorded("java-eager", &["capture.pcap"]);

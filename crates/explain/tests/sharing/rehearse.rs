@@ -16,7 +16,8 @@ fn scenario(incident: &Incident) -> String {
 /// `by_effect`, a kill or a stall is dated by the end of its timeout.
 fn events(text: &str, by_effect: bool) -> Vec<(String, Vec<u64>)> {
     let scenario = Scenario::parse(text).unwrap();
-    let shared_ms = text.lines().find_map(|it| it.strip_prefix("\"group.consumer.session.timeout.ms\" = "));
+    let shared_ms =
+        text.lines().find_map(|it| it.strip_prefix("\"group.consumer.session.timeout.ms\" = "));
     let mut started = Vec::new();
     let mut events = Vec::new();
     for event in scenario.events() {
@@ -29,7 +30,9 @@ fn events(text: &str, by_effect: bool) -> Vec<(String, Vec<u64>)> {
             Action::Kill { .. } => {
                 vec![after(shared_ms.map_or(ms("session.timeout.ms"), |it| it.parse().unwrap()))]
             }
-            Action::Stall { for_ms, .. } => vec![after(ms("max.poll.interval.ms")), event.at_ms + for_ms],
+            Action::Stall { for_ms, .. } => {
+                vec![after(ms("max.poll.interval.ms")), event.at_ms + for_ms]
+            }
             _ => vec![event.at_ms],
         };
         events.push((format!("{} {number}", event.action.verb().key()), times));
@@ -78,7 +81,8 @@ fn a_capture_gives_back_the_scenario_that_was_played() {
 #[test]
 fn a_brokers_log_with_tables_gives_its_events_though_not_its_timeouts() {
     for run in RUNS {
-        let text = assert_matches_the_recording(run, &[&["broker.log"], &TABLES[..]].concat(), true);
+        let text =
+            assert_matches_the_recording(run, &[&["broker.log"], &TABLES[..]].concat(), true);
         assert!(text.contains("max.poll.interval.ms is not shown"), "{text}");
     }
 }
@@ -87,7 +91,11 @@ fn a_brokers_log_with_tables_gives_its_events_though_not_its_timeouts() {
 fn clients_logs_settle_what_a_leave_was() {
     for run in RUNS {
         for first in ["broker.log", "capture.pcap"] {
-            assert_matches_the_recording(run, &[&[first], &CLIENT_LOGS[..], &TABLES[..]].concat(), true);
+            assert_matches_the_recording(
+                run,
+                &[&[first], &CLIENT_LOGS[..], &TABLES[..]].concat(),
+                true,
+            );
         }
     }
 }
@@ -96,7 +104,10 @@ fn clients_logs_settle_what_a_leave_was() {
 fn any_one_recorded_file_makes_a_scenario_that_runs() {
     for run in RUNS {
         for file in CLIENT_LOGS.iter().chain(&TABLES).chain(&["broker.log"]) {
-            assert!(!causes(&simulate(&scenario(&recorded(run, &[file])))).is_empty(), "{run} {file}");
+            assert!(
+                !causes(&simulate(&scenario(&recorded(run, &[file])))).is_empty(),
+                "{run} {file}"
+            );
         }
     }
 }
@@ -119,9 +130,13 @@ fn a_log_that_starts_midway_and_falls_silent_for_days_stays_short() {
     let log = String::from_utf8(fixture("recorded/java-eager/broker.log")).unwrap();
     let from = log[..log.find("Created a new member id c-").unwrap()].rfind('\n').unwrap() + 1;
     let late = log[..log.find("Created a new member id d-").unwrap()].rfind('\n').unwrap();
-    let incident = pasted(log[from..late].to_owned() + &log[late..].replace("2026-12-25", "2026-12-29"));
+    let incident =
+        pasted(log[from..late].to_owned() + &log[late..].replace("2026-12-25", "2026-12-29"));
     let text = scenario(&incident);
-    assert!(text.contains("there from the start") && text.contains("Quiet stretches are cut"), "{text}");
+    assert!(
+        text.contains("there from the start") && text.contains("Quiet stretches are cut"),
+        "{text}"
+    );
     let trace = simulate(&text);
     assert!(trace.end_ms < 600_000);
     assert_eq!(causes(&trace)[1..], causes(&incident.trace), "{text}");
@@ -147,22 +162,34 @@ fn a_capture_shows_subscriptions_growth_and_a_static_restart() {
         let text = scenario(&captured(&trace));
         let again = simulate(&text);
         assert_eq!(causes(&again), causes(&trace), "{text}");
-        let wanted = ["subscribe = \"a\"", "partitions = 5", "stop = \"s\"", "kill = \"a\"", "\"librdkafka\""];
+        let wanted = [
+            "subscribe = \"a\"",
+            "partitions = 5",
+            "stop = \"s\"",
+            "kill = \"a\"",
+            "\"librdkafka\"",
+        ];
         assert!(wanted.iter().all(|it| text.contains(it)), "{text}");
     }
 }
 
 #[test]
 fn what_cannot_be_rehearsed_says_why() {
-    let header = "GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID\n";
+    let header =
+        "GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID\n";
     let table = |count: usize, row: &dyn Fn(usize) -> String| {
         let rows: String = (0..count).map(row).collect();
         rehearse(&pasted(format!("{header}{rows}")), GROUP).unwrap_err().cause
     };
     assert!(table(1, &|_| "g t 0 1 1 0 - - -".into()).contains("no member"));
-    assert!(table(2001, &|it| format!("g t {it} 1 1 0 m{it} /1.1.1.1 c{it}\n")).contains("2001 consumers"));
+    assert!(
+        table(2001, &|it| format!("g t {it} 1 1 0 m{it} /1.1.1.1 c{it}\n"))
+            .contains("2001 consumers")
+    );
     assert!(table(1001, &|it| format!("g t{it} 0 1 1 0 m /1.1.1.1 c\n")).contains("1001 topics"));
-    assert!(table(2, &|it| format!("g t{it} 60000 1 1 0 m /1.1.1.1 c\n")).contains("120002 partitions"));
+    assert!(
+        table(2, &|it| format!("g t{it} 60000 1 1 0 m /1.1.1.1 c\n")).contains("120002 partitions")
+    );
     assert!(rehearse(&Incident::default(), GROUP).is_err());
 }
 
@@ -189,7 +216,9 @@ fn random_scenario() -> impl Strategy<Value = String> {
                 at_ms += gap_ms;
                 let name = ["a", "b", "c", "d"][who];
                 let event = match what {
-                    _ if !is_running[who] => format!("start = \"{name}\"\n{}", if who < 3 { first } else { second }),
+                    _ if !is_running[who] => {
+                        format!("start = \"{name}\"\n{}", if who < 3 { first } else { second })
+                    }
                     0 => format!("stop = \"{name}\""),
                     1 => format!("kill = \"{name}\""),
                     2 => format!("stall = \"{name}\"\nfor = \"12s\""),

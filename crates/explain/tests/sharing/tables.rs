@@ -20,7 +20,10 @@ fn a_table_alone_is_a_group_with_its_unknowns() {
     let end = Analysis::new(&incident.trace, GROUP).latest().clone();
     assert_eq!((end.state, end.protocol, end.members.len()), (None, None, 2));
     let summary = summary(&incident.trace, GROUP);
-    assert_eq!(format!("{:?}", summary.assignment["d"]), r#"{"orders": [3, 4, 5], "payments": [2]}"#);
+    assert_eq!(
+        format!("{:?}", summary.assignment["d"]),
+        r#"{"orders": [3, 4, 5], "payments": [2]}"#
+    );
     assert_eq!((summary.rebalances.len(), summary.findings.len()), (0, 0));
     assert_eq!((summary.totals.moved, summary.totals.unread_partition_ms), (None, None));
 }
@@ -53,8 +56,9 @@ fn a_table_of_a_simulated_group_gives_the_simulators_finding() {
             format!("g {name}-id /10.0.0.1 {name} {count}\n")
         });
         let incident = pasted(format!("{MEMBERS}{}", rows.collect::<String>()));
-        let [ours, theirs] = [summary(&incident.trace, GROUP), simulated]
-            .map(|it| Vec::from_iter(it.findings.into_iter().map(|it| (it.kind, it.severity, it.title))));
+        let [ours, theirs] = [summary(&incident.trace, GROUP), simulated].map(|it| {
+            Vec::from_iter(it.findings.into_iter().map(|it| (it.kind, it.severity, it.title)))
+        });
         assert_eq!((&ours, ours[0].1), (&theirs, severity));
     }
 }
@@ -94,8 +98,9 @@ fn rpk_counts_the_idle_members_that_it_does_not_name() {
 
 #[test]
 fn the_later_of_two_moments_is_how_the_group_ends() {
-    let incident =
-        pasted(format!("{OFFSETS}g t 0 1 1 0 {A}\ng t 1 1 1 0 {A}\n{OFFSETS}g t 0 1 1 0 {A}\ng t 1 1 1 0 {B}"));
+    let incident = pasted(format!(
+        "{OFFSETS}g t 0 1 1 0 {A}\ng t 1 1 1 0 {A}\n{OFFSETS}g t 0 1 1 0 {A}\ng t 1 1 1 0 {B}"
+    ));
     let owned = summary(&incident.trace, GROUP).assignment;
     assert_eq!(format!("{owned:?}"), r#"{"a": {"t": [0]}, "b": {"t": [1]}}"#);
 }
