@@ -22,7 +22,7 @@ fn unreadable_input_is_status_1() {
     groupscope(&["decode", "missing.hex"], "").assert_fails(1, "cannot read missing.hex");
     groupscope(&["assign", "crates"], "").assert_fails(1, "cannot read crates");
     groupscope(&["decode", "-"], "").assert_fails(1, "there are no bytes");
-    groupscope(&["decode", "-"], b"\xd4\xc3\xb2\xa1\x02\0").assert_fails(1, "packet capture");
+    groupscope(&["assign", "-"], b"\xd4\xc3\xb2\xa1\x02\0").assert_fails(1, "packet capture");
     groupscope(&["decode", "-"], vec![b'0'; 9 << 20]).assert_fails(1, "limit of 8 MiB");
 }
 
@@ -33,12 +33,45 @@ fn serve_fails_plainly_when_it_cannot_start() {
     groupscope(&["serve", "--port", "0", "--http-port", &port], "").assert_fails(1, "is in use");
 }
 
+/// Each way in which a text gets saved or copied, and how many lines that puts above it.
+fn copies(text: &str) -> Vec<(Vec<u8>, usize)> {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let shell = format!("\u{feff}PS C:\\app> cat a\r\n{}PS C:\\app> ", &windows[3..]);
+    let texts = [
+        (windows, 0),
+        (text.replace(' ', "\t"), 0),
+        (text.replace(' ', "\u{a0}"), 0),
+        (format!("\n \n{text}\n\t\n"), 2),
+        (format!("\x1b[32mme@box\x1b[0m:~$ cat a\n{text}me@box:~$ "), 1),
+        (format!("me@mac app % cat a\n\n{text}"), 2),
+    ];
+    let utf16 = shell.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    texts.into_iter().map(|(text, above)| (text.into_bytes(), above)).chain([(utf16, 1)]).collect()
+}
+
 #[test]
-fn powershells_utf16_reads_like_utf8() {
-    let saved: Vec<u8> =
-        format!("\u{feff}{FRAME}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let arguments = ["decode", "-", "--json"];
-    assert_eq!(groupscope(&arguments, saved).json(), groupscope(&arguments, FRAME).json());
+fn every_input_reads_the_same_however_it_was_copied() {
+    let scenario = "version = 1\nduration = \"5s\"\n[topics]\nt = 2\n[[events]]\nat = \"0s\"\n\
+                    start = \"a\"\ntopics = [\"t\"]\n";
+    let layout =
+        "{\"topics\": {\"t\": 2},\n \"members\": [{\"id\": \"a\", \"topics\": [\"t\"]}]}\n";
+    let bytes = "0000000a 0012\n0000 00000001 ffff\n";
+    for (name, text, result, (right, wrong)) in [
+        ("run", scenario, "/trace_hash", ("duration", "duratoin")),
+        ("assign", layout, "/outcomes", ("members", "membres")),
+        ("decode", bytes, "/frames/0/fields", ("0001", "0o01")),
+    ] {
+        let read = |input: &[u8]| groupscope(&[name, "-", "--json"], input).json();
+        let expected = read(text.as_bytes()).pointer(result).unwrap().clone();
+        for (copy, _) in copies(text) {
+            assert_eq!(read(&copy).pointer(result), Some(&expected), "{}", copy.escape_ascii());
+        }
+        for (copy, above) in copies(&text.replace(right, wrong)) {
+            let outcome = groupscope(&[name, "-"], copy);
+            outcome.assert_fails(1, &format!("<stdin>:{}:", above + 2));
+            assert!(outcome.stderr.lines().nth(1).unwrap().contains(wrong), "{}", outcome.stderr);
+        }
+    }
 }
 
 #[test]

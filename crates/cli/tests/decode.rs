@@ -144,3 +144,53 @@ fn bad_text_is_quoted_with_a_caret() {
         "error: <stdin>:2:6: 'g' is not a hex digit\n   2 │ 00 00g0\n     │      ^\nhelp: ";
     groupscope(&["decode", "-", "--json"], "0000\n00\t00g0").assert_fails(1, expected);
 }
+
+#[test]
+fn a_capture_gives_each_frames_packet_and_time() {
+    let path = "tests/fixtures/byte-forms/join.pcap";
+    let decoded = groupscope(&["decode", path, "--json"], "").json();
+    assert!(decoded["form"] == "pcap" && decoded["has_dates"] == true);
+    let place = ["packet", "line", "at_us"].map(|key| &decoded["frames"][3][key]);
+    assert_eq!(json!(place), json!([4, null, 1_717_286_402_500_000_u64]));
+    assert_request(&decoded["frames"][2], MEMBER);
+    let piped = include_bytes!("../../../tests/fixtures/byte-forms/join.pcap");
+    let shown = groupscope(&["decode", "-"], piped).stdout;
+    assert!(shown.contains("\nFrom packet 4 (pcap), at 2024-06-02T00:00:02.500000Z. It answers"));
+    groupscope(&["decode", path, "--as", "request"], "").assert_fails(2, "do not apply");
+}
+
+#[test]
+fn a_file_of_raw_frames_is_read() {
+    let decoded = groupscope(&["decode", "-", "--json"], hex::decode(&HEX[..334]).unwrap()).json();
+    assert_eq!(decoded["form"], "raw");
+    assert_request(&decoded["frames"][0], "");
+}
+
+#[test]
+fn the_form_can_be_overridden() {
+    let list = "[0 0 0 10 0 18 0 0 0 0 0 1 0 0]";
+    assert_eq!(groupscope(&["decode", "-", "--json"], list).json()["form"], "decimal");
+    assert!(groupscope(&["decode", "-", "--form", "hex"], list).stdout.contains("00 00 00 10"));
+    groupscope(&["decode", "-", "--form", "base64"], list).assert_fails(1, "written as base64");
+    groupscope(&["decode", "-", "--form", "octal"], list).assert_fails(2, "swapped-dump");
+}
+
+#[test]
+fn a_faulty_blob_names_the_clients_that_fail_on_it() {
+    let outcome =
+        groupscope(&["decode", "-"], r"b'\x00\x01\x00\x00\x00\x01\x00\x06orders\xff\xff\xff\xff'");
+    assert!(outcome.status == 1 && outcome.stderr.contains("at byte 18, in `owned_partitions"));
+    assert!(outcome.stdout.contains("A Java leader fails on it"));
+    let frame = &groupscope(&["decode", "-", "--json", "--as", "user-data"], "00000007").json()["frames"]
+        [0];
+    assert!(frame["api"] == "StickyUserData" && frame["diagnoses"][0].is_string(), "{frame}");
+    assert_values(frame, json!({"generation": 7}));
+}
+
+#[test]
+fn logs_and_tables_are_pointed_to_explain() {
+    for file in ["describe.txt", "broker.log", "client-a.log"] {
+        let path = format!("tests/fixtures/recorded/java-eager/{file}");
+        groupscope(&["decode", &path], "").assert_fails(1, "give it to `groupscope explain`");
+    }
+}

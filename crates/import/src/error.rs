@@ -27,10 +27,9 @@ impl ImportError {
     /// Places the error where `part`, a slice of `text`, starts.
     pub(crate) fn at(self, text: &str, part: &str) -> Self {
         let before = &text[..part.as_ptr().addr() - text.as_ptr().addr()];
-        let mut position = Position { line: 0, column: 0 };
-        for line in crate::text::lines(before.trim_start_matches('\u{feff}')) {
-            position = Position { line: position.line + 1, column: line.chars().count() + 1 };
-        }
+        let before = crate::clean(before);
+        let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+        let position = Position { line: before.matches('\n').count() + 1, column };
         Self { position: Some(position), ..self }
     }
 

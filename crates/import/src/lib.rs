@@ -23,8 +23,9 @@ mod text;
 pub use error::{ImportError, Position};
 pub use forms::Form;
 pub use frame::{Basis, PastedFrame, Reading};
+pub use groupscope_text::clean;
 pub use read::{holds_bytes, is_raw, read_paste, read_paste_as, read_raw};
-pub use text::{clean, text_from_bytes};
+pub use text::text_from_bytes;
 
 /// The longest text that [`read_paste`] accepts.
 pub const MAX_PASTE_BYTES: usize = 8 << 20;

@@ -24,8 +24,19 @@ pub struct ReadError {
 }
 
 /// Reads every layout in `text`. There is at least one, and each passes [`Layout::check`].
+///
+/// Shell prompts, Markdown fences and odd blanks around them are passed over.
 pub fn read_layouts(text: &str) -> Result<Vec<Layout>, ReadError> {
     let text = text.trim_start_matches('\u{feff}');
+    // Text that reads as it stands is left alone, so that its names keep every character.
+    let tidied = match layouts(text) {
+        Ok(layouts) => return Ok(layouts),
+        Err(fault) if text.len() > MAX_INPUT_BYTES => {
+            return Err(ReadError { line: 1, column: 1, cause: fault.cause });
+        }
+        Err(_) => groupscope_text::document(text),
+    };
+    let text = tidied.as_str();
     layouts(text).map_err(|fault| {
         let before = &text[..fault.offset_in(text)];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);

@@ -12,13 +12,14 @@ use crate::output;
 #[derive(Serialize)]
 struct Document<'a> {
     form: &'a str,
+    has_dates: bool,
     notes: &'a [String],
     frames: Frames<'a>,
 }
 
 /// Inspects each frame as it is written, so that only one frame's fields are held at a time.
 struct Frames<'a> {
-    frames: &'a [PastedFrame],
+    paste: &'a Paste,
     explain: bool,
 }
 
@@ -29,6 +30,10 @@ struct Frame<'a> {
     direction: Option<&'static str>,
     correlation_id: Option<i32>,
     length: usize,
+    line: Option<usize>,
+    packet: Option<usize>,
+    at_us: Option<u64>,
+    connection: Option<usize>,
     source: Option<&'a str>,
     destination: Option<&'a str>,
     basis: &'static str,
@@ -36,6 +41,7 @@ struct Frame<'a> {
     alternatives: Vec<Alternative>,
     size_added: bool,
     problems: Vec<Problem<'a>>,
+    diagnoses: Vec<String>,
     fields: Vec<Leaf>,
 }
 
@@ -67,22 +73,32 @@ struct Leaf {
 }
 
 pub(super) fn write(out: &mut dyn Write, paste: &Paste, explain: bool) -> io::Result<()> {
-    let frames = Frames { frames: &paste.frames, explain };
-    output::write_json(out, &Document { form: paste.form, notes: &paste.notes, frames })
+    let (Paste { form, has_dates, notes, .. }, frames) = (paste, Frames { paste, explain });
+    output::write_json(out, &Document { form, has_dates: *has_dates, notes, frames })
 }
 
 impl Serialize for Frames<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         use serde::ser::SerializeSeq;
-        let mut sequence = serializer.serialize_seq(Some(self.frames.len()))?;
-        for frame in self.frames {
-            sequence.serialize_element(&describe(frame, &frame.inspect(), self.explain))?;
+        let mut sequence = serializer.serialize_seq(Some(self.paste.frames.len()))?;
+        for frame in &self.paste.frames {
+            sequence.serialize_element(&describe(
+                self.paste,
+                frame,
+                &frame.inspect(),
+                self.explain,
+            ))?;
         }
         sequence.end()
     }
 }
 
-fn describe<'a>(frame: &'a PastedFrame, inspection: &'a Inspection, explain: bool) -> Frame<'a> {
+fn describe<'a>(
+    paste: &Paste,
+    frame: &'a PastedFrame,
+    inspection: &'a Inspection,
+    explain: bool,
+) -> Frame<'a> {
     let (basis, request) = match frame.basis {
         Basis::Chosen => ("chosen", None),
         Basis::Header => ("header", None),
@@ -96,12 +112,17 @@ fn describe<'a>(frame: &'a PastedFrame, inspection: &'a Inspection, explain: boo
         message: problem.flaw.to_string(),
     });
     let leaves = inspection.leaves().map(|(index, it)| leaf(inspection.path(index), it, explain));
+    let place = |unit| (super::unit(paste) == Some(unit)).then_some(frame.line_or_packet);
     Frame {
         api: inspection.api.map(|api| api.to_string()).or(alternative(frame.reading).api),
         version: inspection.version,
         direction: frame.reading.direction().map(Direction::name),
         correlation_id: inspection.correlation_id,
         length: frame.bytes.len(),
+        line: place("line"),
+        packet: place("packet"),
+        at_us: frame.at_us,
+        connection: frame.connection,
         source: frame.endpoints.as_ref().map(|ends| ends.0.as_str()),
         destination: frame.endpoints.as_ref().map(|ends| ends.1.as_str()),
         basis,
@@ -109,6 +130,7 @@ fn describe<'a>(frame: &'a PastedFrame, inspection: &'a Inspection, explain: boo
         alternatives: frame.alternatives.iter().copied().map(alternative).collect(),
         size_added: frame.size_was_added,
         problems: problems.collect(),
+        diagnoses: frame.diagnoses(),
         fields: leaves.collect(),
     }
 }
@@ -117,6 +139,7 @@ fn alternative(reading: Reading) -> Alternative {
     let (api, version) = match reading {
         Reading::Response { api, version } => (Some(api.to_string()), Some(version)),
         Reading::Subscription | Reading::Assignment => (Some(reading.to_string()), None),
+        Reading::StickyUserData => (Some("StickyUserData".to_owned()), None),
         _ => (None, None),
     };
     Alternative { api, version, direction: reading.direction().map(Direction::name) }

@@ -5,18 +5,26 @@ mod table;
 
 use std::path::PathBuf;
 
-use groupscope_import::{MAX_PASTE_BYTES, Paste, Reading};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use groupscope_explain as explain;
+use groupscope_import::{self as import, Form, MAX_PASTE_BYTES, Paste, Reading, capture};
 use groupscope_wire::{ApiKey, DecodeError, Flaw};
 
 use crate::failure::Failure;
-use crate::input::Input;
+use crate::input::{Input, Source};
 use crate::output;
+
+const CHUNK_BYTES: usize = 1 << 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Hex or the output of `tcpdump -X`; `-` is standard input
+    /// Bytes in any common form, raw frames, or a pcap or pcapng file; `-` is standard input
     file: PathBuf,
-    /// Read everything as `request`, `subscription`, `assignment`, or a reply such as `JoinGroup:5`
+    /// Read only bytes that are written this way [default: worked out from the text]
+    #[arg(long, value_name = "FORM", value_parser = form_parser())]
+    form: Option<Form>,
+    /// Read everything as `request`, `subscription`, `assignment`, `user-data`, or a reply such
+    /// as `JoinGroup:5`
     #[arg(long = "as", value_name = "READING", value_parser = parse_reading)]
     reading: Option<Reading>,
     /// Say what each field is for
@@ -28,16 +36,68 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let input = Input::read(&arguments.file, MAX_PASTE_BYTES)?;
-    let paste = groupscope_import::read_paste(&input.text, arguments.reading)
-        .map_err(|error| input.refusal(error))?;
+    let mut source = Source::open(&arguments.file)?;
+    let paste = read(&mut source, arguments)?;
     let write = if arguments.json { json::write } else { table::write };
     output::print(|out| write(out, &paste, arguments.explain))?;
     match first_fault(&paste) {
         None => Ok(()),
         Some((number, fault)) => {
-            Err(Failure::new(format!("{}: frame {number}, {fault}", input.name)))
+            Err(Failure::new(format!("{}: frame {number}, {fault}", source.name)))
         }
+    }
+}
+
+fn read(
+    source: &mut Source,
+    &Arguments { form, reading, .. }: &Arguments,
+) -> Result<Paste, Failure> {
+    let mut bytes = Vec::new();
+    source.read(CHUNK_BYTES, &mut bytes)?;
+    if capture::is_capture(&bytes) {
+        if form.is_some() || reading.is_some() {
+            return Err(Failure::of_usage("--form and --as do not apply to a capture"));
+        }
+        let mut reader =
+            capture::Reader::new(source.total_bytes).map_err(|it| source.refusal(it))?;
+        while !bytes.is_empty() {
+            reader.feed(&bytes).map_err(|error| source.refusal(error))?;
+            bytes.clear();
+            source.read(CHUNK_BYTES, &mut bytes)?;
+        }
+        return reader.finish().map_err(|error| source.refusal(error));
+    }
+    if bytes.len() == CHUNK_BYTES {
+        source.read_rest(MAX_PASTE_BYTES, &mut bytes)?;
+    }
+    if form.is_none() && import::is_raw(&bytes) {
+        return import::read_raw(&bytes, reading).map_err(|error| source.refusal(error));
+    }
+    let input = Input::new(source, &bytes)?;
+    if form.is_none() && reading.is_none() && !import::holds_bytes(&input.text) {
+        refuse_log_or_table(&input)?;
+    }
+    import::read_paste_as(&input.text, form, reading).map_err(|error| input.refusal(error))
+}
+
+/// A line of a log can pass for hex, so this is asked before any is read.
+fn refuse_log_or_table(input: &Input) -> Result<(), Failure> {
+    let read = explain::Input::from_text(&input.name, &input.text, explain::Options::default());
+    match read.ok().filter(|read| read.paste().is_none()) {
+        None => Ok(()),
+        Some(read) => {
+            let cause = format!("{} holds no Kafka bytes ({})", input.name, read.describe());
+            Err(Failure::new(cause).with_help(Some("give it to `groupscope explain`")))
+        }
+    }
+}
+
+/// What a frame's `line_or_packet` counts. A file of raw bytes has neither.
+fn unit(paste: &Paste) -> Option<&'static str> {
+    match paste.form {
+        "raw" => None,
+        "pcap" | "pcapng" => Some("packet"),
+        _ => Some("line"),
     }
 }
 
@@ -53,6 +113,11 @@ fn is_fault(problem: &DecodeError) -> bool {
     !matches!(problem.flaw, Flaw::UnsupportedApi(api) if api.name().is_some())
 }
 
+pub(crate) fn form_parser() -> impl TypedValueParser<Value = Form> {
+    let names = Form::all().map(|form| PossibleValue::new(form.name()).help(form.description()));
+    PossibleValuesParser::new(names).try_map(|name| Form::named(&name).ok_or("no such form"))
+}
+
 pub(crate) fn parse_reading(text: &str) -> Result<Reading, String> {
     let lower = text.to_ascii_lowercase();
     let (name, version) = lower.split_once(':').unwrap_or((&lower, ""));
@@ -60,13 +125,14 @@ pub(crate) fn parse_reading(text: &str) -> Result<Reading, String> {
         ("request", "") => return Ok(Reading::Request),
         ("subscription", "") => return Ok(Reading::Subscription),
         ("assignment", "") => return Ok(Reading::Assignment),
+        ("user-data", "") => return Ok(Reading::StickyUserData),
         _ => {}
     }
     let named = ApiKey::SUPPORTED.iter().find(|api| api.to_string().eq_ignore_ascii_case(name));
     let Some((api, versions)) = named.and_then(|&api| Some((api, api.versions()?))) else {
         let names: Vec<String> = ApiKey::SUPPORTED.iter().map(ApiKey::to_string).collect();
         return Err(format!(
-            "choose request, subscription, assignment, or API:VERSION for a reply of {}",
+            "choose request, subscription, assignment, user-data, or API:VERSION for a reply of {}",
             names.join(", ")
         ));
     };

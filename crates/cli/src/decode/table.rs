@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use groupscope_import::{Paste, PastedFrame};
 use groupscope_wire::inspect::{Field, Name, Value};
+use jiff::Timestamp;
 
 use crate::output::{Align, Table, Text, count, style};
 
@@ -17,7 +18,7 @@ pub(super) fn write(out: &mut dyn Write, paste: &Paste, explain: bool) -> io::Re
         if index > 0 {
             writeln!(out)?;
         }
-        write_frame(out, index + 1, frame, explain)?;
+        write_frame(out, index + 1, frame, &place(paste, frame), explain)?;
     }
     paste.notes.iter().try_for_each(|note| {
         writeln!(out, "\n{}", Text::new(style::NOTICE, "note: ").then(style::PLAIN, note))
@@ -28,6 +29,7 @@ fn write_frame(
     out: &mut dyn Write,
     number: usize,
     frame: &PastedFrame,
+    place: &str,
     explain: bool,
 ) -> io::Result<()> {
     let mut heading = Text::new(style::STRONG, format!("Frame {number}  "))
@@ -36,7 +38,7 @@ fn write_frame(
     if let Some((sender, receiver)) = &frame.endpoints {
         heading = heading.then(style::PLAIN, format!("  {sender} → {receiver}"));
     }
-    writeln!(out, "{heading}\n{}\n", Text::new(style::FAINT, frame.note()))?;
+    writeln!(out, "{heading}\n{}\n", Text::new(style::FAINT, format!("{place}{}", frame.note())))?;
 
     let columns = [
         ("offset", Align::Right),
@@ -90,7 +92,19 @@ fn write_frame(
             Text::new(style::NOTICE, "note: ").then(style::PLAIN, problem.flaw)
         };
         writeln!(out, "{line}")
+    })?;
+    frame.diagnoses().iter().try_for_each(|diagnosis| {
+        writeln!(out, "{}", Text::new(style::NOTICE, "clients: ").then(style::PLAIN, diagnosis))
     })
+}
+
+/// Such as `From packet 12 (pcap), at 2024-06-01T23:59:58.250000Z. `
+fn place(paste: &Paste, frame: &PastedFrame) -> String {
+    let Some(unit) = super::unit(paste) else { return String::new() };
+    let time = frame.at_us.and_then(|at_us| Timestamp::from_microsecond(at_us.try_into().ok()?).ok());
+    let layout = if paste.has_dates { ", at %FT%T%.6fZ" } else { ", at %T%.6f" };
+    let time = time.map(|time| time.strftime(layout).to_string());
+    format!("From {unit} {} ({}){}. ", frame.line_or_packet, paste.form, time.unwrap_or_default())
 }
 
 fn preview(bytes: &[u8]) -> String {

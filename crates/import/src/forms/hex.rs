@@ -4,7 +4,6 @@ use super::likeness::likeness;
 use super::scan::{Find, Scan, Standing};
 use super::{Dump, Form, Mark, Run, Source, form};
 use crate::ImportError;
-use crate::text::is_blank;
 
 /// How many of a line's words that open with zeros are tried as the start of its bytes.
 const TRIED_STARTS: usize = 3;
@@ -168,7 +167,7 @@ fn is_caption(word: &str) -> bool {
 
 /// Appends the line's digits, or returns the rest of the word that holds something else.
 fn read_line<'a>(line: &'a str, nibbles: &mut Vec<u8>) -> Result<(), &'a str> {
-    for word in line.split(|it| is_blank(it) || matches!(it, ',' | '`' | '"' | '\'')) {
+    for word in line.split(|it: char| it.is_whitespace() || matches!(it, ',' | '`' | '"' | '\'')) {
         let mut rest = word;
         while !rest.is_empty() {
             let digits = strip_hex_prefix(rest).unwrap_or(rest);
@@ -205,7 +204,7 @@ fn count_digits(word: &str) -> usize {
 fn is_meant_as_hex(line: &str) -> bool {
     let digits = line.bytes().filter(u8::is_ascii_hexdigit).count();
     let others =
-        line.chars().filter(|&it| !is_blank(it) && it != 'x' && it != ',').count() - digits;
+        line.chars().filter(|&it| !it.is_whitespace() && it != 'x' && it != ',').count() - digits;
     digits > others
         && (digits >= 16 && digits > 2 * others || line.starts_with('0'))
         && !line.split(' ').any(|word| word.len() > 3 && is_caption(word))

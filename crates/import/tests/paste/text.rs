@@ -20,7 +20,7 @@ fn utf8_and_utf16_are_read_with_and_without_a_mark() {
 fn other_bytes_are_refused_plainly() {
     assert!(refusal(b"ab\ncaf\xe9").starts_with("line 2, column 4: the text is neither"));
     assert!(refusal(b"\xff\xfea\0b").starts_with("line 1, column 2: the text is neither"));
-    assert!(refusal(b"\xd4\xc3\xb2\xa1\x02\0\x04\0").contains("tcpdump -X -r FILE"));
-    assert!(refusal(b"\n\r\r\n\x1c\0\0\0").starts_with("this is a packet capture"));
+    assert!(refusal(b"\xd4\xc3\xb2\xa1\x02\0\x04\0").contains("groupscope explain"));
+    assert!(refusal(b"\n\r\r\n\x1c\0\0\0\x4d\x3c\x2b\x1a").starts_with("this is a packet capture"));
     assert!(refusal(&crate::frames()[0]).starts_with("this is binary data"));
 }

@@ -15,7 +15,7 @@ pub struct Draft(DocumentMut);
 
 impl Draft {
     pub fn new(text: &str) -> Result<Self, Problem> {
-        let (root, text) = (syntax::parse(text)?, syntax::tidy(text));
+        let (root, text) = (syntax::parse(text)?, groupscope_text::document(text));
         let mut document = match to_toml(&root) {
             toml_edit::Value::InlineTable(table) if syntax::is_json(&text) => {
                 table.into_table().into()

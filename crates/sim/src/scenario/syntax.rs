@@ -40,7 +40,7 @@ pub(super) fn parse(text: &str) -> Result<Node, Problem> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(Place::START.problem("the scenario is over the limit of 1 MiB"));
     }
-    let text = tidy(text);
+    let text = groupscope_text::document(text);
     let plain = if groupscope_deferred::IS_SPLIT { plain::parse(&text) } else { None };
     plain.map_or_else(|| parse_any(&text), Ok)
 }
@@ -59,19 +59,6 @@ pub(super) fn is_json(text: &str) -> bool {
     lines
         .find(|line| !line.is_empty() && !is_comment(line))
         .is_some_and(|line| line.starts_with('{'))
-}
-
-/// Undoes what copying from a web page or a terminal adds, keeping every line and column.
-pub(super) fn tidy(text: &str) -> String {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let lines = text.split('\n').map(|line| {
-        if ["```", "~~~", "$ "].iter().any(|noise| line.trim_start().starts_with(noise)) {
-            return String::new();
-        }
-        let line = line.replace(['\u{a0}', '\u{202f}', '\u{200b}'], " ");
-        if line.contains(['"', '#']) { line } else { line.replace(['“', '”'], "\"") }
-    });
-    lines.collect::<Vec<_>>().join("\n")
 }
 
 pub(super) fn parse_toml(text: &str) -> Result<Node, Problem> {
