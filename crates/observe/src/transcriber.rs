@@ -76,12 +76,12 @@ impl Transcriber {
         &mut self,
         around: &dyn Surroundings,
         group: &str,
-        member_id: &str,
+        member: &Acquaintance,
         frame: &ResponseFrame,
         bytes: &[u8],
     ) {
         let reply = self.0.frame(bytes);
-        self.0.open(around, group).see_lone_reply(around, member_id, frame, reply);
+        self.0.open(around, group).see_lone_reply(around, member, frame, reply);
     }
 
     /// In the order of the groups' names.

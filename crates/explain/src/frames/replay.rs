@@ -3,6 +3,7 @@
 use groupscope_import::Paste;
 use groupscope_observe::{GroupView, Sight, Surroundings, Transcriber, Transcript};
 use groupscope_sorted::SortedSet;
+use groupscope_wire::RequestFrame;
 
 use super::cluster::{Cluster, UNKNOWN_BROKER};
 use super::reader::Reader;
@@ -87,8 +88,7 @@ impl Replay {
         }
         match passage.kind {
             Kind::Request { sent_ms, fate } => {
-                let is_followed =
-                    |it: &groupscope_wire::RequestFrame| source.reader.follows(&it.body);
+                let is_followed = |it: &RequestFrame| source.reader.follows(&it.body);
                 if let Some(frame) = &decode::request(pasted).filter(is_followed) {
                     self.transcriber.see_queue(connection, sent_ms);
                     see(&mut self.transcriber, Sight::Request { connection, broker, frame, bytes });
@@ -106,8 +106,8 @@ impl Replay {
                 {
                     let group = &source.reader.groups[group];
                     see(&mut self.transcriber, Sight::Broker(broker));
-                    let id = &group.people[who].id;
-                    self.transcriber.see_lone_reply(around, &group.name, id, frame, bytes);
+                    let member = &group.acquaintance(who, None, None);
+                    self.transcriber.see_lone_reply(around, &group.name, member, frame, bytes);
                 }
             }
             Kind::Closing => see(&mut self.transcriber, Sight::Closed { connection }),

@@ -95,7 +95,7 @@ impl Recording {
         if let Response::Metadata(metadata) = body {
             self.see_metadata(client, metadata);
         }
-        self.learn_protocol_type(client, body);
+        self.learn_from_assignment(client, body);
         let mut reply = reply_to(&asked.request, asked.step, frame, error);
         let present_id = self.running(client).map(|it| it.member_id.as_deref());
         let is_heard = self.roster.is_seated(connection, client)

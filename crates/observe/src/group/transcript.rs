@@ -9,7 +9,7 @@ use super::exchanges::reply_to;
 use super::infer::{self, Offer};
 use super::{GROUP, Recording, changes_of};
 use crate::connection::Frame;
-use crate::{Surroundings, Transcript, names};
+use crate::{Acquaintance, Surroundings, Transcript, names};
 
 impl Recording {
     pub(super) fn is_transcript(&self) -> bool {
@@ -51,24 +51,31 @@ impl Recording {
         }
     }
 
-    /// An assignment shows that a member that was met in mid-life is a consumer.
-    pub(super) fn learn_protocol_type(&mut self, client: ClientId, reply: &Response) {
-        let is_unknown = |it: &&Consumer| {
-            it.settings.get(Consumer::PROTOCOL_TYPE).is_some_and(|kind| kind.is_empty())
+    /// A member that was met in mid-life is a consumer of at least the topics that it is given.
+    pub(super) fn learn_from_assignment(&mut self, client: ClientId, reply: &Response) {
+        let is_met =
+            |it: &&Consumer| self.is_transcript() && !it.settings.contains_key("client.id");
+        let Some(known) = self.running(client).filter(is_met) else { return };
+        let given = match reply {
+            Response::ConsumerGroupHeartbeat(reply) if reply.assignment.is_some() => {
+                self.now().standing_of(client).map(|it| it.progress.assigned.clone())
+            }
+            Response::SyncGroup(reply) if !reply.error_code.is_error() => {
+                let is_consumer = match &reply.protocol_type {
+                    Some(kind) => kind == PROTOCOL_TYPE,
+                    None => {
+                        Assignment::decode(&reply.assignment).is_ok_and(|it| it.extra.is_empty())
+                    }
+                };
+                is_consumer.then(|| infer::assigned(&reply.assignment))
+            }
+            _ => None,
         };
-        let Some(known) = self.running(client).filter(|_| self.is_transcript()).filter(is_unknown)
-        else {
-            return;
-        };
-        let is_consumer = match reply {
-            Response::ConsumerGroupHeartbeat(reply) => reply.assignment.is_some(),
-            Response::SyncGroup(reply) => match &reply.protocol_type {
-                Some(kind) => kind == PROTOCOL_TYPE,
-                None => Assignment::decode(&reply.assignment).is_ok_and(|it| it.extra.is_empty()),
-            },
-            _ => false,
-        };
-        if !is_consumer {
+        let Some(given) = given else { return };
+        let mut topics: Vec<String> = known.topics.iter().chain(given.keys()).cloned().collect();
+        groupscope_sorted::sort(&mut topics);
+        topics.dedup();
+        if known.shows_partitions() && topics == known.topics {
             return;
         }
         let mut settings = (*known.settings).clone();
@@ -77,7 +84,7 @@ impl Recording {
             member_id: known.member_id.clone(),
             earlier_ids: Vec::new(),
             library: known.library.clone(),
-            topics: known.topics.clone(),
+            topics,
             settings,
         };
         self.happen(self.now_ms, Some(client), recognized);
@@ -86,14 +93,14 @@ impl Recording {
     pub(crate) fn see_lone_reply(
         &mut self,
         around: &dyn Surroundings,
-        member_id: &str,
+        member: &Acquaintance,
         reply: &ResponseFrame,
         frame: Frame,
     ) {
-        let client = self.now().client_of(member_id);
-        let client = client.unwrap_or_else(|| self.meet_addressee(member_id));
+        let client = self.now().client_of(&member.member_id);
+        let client = client.unwrap_or_else(|| self.meet_addressee(member));
         let (api, error) = (reply.body.api(), reply.body.error());
-        self.learn_protocol_type(client, &reply.body);
+        self.learn_from_assignment(client, &reply.body);
         let events = self.infer_from_reply(around, client, &reply.body, error);
         let broker = around.coordinator(self.group());
         let request = Message::new(client, broker, api, reply.version, frame.at_ms);
@@ -101,15 +108,17 @@ impl Recording {
         self.add_step(self.now_ms, Stimulus::Message(reply), changes_of(client, events));
     }
 
-    fn meet_addressee(&mut self, member_id: &str) -> ClientId {
-        let client = self.enlist(names::stem(member_id), None);
-        self.roster.people[client.0].client_id = None;
+    fn meet_addressee(&mut self, member: &Acquaintance) -> ClientId {
+        let (member_id, instance_id) = (&member.member_id, member.instance_id.as_deref());
+        let client =
+            self.enlist(member.client_id.as_deref().unwrap_or(names::stem(member_id)), instance_id);
+        self.roster.people[client.0].client_id.clone_from(&member.client_id);
         let recognized = Happening::Recognized {
             member_id: Some(member_id.to_owned()).filter(|id| !id.is_empty()),
             earlier_ids: Vec::new(),
             library: String::new(),
             topics: Vec::new(),
-            settings: infer::bare_settings("", None),
+            settings: infer::bare_settings("", instance_id),
         };
         let joining = changes_of(client, [MemberEvent::PhaseChanged(Phase::Joining)]);
         self.add_step(

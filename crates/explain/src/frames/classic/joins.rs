@@ -43,6 +43,7 @@ impl Classic<'_, '_> {
             None if !(join.is_first && join.needs_id) => Outcome::Unanswered,
             _ => return,
         };
+        let mut awaited = who;
         let is_stable = self.state == Some(GroupState::Stable);
         let trigger = if let Some(known) = self.now.members.get(&who) {
             match known.terms == Some(join.terms) {
@@ -52,6 +53,7 @@ impl Classic<'_, '_> {
                 }
             }
         } else if let Some(old) = self.holder(who).filter(|_| join.is_first) {
+            awaited = old;
             let is_alike = self.replace(old, who).is_none_or(|names| names == join.names);
             (!is_stable || !is_alike).then_some(Trigger::StaticMemberReplaced)
         } else {
@@ -84,7 +86,7 @@ impl Classic<'_, '_> {
             // It would have been answered at once if no rebalance had been running.
             None => self.see_sign(call.tick),
         }
-        self.complete_if_all_are_in(call.tick, who);
+        self.complete_if_all_are_in(call.tick, awaited);
     }
 
     fn is_echoed(&self, call: &Call) -> bool {

@@ -69,7 +69,8 @@ impl<'a> Classic<'a, '_> {
                 1 => _ = self.script.emit(GroupEvent::Created),
                 _ => self.restate(),
             }
-        } else if let Some(generation) = before.filter(|_| round.is_some_and(|it| !it.may_be_echo))
+        } else if let Some(generation) = before
+            .filter(|_| round.is_some_and(|it| !it.may_be_echo && it.answered.contains(&call.who)))
         {
             // The state is unknown, so nothing is restated, and the next generation has no cause.
             (self.now.generation, self.state) = (generation, Some(GroupState::Stable));
@@ -145,12 +146,17 @@ impl<'a> Classic<'a, '_> {
                 && is_let_in(it)
         };
         let first = self.calls[from..].iter().find(is_admitted).map_or(round.tick, |it| it.tick);
-        let wait_ms = self.scene.ms(round.tick).saturating_sub(self.scene.ms(first)) + JITTER_MS;
-        let windows = (wait_ms / INITIAL_DELAY_MS) as usize;
-        let is_delay = (1..=round.answered.len()).contains(&windows)
-            && wait_ms % INITIAL_DELAY_MS <= LATENESS_MS;
+        let is_delay = self.is_initial_delay(round, self.scene.ms(first));
         let is_all_new = round.roster.as_ref().is_some_and(|all| all.iter().eq(&round.answered));
         round.generation == 1 || round.generation > 1 && is_delay && is_all_new
+    }
+
+    /// Whether the round came a whole number of initial delays after this time, at most one a member.
+    pub(super) fn is_initial_delay(&self, round: &Round, since_ms: Millis) -> bool {
+        let wait_ms = self.scene.ms(round.tick).saturating_sub(since_ms) + JITTER_MS;
+        let windows = wait_ms / INITIAL_DELAY_MS;
+        (1..=round.answered.len() as u64).contains(&windows)
+            && wait_ms % INITIAL_DELAY_MS <= LATENESS_MS
     }
 
     fn resume(&mut self, tick: usize, generation: i32, survey: &Survey) {

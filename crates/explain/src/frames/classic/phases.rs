@@ -218,6 +218,8 @@ impl Classic<'_, '_> {
         let is_whole =
             !round.has_lone_reply && roster.as_ref().is_some_and(|all| all.iter().all(is_in_sight));
 
+        let is_next = is_next && !self.was_wrongly_empty(round);
+        let has_gap = self.state.is_some() && !is_next;
         let wait = self.wait(last).filter(|_| is_whole && is_next);
         self.judge_opening(round, is_next, is_whole);
         let shown = round.answered.iter().copied().chain([round.leader]).filter(|it| *it != NOBODY);
@@ -256,6 +258,7 @@ impl Classic<'_, '_> {
                 member_id: member_id(who),
             })),
             roster.is_none().then_some(Detail::SomeMembers { count: None }),
+            has_gap.then_some(Detail::MovesUnknown),
             self.opening.take().filter(|it| !it.is_dated).map(|_| Detail::StartUnknown),
         ];
         details.into_iter().flatten().for_each(|it| self.script.show(round.generation, it));
@@ -282,6 +285,15 @@ impl Classic<'_, '_> {
                 absent.iter().max().filter(|_| is_known).map(|it| Some(it.1))
             }
         }
+    }
+
+    /// When one host's members have gone, others may have come. A wait that is no initial delay shows it.
+    fn was_wrongly_empty(&self, round: &Round) -> bool {
+        let is_usual = |since_ms| {
+            self.script.now_ms() <= since_ms + PROMPT_MS || self.is_initial_delay(round, since_ms)
+        };
+        let is_odd = self.opening.is_some_and(|it| it.is_initial_delay && !is_usual(it.at_ms));
+        is_odd && round.generation > 1 && !self.scene.group.is_wide
     }
 
     /// Keeps the cause that was taken down only if the generation that came of it bears it out.

@@ -106,7 +106,7 @@ impl<'a> Suspect<'a> {
         let after_last = hidden.partition_point(|it| it.tick <= member.heard).min(end);
         let due = hidden.partition_point(|it| scene.ms(it.tick) < earliest_ms).max(after_last);
         // A member that is gone before any timeout was taken out by someone.
-        let start = if due < end || absence.proof.is_none() { due.min(end) } else { after_last };
+        let start = if due < end || absence.is_presumed { due.min(end) } else { after_last };
         Self { absence, expiry_ms, deadline_ms, range: start..end }
     }
 

@@ -5,6 +5,7 @@ use groupscope_observe::partitions::without;
 use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ErrorCode;
 
+use super::count::ASSIGNMENT_INTERVAL_MS;
 use super::members::{AWAY, Entry, MAX_SESSION_MS};
 use super::outset::Outset;
 use super::{Absence, Clue, Fact, Findings, Member, held};
@@ -18,6 +19,7 @@ pub(super) struct Follower<'a> {
     pub scene: &'a Scene<'a>,
     pub found: Findings<'a>,
     pub members: SortedMap<Who, Member>,
+    /// Each partition that has been seen held, with [`NOBODY`] if it is free now.
     pub holders: SortedMap<String, SortedMap<i32, Who>>,
     /// The members whose next request, if they have one, does not show that they stayed.
     pub fading: SortedSet<Who>,
@@ -26,6 +28,8 @@ pub(super) struct Follower<'a> {
     pub is_whole: bool,
     /// The tick at which a load last started every session again.
     pub loaded: usize,
+    /// The first tick.
+    pub start: usize,
 }
 
 /// What comes next from the sender of a call.
@@ -51,6 +55,7 @@ pub(super) fn follow<'a>(
         top_epoch: outset.epoch,
         is_whole: outset.is_whole || outset.members.is_empty() && outset.epoch <= 1,
         loaded: 0,
+        start: era.calls[0].tick,
     };
     let (sequels, firsts) = sequels(era.calls);
     for (who, member) in &outset.members {
@@ -172,7 +177,7 @@ impl<'a> Follower<'a> {
                     topics: news.topics.as_deref().unwrap_or_default(),
                     pattern: news.pattern.as_ref().filter(|it| !it.is_empty()),
                     epoch: beat.outcome.map(|it| it.0),
-                    has_partitions: news.given.as_ref().is_some_and(|it| !it.is_empty()),
+                    given: news.given.as_ref(),
                 };
                 is_new = self.admit(call, &entry);
             }
@@ -245,6 +250,7 @@ impl<'a> Follower<'a> {
             self.progress(who, tick, Progress::new(epoch, assigned, revoking));
         }
         let Some((epoch, interval_ms)) = beat.outcome else { return };
+        self.see_lag(who, tick, epoch);
         self.found.heartbeat_ms = self.found.heartbeat_ms.max(interval_ms);
         self.top_epoch = self.top_epoch.max(epoch);
         let is_current = |it: &Member| it.progress.revoking.is_empty() && !it.may_be_revoking;
@@ -252,6 +258,19 @@ impl<'a> Follower<'a> {
         self.found
             .clues
             .push((tick, if is_current { Clue::Target(epoch) } else { Clue::AtLeast(epoch) }));
+    }
+
+    /// A member stays at an old epoch only while it has partitions to give up.
+    fn see_lag(&mut self, who: Who, tick: usize, epoch: i32) {
+        let Some(member) = self.members.get_mut(&who).filter(|it| it.progress.revoking.is_empty())
+        else {
+            return;
+        };
+        member.may_be_revoking |= epoch < self.top_epoch && !member.is_counted;
+        let is_behind = member.may_be_revoking || epoch < self.top_epoch;
+        // When it was told is not shown, and so neither is its deadline.
+        member.told_ms = is_behind.then(|| member.told_ms.unwrap_or(self.scene.ms(tick)));
+        member.rebalance_ms.take_if(|_| is_behind);
     }
 
     /// A classic member's JoinGroup does a heartbeat's work, and its SyncGroup fetches the result.
@@ -262,9 +281,8 @@ impl<'a> Follower<'a> {
         if !call.is_asked {
             return self.found.clues.push((tick, Clue::AtLeast(epoch)));
         }
-        let has_partitions = given.is_some_and(|it| !it.is_empty());
-        let entry =
-            Entry { topics: &join.topics, pattern: None, epoch: Some(epoch), has_partitions };
+
+        let entry = Entry { topics: &join.topics, pattern: None, epoch: Some(epoch), given };
         let is_new = !self.members.contains_key(&who) && self.admit(call, &entry);
         let news = News {
             topics: Some(join.topics.clone()),
@@ -304,10 +322,15 @@ impl<'a> Follower<'a> {
             let since_ms = self.scene.ms(member.heard.max(self.loaded));
             let latest_ms = since_ms + session_ms.unwrap_or(MAX_SESSION_MS);
             let is_fading = self.fading.contains(&who);
-            // The first heartbeat after the longest session shows the rise at the latest.
-            let shown_ms = latest_ms + self.found.heartbeat_ms;
-            let proof = (is_fading && shown_ms < self.scene.ms(end))
-                .then(|| self.scene.schedule.after(shown_ms));
+            // The first targets after the longest session show the rise at the latest.
+            let clues = &self.found.clues;
+            let later = &clues[clues
+                .partition_point(|it| self.scene.ms(it.0) <= latest_ms + ASSIGNMENT_INTERVAL_MS)..];
+            let proof = later
+                .iter()
+                .find(|it| matches!(it.1, Clue::Target(_)))
+                .map(|it| it.0)
+                .filter(|_| is_fading);
             if proof.is_none() || end < self.scene.schedule.passages.len() {
                 let Member { is_in_sight, rebalance_ms, heard, .. } = member;
                 let held = member.is_counted.then(|| member.progress.assigned.clone());
@@ -323,7 +346,13 @@ impl<'a> Follower<'a> {
                 });
             }
             if is_fading {
-                self.found.absences.push(Absence { who, member, proof, is_proof_prompt: false });
+                self.found.absences.push(Absence {
+                    who,
+                    member,
+                    proof,
+                    is_proof_prompt: false,
+                    is_presumed: true,
+                });
             }
         }
         (self.found, carried)

@@ -18,7 +18,7 @@ pub(super) struct Entry<'a> {
     pub topics: &'a [String],
     pub pattern: Option<&'a String>,
     pub epoch: Option<i32>,
-    pub has_partitions: bool,
+    pub given: Option<&'a Partitions>,
 }
 
 impl Follower<'_> {
@@ -52,8 +52,16 @@ impl Follower<'_> {
         self.members.insert(who, member);
         // One that is given partitions at once may be the successor of a member that is out of sight.
         let is_first = entry.epoch.is_some_and(|it| it <= FIRST_EPOCH);
-        let is_unsure =
-            instance_id.is_some() && entry.has_partitions && !self.is_whole && !is_first;
+        let is_unheld = |(topic, numbers): (&String, &Vec<i32>)| {
+            let size = self.scene.cluster.size(topic, self.start).map_or(usize::MAX, |it| it.0);
+            numbers.iter().any(|it| {
+                (*it as usize) < size
+                    && !self.holders.get(topic).is_some_and(|all| all.contains_key(it))
+            })
+        };
+        let is_early = self.scene.ms(tick) <= self.scene.ms(self.start) + MAX_SESSION_MS;
+        let may_inherit = is_early && entry.given.into_iter().flatten().any(is_unheld);
+        let is_unsure = instance_id.is_some() && may_inherit && !self.is_whole && !is_first;
         let is_rise =
             !is_unsure && (!entry.topics.is_empty() || self.is_resolved(who, entry.pattern, tick));
         if is_rise {
@@ -99,7 +107,13 @@ impl Follower<'_> {
 
     pub(super) fn prove_gone(&mut self, who: Who, tick: usize, is_proof_prompt: bool) {
         if let Some(member) = self.take(who) {
-            self.found.absences.push(Absence { who, member, proof: Some(tick), is_proof_prompt });
+            self.found.absences.push(Absence {
+                who,
+                member,
+                proof: Some(tick),
+                is_proof_prompt,
+                is_presumed: false,
+            });
             self.found.facts.push((tick, Fact::Removed(who, Removal::Unknown)));
         }
     }
@@ -135,7 +149,11 @@ impl Follower<'_> {
         let mut losers = Vec::new();
         for (topic, numbers) in partitions {
             let holders = self.holders.entry(topic.clone()).or_default();
-            losers.extend(numbers.iter().filter_map(|number| holders.insert(*number, who)));
+            losers.extend(
+                numbers
+                    .iter()
+                    .filter_map(|number| holders.insert(*number, who).filter(|it| *it != NOBODY)),
+            );
         }
         for loser in losers {
             if loser != who && self.fading.contains(&loser) {
@@ -148,8 +166,8 @@ impl Follower<'_> {
         for (topic, numbers) in partitions {
             let Some(holders) = self.holders.get_mut(topic) else { continue };
             for number in numbers {
-                if holders.get(number) == Some(&who) {
-                    holders.remove(number);
+                if let Some(holder) = holders.get_mut(number).filter(|it| **it == who) {
+                    *holder = NOBODY;
                 }
             }
         }

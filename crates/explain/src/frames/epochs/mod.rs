@@ -82,6 +82,8 @@ struct Absence {
     proof: Option<usize>,
     /// Whether that frame would have come soon after its removal.
     is_proof_prompt: bool,
+    /// Whether the only proof is that it has outlasted the longest session.
+    is_presumed: bool,
 }
 
 /// One group epoch.

@@ -4,7 +4,7 @@ use groupscope_events::{Adoption, Partitions, Progress};
 use groupscope_sorted::{SortedMap, SortedSet};
 
 use super::Member;
-use crate::frames::calls::{Body, Call, Description, NOBODY, Who};
+use crate::frames::calls::{Body, Call, Description, NOBODY, News, Who};
 use crate::frames::eras::{Era, FIRST_EPOCH, Handover};
 use crate::frames::{Scene, shares};
 
@@ -38,7 +38,7 @@ pub(super) fn find(scene: &Scene, era: &Era, handover: Option<Handover>) -> Outs
                 topics: it.topics,
                 session_ms: it.session_ms,
                 rebalance_ms: it.rebalance_ms,
-                heard: it.heard,
+                heard: first,
                 ..Member::default()
             };
             outset.members.insert(it.who, member);
@@ -62,10 +62,16 @@ pub(super) fn find(scene: &Scene, era: &Era, handover: Option<Handover>) -> Outs
     outset.epoch = outset.epoch.max(known.unwrap_or(0));
     if let (0, None, Some(epoch)) = (outset.epoch, known, first_join) {
         outset.epoch = epoch.saturating_sub(1).max(0);
-        if epoch <= FIRST_EPOCH {
+        let news = first_news(era);
+        let has_only_a_pattern =
+            news.is_some_and(|it| it.topics.as_ref().is_none_or(Vec::is_empty));
+        // A member that gets nothing has come to a group whose partitions others hold.
+        let is_alone = has_only_a_pattern
+            || news.and_then(|it| it.given.as_ref()).is_some_and(|it| !it.is_empty());
+        if epoch <= FIRST_EPOCH && is_alone {
             // A first member that has only a pattern raises no epoch.
             (outset.why, outset.epoch) =
-                (Adoption::Created, outset.epoch.max(i32::from(has_only_a_pattern(era))));
+                (Adoption::Created, outset.epoch.max(i32::from(has_only_a_pattern)));
         }
     }
     outset.count_claims(scene, first);
@@ -98,7 +104,9 @@ impl Outset {
             self.members.values().map(|it| &it.progress.assigned).collect();
         if shares::cover(scene, tick, &shares, &[]) {
             let is_at_rest = self.members.values().all(|it| it.progress.epoch == self.epoch);
-            self.is_whole |= is_at_rest && shares::leave_no_room(&shares);
+            self.is_whole |= is_at_rest
+                && (shares.len() > 1 || scene.group.is_wide)
+                && shares::leave_no_room(&shares);
             self.members.values_mut().for_each(|it| it.is_counted = true);
         }
     }
@@ -135,10 +143,9 @@ fn veteran(scene: &Scene, call: &Call, epoch: i32, heard: usize) -> Member {
     }
 }
 
-fn has_only_a_pattern(era: &Era) -> bool {
-    let first = era.calls.iter().find_map(|call| match &call.body {
+fn first_news<'a>(era: &Era<'a>) -> Option<&'a News> {
+    era.calls.iter().find_map(|call| match &call.body {
         Body::Beat(beat) if beat.outcome.is_some() => beat.news.as_deref(),
         _ => None,
-    });
-    first.is_some_and(|it| it.topics.as_ref().is_none_or(Vec::is_empty))
+    })
 }

@@ -20,6 +20,8 @@ pub(super) struct Row<'a> {
     is_whole: bool,
     /// Whether a member has come or gone in it without a rise to match.
     is_doubted: bool,
+    /// Whether its rise may be that of a join that was not known to raise the epoch.
+    is_muddled: bool,
     rest: Option<Rest>,
     /// The member that was removed before it came to rest, and whether it was behind.
     pub removed: Option<(Who, bool)>,
@@ -43,7 +45,17 @@ pub(super) struct Rows<'a> {
 impl<'a> Row<'a> {
     pub(super) fn new(rise: &'a Rise, raised: Handle, members: usize) -> Self {
         let (count, rest, removed) = (None, None, None);
-        Self { rise, raised, members, count, is_whole: false, is_doubted: false, rest, removed }
+        Self {
+            rise,
+            raised,
+            members,
+            count,
+            is_whole: false,
+            is_doubted: false,
+            is_muddled: false,
+            rest,
+            removed,
+        }
     }
 
     /// Whether its members follow from those of the epoch before.
@@ -73,6 +85,15 @@ impl<'a> Rows<'a> {
         match self.rows.last_mut() {
             Some(row) => row.is_doubted = true,
             None => self.was_whole = false,
+        }
+    }
+
+    /// A member has come at this tick without a rise of its own.
+    pub(super) fn see_quiet_entry(&mut self, tick: usize) {
+        if let Some(row) =
+            self.rows.last_mut().filter(|it| it.rise.tick == tick && it.rise.who.is_none())
+        {
+            row.is_muddled = true;
         }
     }
 
@@ -141,7 +162,9 @@ impl<'a> Rows<'a> {
         }
         for (at, row) in self.rows.iter().enumerate() {
             let next = self.rows.get(at + 1).map(|it| (it.rise, is_told[at + 1]));
-            for detail in row.details(scene, is_told[at], next) {
+            for detail in
+                row.details(scene, is_told[at], next, end == scene.schedule.passages.len())
+            {
                 script.append(row.raised, GroupEvent::Shown { generation: row.rise.epoch, detail });
             }
             doubts.has_unseen_members |= !row.is_whole;
@@ -168,7 +191,8 @@ impl<'a> Rows<'a> {
     /// A rise between two epochs with the same members was for their topics.
     fn cause_of_hidden(&self, at: usize, was_whole: bool, findings: &Findings) -> Option<Trigger> {
         let row = &self.rows[at];
-        (row.rise.trigger == Trigger::Unknown && was_whole && row.is_whole).then_some(())?;
+        (row.rise.trigger == Trigger::Unknown && !row.is_muddled && was_whole && row.is_whole)
+            .then_some(())?;
         let before = at.checked_sub(1).map(|it| &self.rows[it]);
         let since = before.map_or(0, |it| it.rise.tick);
         let patterns = &findings.new_patterns;
@@ -190,10 +214,11 @@ impl Row<'_> {
         scene: &Scene,
         is_numbered: bool,
         next: Option<(&Rise, bool)>,
+        is_last: bool,
     ) -> Vec<Detail> {
         let rise = self.rise;
         let is_dated = is_numbered && (!rise.is_hidden || rise.at_ms.is_some());
-        let is_clear = self.is_whole && is_numbered && next.is_none_or(|it| it.1);
+        let is_clear = self.is_whole && is_numbered && next.map_or(is_last, |it| it.1);
         let (is_end_known, wait) = match &self.rest {
             Some(rest) => {
                 // The next rise may have come just before the last member arrived.
@@ -223,7 +248,7 @@ impl Row<'_> {
         let details = [
             (!is_dated).then_some(Detail::StartUnknown),
             (!is_end_known).then_some(Detail::EndUnknown),
-            (!self.is_whole).then_some(Detail::SomeMembers { count }),
+            (!self.is_whole || self.is_muddled).then_some(Detail::SomeMembers { count }),
             (!is_clear && !is_end_known).then_some(Detail::MovesUnknown),
             Some(wait.map_or(Detail::WaitUnknown, waited_for)),
         ];

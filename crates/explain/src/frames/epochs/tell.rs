@@ -170,6 +170,9 @@ impl<'a> Teller<'a, '_> {
                 let added = Standing::new(&group.id(*who), group.instance(*who).map(str::to_owned));
                 let (member_id, instance_id) = (added.member_id.clone(), added.instance_id.clone());
                 self.members.insert(*who, added);
+                if self.rises.first().is_none_or(|it| it.tick != self.facts[0].0) {
+                    self.rows.see_quiet_entry(self.facts[0].0);
+                }
                 self.script.emit(GroupEvent::MemberAdded { member_id, instance_id });
             }
             Fact::Replaced { old, new } => {
@@ -270,9 +273,17 @@ impl<'a> Teller<'a, '_> {
             return;
         }
         let mut ends = SortedMap::new();
+        let mut first_ids = SortedMap::new();
         for fact in self.ahead() {
-            if let Fact::Progressed(who, progress) = fact {
-                ends.insert(*who, &progress.assigned);
+            match fact {
+                Fact::Progressed(who, progress) => {
+                    ends.insert(*who, &progress.assigned);
+                    ends.extend(first_ids.get(who).map(|first| (*first, &progress.assigned)));
+                }
+                Fact::Replaced { old, new } => {
+                    _ = first_ids.insert(*new, first_ids.get(old).copied().unwrap_or(*old))
+                }
+                _ => {}
             }
         }
         let mut targets = Vec::new();
@@ -351,12 +362,14 @@ impl<'a> Teller<'a, '_> {
             let is_covered = shares::cover(self.scene, tick, &shares, &wanted);
             let dealt = is_covered.then(|| shares.iter().map(|it| shares::count(it)).sum());
             let at_ms = self.script.now_ms();
+            // A lone member may be beside others that read other topics.
+            let is_shared = shares.len() > 1 || self.scene.group.is_wide;
             self.rows.settle(
                 tick,
                 at_ms,
                 mover,
                 dealt,
-                is_covered && shares::leave_no_room(&shares),
+                is_covered && is_shared && shares::leave_no_room(&shares),
             );
         }
         if std::mem::replace(&mut self.state, state) != state {
