@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -13,6 +13,7 @@ use crate::variable;
 /// `tests/kafka/java/Broker.java`, with Kafka's defaults but for the settings that it is given.
 pub struct OwnBroker {
     pub address: String,
+    pub log: PathBuf,
     process: Child,
 }
 
@@ -27,12 +28,12 @@ impl OwnBroker {
         let process = Command::new(variable("GROUPSCOPE_JAVA"))
             .args(["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp"])
             .args([&variable("GROUPSCOPE_CLASS_PATH"), "Broker"])
-            .arg(dir)
+            .arg(&dir)
             .args(settings)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
-        let mut broker = Self { address: String::new(), process };
+        let mut broker = Self { address: String::new(), log: dir.join("kafka.log"), process };
         broker.address = broker.read_line()?;
         Ok(broker)
     }

@@ -18,9 +18,11 @@ pub enum Kind {
     Story,
     Refusal,
     Member848,
+    Incident,
+    Export,
 }
 
-const KINDS: [(&str, Kind); 7] = [
+const KINDS: [(&str, Kind); 9] = [
     ("script", Kind::Script),
     ("random", Kind::Random),
     ("random848", Kind::Random848),
@@ -28,6 +30,8 @@ const KINDS: [(&str, Kind); 7] = [
     ("story", Kind::Story),
     ("refusal", Kind::Refusal),
     ("member848", Kind::Member848),
+    ("incident", Kind::Incident),
+    ("export", Kind::Export),
 ];
 
 /// While cases are picked, what holds only of many (a count, a share) cannot be required.

@@ -31,6 +31,8 @@ import org.apache.kafka.server.util.Scheduler;
 /**
  * One Apache Kafka broker on loopback: {@code Broker EMPTY_DIR [KEY=VALUE...]}.
  *
+ * <p>Keys that start with {@code org.slf4j.} set up its log, {@code kafka.log} in that directory.
+ *
  * <p>It prints its address once every offsets partition has loaded, and ends when its input does.
  * Each line of input is a command for the group coordinator, and is echoed once it has been passed on.
  * These take an offsets partition: {@code resign}, {@code elect} (which leaves the partition loading),
@@ -60,7 +62,8 @@ public final class Broker {
         System.setProperty("org.slf4j.simpleLogger.logFile", dir.resolve("kafka.log").toString());
         System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "warn");
         Properties settings = settings(dir);
-        settings.putAll(pairs(args, 1));
+        pairs(args, 1).forEach((key, value) ->
+                (key.toString().startsWith("org.slf4j.") ? System.getProperties() : settings).put(key, value));
         format(dir, settings);
         KafkaRaftServer server = new KafkaRaftServer(KafkaConfig.fromProps(settings), Time.SYSTEM);
         server.startup();

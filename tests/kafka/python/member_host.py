@@ -49,7 +49,7 @@ def consume(name: str, topics: list[str], settings: dict[str, str]) -> None:
 
         return wait_in_callback
 
-    consumer = Consumer({**settings, "log_level": 0})
+    consumer = Consumer({"log_level": 0, **settings})
     new_topics[name] = topics
     while name not in closing:
         if name in new_topics:

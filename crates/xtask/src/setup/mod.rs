@@ -72,6 +72,14 @@ pub(crate) fn kcat() -> Result<PathBuf> {
     which::which("kcat").or_else(|_| apt_install("kcat", "kcat")).context("install kcat")
 }
 
+pub(crate) fn tcpdump() -> Result<PathBuf> {
+    which::which("tcpdump")
+        // Some systems keep it off an ordinary user's PATH.
+        .or_else(|_| which::which("/usr/sbin/tcpdump"))
+        .or_else(|_| apt_install("tcpdump", "tcpdump"))
+        .context("install tcpdump")
+}
+
 fn apt_install(package: &str, program: &str) -> Result<PathBuf> {
     let apt = which::which("apt-get").ok().filter(|_| process::is_root());
     let apt = apt.context("system packages are installed only as root, with apt")?;

@@ -34,6 +34,7 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let class_path = java.build(workspace)?;
     let node = Node::set_up(&workspace.client_tests_dir())?.program()?;
     let go_host = build_go_host(workspace)?;
+    let tcpdump = setup::tcpdump()?;
     let mut broker = Broker::start(workspace, &java, &class_path)?;
     let mut cargo = workspace.cargo();
     cargo
@@ -43,6 +44,7 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
         .env("GROUPSCOPE_CLASS_PATH", class_path)
         .env("GROUPSCOPE_NODE", node)
         .env("GROUPSCOPE_GO_HOST", go_host)
+        .env("GROUPSCOPE_TCPDUMP", tcpdump)
         .env("GROUPSCOPE_PYTHON", python);
     if is_full {
         cargo.env("GROUPSCOPE_FULL", "1");

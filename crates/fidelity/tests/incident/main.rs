@@ -1,0 +1,89 @@
+//! Real groups on Apache Kafka go through joins, a clean leave, a kill and a missed poll. `explain`
+//! must then name what was done to them, from the capture and from the logs.
+
+mod export;
+mod host;
+mod story;
+mod tcpdump;
+mod verdict;
+
+use std::fs;
+use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use groupscope_fidelity::{Kind, OwnBroker, pick_named, side_by_side};
+use groupscope_testkit::Client;
+
+use host::Library;
+use story::{Cast, Group, PARTITIONS};
+use tcpdump::Tcpdump;
+
+/// Long enough for a loaded machine. Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+const GROUPS: [Group; 4] = [
+    Group { library: Library::Java, is_kip848: false },
+    Group { library: Library::Java, is_kip848: true },
+    Group { library: Library::Librdkafka, is_kip848: false },
+    Group { library: Library::Librdkafka, is_kip848: true },
+];
+
+/// The log is at INFO, and laid out as Kafka's own configuration has it, less the logger's name.
+const SETTINGS: [&str; 13] = [
+    "org.slf4j.simpleLogger.defaultLogLevel=info",
+    "org.slf4j.simpleLogger.showDateTime=true",
+    "org.slf4j.simpleLogger.dateTimeFormat=[yyyy-MM-dd HH:mm:ss,SSS]",
+    "org.slf4j.simpleLogger.showThreadName=false",
+    "org.slf4j.simpleLogger.showLogName=false",
+    "num.partitions=12",
+    "group.initial.rebalance.delay.ms=0",
+    "group.min.session.timeout.ms=1",
+    "group.consumer.assignment.interval.ms=0",
+    "group.consumer.min.heartbeat.interval.ms=300",
+    "group.consumer.heartbeat.interval.ms=300",
+    "group.consumer.min.session.timeout.ms=6000",
+    "group.consumer.session.timeout.ms=6000",
+];
+
+#[test]
+fn explain_names_what_was_done_to_real_groups() {
+    let groups = pick_named(Kind::Incident, GROUPS.to_vec(), Group::title, |_| true);
+    if groups.is_empty() {
+        return;
+    }
+    let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("incident");
+    record(&groups, &dir);
+    let faults: Vec<_> = groups.iter().flat_map(|group| verdict::faults(*group, &dir)).collect();
+    assert!(faults.is_empty(), "{}\nThe recording is in {}", faults.join("\n"), dir.display());
+}
+
+/// Leaves `capture.pcap`, `broker.log` and the consumers' logs in `dir`.
+fn record(groups: &[Group], dir: &Path) {
+    fs::create_dir_all(dir).unwrap();
+    let casts: Vec<_> = groups.iter().map(|group| Cast::launch(*group, dir)).collect();
+    let mut broker = OwnBroker::start(dir.to_str().unwrap(), &SETTINGS).unwrap();
+    let mut admin = Client::connect(&broker.address, "admin").unwrap();
+    wait_until("the topics are there", || {
+        let topics = groups.iter().map(|group| admin.describe_topic(&group.id(), true));
+        let led = topics.flat_map(|topic| topic.partitions).filter(|it| it.leader_id >= 0);
+        led.count() == groups.len() * PARTITIONS
+    });
+    // A topic that reached the coordinator after its first member would be one more epoch.
+    broker.command("await", "metadata").unwrap();
+    let tcpdump = Tcpdump::start(&broker.address);
+    side_by_side(casts.len(), &casts, |_, cast| cast.play(&broker.address));
+    // The survivors outlive the recording, so that their end is not in it.
+    fs::write(dir.join("capture.pcap"), tcpdump.stop()).unwrap();
+    fs::copy(&broker.log, dir.join("broker.log")).unwrap();
+    drop(casts);
+}
+
+#[track_caller]
+fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !is_done() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        thread::sleep(Duration::from_millis(50));
+    }
+}
