@@ -107,3 +107,20 @@ fn a_warning_stays_out_of_the_json() {
         outcome.status == 0 && serde_json::from_str::<serde_json::Value>(&outcome.stdout).is_ok()
     );
 }
+
+#[test]
+fn pcapng_is_written_beside_the_report() {
+    let dir = tempfile::tempdir().unwrap();
+    let file = dir.path().join("crash.pcapng");
+    let report = groupscope(&["run", "-", "--json", "--pcapng", file.to_str().unwrap()], CRASH);
+    assert_eq!(report.json(), groupscope(&["run", "-", "--json"], CRASH).json());
+    let mut reader = groupscope_import::capture::Reader::new(None).unwrap();
+    reader.feed(&std::fs::read(&file).unwrap()).unwrap();
+    let closings = reader.finish().unwrap().closings;
+    assert!(!closings.is_empty() && closings.iter().all(|it| it.at_us == Some(16_000_000)));
+
+    let nowhere = dir.path().join("missing/crash.pcapng");
+    groupscope(&["run", "-", "--pcapng", nowhere.to_str().unwrap()], CRASH)
+        .assert_fails(1, "cannot write");
+    groupscope(&["run", "-", "--pcapng", "-"], CRASH).assert_fails(2, "needs a file");
+}

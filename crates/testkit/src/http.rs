@@ -10,6 +10,8 @@ use crate::client::PATIENCE;
 pub struct Reply {
     pub status: u16,
     pub body: String,
+    /// For a body that is not text.
+    pub bytes: Vec<u8>,
     head: String,
 }
 
@@ -23,10 +25,10 @@ pub fn send(address: &str, head: &str, body: &str) -> Reply {
     let _ = stream.write_all(request.as_bytes());
     let mut bytes = Vec::new();
     let _ = stream.read_to_end(&mut bytes);
-    let text = String::from_utf8(bytes).unwrap();
+    let text = String::from_utf8_lossy(&bytes);
     let (head, body) = text.split_once("\r\n\r\n").unwrap();
     let status = head.split(' ').nth(1).unwrap().parse().unwrap();
-    Reply { status, head: head.to_owned(), body: body.to_owned() }
+    Reply { status, head: head.to_owned(), body: body.to_owned(), bytes: bytes[head.len() + 4..].to_vec() }
 }
 
 pub fn get(address: &str, path: &str) -> Reply {

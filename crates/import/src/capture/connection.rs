@@ -213,7 +213,8 @@ impl Connection {
         }
         let already_read = usize::try_from(-ahead(self, 0)).unwrap_or(usize::MAX);
         if let Some(fresh @ [_, ..]) = piece.bytes.get(already_read..) {
-            self.framers[1 - side].stop_guessing(&mut self.dialogue, found);
+            let skipped = self.framers[1 - side].stop_guessing(&mut self.dialogue, found);
+            self.advance(1 - side, skipped);
             let skipped = self.framers[side].push(fresh, piece.stamp, &mut self.dialogue, found);
             self.advance(side, fresh.len() + skipped);
         }

@@ -38,7 +38,10 @@ pub(super) enum Place {
 pub(super) enum Verdict {
     /// No frame starts here.
     Nothing,
+    /// It takes this many bytes to tell.
     Needs(usize),
+    /// The same, with little to suggest that it is a frame.
+    Guess(usize),
     /// A frame that is not wanted.
     Skip(usize),
     Frame(usize, Kind),
@@ -134,7 +137,11 @@ impl Dialogue {
         is_last: bool,
         found: &mut Found,
     ) -> Verdict {
-        let wait_for = |length| if is_last { Verdict::Nothing } else { Verdict::Needs(length) };
+        let wait_for = |length| match place {
+            _ if is_last => Verdict::Nothing,
+            Place::Anywhere => Verdict::Guess(length),
+            _ => Verdict::Needs(length),
+        };
         let Some(size) = i32_at(bytes, 0) else { return wait_for(4) };
         let is_aligned = place == Place::Boundary;
         let largest = if is_aligned { MAX_FRAME_BYTES } else { MAX_KEPT_FRAME_BYTES - 4 };
@@ -144,7 +151,7 @@ impl Dialogue {
         let length = 4 + size;
         let bytes = &bytes[..length.min(bytes.len())];
         if bytes.len() < length.min(Header::BYTES) && !is_last {
-            return Verdict::Needs(length.min(Header::BYTES));
+            return wait_for(length.min(Header::BYTES));
         }
         if self.client.is_none() && place != Place::Anywhere {
             self.client = (0..2).find(|&side| found.brokers.contains(&self.ends[1 - side]));
@@ -168,7 +175,7 @@ impl Dialogue {
         let sample = length.min(shapes::SAMPLE_BYTES);
         let is_worth_trying = self.misfits < MAX_MISFITS && length <= MAX_LONE_REPLY_BYTES;
         if is_worth_trying && length > sample && bytes.len() < sample && !is_last {
-            return Verdict::Needs(sample);
+            return if is_aligned { Verdict::Needs(sample) } else { Verdict::Guess(sample) };
         }
         let sample_bytes = &bytes[..sample.min(bytes.len())];
         if is_worth_trying && (length == sample || found.shapes.opens_a_reply(sample_bytes)) {

@@ -85,11 +85,14 @@ impl Framer {
         self.tidy()
     }
 
-    /// The other side has spoken, so this one is unlikely to be in the middle of a frame.
-    pub(super) fn stop_guessing(&mut self, dialogue: &mut Dialogue, found: &mut Found) {
-        if self.is_guessing {
-            self.read(Patience::NoGuesses, dialogue, found);
+    /// The other side has spoken, so this one is unlikely to be in the middle of a frame. Returns
+    /// how many bytes to pass over.
+    pub(super) fn stop_guessing(&mut self, dialogue: &mut Dialogue, found: &mut Found) -> usize {
+        if !self.is_guessing {
+            return 0;
         }
+        self.read(Patience::NoGuesses, dialogue, found);
+        self.tidy()
     }
 
     /// The next `lost` bytes will not come. Returns how many to pass over, which includes those.
@@ -120,7 +123,10 @@ impl Framer {
             let is_last = patience == Patience::Nothing;
             let (length, kind) = match dialogue.judge(self.side, bytes, place, is_last, found) {
                 Verdict::Needs(length) => return self.wanted = length,
-                Verdict::Nothing => {
+                Verdict::Guess(length) if patience == Patience::Anything => {
+                    return (self.wanted, self.is_guessing) = (length, true);
+                }
+                Verdict::Guess(_) | Verdict::Nothing => {
                     self.search(dialogue.may_hide_frames(self.side));
                     continue;
                 }

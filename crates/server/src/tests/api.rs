@@ -138,11 +138,29 @@ fn updates_add_up_to_the_saved_trace() {
 }
 
 #[test]
+fn a_trace_exports_as_pcapng() {
+    let server = Running::start();
+    let _members = server.pair();
+    let saved = Saved::read(&server.get("/api/trace?group=g&format=json").body).unwrap();
+    let reply = server.get("/api/trace?group=g&format=pcapng");
+    assert_eq!((reply.status, reply.header("content-type")), (200, Some("application/x-pcapng")));
+    let mut reader = groupscope_import::capture::Reader::new(None).unwrap();
+    reader.feed(&reply.bytes).unwrap();
+    let frames = reader.finish().unwrap().frames;
+    let exported: Vec<_> = frames.iter().map(|it| (it.at_us.unwrap() / 1000, &*it.bytes)).collect();
+    let served = saved.trace.steps.iter().filter_map(|step| {
+        Some((saved.began_unix_ms.unwrap() + step.at_ms, step.message()?.bytes.as_deref()?))
+    });
+    assert_eq!(exported, served.collect::<Vec<_>>());
+}
+
+#[test]
 fn bad_input_is_refused_with_its_cause() {
     let server = Running::start();
     server.member("a").settle_alone();
     for (path, status, cause) in [
         ("/api/trace?group=other", 404, "there is no group `other`"),
+        ("/api/trace?group=g&format=csv", 400, "expected `json` or `pcapng`"),
         ("/api/updates", 400, "in the query: missing field `group`"),
         ("/api/stable?group=g&members=many", 400, "in the query: members: invalid digit"),
         ("/api/stable?group=g&timeout=5", 400, "unknown field `timeout`"),
