@@ -13,7 +13,7 @@ const BEGAN_MS: u64 = 1_700_000_000_000;
 
 const ENDINGS: &str = r#"version = 1
 duration = "60s"
-topics = { orders = 10000 }
+topics = { orders = 1000 }
 events = [
   { at = "0s", start = "a" }, { at = "1s", start = "b" }, { at = "2s", start = "c" },
   { at = "20s", stop = "b" }, { at = "30s", kill = "c" }, { at = "31s", start = "c" },

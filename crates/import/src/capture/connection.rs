@@ -1,7 +1,7 @@
 //! One TCP connection: passes on its segments in the order in which they were sent.
 //!
 //! A segment waits for the bytes before it, and a reply for the requests that it acknowledges. It
-//! keeps its own time while it waits, so only memory limits the wait. What has not come by then is
+//! keeps its own time while it waits, so the wait can be long. What has not come by its end is
 //! taken for lost.
 
 use std::net::SocketAddr;
@@ -109,8 +109,9 @@ impl Connection {
         }
     }
 
-    pub(super) fn stop_waiting(&mut self, found: &mut Found) {
-        while self.orders.iter().any(|order| order.len() > 0) {
+    /// Reads the segments that have waited since before this packet.
+    pub(super) fn stop_waiting(&mut self, packet: usize, found: &mut Found) {
+        while self.orders.iter().filter_map(Order::first).any(|it| it.stamp.packet < packet) {
             self.give_up_on_one(found);
         }
     }
@@ -125,7 +126,7 @@ impl Connection {
     }
 
     pub(super) fn finish(mut self, found: &mut Found) {
-        self.stop_waiting(found);
+        self.stop_waiting(usize::MAX, found);
         self.cut_frames(found);
         self.dialogue.finish(self.closing, found);
     }

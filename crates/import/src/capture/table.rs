@@ -12,6 +12,8 @@ use crate::forms::packet::Segment;
 const MAX_CONNECTIONS: usize = 20_000;
 /// For segments that wait their turn and frames that are not yet whole.
 const MAX_HELD_BYTES: usize = 64 << 20;
+/// A segment waits for one to two of these, so that frames are found in roughly their order.
+const ROUND_PACKETS: usize = 50_000;
 /// The copies of a packet follow it closely.
 const MAX_RECENT_PACKETS: usize = 256;
 
@@ -25,6 +27,8 @@ pub(super) struct Table {
     connections: SortedMap<[SocketAddr; 2], Box<Connection>>,
     held_bytes: usize,
     recent: VecDeque<Fingerprint>,
+    /// The packet at which this round began.
+    round_start: usize,
 }
 
 impl Table {
@@ -35,6 +39,10 @@ impl Table {
         }
         if self.connections.len() >= MAX_CONNECTIONS {
             self.forget_half(found);
+        }
+        if stamp.packet - self.round_start >= ROUND_PACKETS {
+            let before = std::mem::replace(&mut self.round_start, stamp.packet);
+            self.release(&mut |connection| connection.stop_waiting(before, found));
         }
         let side = usize::from(segment.sender > segment.receiver);
         let mut ends = [segment.sender.socket(), segment.receiver.socket()];
@@ -66,14 +74,17 @@ impl Table {
 
     /// Stops waiting for late segments and, if that is not enough, for the ends of frames.
     fn make_room(&mut self, found: &mut Found) {
-        for release in [Connection::stop_waiting, Connection::cut_frames] {
-            if self.held_bytes > MAX_HELD_BYTES / 2 {
-                for connection in self.connections.values_mut() {
-                    self.held_bytes -= connection.held_bytes();
-                    release(connection, found);
-                    self.held_bytes += connection.held_bytes();
-                }
-            }
+        self.release(&mut |connection| connection.stop_waiting(usize::MAX, found));
+        if self.held_bytes > MAX_HELD_BYTES / 2 {
+            self.release(&mut |connection| connection.cut_frames(found));
+        }
+    }
+
+    fn release(&mut self, from: &mut dyn FnMut(&mut Connection)) {
+        for connection in self.connections.values_mut() {
+            self.held_bytes -= connection.held_bytes();
+            from(connection);
+            self.held_bytes += connection.held_bytes();
         }
     }
 

@@ -58,16 +58,15 @@ fn memory_follows_the_group_traffic_of_200_megabytes() {
 
 #[test]
 fn many_connections_that_never_finish_anything_take_bounded_memory() {
-    let mut start = request(11, 5, 1, &noise(60_000));
-    start[..4].copy_from_slice(&1_000_000_u32.to_be_bytes());
+    let data = vec![0x55; 60_000];
     let mut talks = [Talk::new(1), Talk::unopened(2)];
     let (paste, rounds, peak_bytes) = stream(150_000_000, &mut talks, |id, talks| {
         talks[0].exchange(&heartbeat(id));
         // Each lacks the bytes between its handshake and its data.
         talks[1] = Talk::new(2 + id as u16);
-        talks[1].next[CLIENT] += 100;
+        talks[1].next[BROKER] += 100;
         talks[1].segment_bytes = 60_000;
-        talks[1].send(CLIENT, &start[100..]);
+        talks[1].send(BROKER, &data);
     });
     assert_frames(&paste, &(0..rounds).flat_map(heartbeat).collect::<Vec<_>>());
     assert!(peak_bytes < 80_000_000, "{peak_bytes}");
@@ -97,6 +96,19 @@ fn frames_past_the_limit_are_counted() {
         assert!(paste.notes[0].starts_with(&note), "{:?}", paste.notes);
         assert_eq!(paste.closings, []);
     }
+}
+
+#[test]
+fn a_quiet_connection_is_not_crowded_out_by_later_frames() {
+    let mut talk = Talk::unopened(1);
+    let mut file = pcap(&talk.exchange(&joins()).packets);
+    file.extend(crate::write::LITTLE.record(START_US, 1, &[], 0).repeat(50_000));
+    file.extend(records(&Talk::new(2).packets, usize::MAX));
+    file.extend(crate::write::LITTLE.record(START_US, 1, &[], 0).repeat(50_000));
+    file.extend(records(&Talk::new(3).exchange(&heartbeat(1)).packets, usize::MAX));
+    let mut reader = Reader::new(None).unwrap().keeping(4, 9999);
+    reader.feed(&file).unwrap();
+    assert_frames(&reader.finish().unwrap(), &joins());
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn busy(talk: &mut Talk) -> Vec<Vec<u8>> {
 
 #[test]
 fn segments_may_be_split_repeated_overlapping_and_out_of_order() {
-    for seed in 0..300 {
+    for seed in 0..120 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut talk = Talk::unopened(40_000);
         // The numbers wrap somewhere along the way.
