@@ -78,7 +78,8 @@ fn a_client_that_ends_closes_its_connections_and_no_other_does() {
     let killed = trace.steps.iter().position(|it| it.happening() == Some(&Happening::Killed));
     for (frame, (step, message)) in paste.frames.iter().zip(delivered(&trace)) {
         let closing = paste.closings.iter().find(|it| Some(it.connection) == frame.connection);
-        let closed = closing.map(|it| (it.at_us.unwrap() / 1_000_000 - BEGAN_MS / 1000, it.by_client));
+        let closed =
+            closing.map(|it| (it.at_us.unwrap() / 1_000_000 - BEGAN_MS / 1000, it.by_client));
         let expected = match trace.name(message.client) {
             "b" => Some((20, true)),
             "c" if Some(step) < killed => Some((30, true)),

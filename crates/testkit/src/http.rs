@@ -28,7 +28,12 @@ pub fn send(address: &str, head: &str, body: &str) -> Reply {
     let text = String::from_utf8_lossy(&bytes);
     let (head, body) = text.split_once("\r\n\r\n").unwrap();
     let status = head.split(' ').nth(1).unwrap().parse().unwrap();
-    Reply { status, head: head.to_owned(), body: body.to_owned(), bytes: bytes[head.len() + 4..].to_vec() }
+    Reply {
+        status,
+        head: head.to_owned(),
+        body: body.to_owned(),
+        bytes: bytes[head.len() + 4..].to_vec(),
+    }
 }
 
 pub fn get(address: &str, path: &str) -> Reply {

@@ -28,7 +28,8 @@ fn tcpdump_finds_an_export_to_be_sound_tcp() {
         let trace = simulation.trace();
         let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.pcapng"));
         fs::write(&file, groupscope_explain::pcapng(trace, None).unwrap()).unwrap();
-        let output = tcpdump::command().args(["-n", "-S", "-vv", "-r"]).arg(&file).output().unwrap();
+        let output =
+            tcpdump::command().args(["-n", "-S", "-vv", "-r"]).arg(&file).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 
         let messages = trace.steps.iter().filter_map(|step| step.message());

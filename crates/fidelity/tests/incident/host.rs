@@ -91,7 +91,8 @@ fn command(library: Library) -> Command {
     }
     let mut java = Command::new(variable("GROUPSCOPE_JAVA"));
     java.args(["-Xmx64m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
-    let log = ["defaultLogLevel=info", "showDateTime=true", "dateTimeFormat=yyyy-MM-dd HH:mm:ss,SSS"];
+    let log =
+        ["defaultLogLevel=info", "showDateTime=true", "dateTimeFormat=yyyy-MM-dd HH:mm:ss,SSS"];
     java.args(log.map(|setting| format!("-Dorg.slf4j.simpleLogger.{setting}")));
     java.args(["-cp", &variable("GROUPSCOPE_CLASS_PATH"), "MemberHost"]);
     java

@@ -51,7 +51,8 @@ fn check(group: Group, files: &[PathBuf], has_logs: bool) -> Result<String, Stri
         let joined = rows.iter().position(|row| row["trigger"] == *trigger && !trigger.is_null());
         joined.and_then(|place| NAMES.get(place)).unwrap_or(&"?")
     };
-    let told = |row: &Value| format!("{} {}", row["cause"].as_str().unwrap(), name_of(&row["trigger"]));
+    let told =
+        |row: &Value| format!("{} {}", row["cause"].as_str().unwrap(), name_of(&row["trigger"]));
     let found: Vec<_> = rows.iter().map(told).collect();
     if found != expected {
         return Err(format!("\n  expected {expected:?}\n     found {found:?}"));

@@ -43,7 +43,10 @@ fn kafka_without_groups_says_what_it_holds() {
     for mut talk in [Talk::new(40_000), Talk::unopened(40_000)] {
         let file = pcap(&talk.exchange(&metadata).exchange(&produce).packets);
         assert_refused(&file, "there is no group traffic in the capture: its ");
-        assert_refused(&file, " packets hold Kafka requests for Produce, Metadata only; capture on");
+        assert_refused(
+            &file,
+            " packets hold Kafka requests for Produce, Metadata only; capture on",
+        );
     }
 }
 
@@ -51,7 +54,8 @@ fn kafka_without_groups_says_what_it_holds() {
 fn other_protocols_are_not_taken_for_kafka() {
     let http = [b"GET / HTTP/1.1\r\nHost: a\r\n\r\n".to_vec(), b"HTTP/1.1 204 OK\r\n\r\n".to_vec()];
     // PostgreSQL's greeting starts as a Metadata request does.
-    let postgres = [b"\0\0\0\x17\0\x03\0\0user\0postgres\0\0".to_vec(), b"R\0\0\0\x08\0\0\0\0".to_vec()];
+    let postgres =
+        [b"\0\0\0\x17\0\x03\0\0user\0postgres\0\0".to_vec(), b"R\0\0\0\x08\0\0\0\0".to_vec()];
     let prefixed = [sized(&noise(300)), sized(&noise(30_000))];
     let zeros = [vec![0; 5000], vec![0; 5000]];
     for frames in [http, postgres, prefixed, zeros] {

@@ -27,7 +27,8 @@ fn the_recorded_runs_hold_what_tshark_finds() {
         for frame in &paste.frames {
             assert_eq!(frame.inspect().problems, [], "{run}: packet {}", frame.line_or_packet);
         }
-        let joins = |title: String| title.starts_with("Join") || title.starts_with("ConsumerGroupH");
+        let joins =
+            |title: String| title.starts_with("Join") || title.starts_with("ConsumerGroupH");
         let join = paste.frames.iter().find(|frame| joins(frame.title())).unwrap();
         assert_eq!((join.line_or_packet, join.at_us), (first_join_packet, Some(first_join_us)));
     }

@@ -36,7 +36,8 @@ fn stream(
 #[test]
 fn memory_follows_the_group_traffic_of_200_megabytes() {
     let records = noise(100_000);
-    let mut talks = [Talk::new(1), Talk::new(2), Talk::unopened(3), Talk::new(4), Talk::unopened(5)];
+    let mut talks =
+        [Talk::new(1), Talk::new(2), Talk::unopened(3), Talk::new(4), Talk::unopened(5)];
     talks[3].ends[BROKER].set_port(80);
     talks[4].ends[BROKER].set_port(80);
     talks[3].packets.clear();
@@ -77,7 +78,9 @@ fn a_flood_of_connections_does_not_push_out_a_group() {
     let mut talk = Talk::new(1);
     let frames = joins();
     let mut packets = std::mem::take(&mut talk.send(CLIENT, &frames[0]).packets);
-    packets.extend((2..45_000).map(|port| Talk::unopened(port).add(CLIENT, SYN, &[]).packets[0].clone()));
+    packets.extend(
+        (2..45_000).map(|port| Talk::unopened(port).add(CLIENT, SYN, &[]).packets[0].clone()),
+    );
     packets.append(&mut talk.send(BROKER, &frames[1]).packets);
     assert_frames(&read(&packets), &frames[..2]);
 }
@@ -87,7 +90,9 @@ fn frames_past_the_limit_are_counted() {
     let frames: Vec<_> = (0..10).flat_map(heartbeat).collect();
     let file = pcap(&Talk::new(1).exchange(&frames).add(CLIENT, FIN | ACK, &[]).packets);
     let five = frames[..5].concat().len();
-    for (most_frames, most_bytes, limit) in [(5, 9999, "5 frames"), (99, five + 13, "256 MiB of frames")] {
+    for (most_frames, most_bytes, limit) in
+        [(5, 9999, "5 frames"), (99, five + 13, "256 MiB of frames")]
+    {
         let mut reader = Reader::new(None).unwrap().keeping(most_frames, most_bytes);
         reader.feed(&file).unwrap();
         let paste = reader.finish().unwrap();
@@ -131,6 +136,7 @@ fn a_file_past_the_limit_is_refused_at_once() {
     let mut reader = Reader::new(None).unwrap();
     let record = crate::write::LITTLE.record(0, 1, &vec![0; (1 << 20) - 16], usize::MAX);
     reader.feed(&pcap(&[])).unwrap();
-    let accepted = std::iter::repeat_with(|| reader.feed(&record)).take(3000).take_while(Result::is_ok);
+    let accepted =
+        std::iter::repeat_with(|| reader.feed(&record)).take(3000).take_while(Result::is_ok);
     assert_eq!(accepted.count(), 2047);
 }

@@ -135,7 +135,10 @@ fn a_lost_segment_costs_only_its_own_frame() {
         for (index, frame) in frames.iter().enumerate() {
             // A reply that names nothing cannot be read without its request.
             let is_spared = index != hit && (index != hit + 1 || hit % 2 == 1 || hit < 4);
-            assert!(found.contains(frame) || !is_spared || matches!(index, 4 | 5), "{lost} {index}");
+            assert!(
+                found.contains(frame) || !is_spared || matches!(index, 4 | 5),
+                "{lost} {index}"
+            );
         }
         assert!(found.iter().all(|it| frames.iter().any(|frame| frame.starts_with(it))), "{lost}");
     }
@@ -189,10 +192,15 @@ fn connections_are_merged_in_time_order() {
 #[test]
 fn requests_may_be_pipelined_and_some_never_answered() {
     let mut talk = Talk::new(40_000);
-    let unanswered = |from: u32| (from..from + 9999).map(|id| request(0, 7, id, &[0; 30])).collect::<Vec<_>>().concat();
+    let unanswered = |from: u32| {
+        (from..from + 9999).map(|id| request(0, 7, id, &[0; 30])).collect::<Vec<_>>().concat()
+    };
     let (first, second) = (heartbeat(20_000), heartbeat(20_002));
     let fetch = request(1, 11, 20_001, &[0; 60]);
-    talk.send(CLIENT, &[&unanswered(10_000)[..], &first[0], &fetch, &second[0], &unanswered(20_003)].concat());
+    talk.send(
+        CLIENT,
+        &[&unanswered(10_000)[..], &first[0], &fetch, &second[0], &unanswered(20_003)].concat(),
+    );
     talk.send(BROKER, &[&first[1][..], &reply(20_001, &[0; 9]), &second[1]].concat());
     let paste = read(&talk.packets);
     assert_frames(&paste, &[&first[0], &second[0], &first[1], &second[1]].map(Vec::clone));
@@ -230,7 +238,9 @@ fn a_reply_without_its_request_is_kept_if_it_names_something() {
     let mut talk = Talk::unopened(40_000);
     let lone = captured()[4..].to_vec();
     talk.segment_bytes = 120;
-    talk.send(BROKER, &lone[0]).send(BROKER, &heartbeat(9)[1]).send(BROKER, &reply(10, &noise(5000)));
+    talk.send(BROKER, &lone[0])
+        .send(BROKER, &heartbeat(9)[1])
+        .send(BROKER, &reply(10, &noise(5000)));
     talk.send(BROKER, &lone[1]).send(BROKER, &lone[2]).add(CLIENT, FIN | ACK, &[]);
     let paste = read(&talk.packets);
     assert_eq!(bytes(&paste), lone);
@@ -248,12 +258,19 @@ fn a_leaders_long_reply_is_kept_without_its_request() {
     let api = groupscope_wire::ApiKey::JOIN_GROUP;
     let real = ResponseFrame::decode(&captured()[4], api, 5).unwrap().body;
     let groupscope_wire::Response::JoinGroup(real) = real else { panic!("{real:?}") };
-    
+
     for version in [5, 9] {
-        let body = JoinGroupResponse { members: real.members.iter().cycle().take(3000).cloned().collect(), ..real.clone() };
+        let body = JoinGroupResponse {
+            members: real.members.iter().cycle().take(3000).cloned().collect(),
+            ..real.clone()
+        };
         let frame = ResponseFrame::new(version, 8, body.into()).encode().unwrap();
-        let paste = read(&Talk::unopened(40_000).send(BROKER, &frame).exchange(&heartbeat(9)).packets);
-        assert_eq!((paste.frames.len(), paste.frames[0].reading), (3, Reading::Response { api, version }));
+        let paste =
+            read(&Talk::unopened(40_000).send(BROKER, &frame).exchange(&heartbeat(9)).packets);
+        assert_eq!(
+            (paste.frames.len(), paste.frames[0].reading),
+            (3, Reading::Response { api, version })
+        );
     }
 }
 

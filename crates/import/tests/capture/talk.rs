@@ -2,8 +2,8 @@
 
 use std::net::SocketAddr;
 
-use groupscope_wire::messages::{SyncGroupAssignment, SyncGroupRequest};
 use groupscope_wire::RequestFrame;
+use groupscope_wire::messages::{SyncGroupAssignment, SyncGroupRequest};
 
 pub(crate) const FIN: u8 = 1;
 pub(crate) const SYN: u8 = 2;
@@ -117,7 +117,11 @@ pub(crate) fn heartbeat(id: u32) -> Vec<Vec<u8>> {
 /// A SyncGroup v1 of over a megabyte, and a reply that is as long.
 pub(crate) fn large_sync(id: u32) -> Vec<Vec<u8>> {
     let assignment = noise(1 << 20);
-    let share = SyncGroupAssignment { member_id: "app-1".into(), assignment: assignment.clone(), ..Default::default() };
+    let share = SyncGroupAssignment {
+        member_id: "app-1".into(),
+        assignment: assignment.clone(),
+        ..Default::default()
+    };
     let sync = SyncGroupRequest {
         group_id: "g".into(),
         member_id: "app-1".into(),

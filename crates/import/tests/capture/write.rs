@@ -71,7 +71,13 @@ impl Order {
         [self.words(&[magic]), version, self.words(&[0, 0, 262_144, link_type])].concat()
     }
 
-    pub(crate) fn record(self, at_us: u64, ticks_per_us: u64, bytes: &[u8], snap: usize) -> Vec<u8> {
+    pub(crate) fn record(
+        self,
+        at_us: u64,
+        ticks_per_us: u64,
+        bytes: &[u8],
+        snap: usize,
+    ) -> Vec<u8> {
         let held = &bytes[..bytes.len().min(snap)];
         let (seconds, fraction) = (at_us / 1_000_000, at_us % 1_000_000 * ticks_per_us);
         [&self.words(&[seconds, fraction, held.len() as u64, bytes.len() as u64]), held].concat()
