@@ -34,7 +34,9 @@ fn stream(
 }
 
 #[test]
-fn memory_follows_the_group_traffic_of_200_megabytes() {
+fn memory_follows_the_group_traffic() {
+    let is_full = std::env::var("GROUPSCOPE_FULL").is_ok_and(|it| it == "1");
+    let total_bytes = if is_full { 200_000_000 } else { 20_000_000 };
     let records = noise(100_000);
     let mut talks =
         [Talk::new(1), Talk::new(2), Talk::unopened(3), Talk::new(4), Talk::unopened(5)];
@@ -43,7 +45,7 @@ fn memory_follows_the_group_traffic_of_200_megabytes() {
     talks[3].packets.clear();
     talks[3].open();
     talks.iter_mut().for_each(|talk| talk.segment_bytes = 8948);
-    let (paste, rounds, peak_bytes) = stream(200_000_000, &mut talks, |id, talks| {
+    let (paste, rounds, peak_bytes) = stream(total_bytes, &mut talks, |id, talks| {
         talks[0].exchange(&heartbeat(id));
         talks[1].exchange(&[request(0, 7, id, &records), reply(id, &[0; 40])]);
         talks[2].exchange(&[request(1, 11, id, &[0; 60]), reply(id, &records)]);
@@ -53,7 +55,7 @@ fn memory_follows_the_group_traffic_of_200_megabytes() {
         talks[4].send(BROKER, &records);
     });
     assert_frames(&paste, &(0..rounds).flat_map(heartbeat).collect::<Vec<_>>());
-    println!("{} frames, in at most {peak_bytes} bytes", paste.frames.len());
+    println!("{} frames of {total_bytes} bytes, in at most {peak_bytes} bytes", paste.frames.len());
     assert!(peak_bytes < 2_000_000, "{peak_bytes}");
 }
 

@@ -1,9 +1,10 @@
 //! `crates/fidelity`, against one Apache Kafka broker.
 
 use std::env::consts::EXE_SUFFIX;
-use std::io::{BufRead, BufReader};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +15,7 @@ use crate::workspace::Workspace;
 
 pub(super) const PACKAGE: &str = "groupscope-fidelity";
 
+const INCIDENT_TEST: &str = "explain_names_what_was_done_to_real_groups";
 const JVM_FLAGS: [&str; 3] = ["-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"];
 const SETTINGS: [&str; 3] = [
     "group.initial.rebalance.delay.ms=0",
@@ -36,24 +38,48 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let go_host = build_go_host(workspace)?;
     let tcpdump = setup::tcpdump()?;
     let mut broker = Broker::start(workspace, &java, &class_path)?;
-    let mut cargo = workspace.cargo();
-    cargo
-        .args(["test", "--package", PACKAGE, "--no-fail-fast", "--", "--show-output"])
-        .env("GROUPSCOPE_KAFKA", broker.address()?)
-        .env("GROUPSCOPE_JAVA", &java.program)
-        .env("GROUPSCOPE_CLASS_PATH", class_path)
-        .env("GROUPSCOPE_NODE", node)
-        .env("GROUPSCOPE_GO_HOST", go_host)
-        .env("GROUPSCOPE_TCPDUMP", tcpdump)
-        .env("GROUPSCOPE_PYTHON", python);
-    if is_full {
-        cargo.env("GROUPSCOPE_FULL", "1");
-    }
-    let outcome = cargo.run();
+    workspace.cargo().args(["test", "--package", PACKAGE, "--no-run"]).run()?;
+    let address = broker.address()?;
+    let cargo_test = || {
+        let mut cargo = workspace.cargo();
+        cargo
+            .args(["test", "--package", PACKAGE, "--no-fail-fast"])
+            .env("GROUPSCOPE_KAFKA", &address)
+            .env("GROUPSCOPE_JAVA", &java.program)
+            .env("GROUPSCOPE_CLASS_PATH", &class_path)
+            .env("GROUPSCOPE_NODE", &node)
+            .env("GROUPSCOPE_GO_HOST", &go_host)
+            .env("GROUPSCOPE_TCPDUMP", &tcpdump)
+            .env("GROUPSCOPE_PYTHON", &python);
+        if is_full {
+            cargo.env("GROUPSCOPE_FULL", "1");
+        }
+        cargo
+    };
+    let outcome = run_with_incident_aside(workspace, cargo_test);
     if let Some(cases) = env::var_os("GROUPSCOPE_CASES").filter(|cases| !cases.is_empty()) {
         eprintln!("only these cases ran, as GROUPSCOPE_CASES is set: {}", cases.display());
     }
     outcome
+}
+
+/// Cargo runs one test binary at a time. The incident has a broker of its own and mostly waits for
+/// timeouts, so it runs beside the others, and its output follows theirs.
+fn run_with_incident_aside(workspace: &Workspace, cargo_test: impl Fn() -> Command) -> Result<()> {
+    let log = workspace.scratch_dir("kafka")?.join("incident.log");
+    let output = File::create(&log)?;
+    let mut incident = cargo_test()
+        .args(["--test", "incident", "--", "--show-output", INCIDENT_TEST])
+        .stdout(output.try_clone()?)
+        .stderr(output)
+        .spawn()
+        .context("cannot start cargo")?;
+    let others = cargo_test().args(["--", "--show-output", "--skip", INCIDENT_TEST]).run();
+    let status = incident.wait()?;
+    io::copy(&mut File::open(log)?, &mut io::stdout())?;
+    others?;
+    ensure!(status.success(), "{INCIDENT_TEST} failed ({status})");
+    Ok(())
 }
 
 fn build_go_host(workspace: &Workspace) -> Result<PathBuf> {

@@ -80,7 +80,7 @@ fn native(workspace: &Workspace) -> Result<()> {
 
 fn native_full(workspace: &Workspace) -> Result<()> {
     let cases = env::var_os("PROPTEST_CASES").unwrap_or(FULL_PROPTEST_CASES.into());
-    cargo_test(workspace).env("PROPTEST_CASES", cases).run()
+    cargo_test(workspace).env("PROPTEST_CASES", cases).env("GROUPSCOPE_FULL", "1").run()
 }
 
 fn cargo_test(workspace: &Workspace) -> std::process::Command {
