@@ -1,10 +1,11 @@
-//! tcpdump as the judge of an exported trace.
+//! tcpdump as the judge of an exported trace, and in a full run tshark too.
 
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, File};
 use std::path::Path;
+use std::process::Command;
 
-use groupscope_fidelity::{Kind, pick_named};
+use groupscope_fidelity::{Kind, is_full, pick_named, variable};
 use groupscope_sim::{Scenario, Simulation};
 use groupscope_trace::Fate;
 
@@ -18,7 +19,7 @@ events = [{ at = "0s", start = "a" }, { at = "5s", start = "b" }, { at = "15s", 
 "#;
 
 #[test]
-fn tcpdump_finds_an_export_to_be_sound_tcp() {
+fn an_export_is_sound_tcp_that_holds_the_frames() {
     let scenarios = vec![
         ("every-event", include_str!("../../../../tests/scenarios/every-event.toml")),
         ("large", LARGE),
@@ -28,15 +29,34 @@ fn tcpdump_finds_an_export_to_be_sound_tcp() {
         let trace = simulation.trace();
         let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.pcapng"));
         fs::write(&file, groupscope_explain::pcapng(trace, None).unwrap()).unwrap();
-        let output =
-            tcpdump::command().args(["-n", "-S", "-vv", "-r"]).arg(&file).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-
         let messages = trace.steps.iter().filter_map(|step| step.message());
         let delivered = messages.filter(|message| message.fate == Fate::Delivered);
-        let bytes: usize = delivered.map(|message| message.bytes.as_ref().unwrap().len()).sum();
-        assert_eq!(follow(&String::from_utf8(output.stdout).unwrap()), bytes, "{name}");
+        let lengths: Vec<_> = delivered.map(|it| it.bytes.as_ref().unwrap().len()).collect();
+        let packets = printed(tcpdump::command().args(["-n", "-S", "-vv"]), &file);
+        assert_eq!(follow(&packets), lengths.iter().sum::<usize>(), "{name}");
+        if is_full() {
+            assert_eq!(kafka_frame_lengths(&file), lengths, "{name}");
+        } else {
+            println!("{name}: tshark reads it only with --full");
+        }
     }
+}
+
+/// The file is standard input, as AppArmor may keep these tools from opening it.
+fn printed(tool: &mut Command, file: &Path) -> String {
+    let output = tool.args(["-r", "-"]).stdin(File::open(file).unwrap()).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// Of what tshark takes for Kafka without being told to. It must find no fault with the TCP.
+fn kafka_frame_lengths(file: &Path) -> Vec<usize> {
+    let tshark = |arguments: &[&str]| {
+        printed(Command::new(variable("GROUPSCOPE_TSHARK")).arg("-n").args(arguments), file)
+    };
+    assert_eq!(tshark(&["-Y", "tcp.analysis.flags"]), "");
+    let sizes = tshark(&["-T", "fields", "-e", "kafka.len"]);
+    sizes.split_whitespace().map(|size| 4 + size.parse::<usize>().unwrap()).collect()
 }
 
 /// Checks each packet's checksums and numbers, and adds up the payloads.

@@ -3,6 +3,7 @@
 
 mod export;
 mod host;
+mod relay;
 mod story;
 mod tcpdump;
 mod verdict;
@@ -12,12 +13,12 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use groupscope_fidelity::{Kind, OwnBroker, pick_named, side_by_side};
+use groupscope_fidelity::{Kind, OwnBroker, is_full, pick_named, side_by_side};
 use groupscope_testkit::Client;
 
 use host::Library;
+use relay::Relay;
 use story::{Cast, Group, PARTITIONS};
-use tcpdump::Tcpdump;
 
 /// Long enough for a loaded machine. Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -46,23 +47,44 @@ const SETTINGS: [&str; 13] = [
     "group.consumer.session.timeout.ms=6000",
 ];
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Recorder {
+    Tcpdump,
+    Relay,
+}
+
 #[test]
 fn explain_names_what_was_done_to_real_groups() {
     let groups = pick_named(Kind::Incident, GROUPS.to_vec(), Group::title, |_| true);
     if groups.is_empty() {
         return;
     }
-    let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join("incident");
-    record(&groups, &dir);
-    let faults: Vec<_> = groups.iter().flat_map(|group| verdict::faults(*group, &dir)).collect();
-    assert!(faults.is_empty(), "{}\nThe recording is in {}", faults.join("\n"), dir.display());
+    let recorders: &[_] = match tcpdump::refusal() {
+        Some(refusal) => {
+            println!("A relay records the traffic, as tcpdump may not capture: {refusal}");
+            &[Recorder::Relay]
+        }
+        None if is_full() => &[Recorder::Tcpdump, Recorder::Relay],
+        None => &[Recorder::Tcpdump],
+    };
+    for &recorder in recorders {
+        let name = format!("incident-{recorder:?}").to_lowercase();
+        let dir = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+        println!("The recording is in {}", dir.display());
+        record(&groups, recorder, &dir);
+        let faults: Vec<_> = groups.iter().flat_map(|it| verdict::faults(*it, &dir)).collect();
+        assert!(faults.is_empty(), "{}", faults.join("\n"));
+    }
 }
 
 /// Leaves `capture.pcap`, `broker.log` and the consumers' logs in `dir`.
-fn record(groups: &[Group], dir: &Path) {
+fn record(groups: &[Group], recorder: Recorder, dir: &Path) {
     fs::create_dir_all(dir).unwrap();
     let casts: Vec<_> = groups.iter().map(|group| Cast::launch(*group, dir)).collect();
-    let mut broker = OwnBroker::start(dir.to_str().unwrap(), &SETTINGS).unwrap();
+    let relay = (recorder == Recorder::Relay).then(|| Relay::start(dir));
+    let detour = relay.as_ref().map(Relay::broker_setting);
+    let settings: Vec<_> = SETTINGS.into_iter().chain(detour.as_deref()).collect();
+    let mut broker = OwnBroker::start(dir.to_str().unwrap(), &settings).unwrap();
     let mut admin = Client::connect(&broker.address, "admin").unwrap();
     wait_until("the topics are there", || {
         let topics = groups.iter().map(|group| admin.describe_topic(&group.id(), true));
@@ -71,10 +93,13 @@ fn record(groups: &[Group], dir: &Path) {
     });
     // A topic that reached the coordinator after its first member would be one more epoch.
     broker.command("await", "metadata").unwrap();
-    let tcpdump = Tcpdump::start(&broker.address);
-    side_by_side(casts.len(), &casts, |_, cast| cast.play(&broker.address));
+    let play = || drop(side_by_side(casts.len(), &casts, |_, cast| cast.play(&broker.address)));
+    let capture = match relay {
+        Some(relay) => relay.record(play),
+        None => tcpdump::record(&broker.address, play),
+    };
     // The survivors outlive the recording, so that their end is not in it.
-    fs::write(dir.join("capture.pcap"), tcpdump.stop()).unwrap();
+    fs::write(dir.join("capture.pcap"), capture).unwrap();
     fs::copy(&broker.log, dir.join("broker.log")).unwrap();
     drop(casts);
 }

@@ -12,12 +12,9 @@ use groupscope_wire::messages::ApiVersionsRequest;
 use crate::wait_until;
 
 const LOOPBACK: &str = if cfg!(target_os = "linux") { "lo" } else { "lo0" };
-const REMEDY: &str = "This test captures on loopback, which takes root or a permission. On Linux: \
-    `sudo setcap cap_net_raw,cap_net_admin=ep $(which tcpdump)`. On macOS: access to /dev/bpf*, \
-    as Wireshark's ChmodBPF gives.";
 const LAST_CLIENT: &str = "the-end-of-the-capture";
 
-pub(crate) struct Tcpdump {
+struct Tcpdump {
     process: Child,
     broker: String,
     captured: Arc<Mutex<Vec<u8>>>,
@@ -27,9 +24,22 @@ pub(crate) fn command() -> Command {
     Command::new(variable("GROUPSCOPE_TCPDUMP"))
 }
 
+/// What it says, if this user may not capture. Listing link types opens the interface, and no more.
+pub(crate) fn refusal() -> Option<String> {
+    let output = command().args(["-i", LOOPBACK, "-p", "-L"]).output().expect("cannot start tcpdump");
+    (!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned())
+}
+
+/// A pcap file of what passes to and from `broker` meanwhile.
+pub(crate) fn record(broker: &str, meanwhile: impl FnOnce()) -> Vec<u8> {
+    let tcpdump = Tcpdump::start(broker);
+    meanwhile();
+    tcpdump.stop()
+}
+
 impl Tcpdump {
     /// Returns once it is listening.
-    pub(crate) fn start(broker: &str) -> Self {
+    fn start(broker: &str) -> Self {
         let (_, port) = broker.rsplit_once(':').unwrap();
         // The buffer, in KiB, lets it fall behind on a loaded machine without losing packets.
         let mut process = (command().args(["-i", LOOPBACK, "-p", "-n", "-B", "32768", "-U"]))
@@ -43,7 +53,7 @@ impl Tcpdump {
         let mut said = String::new();
         let mut messages = BufReader::new(this.process.stderr.as_mut().unwrap());
         while !said.contains("listening on") {
-            assert!(messages.read_line(&mut said).unwrap() > 0, "{said}{REMEDY}");
+            assert!(messages.read_line(&mut said).unwrap() > 0, "{said}");
         }
         let captured = this.captured.clone();
         thread::spawn(move || {
@@ -56,7 +66,7 @@ impl Tcpdump {
     }
 
     /// The file, with everything that has been sent so far.
-    pub(crate) fn stop(self) -> Vec<u8> {
+    fn stop(self) -> Vec<u8> {
         let mut last = Client::connect(&self.broker, LAST_CLIENT).unwrap();
         last.ask(0, ApiVersionsRequest::default().into()).unwrap();
         wait_until("tcpdump has caught up", || {

@@ -289,7 +289,7 @@ impl Dialogue {
         found: &mut Found,
     ) -> Option<Verdict> {
         let is_from_client = self.client == Some(side);
-        if header.api.versions().is_some() {
+        if found.kept.wants(header.api) {
             let is_likely = header.is_named || place != Place::Anywhere;
             return is_likely.then(|| wanted(length, Kind::Request(header), found));
         }

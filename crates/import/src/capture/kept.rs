@@ -12,6 +12,10 @@ use crate::{Basis, Closing, Paste, PastedFrame, Reading};
 
 /// A clock that says 1970 was never set, or counts from the start of the capture.
 const EARLIEST_DATE_US: u64 = 365 * 24 * 3600 * 1_000_000;
+/// For the frames that any client sends, so that a cluster's producers cannot crowd out its groups.
+const MAX_CONTEXT_BYTES: usize = 32 << 20;
+/// What it costs to keep a frame, besides its bytes. It is the same on every platform.
+const FRAME_OVERHEAD_BYTES: usize = 256;
 
 /// A frame as its connection found it.
 pub(super) struct Frame<'a> {
@@ -34,6 +38,9 @@ pub(super) struct Kept {
     cut_frames: usize,
     max_frames: usize,
     bytes_left: usize,
+    context_bytes: usize,
+    /// The packet of the frame that used up [`MAX_CONTEXT_BYTES`].
+    context_end: Option<usize>,
     /// How many frames found no room, and the end of the earliest.
     left_out: Option<(usize, Stamp)>,
 }
@@ -49,12 +56,18 @@ impl Kept {
             cut_frames: 0,
             max_frames,
             bytes_left: max_bytes,
+            context_bytes: 0,
+            context_end: None,
             left_out: None,
         }
     }
 
     pub(super) fn has_group_traffic(&self) -> bool {
         self.has_group_traffic && !self.frames.is_empty()
+    }
+
+    pub(super) fn wants(&self, api: ApiKey) -> bool {
+        api.versions().is_some() && (self.context_end.is_none() || !is_context(api))
     }
 
     /// Gives the connection a number if it has none. Returns the frame's index, if there is room.
@@ -65,8 +78,8 @@ impl Kept {
         [client, broker]: [SocketAddr; 2],
     ) -> Option<usize> {
         let Frame { bytes, reading, basis, alternatives, packet, mut ended } = frame;
-        self.has_group_traffic |= api_of(reading, bytes)
-            .is_some_and(|api| !matches!(api, ApiKey::METADATA | ApiKey::API_VERSIONS));
+        let api = api_of(reading, bytes);
+        self.has_group_traffic |= api.is_some_and(|api| !is_context(api));
         let is_full = self.frames.len() == self.max_frames || bytes.len() > self.bytes_left;
         if is_full || self.left_out.is_some() {
             let (count, earliest) = self.left_out.unwrap_or((0, ended));
@@ -74,6 +87,11 @@ impl Kept {
             return None;
         }
         self.bytes_left -= bytes.len();
+        if api.is_some_and(is_context) {
+            self.context_bytes += bytes.len() + FRAME_OVERHEAD_BYTES;
+            let has_enough = self.context_bytes > MAX_CONTEXT_BYTES;
+            self.context_end = self.context_end.or(has_enough.then_some(ended.packet));
+        }
         self.cut_frames += usize::from(i32_at(bytes, 0) != Some(bytes.len() as i32 - 4));
         if let Basis::Paired { request } = basis {
             ended = ended.max(self.ends[request]);
@@ -118,7 +136,14 @@ impl Kept {
         });
         let cut = (self.cut_frames > 0)
             .then(|| format!("Frames that were captured only in part: {}.", self.cut_frames));
-        left_out.into_iter().chain(cut)
+        let context = self.context_end.map(|packet| {
+            format!(
+                "Metadata and ApiVersions frames are left out after packet {packet}, past {} MiB \
+                 of them. Later changes to topics may not show.",
+                MAX_CONTEXT_BYTES >> 20
+            )
+        });
+        left_out.into_iter().chain(context).chain(cut)
     }
 
     pub(super) fn into_paste(mut self, form: &'static str, notes: Vec<String>) -> Paste {
@@ -159,6 +184,10 @@ impl Kept {
             }
         }
     }
+}
+
+fn is_context(api: ApiKey) -> bool {
+    matches!(api, ApiKey::METADATA | ApiKey::API_VERSIONS)
 }
 
 fn api_of(reading: Reading, bytes: &[u8]) -> Option<ApiKey> {

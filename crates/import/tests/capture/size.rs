@@ -5,7 +5,7 @@ use groupscope_import::capture::{MAX_BYTES, Reader};
 
 use crate::talk::*;
 use crate::write::{pcap, records};
-use crate::{assert_frames, read};
+use crate::{assert_frames, bytes, read};
 
 /// Feeds what `round` adds to the connections, as often as it takes to reach `total_bytes`.
 /// Returns the frames, the rounds, and the most memory that was in use, the test's own included.
@@ -57,6 +57,22 @@ fn memory_follows_the_group_traffic() {
     assert_frames(&paste, &(0..rounds).flat_map(heartbeat).collect::<Vec<_>>());
     println!("{} frames of {total_bytes} bytes, in at most {peak_bytes} bytes", paste.frames.len());
     assert!(peak_bytes < 2_000_000, "{peak_bytes}");
+}
+
+#[test]
+fn metadata_for_other_clients_takes_bounded_memory() {
+    let topics = vec![1; 500_000];
+    let mut talks = [Talk::new(1), Talk::new(2)];
+    talks[1].segment_bytes = 65_000;
+    let (mut paste, rounds, peak_bytes) = stream(60_000_000, &mut talks, |id, talks| {
+        talks[0].exchange(&heartbeat(id));
+        talks[1].exchange(&[request(3, 1, id, &[0xff; 4]), reply(id, &topics)]);
+    });
+    assert!(peak_bytes < 40_000_000, "{peak_bytes}");
+    let [note] = &paste.notes[..] else { panic!("{:?}", paste.notes) };
+    assert!(note.starts_with("Metadata and ApiVersions frames are left out after packet"), "{note}");
+    paste.frames.retain(|frame| frame.connection == Some(0));
+    assert!(bytes(&paste) == (0..rounds).flat_map(heartbeat).collect::<Vec<_>>());
 }
 
 #[test]

@@ -80,6 +80,10 @@ pub(crate) fn tcpdump() -> Result<PathBuf> {
         .context("install tcpdump")
 }
 
+pub(crate) fn tshark() -> Result<PathBuf> {
+    which::which("tshark").or_else(|_| apt_install("tshark", "tshark")).context("install tshark")
+}
+
 fn apt_install(package: &str, program: &str) -> Result<PathBuf> {
     let apt = which::which("apt-get").ok().filter(|_| process::is_root());
     let apt = apt.context("system packages are installed only as root, with apt")?;

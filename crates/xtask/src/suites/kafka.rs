@@ -37,6 +37,7 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let node = Node::set_up(&workspace.client_tests_dir())?.program()?;
     let go_host = build_go_host(workspace)?;
     let tcpdump = setup::tcpdump()?;
+    let tshark = is_full.then(setup::tshark).transpose()?;
     let mut broker = Broker::start(workspace, &java, &class_path)?;
     workspace.cargo().args(["test", "--package", PACKAGE, "--no-run"]).run()?;
     let address = broker.address()?;
@@ -51,8 +52,8 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
             .env("GROUPSCOPE_GO_HOST", &go_host)
             .env("GROUPSCOPE_TCPDUMP", &tcpdump)
             .env("GROUPSCOPE_PYTHON", &python);
-        if is_full {
-            cargo.env("GROUPSCOPE_FULL", "1");
+        if let Some(tshark) = &tshark {
+            cargo.env("GROUPSCOPE_FULL", "1").env("GROUPSCOPE_TSHARK", tshark);
         }
         cargo
     };
