@@ -21,6 +21,12 @@ pub(crate) enum Part {
     Compare,
     #[cfg(feature = "site")]
     Explain,
+    /// Explain's readers of bytes, captures, logs and tables.
+    #[cfg(feature = "site")]
+    Readers,
+    /// What works out a group's history from what they read.
+    #[cfg(feature = "site")]
+    Inference,
     /// Explain's replacing of names, rehearsal and saving.
     #[cfg(feature = "site")]
     Sharing,
@@ -78,6 +84,14 @@ part!(explain {
     crate::explain::link_deferred();
 });
 #[cfg(feature = "site")]
+part!(readers {
+    crate::explain::reading::link_deferred();
+});
+#[cfg(feature = "site")]
+part!(inference {
+    crate::explain::inference::link_deferred();
+});
+#[cfg(feature = "site")]
 part!(sharing {
     crate::explain::sharing::link_deferred();
     crate::saving::link_deferred();
@@ -102,26 +116,33 @@ impl Part {
         !IS_SPLIT || LOADED.get() & self.bit() != 0
     }
 
-    /// Tells `done` whether it worked. A part is fetched once, or again after a failure.
+    /// Tells `done` whether it worked.
     pub(crate) fn load(self, done: Callback<bool>) {
-        yew::platform::spawn_local(async move {
-            let outcome = match self {
-                #[cfg(feature = "site")]
-                Self::Editing | Self::Results => editing().await,
-                #[cfg(feature = "site")]
-                Self::Compare => compare().await,
-                #[cfg(feature = "site")]
-                Self::Explain => explain().await,
-                #[cfg(feature = "site")]
-                Self::Sharing => sharing().await,
-                #[cfg(feature = "site")]
-                Self::Pcapng => pcapng().await,
-                #[cfg(feature = "live")]
-                Self::Extras => extras().await,
-            };
-            LOADED.set(LOADED.get() | if outcome.is_ok() { self.bit() } else { 0 });
-            done.emit(outcome.is_ok());
-        });
+        yew::platform::spawn_local(async move { done.emit(self.fetch().await) });
+    }
+
+    /// Whether it worked. A part is fetched once, or again after a failure.
+    pub(crate) async fn fetch(self) -> bool {
+        let outcome = match self {
+            #[cfg(feature = "site")]
+            Self::Editing | Self::Results => editing().await,
+            #[cfg(feature = "site")]
+            Self::Compare => compare().await,
+            #[cfg(feature = "site")]
+            Self::Explain => explain().await,
+            #[cfg(feature = "site")]
+            Self::Readers => readers().await,
+            #[cfg(feature = "site")]
+            Self::Inference => inference().await,
+            #[cfg(feature = "site")]
+            Self::Sharing => sharing().await,
+            #[cfg(feature = "site")]
+            Self::Pcapng => pcapng().await,
+            #[cfg(feature = "live")]
+            Self::Extras => extras().await,
+        };
+        LOADED.set(LOADED.get() | if outcome.is_ok() { self.bit() } else { 0 });
+        outcome.is_ok()
     }
 
     pub(crate) fn loading(self) -> String {
@@ -154,7 +175,7 @@ impl Part {
             #[cfg(feature = "site")]
             Self::Explain => "Explain tab",
             #[cfg(feature = "site")]
-            Self::Sharing => "rest of the Explain tab",
+            Self::Readers | Self::Inference | Self::Sharing => "rest of the Explain tab",
             #[cfg(feature = "site")]
             Self::Pcapng => "pcapng writer",
             #[cfg(feature = "live")]

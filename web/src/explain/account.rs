@@ -3,7 +3,8 @@
 use std::ops::Deref;
 use std::rc::Rc;
 
-use groupscope_explain::{Incident, Input, Place, Row};
+use groupscope_events::Millis;
+use groupscope_explain::{Emptying, Incident, Input, Place, Row};
 use groupscope_logs::GroupLayout;
 use groupscope_trace::file::Saved;
 use groupscope_trace::{GroupId, Summary};
@@ -40,8 +41,19 @@ impl<T> Deref for Shared<T> {
 pub(super) struct Report {
     pub summary: Summary,
     pub rows: Vec<Row>,
+    /// In order, each with the time of its first sign.
+    pub history: Vec<(Millis, Episode)>,
     pub layouts: Vec<(usize, GroupLayout)>,
     pub notes: Vec<String>,
+}
+
+/// What gets a row in the answer.
+pub(super) enum Episode {
+    /// A position among the rows, and among the summary's rebalances.
+    Rebalance(usize),
+    Emptying(Emptying),
+    /// The summary's rebalance in progress, with its first step.
+    Open(usize),
 }
 
 impl Report {
@@ -53,8 +65,30 @@ impl Report {
                 moved.to = report.name(&moved.to);
             }
         }
+        let mut history = Vec::new();
+        let steps = &report.incident.trace.steps;
+        let mut add = |step: usize, episode| history.push((steps[step].at_ms, episode));
+        let named = |it: &Emptying| {
+            let mut named = it.clone();
+            named.trigger = it.trigger.as_deref().map(|id| report.name(id));
+            named
+        };
+        let mut emptyings = report.emptyings.iter().map(named).peekable();
+        for (nth, row) in rows.iter().enumerate() {
+            while let Some(it) = emptyings.next_if(|it| it.step < row.joined_step) {
+                add(it.step, Episode::Emptying(it));
+            }
+            add(row.started_step.unwrap_or(row.joined_step), Episode::Rebalance(nth));
+        }
+        emptyings.for_each(|it| add(it.step, Episode::Emptying(it)));
+        if let Some((_, start)) =
+            report.summary.in_progress.as_ref().zip(report.analysis.open_rebalance())
+        {
+            add(start.step, Episode::Open(start.step));
+        }
         let layouts = report.layouts.iter().map(|&(input, layout)| (input, layout.clone()));
-        Self { layouts: layouts.collect(), rows, summary: report.summary, notes: report.notes }
+        let layouts = layouts.collect();
+        Self { layouts, rows, history, summary: report.summary, notes: report.notes }
     }
 }
 
@@ -96,8 +130,7 @@ impl Account {
     }
 
     pub(super) fn has_rebalances(&self) -> bool {
-        let summary = self.report().map(|report| &report.summary);
-        summary.is_some_and(|it| !it.rebalances.is_empty() || it.in_progress.is_some())
+        self.report().is_some_and(|report| !report.history.is_empty())
     }
 
     pub(super) fn input_name(&self, input: usize) -> &str {

@@ -16,8 +16,8 @@ const MAX_MOVES: usize = 24;
 #[derive(Properties, PartialEq)]
 pub(super) struct EvidenceProps {
     pub account: Shared<Account>,
-    /// A position among the report's rows.
-    pub row: usize,
+    /// A position among the report's rows, if it has one.
+    pub row: Option<usize>,
     /// Each with what it shows.
     pub steps: Vec<(&'static str, usize)>,
     pub act: Callback<Action>,
@@ -36,7 +36,7 @@ pub(super) fn Evidence(EvidenceProps { account, row, steps, act }: &EvidenceProp
         let chosen = chosen.setter();
         html! { <button aria-pressed={flag(other == step)} onclick={move |_| chosen.set(nth)}>{label}</button> }
     });
-    let row = account.report().and_then(|report| report.rows.get(*row));
+    let row = account.report().and_then(|report| report.rows.get((*row)?));
     let moves = row.map(|row| {
         row.moves
             .as_ref()

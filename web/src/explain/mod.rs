@@ -5,10 +5,12 @@ mod answer;
 mod blank;
 mod evidence;
 mod frames;
+pub(crate) mod inference;
 mod inputs;
 mod layout;
 mod lines;
 mod pages;
+pub(crate) mod reading;
 mod rebalances;
 mod replay;
 pub(crate) mod sharing;
@@ -25,6 +27,7 @@ use yew::prelude::*;
 
 use crate::controls::send_if;
 use crate::dom;
+use crate::parts::Part;
 use crate::viewer::{Controls, Move, Panel, Viewer};
 use account::{Account, Shared};
 use inputs::{Inputs, Origin};
@@ -59,6 +62,8 @@ enum Action {
     Type(String),
     KeepText,
     PickFiles,
+    /// Whether files are being dragged over the tab.
+    Hover(bool),
     Add(Vec<File>),
     Try(&'static blank::Example),
     Remove(usize),
@@ -100,6 +105,7 @@ struct Explain {
     /// The real name of the group that the user picked.
     group: Option<String>,
     is_anonymous: bool,
+    is_hovered: bool,
     account: Option<Shared<Account>>,
     /// Counts accounts. Views forget their pages and open rows when it changes.
     revision: usize,
@@ -123,6 +129,10 @@ impl Component for Explain {
 
     fn create(context: &Context<Self>) -> Self {
         let act = context.link().callback(Message::Act);
+        // Before any input, so that what is fetched says nothing about it. Work that finds its part
+        // missing tries again, and reports a failure.
+        Part::Readers.load(Callback::noop());
+        Part::Inference.load(Callback::noop());
         Self {
             inputs: Inputs::new(context.link().callback(|(id, news)| Message::Read(id, news))),
             joined: Vec::new(),
@@ -131,6 +141,7 @@ impl Component for Explain {
             incident: None,
             group: None,
             is_anonymous: false,
+            is_hovered: false,
             account: None,
             revision: 0,
             viewer: None,
@@ -161,6 +172,9 @@ impl Component for Explain {
             Some(Action::Add(files))
         };
         let ondrop = send_if(act, move |event: DragEvent| take(&event, event.data_transfer()));
+        let ondragenter = send_if(act, |event: DragEvent| {
+            event.data_transfer()?.types().includes(&"Files".into(), 0).then_some(Action::Hover(true))
+        });
         let onpaste = send_if(act, move |event: Event| {
             let clipboard = js_sys::Reflect::get(&event, &"clipboardData".into()).ok()?;
             let transfer: DataTransfer = wasm_bindgen::JsCast::dyn_into(clipboard).ok()?;
@@ -181,10 +195,16 @@ impl Component for Explain {
         html! {
             <div class={classes!("explain", is_busy.then_some("working"), is_replaying.then_some("replaying"))}
                 hidden={!is_visible} ref={self.root.clone()}
-                ondragover={|event: DragEvent| event.prevent_default()} {ondrop} {onpaste}>
+                ondragover={|event: DragEvent| event.prevent_default()} {ondragenter} {ondrop} {onpaste}>
                 {sidebar::view(&self.inputs, self.is_anonymous, act)}
                 {self.main(is_visible)}
                 {self.share()}
+                // It covers the tab, so that the pointer leaves it only by leaving the tab.
+                if self.is_hovered {
+                    <div class="drop-here" ondragleave={act.reform(|_| Action::Hover(false))} onpointermove={act.reform(|_| Action::Hover(false))}>
+                        <b>{"Drop to explain"}</b>{"Nothing leaves your browser."}
+                    </div>
+                }
                 <input type="file" multiple=true hidden=true ref={self.file_input.clone()} {onchange} />
             </div>
         }

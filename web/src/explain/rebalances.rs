@@ -1,22 +1,23 @@
 //! One row for each rebalance. A row opens on the frames or lines that show it.
 
 use groupscope_events::Millis;
-use groupscope_explain::Row;
+use groupscope_explain::{Emptying, Row};
 use groupscope_trace::{Cause, InProgress, RebalanceRow, words};
 use yew::prelude::*;
 
-use super::account::{Account, Report, Shared};
+use super::account::{Account, Episode, Report, Shared};
 use super::answer::AnswerProps;
 use super::evidence::Evidence;
 use super::{Action, pages};
 use crate::controls::{flag, send};
 use crate::icons::Icon;
 use crate::viewer::utc_time;
+use crate::views::Timeline;
 
 const ROWS_PER_PAGE: usize = 50;
 const HEADINGS: [&str; 6] = ["When", "Took", "Set off by", "Waited for", "Moved", "Members"];
 
-/// A finished rebalance or the open one, ready to be drawn.
+/// An episode, ready to be drawn.
 struct Line {
     generation: Html,
     cells: [Html; HEADINGS.len()],
@@ -27,24 +28,47 @@ struct Line {
 #[component]
 pub(super) fn Rebalances(AnswerProps { account, act }: &AnswerProps) -> Html {
     let (position, opened) = (use_state(|| 0), use_state(|| None::<usize>));
+    let cursor_ms = use_state(|| None::<Millis>);
     let Some(report) = account.report() else { return Html::default() };
-    let all = &report.summary.rebalances;
-    let length = all.len() + usize::from(report.summary.in_progress.is_some());
+    let (all, length) = (&report.summary.rebalances, report.history.len());
     let page = pages::around(*position, length, ROWS_PER_PAGE);
     let longest_ms = all.iter().filter_map(took_ms).max().unwrap_or(0);
     let toggle = {
-        let opened = opened.clone();
-        Callback::from(move |index| opened.set(Some(index).filter(|_| *opened != Some(index))))
+        let (opened, cursor_ms) = (opened.clone(), cursor_ms.setter());
+        Callback::from(move |index| {
+            opened.set(Some(index).filter(|_| *opened != Some(index)));
+            cursor_ms.set(None);
+        })
+    };
+    let on_seek = {
+        let (account, cursor_ms) = (account.clone(), cursor_ms.setter());
+        let (position, opened) = (position.setter(), opened.setter());
+        Callback::from(move |at_ms: Millis| {
+            let history = account.report().map_or(&[][..], |report| &report.history);
+            let nearest = (0..history.len()).min_by_key(|&nth| history[nth].0.abs_diff(at_ms));
+            cursor_ms.set(Some(at_ms));
+            position.set(nearest.unwrap_or(0));
+            opened.set(nearest);
+        })
     };
     let rows = page.clone().filter_map(|index| {
-        let line = match all.get(index).zip(report.rows.get(index)) {
-            Some((row, places)) => finished(account, row, places, longest_ms),
-            None => open(account, report.summary.in_progress.as_ref()?),
+        let (at_ms, episode) = &report.history[index];
+        let (line, nth) = match episode {
+            Episode::Rebalance(nth) => {
+                let line = finished(account, *at_ms, &all[*nth], &report.rows[*nth], longest_ms);
+                (line, Some(*nth))
+            }
+            Episode::Emptying(emptying) => (emptied(account, emptying), None),
+            Episode::Open(step) => (open(account, report.summary.in_progress.as_ref()?, *step), None),
         };
-        Some(row(account, index, line, *opened == Some(index), &toggle, act))
+        Some(row(account, nth, line, *opened == Some(index), send(&toggle, index), act))
     });
+    let end_ms = account.incident.trace.end_ms;
+    let at_ms = cursor_ms.or(opened.map(|index| report.history[index].0)).unwrap_or(end_ms);
+    let drawn = account.recording.clone().filter(|_| account.incident.is_timed && length > 1);
     html! {
-        <section class="card" aria-label="Rebalances">
+        <section class="card story-of-group" aria-label="Rebalances">
+            if let Some(recording) = drawn { <Timeline {recording} {at_ms} duration_ms={end_ms} {on_seek} /> }
             <table class="causes">
                 <thead><tr>
                     <th scope="col">{noun(report)}</th>
@@ -60,15 +84,19 @@ pub(super) fn Rebalances(AnswerProps { account, act }: &AnswerProps) -> Html {
 
 fn noun(report: &Report) -> &'static str {
     let rows = &report.summary.rebalances;
-    if !rows.is_empty() && rows.iter().all(|row| row.is_kip848) { "Epoch" } else { "Gen" }
+    match rows.iter().filter(|row| row.is_kip848).count() {
+        0 => "Gen",
+        epochs if epochs == rows.len() => "Epoch",
+        _ => "Gen/epoch",
+    }
 }
 
 fn row(
     account: &Shared<Account>,
-    index: usize,
+    nth: Option<usize>,
     Line { generation, cells, mut steps }: Line,
     is_open: bool,
-    toggle: &Callback<usize>,
+    toggle: Callback<MouseEvent>,
     act: &Callback<Action>,
 ) -> Html {
     // One step may show two things, and then goes by the first.
@@ -77,7 +105,7 @@ fn row(
     let cells = HEADINGS.into_iter().zip(cells);
     html! {
         <tbody class={is_open.then_some("open")}>
-            <tr class="cause" onclick={(!steps.is_empty()).then(|| send(toggle, index))}>
+            <tr class="cause" onclick={(!steps.is_empty()).then_some(toggle)}>
                 <th scope="row">{generation}</th>
                 {for cells.map(|(label, cell)| html! { <td data-label={label}>{cell}</td> })}
                 <td>
@@ -90,14 +118,14 @@ fn row(
             </tr>
             if is_open {
                 <tr class="shown"><td colspan={(HEADINGS.len() + 2).to_string()}>
-                    <Evidence key={index} account={account.clone()} row={index} {steps} {act} />
+                    <Evidence account={account.clone()} row={nth} {steps} {act} />
                 </td></tr>
             }
         </tbody>
     }
 }
 
-fn finished(account: &Account, row: &RebalanceRow, places: &Row, longest_ms: Millis) -> Line {
+fn finished(account: &Account, first_ms: Millis, row: &RebalanceRow, places: &Row, longest_ms: Millis) -> Line {
     let took = match (took_ms(row), row.took()) {
         (Some(ms), _) => html! { <>{words::span(ms)}{bar(ms, longest_ms)}</> },
         (None, Some(_)) => unknown(),
@@ -121,9 +149,9 @@ fn finished(account: &Account, row: &RebalanceRow, places: &Row, longest_ms: Mil
         ("Its end", places.completed_step),
     ];
     Line {
-        generation: if row.generation < 0 { unknown() } else { row.generation.into() },
+        generation: generation(row.generation),
         cells: [
-            when(account, row.started_ms),
+            when(account, row.started_ms.unwrap_or(first_ms), row.started_ms.is_none()),
             took,
             cause(account, row.cause, row.trigger.as_deref()),
             waited_for,
@@ -134,10 +162,22 @@ fn finished(account: &Account, row: &RebalanceRow, places: &Row, longest_ms: Mil
     }
 }
 
-fn open(account: &Account, open: &InProgress) -> Line {
-    let start = account.recording.as_ref().and_then(|recording| {
-        recording.read().analysis().open_rebalance().map(|start| ("What set it off", start.step))
-    });
+fn emptied(account: &Account, emptying: &Emptying) -> Line {
+    Line {
+        generation: generation(emptying.generation),
+        cells: [
+            when(account, emptying.at_ms, false),
+            remark("left it empty"),
+            cause(account, emptying.cause, emptying.trigger.as_deref()),
+            remark("nobody"),
+            0.into(),
+            0.into(),
+        ],
+        steps: vec![("What set it off", emptying.step)],
+    }
+}
+
+fn open(account: &Account, open: &InProgress, step: usize) -> Line {
     let waiting = match open.waiting_for.as_slice() {
         [] if open.is_wait_unknown => unknown(),
         [] => remark("nobody"),
@@ -147,14 +187,14 @@ fn open(account: &Account, open: &InProgress) -> Line {
     Line {
         generation: "open".into(),
         cells: [
-            when(account, account.incident.is_timed.then_some(open.started_ms)),
+            when(account, open.started_ms, false),
             remark("not seen to end"),
             cause(account, open.cause, open.trigger.as_deref()),
             waiting,
             unknown(),
             unknown(),
         ],
-        steps: start.into_iter().collect(),
+        steps: vec![("What set it off", step)],
     }
 }
 
@@ -162,12 +202,20 @@ fn took_ms(row: &RebalanceRow) -> Option<Millis> {
     Some(row.completed_ms?.saturating_sub(row.started_ms?))
 }
 
-fn when(account: &Account, at_ms: Option<Millis>) -> Html {
-    let Some(at_ms) = at_ms else { return unknown() };
+fn generation(number: i32) -> Html {
+    if number < 0 { unknown() } else { number.into() }
+}
+
+/// `is_bound` if this is only the first sign of it.
+fn when(account: &Account, at_ms: Millis, is_bound: bool) -> Html {
+    if !account.incident.is_timed {
+        return unknown();
+    }
     let clock =
         account.incident.began_unix_ms.map(|began_ms| utc_time(began_ms.saturating_add(at_ms)));
     html! {
         <>
+            if is_bound { <span class="muted" title="The input does not show its start">{"by "}</span> }
             {words::span(at_ms)}
             if let Some((date, time)) = clock {
                 {" "}<small title={format!("{date}, in UTC or as a log without a zone writes it")}>{time}</small>

@@ -72,7 +72,7 @@ impl Explain {
         let is_typing_more = matches!(action, Action::Type(_)) && self.inputs.boxed().is_some();
         if matches!(action, Action::Type(_) | Action::Add(_) | Action::Remove(_) | Action::Try(_)) {
             // An example that is still on its way must not overwrite what came after it.
-            (self.problem, self.fetching) = (None, None);
+            (self.problem, self.fetching, self.is_hovered) = (None, None, false);
         }
         match action {
             Action::Type(_) if self.inputs.is_full() && !is_typing_more => self.refuse_more(),
@@ -81,6 +81,7 @@ impl Explain {
                 self.inputs.keep_text();
                 self.focus = Some(THE_BOX);
             }
+            Action::Hover(is_hovered) => self.is_hovered = is_hovered,
             Action::PickFiles => {
                 self.file_input.cast::<HtmlElement>().iter().for_each(HtmlElement::click);
             }

@@ -1,23 +1,18 @@
-//! Reading and explaining, a slice at a time, so that the page keeps answering.
+//! Work that goes on while the page keeps answering, and can be stopped.
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::time::Duration;
 
-use groupscope_explain::{Explainer, Incident, Input, Intake, Options};
-use js_sys::Uint8Array;
+use groupscope_explain::{Incident, Input, Options};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, Response};
+use web_sys::Response;
 use yew::Callback;
 use yew::platform::spawn_local;
-use yew::platform::time::sleep;
 
 use super::inputs::Origin;
-
-const SLICE_BYTES: f64 = 1024.0 * 1024.0;
-const FRAMES_PER_SLICE: usize = 2000;
-const TYPING_PAUSE: Duration = Duration::from_millis(120);
+use super::{inference, reading};
+use crate::parts::Part;
 
 /// Work under way. Dropping it stops the work, and nothing more is heard of it.
 pub(super) struct Task(Rc<Cell<bool>>);
@@ -34,7 +29,7 @@ pub(super) enum News<T> {
 }
 
 /// The work's end of a [`Task`].
-struct Worker<T> {
+pub(super) struct Worker<T> {
     is_cancelled: Rc<Cell<bool>>,
     percent: Cell<u8>,
     tell: Callback<News<T>>,
@@ -47,7 +42,7 @@ impl<T: 'static> Worker<T> {
     }
 
     /// Fails if the work is to stop.
-    fn report(&self, done: f64, total: f64) -> Result<(), String> {
+    pub(super) fn report(&self, done: f64, total: f64) -> Result<(), String> {
         if self.is_cancelled.get() {
             return Err(String::new());
         }
@@ -58,7 +53,7 @@ impl<T: 'static> Worker<T> {
         Ok(())
     }
 
-    fn finish(&self, outcome: Result<T, String>) {
+    pub(super) fn finish(&self, outcome: Result<T, String>) {
         if !self.is_cancelled.get() {
             self.tell.emit(News::Done(outcome));
         }
@@ -71,21 +66,26 @@ pub(super) fn read(
     choice: Options,
     tell: Callback<News<Input>>,
 ) -> Task {
-    let ((task, worker), name) = (Worker::new(tell), name.to_owned());
-    spawn_local(async move {
-        worker.finish(match origin {
-            Origin::Box(text) | Origin::Kept(text) => {
-                read_text(&name, &text, choice, &worker).await
-            }
-            Origin::File(file) => read_file(&name, &file, choice, &worker).await,
-        });
-    });
-    task
+    let name = name.to_owned();
+    start_in(Part::Readers, tell, move |worker| reading::start(name, origin, choice, worker))
 }
 
 pub(super) fn explain(inputs: Vec<Rc<Input>>, tell: Callback<News<Incident>>) -> Task {
+    start_in(Part::Inference, tell, move |worker| inference::start(inputs, worker))
+}
+
+fn start_in<T: 'static>(
+    part: Part,
+    tell: Callback<News<T>>,
+    start: impl FnOnce(Worker<T>) + 'static,
+) -> Task {
     let (task, worker) = Worker::new(tell);
-    spawn_local(async move { worker.finish(join(&inputs, &worker).await) });
+    spawn_local(async move {
+        match part.fetch().await {
+            true => start(worker),
+            false => worker.finish(Err(part.failure())),
+        }
+    });
     task
 }
 
@@ -107,53 +107,4 @@ pub(super) fn fetch(path: &'static str, is_text: bool, tell: Callback<News<Origi
         worker.finish(fetching.await.ok_or_else(|| failure.to_owned()));
     });
     task
-}
-
-async fn read_text(
-    name: &str,
-    text: &str,
-    choice: Options,
-    worker: &Worker<Input>,
-) -> Result<Input, String> {
-    sleep(TYPING_PAUSE).await;
-    worker.report(0.0, 1.0)?;
-    Input::from_text(name, text, choice).map_err(sentence)
-}
-
-async fn read_file(
-    name: &str,
-    file: &Blob,
-    choice: Options,
-    worker: &Worker<Input>,
-) -> Result<Input, String> {
-    let (mut from, size) = (0.0, file.size());
-    let mut intake = Intake::new(name, Some(size as u64), choice).map_err(sentence)?;
-    while from < size {
-        let to = size.min(from + SLICE_BYTES);
-        let unreadable = |_| "the browser could not read it; it may be a folder, or have changed";
-        let slice = file.slice_with_f64_and_f64(from, to).map_err(unreadable)?;
-        let bytes = JsFuture::from(slice.array_buffer()).await.map_err(unreadable)?;
-        worker.report(to, size)?;
-        intake.feed(&Uint8Array::new(&bytes).to_vec()).map_err(sentence)?;
-        from = to;
-    }
-    intake.finish().map_err(sentence)
-}
-
-async fn join(inputs: &[Rc<Input>], worker: &Worker<Incident>) -> Result<Incident, String> {
-    let named = |error: groupscope_explain::Error| match &error.input {
-        Some(name) => format!("{name}: {error}"),
-        None => error.to_string(),
-    };
-    let mut explainer = Explainer::new(inputs).map_err(named)?;
-    while !explainer.advance(FRAMES_PER_SLICE) {
-        sleep(Duration::ZERO).await;
-        let (done, total) = explainer.progress();
-        worker.report(done as f64, total as f64)?;
-    }
-    Ok(explainer.finish())
-}
-
-fn sentence(error: groupscope_explain::Error) -> String {
-    error.to_string()
 }

@@ -9,7 +9,15 @@ use crate::setup::{self, Node};
 use crate::site::Site;
 use crate::workspace::Workspace;
 
-pub(super) fn run(workspace: &Workspace) -> Result<()> {
+pub(super) fn quick(workspace: &Workspace) -> Result<()> {
+    run(workspace, false)
+}
+
+pub(super) fn full(workspace: &Workspace) -> Result<()> {
+    run(workspace, true)
+}
+
+fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let dir = workspace.browser_tests_dir();
     let chromium = setup::chromium()?;
     let node = Node::set_up(&dir)?;
@@ -19,5 +27,6 @@ pub(super) fn run(workspace: &Workspace) -> Result<()> {
         .args(test_files(&dir)?)
         .env("GROUPSCOPE_BINARY", binary)
         .env("GROUPSCOPE_CHROMIUM", chromium)
+        .envs(is_full.then_some(("GROUPSCOPE_FULL", "1")))
         .run()
 }

@@ -38,7 +38,7 @@ fn select(arguments: &[&str]) -> Result<Vec<Check>> {
         ("kafka", if is_full { kafka::full } else { kafka::quick }),
         ("hunt", hunt::run),
         ("wasm", wasm::run),
-        ("browser", browser::run),
+        ("browser", if is_full { browser::full } else { browser::quick }),
         if installs_really {
             ("install", install::full)
         } else {
