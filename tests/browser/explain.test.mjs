@@ -210,6 +210,13 @@ pageTest(
   },
 );
 
+// Only the release page can show that a part lacks a function which another part would have linked.
+pageTest("a KIP-848 group is rehearsed before any other part is fetched", async (page) => {
+  await pick(page, recorded("java-kip848/capture.pcap"));
+  await press(page, "Rehearse this");
+  assert.match(await page.locator(".rehearsal pre").innerText(), /group\.protocol"? = "consumer"/);
+});
+
 pageTest("with names replaced, no view and no file holds one", async (page) => {
   const table = textOf("java-eager/describe.txt");
   // The group, the topics, a host and a member's id.

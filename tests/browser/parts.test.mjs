@@ -44,6 +44,7 @@ pageTest("every step of the first example is shown from the first load alone", a
   await press(page, "Play");
   await button(page, "Play").waitFor();
   assert.deepEqual(await partsFetched(page), []);
+  assert.equal(await page.locator("link[href*=explain]").count(), 0);
 });
 
 pageTest("the first load has the first example's text and no other's", async (page) => {

@@ -83,6 +83,26 @@ pub(crate) fn download(name: &str, contents: &[u8]) -> Result<(), JsValue> {
     Ok(())
 }
 
+/// Starts to fetch a stylesheet at once. The future says whether it came.
+#[cfg(feature = "site")]
+pub(crate) fn add_styles(href: &'static str) -> impl Future<Output = bool> {
+    let add = |loaded: &js_sys::Function, failed: &js_sys::Function| {
+        let document = web_sys::window()?.document()?;
+        let link: HtmlElement = document.create_element("link").ok()?.unchecked_into();
+        link.set_attribute("rel", "stylesheet").and(link.set_attribute("href", href)).ok()?;
+        link.set_onload(Some(loaded));
+        link.set_onerror(Some(failed));
+        document.query_selector("head").ok()??.append_child(&link).ok()
+    };
+    let promise = js_sys::Promise::new(&mut |loaded, failed| {
+        if add(&loaded, &failed).is_none() {
+            let _ = failed.call0(&JsValue::NULL);
+        }
+    });
+    let outcome = wasm_bindgen_futures::JsFuture::from(promise);
+    async { outcome.await.is_ok() }
+}
+
 /// Moves the focus to what matches `selector`, for when the control that had it is about to go.
 pub(crate) fn focus(within: &NodeRef, selector: &str) {
     let target = within.cast::<Element>().and_then(|it| it.query_selector(selector).ok()?);

@@ -38,6 +38,10 @@ pub(crate) enum Part {
     Extras,
 }
 
+#[cfg(feature = "site")]
+const EXPLAIN_STYLES: [&str; 3] =
+    ["css/explain/tab.css", "css/explain/answer.css", "css/explain/input-views.css"];
+
 thread_local! {
     /// A bit for each part. Code is shared by all who use the module, and so is this.
     static LOADED: Cell<u32> = const { Cell::new(0) };
@@ -93,6 +97,8 @@ part!(inference {
 });
 #[cfg(feature = "site")]
 part!(sharing {
+    // A rehearsal's settings are validated.
+    groupscope_member::link_deferred();
     crate::explain::sharing::link_deferred();
     crate::saving::link_deferred();
 });
@@ -129,7 +135,16 @@ impl Part {
             #[cfg(feature = "site")]
             Self::Compare => compare().await,
             #[cfg(feature = "site")]
-            Self::Explain => explain().await,
+            Self::Explain => {
+                let sheets = EXPLAIN_STYLES.map(crate::dom::add_styles);
+                let code = explain().await;
+                for sheet in sheets {
+                    if !sheet.await {
+                        return false;
+                    }
+                }
+                code
+            }
             #[cfg(feature = "site")]
             Self::Readers => readers().await,
             #[cfg(feature = "site")]

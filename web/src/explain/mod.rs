@@ -173,7 +173,11 @@ impl Component for Explain {
         };
         let ondrop = send_if(act, move |event: DragEvent| take(&event, event.data_transfer()));
         let ondragenter = send_if(act, |event: DragEvent| {
-            event.data_transfer()?.types().includes(&"Files".into(), 0).then_some(Action::Hover(true))
+            event
+                .data_transfer()?
+                .types()
+                .includes(&"Files".into(), 0)
+                .then_some(Action::Hover(true))
         });
         let onpaste = send_if(act, move |event: Event| {
             let clipboard = js_sys::Reflect::get(&event, &"clipboardData".into()).ok()?;

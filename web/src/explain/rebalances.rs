@@ -59,7 +59,9 @@ pub(super) fn Rebalances(AnswerProps { account, act }: &AnswerProps) -> Html {
                 (line, Some(*nth))
             }
             Episode::Emptying(emptying) => (emptied(account, emptying), None),
-            Episode::Open(step) => (open(account, report.summary.in_progress.as_ref()?, *step), None),
+            Episode::Open(step) => {
+                (open(account, report.summary.in_progress.as_ref()?, *step), None)
+            }
         };
         Some(row(account, nth, line, *opened == Some(index), send(&toggle, index), act))
     });
@@ -125,7 +127,13 @@ fn row(
     }
 }
 
-fn finished(account: &Account, first_ms: Millis, row: &RebalanceRow, places: &Row, longest_ms: Millis) -> Line {
+fn finished(
+    account: &Account,
+    first_ms: Millis,
+    row: &RebalanceRow,
+    places: &Row,
+    longest_ms: Millis,
+) -> Line {
     let took = match (took_ms(row), row.took()) {
         (Some(ms), _) => html! { <>{words::span(ms)}{bar(ms, longest_ms)}</> },
         (None, Some(_)) => unknown(),

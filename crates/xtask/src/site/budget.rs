@@ -24,14 +24,16 @@ struct Download {
 }
 
 impl Sizes {
-    /// The first load is every file but the lazy modules', the parts, the schema, which is for
-    /// editors, and the examples. Those are compiled into the wasm, and count there.
+    /// The first load is every file but the lazy modules', the parts and their styles, the schema,
+    /// which is for editors, and the examples. Those are compiled into the wasm, and count there.
     pub(super) fn of(files: &Files) -> Result<Self> {
         let lazy = || MODULES.iter().filter(|module| module.is_lazy);
+        let parts = || files.keys().filter(|path| is_part(path));
         let is_fetched_first = |path: &Path| {
             !path.starts_with("examples")
                 && path != Path::new(SCHEMA)
                 && !is_part(path)
+                && !parts().filter_map(|part| part_name(part)).any(|name| styles(name, path))
                 && (is_in_parts(path) || !lazy().any(|module| module.fetches(path)))
         };
         let mut downloads = vec![Download {
@@ -46,10 +48,12 @@ impl Sizes {
                 budget_bytes: LAZY_MODULE_BYTES,
             });
         }
-        for part in files.keys().filter(|path| is_part(path)) {
+        for part in parts() {
             let Some(name) = part_name(part) else { continue };
             let chunks = chunks_of(files, part, name)?;
-            let is_needed = |path: &Path| path == part || chunks.iter().any(|chunk| chunk == path);
+            let is_needed = |path: &Path| {
+                path == part || styles(name, path) || chunks.iter().any(|chunk| chunk == path)
+            };
             downloads.push(Download {
                 name: format!("the {name} part"),
                 gzipped_bytes: gzipped_bytes(files, is_needed)?,
@@ -85,6 +89,11 @@ impl Download {
 
 fn is_part(path: &Path) -> bool {
     is_in_parts(path) && is_wasm(path)
+}
+
+/// Whether `path` is a stylesheet that comes with the part.
+fn styles(part_name: &str, path: &Path) -> bool {
+    path.starts_with(Path::new("css").join(part_name))
 }
 
 /// The chunks that the loader fetches with a part. It lists them as `, [__chunk_4, __chunk_5]));`.
@@ -156,7 +165,7 @@ mod tests {
     }
 
     #[test]
-    fn a_part_counts_with_the_chunks_that_it_loads() {
+    fn a_part_counts_with_the_chunks_and_styles_that_it_loads() {
         let fitting = |chunks: [&str; 2]| {
             let sizes = [("chunk_4", 20), ("chunk_5", 5), ("compare", 340), ("explain", 340)];
             let path = |name| PathBuf::from(format!("parts-1f/{name}.wasm"));
@@ -166,11 +175,13 @@ mod tests {
             };
             let loader: String = ["compare", "explain"].into_iter().zip(chunks).map(load).collect();
             files.insert("parts-1f/load.js".into(), loader.into());
+            files.insert("css/explain/tab.css".into(), noise(6000));
             let sizes = Sizes::of(&files).ok()?;
             assert!(sizes.0[0].gzipped_bytes < 1000);
             Some(sizes.0[2..].iter().map(Download::fits).collect::<Vec<_>>())
         };
-        assert_eq!(fitting(["__chunk_5, __chunk_4", "__chunk_5"]), Some(vec![false, true]));
+        assert_eq!(fitting(["__chunk_5, __chunk_4", "__chunk_5"]), Some(vec![false, false]));
+        assert_eq!(fitting(["__chunk_5", ""]), Some(vec![true, true]));
         assert_eq!(fitting(["", "__chunk_4"]), Some(vec![true, false]));
         assert_eq!(fitting(["", "__chunk_6"]), None);
     }
