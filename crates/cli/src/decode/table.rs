@@ -101,7 +101,8 @@ fn write_frame(
 /// Such as `From packet 12 (pcap), at 2024-06-01T23:59:58.250000Z. `
 fn place(paste: &Paste, frame: &PastedFrame) -> String {
     let Some(unit) = super::unit(paste) else { return String::new() };
-    let time = frame.at_us.and_then(|at_us| Timestamp::from_microsecond(at_us.try_into().ok()?).ok());
+    let time =
+        frame.at_us.and_then(|at_us| Timestamp::from_microsecond(at_us.try_into().ok()?).ok());
     let layout = if paste.has_dates { ", at %FT%T%.6fZ" } else { ", at %T%.6f" };
     let time = time.map(|time| time.strftime(layout).to_string());
     format!("From {unit} {} ({}){}. ", frame.line_or_packet, paste.form, time.unwrap_or_default())

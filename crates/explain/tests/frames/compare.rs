@@ -123,7 +123,8 @@ impl Tally {
         for start in rowless(&seen).filter(|it| it.cause != Cause::Unknown) {
             let rows = truth.analysis.rebalances().iter().flat_map(|it| &it.start);
             let earlier = rows.chain(rowless(&truth.analysis));
-            let near: Vec<_> = earlier.filter(|it| it.at_ms <= start.at_ms + late_ms + TOLERANCE_MS).collect();
+            let near: Vec<_> =
+                earlier.filter(|it| it.at_ms <= start.at_ms + late_ms + TOLERANCE_MS).collect();
             let last = near.iter().max_by_key(|it| it.step);
             let is_it = |it: &Start| {
                 last.is_some_and(|last| is_near(last.at_ms, it.at_ms))
@@ -188,7 +189,12 @@ fn rowless(analysis: &Analysis) -> impl Iterator<Item = &Start> {
 }
 
 /// One for each column, unless the truth has nothing to compare it with.
-fn verdicts(truth: &Truth, real: &Rebalance, row: &Rebalance, late_ms: u64) -> [Option<Verdict>; 5] {
+fn verdicts(
+    truth: &Truth,
+    real: &Rebalance,
+    row: &Rebalance,
+    late_ms: u64,
+) -> [Option<Verdict>; 5] {
     let start = real.start.as_ref().unwrap();
     let of_cause = row.start.as_ref().map_or(Verdict::Unknown, |it| judge_cause(start, it));
     let verdict = |has_no_truth: bool, is_unknown: bool, is_equal: bool| match is_unknown {
@@ -215,7 +221,8 @@ fn verdicts(truth: &Truth, real: &Rebalance, row: &Rebalance, late_ms: u64) -> [
 fn other_faults(real: &Rebalance, row: &Rebalance, late_ms: u64) -> Vec<&'static str> {
     let began_ms = real.start.as_ref().unwrap().at_ms;
     let is_listed = |id: &String| real.members.iter().any(|it| is_same(Some(it), Some(id)));
-    let first_sign_ms = row.start.as_ref().filter(|_| !real.gaps.start).map(|it| it.at_ms + late_ms);
+    let first_sign_ms =
+        row.start.as_ref().filter(|_| !real.gaps.start).map(|it| it.at_ms + late_ms);
     let checks = [
         ("first sign", first_sign_ms.is_none_or(|ms| began_ms <= ms + TOLERANCE_MS)),
         ("join", row.is_kip848 || is_near(real.joined_ms, row.joined_ms + late_ms)),

@@ -68,7 +68,10 @@ fn each_classic_row_is_what_the_coordinator_logged() {
                 Cause::CooperativeSecondRound => "need to revoke partitions",
                 other => panic!("{other:?}: {line}"),
             };
-            assert!(line.contains(words) && line.contains(start.trigger.as_ref().unwrap()), "{line}");
+            assert!(
+                line.contains(words) && line.contains(start.trigger.as_ref().unwrap()),
+                "{line}"
+            );
             let size = format!("generation {} with {} members", row.generation, row.members.len());
             assert!(joins[at].1.contains(&size), "{}", joins[at].1);
 

@@ -23,7 +23,8 @@ pub(super) fn examples() -> Vec<(String, String)> {
 
 /// Returns the percentages of causes that are named from the brokers, and with the start cut off.
 fn judge(title: &str, scenarios: impl Iterator<Item = (String, String)>) -> [usize; 2] {
-    let mut tallies = ["whole", "start cut", "one client", "end cut"].map(|it| Tally::new(format!("{title}, {it}")));
+    let mut tallies = ["whole", "start cut", "one client", "end cut"]
+        .map(|it| Tally::new(format!("{title}, {it}")));
     for (name, text) in scenarios {
         let simulated = simulate(&text);
         let truth = Truth::simulated(&simulated);
@@ -43,7 +44,9 @@ fn judge(title: &str, scenarios: impl Iterator<Item = (String, String)>) -> [usi
         }
         // Most cuts fall within a few heartbeats of a rebalance's start.
         let rows = truth.rebalances();
-        let began_ms = rows.get(dice.below(rows.len().max(1) as u64) as usize).map_or(0, |it| it.start.as_ref().unwrap().at_ms);
+        let began_ms = rows
+            .get(dice.below(rows.len().max(1) as u64) as usize)
+            .map_or(0, |it| it.start.as_ref().unwrap().at_ms);
         let end_ms = simulated.end_ms.min(began_ms + dice.below(8000));
         let start = until(&simulated, end_ms);
         if let Some(paste) = strip(&start, Vantage::default()) {
@@ -94,5 +97,8 @@ fn plots() {
     let seeds = std::env::var("GROUPSCOPE_STORIES").unwrap();
     let (first, end) = seeds.split_once("..").unwrap();
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
-    judge("plots", seeds.map(|seed| (format!("plot {seed}"), groupscope_hunt::Plot::from_seed(seed).text())));
+    judge(
+        "plots",
+        seeds.map(|seed| (format!("plot {seed}"), groupscope_hunt::Plot::from_seed(seed).text())),
+    );
 }

@@ -66,4 +66,3 @@ pub(super) fn story(seed: u64, protocols: Protocols) -> String {
     }
     text
 }
-

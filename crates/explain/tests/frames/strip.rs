@@ -90,8 +90,8 @@ pub(super) fn splice(pastes: &[&Paste], picks: impl Iterator<Item = (usize, usiz
     for (paste, index) in picks {
         let mut frame = pastes[paste].frames[index].clone();
         if let Basis::Paired { request } = frame.basis {
-            frame.basis =
-                positions[paste][request].map_or(Basis::Chosen, |request| Basis::Paired { request });
+            frame.basis = positions[paste][request]
+                .map_or(Basis::Chosen, |request| Basis::Paired { request });
         }
         frame.connection = frame.connection.map(|it| it * pastes.len() + paste);
         positions[paste][index] = Some(frames.len());
@@ -110,5 +110,8 @@ pub(super) fn splice(pastes: &[&Paste], picks: impl Iterator<Item = (usize, usiz
 }
 
 pub(super) fn keep(paste: &Paste, mut is_kept: impl FnMut(&PastedFrame) -> bool) -> Paste {
-    splice(&[paste], (0..paste.frames.len()).filter(|at| is_kept(&paste.frames[*at])).map(|at| (0, at)))
+    splice(
+        &[paste],
+        (0..paste.frames.len()).filter(|at| is_kept(&paste.frames[*at])).map(|at| (0, at)),
+    )
 }

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{LOGS, RUNS, capture, each_line, findings, has_note, input, list, log, report, report_of};
+use super::{
+    LOGS, RUNS, capture, each_line, findings, has_note, input, list, log, report, report_of,
+};
 
 /// The length of `[2026-12-25 09:15:35,332]`.
 const STAMP_BYTES: usize = 25;
@@ -27,7 +29,13 @@ fn dated(day: i64, time: String) -> String {
 fn gist(report: &Value, is_timed: bool) -> Value {
     let row = |it: &Value| {
         let took = it["joined_ms"].as_i64().zip(it["started_ms"].as_i64()).map(|it| it.0 - it.1);
-        json!([it["generation"], it["cause"], it["trigger"], it["moved"], took.filter(|_| is_timed)])
+        json!([
+            it["generation"],
+            it["cause"],
+            it["trigger"],
+            it["moved"],
+            took.filter(|_| is_timed)
+        ])
     };
     json!([list(&report["rebalances"]).iter().map(row).collect::<Vec<_>>(), findings(report)])
 }

@@ -21,7 +21,9 @@ fn an_overrun_of_88_ms_is_a_missed_poll_and_no_figure_to_add() {
     for paste in [
         said.to_owned(),
         format!("{said}{said}"),
-        format!("cimpl.KafkaException: KafkaError{{code=_MAX_POLL_EXCEEDED,val=-147,str=\"{said}\"}}"),
+        format!(
+            "cimpl.KafkaException: KafkaError{{code=_MAX_POLL_EXCEEDED,val=-147,str=\"{said}\"}}"
+        ),
         format!(
             "%4|1551234567.890|MAXPOLL|rdkafka#consumer-1| [thrd:main]: {said} (adjust \
              max.poll.interval.ms for long-running message processing): leaving group\n\
@@ -29,9 +31,14 @@ fn an_overrun_of_88_ms_is_a_missed_poll_and_no_figure_to_add() {
         ),
     ] {
         let report = report(&[&paste]);
-        assert_eq!((findings(&report).as_str(), causes(&report).as_str()), ("poll_interval_exceeded", ""));
+        assert_eq!(
+            (findings(&report).as_str(), causes(&report).as_str()),
+            ("poll_interval_exceeded", "")
+        );
         let finding = &report["findings"][0];
         assert!(finding["title"].as_str().unwrap().ends_with("once"), "{finding}");
-        assert!(!finding["advice"].to_string().contains("88") && list(&finding["changes"]).is_empty());
+        assert!(
+            !finding["advice"].to_string().contains("88") && list(&finding["changes"]).is_empty()
+        );
     }
 }

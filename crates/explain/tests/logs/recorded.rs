@@ -9,7 +9,10 @@ use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::Value;
 
-use super::{EXPIRED, FREED, JOINED, LEFT, MISSED, LOGS, RUNS, capture, causes, findings, has_note, input, list, log, report, report_of};
+use super::{
+    EXPIRED, FREED, JOINED, LEFT, LOGS, MISSED, RUNS, capture, causes, findings, has_note, input,
+    list, log, report, report_of,
+};
 
 /// A consumer logs what it has heard only when its application's thread gets to it.
 const LAG_MS: i64 = 400;

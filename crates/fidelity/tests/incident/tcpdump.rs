@@ -26,7 +26,8 @@ pub(crate) fn command() -> Command {
 
 /// What it says, if this user may not capture. Listing link types opens the interface, and no more.
 pub(crate) fn refusal() -> Option<String> {
-    let output = command().args(["-i", LOOPBACK, "-p", "-L"]).output().expect("cannot start tcpdump");
+    let output =
+        command().args(["-i", LOOPBACK, "-p", "-L"]).output().expect("cannot start tcpdump");
     (!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned())
 }
 

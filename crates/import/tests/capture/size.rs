@@ -70,7 +70,10 @@ fn metadata_for_other_clients_takes_bounded_memory() {
     });
     assert!(peak_bytes < 40_000_000, "{peak_bytes}");
     let [note] = &paste.notes[..] else { panic!("{:?}", paste.notes) };
-    assert!(note.starts_with("Metadata and ApiVersions frames are left out after packet"), "{note}");
+    assert!(
+        note.starts_with("Metadata and ApiVersions frames are left out after packet"),
+        "{note}"
+    );
     paste.frames.retain(|frame| frame.connection == Some(0));
     assert!(bytes(&paste) == (0..rounds).flat_map(heartbeat).collect::<Vec<_>>());
 }
