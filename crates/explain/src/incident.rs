@@ -8,6 +8,9 @@ use serde::Serialize;
 
 use crate::Kind;
 
+/// Stands in a trace for the name of a group that its input does not name.
+pub(crate) const UNNAMED_GROUP: &str = "(not named)";
+
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Incident {
@@ -15,14 +18,14 @@ pub struct Incident {
     pub trace: Trace,
     /// The wall-clock time of time 0, if the input has dates.
     pub began_unix_ms: Option<u64>,
-    /// Whether the input has a clock. Without one, times give only the order of the steps.
-    pub is_timed: bool,
     /// One for each step.
-    pub places: Vec<Option<Place>>,
+    pub(crate) places: Vec<Option<Place>>,
     /// What tables show, each with the position of its input.
     pub layouts: Vec<(usize, GroupLayout)>,
     /// What was skipped or assumed and what the input cannot show, a sentence or two each.
     pub notes: Vec<String>,
+    /// Those of the notes that hold none of the input's words, and so can be shared.
+    pub(crate) caveats: Vec<String>,
     /// One for each input.
     pub sources: Vec<Source>,
 }
@@ -87,6 +90,19 @@ impl fmt::Display for Location {
 }
 
 impl Incident {
+    /// Whether the input has a clock. Without one, times give only the order of the steps.
+    pub fn is_timed(&self) -> bool {
+        !self.trace.is_untimed
+    }
+
+    /// Adds a note that quotes nothing, unless it is there already.
+    pub(crate) fn caveat(&mut self, text: &str) {
+        if !self.caveats.iter().any(|it| it == text) {
+            self.caveats.push(text.to_owned());
+            self.notes.push(text.to_owned());
+        }
+    }
+
     pub fn place(&self, step: usize) -> Option<Place> {
         *self.places.get(step)?
     }

@@ -87,7 +87,8 @@ impl Input {
         sniff::read(name, text, options).map_err(|error| error.in_input(name))
     }
 
-    /// For frames that have been read already.
+    /// For tests, which make frames of their own.
+    #[doc(hidden)]
     pub fn from_paste(name: &str, paste: Paste) -> Self {
         Self::new(name, Content::Frames(paste))
     }

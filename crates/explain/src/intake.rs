@@ -68,7 +68,7 @@ impl Intake {
     fn read(self) -> Result<Input, Error> {
         let frames = |paste| Input::from_paste(&self.name, paste);
         if let Some(reader) = self.capture {
-            return Ok(frames(reader.finish()?));
+            return reader.finish().map(frames).map_err(|error| Error::from(error).off_topic());
         }
         let may_be_raw =
             self.options.kind.is_none_or(|kind| kind == Kind::Bytes) && self.options.form.is_none();

@@ -1,15 +1,17 @@
 //! Several inputs into one incident.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 
 use groupscope_import::Paste;
-use groupscope_trace::words;
+use groupscope_trace::{Origin, Trace, words};
 
 use crate::frames::Tracer;
-use crate::{Content, Error, Incident, Input, Kind, Spot, layouts, logs, merge};
+use crate::{Content, Error, Incident, Input, Kind, Place, Spot, layouts, logs, merge};
 
 /// The most inputs of one incident.
 pub const MAX_INPUTS: usize = 1000;
+/// The most frames of all inputs together.
+const MAX_FRAMES: usize = 2_000_000;
 
 /// Reads the inputs as one incident: a capture or a broker's log, say, with clients' logs and tables.
 pub fn explain(inputs: &[impl Borrow<Input>]) -> Result<Incident, Error> {
@@ -21,8 +23,11 @@ pub struct Explainer<'a> {
     inputs: Vec<&'a Input>,
     /// Each with the position of its input.
     pastes: Vec<(usize, &'a Paste)>,
-    /// For a single paste. Several are merged and followed at the finish.
+    /// Whether frames without a date were left out.
+    has_strays: bool,
     tracer: Option<Tracer<'a>>,
+    /// Where each frame came from, if several pastes were merged.
+    origins: Option<Vec<Place>>,
 }
 
 impl<'a> Explainer<'a> {
@@ -38,12 +43,22 @@ impl<'a> Explainer<'a> {
             return Err(error.with_help("give it alone").in_input(&saved.name));
         }
         let pastes = inputs.iter().enumerate().filter_map(|(at, it)| Some((at, it.paste()?)));
-        let pastes: Vec<(usize, &Paste)> = pastes.collect();
-        let tracer = match pastes[..] {
-            [(input, paste)] => Some(Tracer::new(paste, input)),
-            _ => None,
+        let mut pastes: Vec<(usize, &Paste)> = pastes.collect();
+        if pastes.iter().map(|it| it.1.frames.len()).sum::<usize>() > MAX_FRAMES {
+            let error = Error::new(format!("the inputs have over {MAX_FRAMES} frames in all"));
+            return Err(error.with_help("give those from around the incident"));
+        }
+        // One frame that cannot be placed in time must not cost a capture its clock.
+        let dated = pastes.iter().filter(|it| it.1.has_dates).count();
+        let has_strays = (1..pastes.len()).contains(&dated);
+        pastes.retain(|it| it.1.has_dates || !has_strays);
+        let (tracer, origins) = match pastes[..] {
+            [(input, paste)] => (Some(Tracer::new(Cow::Borrowed(paste), input)), None),
+            _ => (merge::merge(&pastes))
+                .map(|(merged, origins)| (Tracer::new(Cow::Owned(merged), 0), origins))
+                .unzip(),
         };
-        Ok(Self { inputs, pastes, tracer })
+        Ok(Self { inputs, pastes, has_strays, tracer, origins })
     }
 
     /// Follows up to this many frames, and says whether only [`Self::finish`] is left.
@@ -61,24 +76,25 @@ impl<'a> Explainer<'a> {
             [Input { content: Content::Trace(saved), .. }] => Incident {
                 trace: saved.trace.clone(),
                 began_unix_ms: saved.began_unix_ms,
-                is_timed: !saved.trace.is_untimed,
                 places: vec![None; saved.trace.steps.len()],
                 ..Incident::default()
             },
             _ => self.import(),
         };
-        incident.trace.is_untimed = !incident.is_timed;
         incident.sources = self.inputs.iter().map(|input| input.source()).collect();
-        let mut notes = Vec::new();
-        for input in &self.inputs {
-            let name =
-                if self.inputs.len() > 1 { format!("{}: ", input.name) } else { String::new() };
-            let own = input.notes();
-            // The readers pass some of these on.
-            incident.notes.retain(|note| !own.contains(note));
-            notes.extend(own.iter().map(|note| format!("{name}{note}")));
+        for (number, input) in (1..).zip(&self.inputs) {
+            for note in input.notes() {
+                let told = |name: &str| match self.inputs.len() {
+                    1 => note.clone(),
+                    _ => format!("{name}: {note}"),
+                };
+                incident.notes.push(told(&input.name));
+                // A capture's notes count what was lost. A text's may quote it.
+                if input.kind() == Kind::Capture {
+                    incident.caveats.push(told(&format!("input-{number}")));
+                }
+            }
         }
-        incident.notes.append(&mut notes);
         incident
     }
 
@@ -97,7 +113,11 @@ impl<'a> Explainer<'a> {
         let has_capture = self.inputs.iter().any(|it| it.kind() == Kind::Capture);
         let mut incident = match (framed, texts.is_empty()) {
             (Some(framed), true) if tables.is_empty() || !framed.trace.steps.is_empty() => framed,
-            (_, true) => Incident::default(),
+            (_, true) => {
+                let mut trace = Trace::imported(Origin::Logs);
+                trace.is_untimed = true;
+                Incident { trace, ..Incident::default() }
+            }
             (None, false) => logs::incident(&texts),
             (Some(mut framed), false) => {
                 // A few pasted frames must not hide what a log says.
@@ -106,7 +126,7 @@ impl<'a> Explainer<'a> {
                     Some(mut logged) => {
                         let note =
                             "The log lines show more than the frames, so the rows come from them.";
-                        logged.notes.push(note.to_owned());
+                        logged.caveat(note);
                         logged
                     }
                     None => {
@@ -119,21 +139,19 @@ impl<'a> Explainer<'a> {
         incident.layouts = tables;
         layouts::enrich(&mut incident);
         if shows_nothing {
-            incident.notes.push(self.point_to_decoding());
+            incident.caveat(&self.point_to_decoding());
+        }
+        if self.has_strays {
+            incident.caveat(
+                "Frames without a date cannot be placed among the others, and are left out.",
+            );
         }
         incident
     }
 
     fn follow_frames(&mut self) -> Option<Incident> {
-        let run = |mut tracer: Tracer| {
-            while !tracer.advance(usize::MAX) {}
-            tracer.finish()
-        };
-        if let Some(tracer) = self.tracer.take() {
-            return Some(run(tracer));
-        }
-        let (merged, origins) = merge::merge(&self.pastes)?;
-        let mut incident = run(Tracer::new(&merged, 0));
+        let mut incident = self.tracer.take()?.finish();
+        let Some(origins) = &self.origins else { return Some(incident) };
         for place in &mut incident.places {
             *place = place.and_then(|place| match place.spot {
                 Spot::Frame(frame) => origins.get(frame).copied(),

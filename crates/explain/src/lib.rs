@@ -7,7 +7,7 @@
 mod anonymise;
 mod error;
 mod export;
-pub mod frames;
+mod frames;
 mod incident;
 mod input;
 mod intake;

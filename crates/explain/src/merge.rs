@@ -7,7 +7,7 @@ use crate::{Place, Spot};
 
 /// The merged paste, and where each of its frames came from. `pastes` has each one's input.
 pub(crate) fn merge(pastes: &[(usize, &Paste)]) -> Option<(Paste, Vec<Place>)> {
-    let mut merged = pastes.first()?.1.clone();
+    let mut merged = pastes.iter().map(|it| it.1).min_by_key(|it| it.frames.len())?.clone();
     merged.has_dates = pastes.iter().all(|(_, paste)| paste.has_dates);
     (merged.frames, merged.closings) = (Vec::new(), Vec::new());
 

@@ -1,9 +1,11 @@
 //! Takes off what collectors, tools and editors put around a log's lines.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use serde_json::Value;
 
+use crate::MAX_LINES;
 use crate::stamp::{self, Clock, Stamp, count_digits};
 
 /// More envelopes than this around one line are left on.
@@ -36,7 +38,7 @@ const FIELD_KEYS: [&str; 4] = ["groupId", "group", "plan", "correlationId"];
 pub(crate) struct Bare<'a> {
     pub number: usize,
     pub text: Cow<'a, str>,
-    pub source: Option<Cow<'a, str>>,
+    pub source: Option<Rc<str>>,
     /// When a collector saw it.
     pub stamp: Option<Stamp>,
 }
@@ -56,6 +58,7 @@ struct Peeled<'a> {
 type Peel = for<'a> fn(&'a str) -> Option<Peeled<'a>>;
 const PREFIXES: [Peel; 6] = [markdown, kubectl, compose, stamped, rfc_5424, grep];
 
+/// Stops once it has more than [`MAX_LINES`], as an envelope may hold any number.
 pub(crate) fn open(text: &str) -> Vec<Bare<'_>> {
     let mut lines = Vec::new();
     let mut is_split = false;
@@ -68,6 +71,9 @@ pub(crate) fn open(text: &str) -> Vec<Bare<'_>> {
             lines[first - 1].text.to_mut().push_str(&more);
         }
         is_split = is_partial;
+        if lines.len() > MAX_LINES {
+            break;
+        }
     }
     lines
 }
@@ -79,7 +85,7 @@ fn unwrap<'a>(text: &'a str, mut line: Bare<'a>, depth: usize, lines: &mut Vec<B
             return unwrap_owned(&inner, &line, depth, lines) || is_partial;
         }
         if let Some(peeled) = PREFIXES.iter().find_map(|peel| peel(text)) {
-            line.wrapped_in(peeled.source.map(Cow::Borrowed), peeled.stamp);
+            line.wrapped_in(peeled.source, peeled.stamp);
             if peeled.is_escaped && peeled.rest.contains("#01") {
                 let inner = peeled.rest.replace("#012", "\n").replace("#011", "\t");
                 return unwrap_owned(&inner, &line, depth, lines);
@@ -95,22 +101,25 @@ fn unwrap_owned<'a>(text: &str, line: &Bare<'a>, depth: usize, lines: &mut Vec<B
     let (mut inner, mut is_partial) = (Vec::new(), false);
     for text in text.strip_suffix('\n').unwrap_or(text).split('\n') {
         is_partial = unwrap(text.trim_end_matches('\r'), line.clone(), depth, &mut inner);
+        if inner.len() > MAX_LINES {
+            break;
+        }
     }
     lines.extend(inner.into_iter().map(|it| Bare {
         number: it.number,
         text: Cow::Owned(it.text.into_owned()),
-        source: it.source.map(|it| Cow::Owned(it.into_owned())),
+        source: it.source,
         stamp: it.stamp,
     }));
     is_partial
 }
 
-impl<'a> Bare<'a> {
-    fn wrapped_in(&mut self, source: Option<Cow<'a, str>>, stamp: Option<Stamp>) {
+impl Bare<'_> {
+    fn wrapped_in(&mut self, source: Option<&str>, stamp: Option<Stamp>) {
         self.stamp = Stamp::best(stamp, self.stamp);
         self.source = match (self.source.take(), source.filter(|it| it.len() <= MAX_PREFIX_BYTES)) {
-            (Some(outer), Some(inner)) => Some(Cow::Owned(format!("{outer} {inner}"))),
-            (outer, inner) => outer.or(inner),
+            (Some(outer), Some(inner)) => Some(format!("{outer} {inner}").into()),
+            (outer, inner) => outer.or(inner.map(Rc::from)),
         };
     }
 }
@@ -133,7 +142,7 @@ fn json(text: &str, line: &mut Bare) -> Option<(String, bool)> {
         Stamp::from_epoch(&format!("{seconds}.{nanos:09}"))
     };
     let source = SOURCE_KEYS.iter().find_map(|path| object.pointer(path)?.as_str());
-    line.wrapped_in(source.map(|it| Cow::Owned(it.to_owned())), stamp.or_else(instant));
+    line.wrapped_in(source, stamp.or_else(instant));
     // Docker splits at 16 KiB, and ends only the last piece with a line break.
     let is_partial =
         object.get("stream").is_some() && message.len() >= 16 << 10 && !message.ends_with('\n');

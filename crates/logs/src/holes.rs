@@ -60,7 +60,11 @@ impl Filler<'_> {
             // Such as `x temporarily`, from a line about something else.
             "instance" if text.contains(" temporarily") => return Err(Misfit::Idle),
             "instance" => entry.instance = instance_id(text)?,
-            "generation" => entry.generation = Some(number(text)?),
+            "generation" => match number(text)? {
+                // No generation could follow it.
+                i32::MAX => return Err(Misfit::Unreadable("generation")),
+                generation => entry.generation = Some(generation),
+            },
             "count" => entry.count = Some(number(text)?),
             "list" => self.list = number(text)?,
             "limit" | "session" => {

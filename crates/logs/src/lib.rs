@@ -22,7 +22,7 @@ pub use tables::{is_bare_member_id, member_id_stem};
 
 /// One line of a paste, with whatever wrapped it taken off.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Line<'a> {
+pub(crate) struct Line<'a> {
     /// From 1, as an editor numbers the paste.
     pub number: usize,
     pub text: &'a str,
@@ -53,18 +53,17 @@ pub struct Problem {
 /// The most text that [`read`] takes.
 pub const MAX_BYTES: usize = 128 << 20;
 /// The most lines about groups that [`read`] keeps.
-pub const MAX_ENTRIES: usize = 250_000;
+const MAX_ENTRIES: usize = 250_000;
 /// The most lines of any kind.
 pub const MAX_LINES: usize = 2_000_000;
 
 /// Reads text that has LF line ends. Lines that it does not know are passed over.
 pub fn read(text: &str) -> Reading {
     let mut reading = Reading::default();
-    if let Some(problem) = excess(text) {
-        reading.problems.push(problem);
-        return reading;
-    }
-    let lines = envelope::open(text);
+    let lines = match open_within_limits(text) {
+        Ok(lines) => lines,
+        Err(problem) => return Reading { problems: vec![problem], ..reading },
+    };
     let mut scan = Scan::of(&mut lines.iter());
     if order::is_newest_first(&scan.entries) {
         // `tac` turns an entry's own lines round too, and a log viewer does not.
@@ -99,16 +98,23 @@ pub fn read(text: &str) -> Reading {
     reading
 }
 
-fn excess(text: &str) -> Option<Problem> {
-    let (line, limit) = match text.len() > MAX_BYTES {
-        true => (1, format!("{} MiB", MAX_BYTES >> 20)),
-        false => {
-            text.lines().nth(MAX_LINES).map(|_| (MAX_LINES + 1, format!("{MAX_LINES} lines")))?
-        }
+fn open_within_limits(text: &str) -> Result<Vec<envelope::Bare<'_>>, Problem> {
+    let excess = |line, limit: String| {
+        let cause =
+            format!("the text is over the limit of {limit}. Keep the lines that name the group");
+        Err(Problem { line, cause })
     };
-    let cause =
-        format!("the text is over the limit of {limit}. Keep the lines that name the group");
-    Some(Problem { line, cause })
+    if text.len() > MAX_BYTES {
+        return excess(1, format!("{} MiB", MAX_BYTES >> 20));
+    }
+    if text.lines().nth(MAX_LINES).is_some() {
+        return excess(MAX_LINES + 1, format!("{MAX_LINES} lines"));
+    }
+    let lines = envelope::open(text);
+    match lines.get(MAX_LINES) {
+        Some(line) => excess(line.number, format!("{MAX_LINES} lines")),
+        None => Ok(lines),
+    }
 }
 
 #[cfg(test)]

@@ -61,7 +61,7 @@ fn subtitle(account: &Account, report: &Report) -> String {
     let mut facts = Vec::new();
     facts.extend(rows.last().map(|it| if it.is_kip848 { "KIP-848" } else { "classic" }.to_owned()));
     facts.extend(rows.iter().rev().find_map(|row| row.protocol.clone()));
-    if incident.is_timed && incident.trace.end_ms > 0 {
+    if incident.is_timed() && incident.trace.end_ms > 0 {
         let from =
             incident.began_unix_ms.map(utc_time).map(|(date, time)| format!(" from {date} {time}"));
         facts.push(words::span(incident.trace.end_ms) + &from.unwrap_or_default());

@@ -67,7 +67,7 @@ pub(super) fn Rebalances(AnswerProps { account, act }: &AnswerProps) -> Html {
     });
     let end_ms = account.incident.trace.end_ms;
     let at_ms = cursor_ms.or(opened.map(|index| report.history[index].0)).unwrap_or(end_ms);
-    let drawn = account.recording.clone().filter(|_| account.incident.is_timed && length > 1);
+    let drawn = account.recording.clone().filter(|_| account.incident.is_timed() && length > 1);
     html! {
         <section class="card story-of-group" aria-label="Rebalances">
             if let Some(recording) = drawn { <Timeline {recording} {at_ms} duration_ms={end_ms} {on_seek} /> }
@@ -174,7 +174,7 @@ fn emptied(account: &Account, emptying: &Emptying) -> Line {
     Line {
         generation: generation(emptying.generation),
         cells: [
-            when(account, emptying.at_ms, false),
+            when(account, emptying.at_ms, emptying.cause == Cause::Unknown),
             remark("left it empty"),
             cause(account, emptying.cause, emptying.trigger.as_deref()),
             remark("nobody"),
@@ -195,7 +195,7 @@ fn open(account: &Account, open: &InProgress, step: usize) -> Line {
     Line {
         generation: "open".into(),
         cells: [
-            when(account, open.started_ms, false),
+            when(account, open.started_ms, open.cause == Cause::Unknown),
             remark("not seen to end"),
             cause(account, open.cause, open.trigger.as_deref()),
             waiting,
@@ -216,7 +216,7 @@ fn generation(number: i32) -> Html {
 
 /// `is_bound` if this is only the first sign of it.
 fn when(account: &Account, at_ms: Millis, is_bound: bool) -> Html {
-    if !account.incident.is_timed {
+    if !account.incident.is_timed() {
         return unknown();
     }
     let clock =

@@ -33,7 +33,7 @@ pub(super) fn view(
             <div class="stage">{viewer::stage(viewer, controls)}</div>
             {viewer::side(panel, controls, content)}
             {viewer::transport(viewer, Mode::Imported, &controls.go, source.unwrap_or_default())}
-            if account.incident.is_timed {
+            if account.incident.is_timed() {
                 <Timeline recording={viewer.recording()} at_ms={viewer.cursor.at_ms}
                     duration_ms={viewer.reel().trace().end_ms} on_seek={controls.go.reform(Move::Seek)} />
             }

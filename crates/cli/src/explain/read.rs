@@ -30,7 +30,13 @@ pub(super) fn incident(
             false => path.display().to_string(),
         };
         let outcome = read(path, &name, options, &mut progress);
-        match outcome.map_err(|cause| Failure::new(format!("cannot read {name}: {cause}")))? {
+        let mut outcome =
+            outcome.map_err(|cause| Failure::new(format!("cannot read {name}: {cause}")))?;
+        if let (true, Err(error)) = (is_private, &mut outcome) {
+            error.cause = "it cannot be explained".to_owned();
+            error.help = Some("the reason may quote it, so run without --anonymise".to_owned());
+        }
+        match outcome {
             Ok(input) => inputs.push(input),
             Err(error) if error.is_off_topic => unread.push(error),
             Err(error) => return Err(refusal(error)),

@@ -113,7 +113,7 @@ fn assignors(rows: &[RebalanceRow]) -> String {
 }
 
 fn wall_clock(report: &Report, at_ms: u64) -> Option<Timestamp> {
-    let began_ms = report.incident.began_unix_ms.filter(|_| report.incident.is_timed)?;
+    let began_ms = report.incident.began_unix_ms.filter(|_| report.incident.is_timed())?;
     Timestamp::from_millisecond(began_ms.checked_add(at_ms)?.try_into().ok()?).ok()
 }
 

@@ -10,7 +10,7 @@ use groupscope_trace::{Change, Happening, Step, Stimulus, Trace, words};
 
 use self::names::{Kind, Names};
 use crate::Incident;
-use crate::layouts::UNNAMED_GROUP;
+use crate::incident::UNNAMED_GROUP;
 
 /// Replaces the names of groups, topics, hosts, clients, instances and racks with stand-ins such as
 /// `topic-1`, which sort as the names did. Free text and bytes that cannot be read are left out.
@@ -23,8 +23,9 @@ pub fn anonymise(incident: &Incident) -> Incident {
     let mut copy = incident.clone();
     let dropped = visit(&mut copy, &mut names);
     copy.notes = vec!["Names have been replaced with stand-ins.".to_owned()];
-    if !incident.notes.is_empty() {
-        let notes = words::count(incident.notes.len(), "note");
+    copy.notes.extend(incident.caveats.iter().cloned());
+    if let others @ 1.. = incident.notes.len().saturating_sub(incident.caveats.len()) {
+        let notes = words::count(others, "note");
         copy.notes.push(format!("Left out, since free text may hold names: {notes} on the input."));
     }
     if dropped > 0 {

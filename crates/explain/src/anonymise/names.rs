@@ -175,7 +175,12 @@ fn is_among(list: &str, word: &str) -> bool {
 /// Only the fixed words that say what happened.
 pub(super) fn gist(reason: &str) -> String {
     let phrases: Vec<&str> = PHRASES.into_iter().filter(|it| reason.contains(it)).collect();
-    phrases.join("; ")
+    match reason {
+        "" | "not provided" => reason.to_owned(),
+        // That there was a reason matters: only a leave without one may be a missed poll.
+        _ if phrases.is_empty() => "withheld".to_owned(),
+        _ => phrases.join("; "),
+    }
 }
 
 /// A library's name and version, which an application may have set to its own.

@@ -19,6 +19,8 @@ mod schedule;
 mod script;
 mod shares;
 
+use std::borrow::Cow;
+
 use groupscope_import::Paste;
 use groupscope_trace::file::MAX_GROUPS;
 use groupscope_trace::words;
@@ -49,8 +51,8 @@ impl Scene<'_> {
 }
 
 /// Makes an [`Incident`] of a paste's frames, a slice at a time.
-pub struct Tracer<'a> {
-    paste: &'a Paste,
+pub(crate) struct Tracer<'a> {
+    paste: Cow<'a, Paste>,
     input: usize,
     schedule: Schedule,
     stage: Stage,
@@ -73,11 +75,11 @@ enum Stage {
 
 impl<'a> Tracer<'a> {
     /// `input` is the paste's position among the inputs, which the steps' places carry.
-    pub fn new(paste: &'a Paste, input: usize) -> Self {
+    pub(crate) fn new(paste: Cow<'a, Paste>, input: usize) -> Self {
         Self {
+            schedule: Schedule::new(&paste),
             paste,
             input,
-            schedule: Schedule::new(paste),
             stage: Stage::Surveying,
             next: 0,
             cluster: Cluster::default(),
@@ -89,7 +91,7 @@ impl<'a> Tracer<'a> {
 
     /// Does about this many frames' work, and returns whether all is done. Each frame is gone
     /// through three times, and one group's events are inferred in one piece.
-    pub fn advance(&mut self, frames: usize) -> bool {
+    pub(crate) fn advance(&mut self, frames: usize) -> bool {
         let mut left = frames.max(1);
         while left > 0 && self.stage != Stage::Done {
             left = left.saturating_sub(self.step());
@@ -98,7 +100,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// How much is done, and how much there is in all.
-    pub fn progress(&self) -> (usize, usize) {
+    pub(crate) fn progress(&self) -> (usize, usize) {
         let ticks = self.schedule.passages.len();
         let done = match self.stage {
             Stage::Surveying => self.next,
@@ -111,19 +113,20 @@ impl<'a> Tracer<'a> {
     }
 
     /// Does whatever [`Self::advance`] has left.
-    pub fn finish(mut self) -> Incident {
+    pub(crate) fn finish(mut self) -> Incident {
         self.advance(usize::MAX);
         let notes = self.notes();
         let Self { paste, input, schedule, mut cluster, reader, replay, .. } = self;
-        let source = Source { paste, schedule: &schedule, cluster: &mut cluster, reader: &reader };
+        let source =
+            Source { paste: &paste, schedule: &schedule, cluster: &mut cluster, reader: &reader };
         let (mut trace, frames) = merge::merge(replay.finish(&source));
         trace.end_ms = schedule.end_ms();
         trace.is_untimed = schedule.zero_us.is_none();
         Incident {
             trace,
             began_unix_ms: schedule.zero_us.filter(|_| paste.has_dates).map(|us| us / 1000),
-            is_timed: schedule.zero_us.is_some(),
             places: frames.into_iter().map(|it| Some(Place::new(input, Spot::Frame(it)))).collect(),
+            caveats: notes.clone(),
             notes,
             ..Incident::default()
         }

@@ -13,9 +13,8 @@ use super::calls::{Beat, Body, Call, Group, Join, Leaver, NOBODY, News, Person, 
 use super::cluster::{Cluster, UNKNOWN_BROKER, share, split_address};
 use super::schedule::{Fate, Kind, Passage};
 use super::{decode, replies};
+use crate::incident::UNNAMED_GROUP;
 
-/// The name of the group of a reply that nothing ties to a request.
-const UNNAMED_GROUP: &str = "(unknown)";
 const MEMBER_ID_REQUIRED_SINCE: i16 = 4;
 
 #[derive(Default)]

@@ -3,18 +3,19 @@
 mod picture;
 pub(crate) mod verdict;
 
+use std::cell::OnceCell;
+
 use groupscope_logs::{GroupLayout, TableMember, member_id_stem};
 use groupscope_sorted::SortedMap;
 use groupscope_trace::file::{MAX_CHANGES_PER_STEP, MAX_GROUPS};
 use groupscope_trace::{
-    Analysis, Change, ClientId, GroupId, Happening, Origin, Step, Stimulus, Trace, words,
+    Analysis, Change, ClientId, GroupId, Happening, Origin, Snapshot, Step, Stimulus, Trace, words,
 };
 
 use self::picture::Picture;
+use crate::incident::UNNAMED_GROUP;
 use crate::{Incident, Place, Spot};
 
-/// The name of a group that its input does not name.
-pub(crate) const UNNAMED_GROUP: &str = "unknown";
 /// The setting that holds the address from which a consumer connects.
 pub(crate) const HOST: &str = "client.host";
 /// Each takes up to five changes in its table's step.
@@ -28,9 +29,6 @@ pub(crate) fn enrich(incident: &mut Incident) {
     if incident.layouts.is_empty() {
         return;
     }
-    if incident.trace.steps.is_empty() && incident.trace.origin.is_none() {
-        incident.trace = Trace::imported(Origin::Logs);
-    }
     incident.places.resize(incident.trace.steps.len(), None);
     let mut layouts = std::mem::take(&mut incident.layouts);
     let mut counts = SortedMap::<String, i32>::new();
@@ -38,9 +36,7 @@ pub(crate) fn enrich(incident: &mut Incident) {
         counts.extend(layout.topics.clone());
     }
     let mut steps = Steps { incident };
-    let traced: Vec<Analysis> = (0..steps.incident.trace.groups.len())
-        .map(|group| Analysis::new(&steps.incident.trace, GroupId(group)))
-        .collect();
+    let traced = Traced(vec![OnceCell::new(); steps.incident.trace.groups.len()]);
     let mut pictures = SortedMap::<usize, Picture>::new();
     let mut room = MAX_PARTITIONS;
     for (input, layout) in layouts.iter_mut().filter(|it| !it.1.is_topics_only()) {
@@ -48,31 +44,31 @@ pub(crate) fn enrich(incident: &mut Incident) {
         room -= layout.topics.values().map(|it| i64::from(*it)).sum::<i64>();
         let group = steps.group_of(layout, &traced);
         let Some(group) = group.filter(|_| room >= 0 && layout.members.len() <= MAX_MEMBERS) else {
-            steps.incident.notes.push(format!(
+            steps.incident.caveat(&format!(
                 "The tables from line {} on are not drawn. The limits are {MAX_GROUPS} groups, \
                  {MAX_MEMBERS} members in each, and {MAX_PARTITIONS} partitions in all.",
                 layout.line
             ));
             break;
         };
-        match traced.get(group.0).filter(|it| !it.latest().consumers.is_empty()) {
-            Some(analysis) => steps.supplement(analysis, *input, layout),
+        match traced.end(&steps.incident.trace, group.0).filter(|it| !it.consumers.is_empty()) {
+            Some(end) => steps.supplement(end, *input, layout),
             None => pictures.entry(group.0).or_default().add(&mut steps, group, *input, layout),
         }
     }
-    for analysis in &traced {
+    for group in (0..traced.0.len()).filter(|_| !counts.is_empty()) {
+        let Some(end) = traced.end(&steps.incident.trace, group) else { continue };
         let mut counts = counts.clone();
-        let end = analysis.latest();
         counts.retain(|topic, _| {
             end.topics.contains_key(topic)
                 || end.consumers.values().any(|it| it.topics.contains(topic))
         });
         steps.add_counts(end.group, &counts);
     }
-    if layouts.iter().all(|it| it.1.is_topics_only()) && traced.is_empty() {
+    if layouts.iter().all(|it| it.1.is_topics_only()) && traced.0.is_empty() {
         let note = "This lists topics, and no group. Add the output of kafka-consumer-groups \
                     --describe, or a log.";
-        incident.notes.push(note.to_owned());
+        incident.caveat(note);
     }
     incident.layouts = layouts;
 }
@@ -86,6 +82,16 @@ fn take_counts(layout: &mut GroupLayout, counts: &SortedMap<String, i32>) {
                 layout.counted_topics.push(topic.clone());
             }
         }
+    }
+}
+
+/// How each group that the other inputs show ends. Each takes a pass over the whole trace.
+struct Traced(Vec<OnceCell<Snapshot>>);
+
+impl Traced {
+    fn end(&self, trace: &Trace, group: usize) -> Option<&Snapshot> {
+        let read = || Analysis::new(trace, GroupId(group)).latest().clone();
+        Some(self.0.get(group)?.get_or_init(read))
     }
 }
 
@@ -109,14 +115,16 @@ impl Steps<'_> {
     }
 
     /// By name or, where the table or the trace has none, by a member id that they share.
-    fn group_of(&mut self, layout: &mut GroupLayout, traced: &[Analysis]) -> Option<GroupId> {
+    fn group_of(&mut self, layout: &mut GroupLayout, traced: &Traced) -> Option<GroupId> {
         let named = layout.group.as_deref().and_then(|name| self.incident.group_named(name));
-        let groups = &mut self.incident.trace.groups;
-        let shares_an_id = |it: &&Analysis| {
-            layout.members.iter().any(|member| it.latest().client_of(&member.member_id).is_some())
+        let trace = &mut self.incident.trace;
+        let shares_an_id = |end: &&Snapshot| {
+            layout.members.iter().any(|member| end.client_of(&member.member_id).is_some())
         };
-        let by_member = || traced.iter().find(shares_an_id).map(|it| it.latest().group);
-        if let Some(group) = named.or_else(by_member) {
+        let ends = (0..traced.0.len()).filter_map(|group| traced.end(trace, group));
+        let found = named.or_else(|| Some(ends.into_iter().find(shares_an_id)?.group));
+        let groups = &mut trace.groups;
+        if let Some(group) = found {
             match &layout.group {
                 Some(name) if groups[group.0] == UNNAMED_GROUP => groups[group.0].clone_from(name),
                 Some(_) => {}
@@ -135,8 +143,7 @@ impl Steps<'_> {
     }
 
     /// The table has no time, so it changes nothing that the trace shows.
-    fn supplement(&mut self, analysis: &Analysis, input: usize, layout: &GroupLayout) {
-        let end = analysis.latest();
+    fn supplement(&mut self, end: &Snapshot, input: usize, layout: &GroupLayout) {
         self.add_counts(end.group, &layout.topics);
         let known =
             layout.members.iter().filter_map(|it| Some((end.client_of(&it.member_id)?, it)));

@@ -25,8 +25,10 @@ const STATES: [GroupState; 7] = [
 
 #[derive(Default)]
 pub(super) struct Picture {
-    /// By member id, with what each was last shown to own.
-    clients: SortedMap<String, (ClientId, Partitions)>,
+    /// By member id.
+    clients: SortedMap<String, ClientId>,
+    /// Those that were not seen to go, with what each was last shown to own.
+    present: SortedMap<String, (ClientId, Partitions)>,
     /// How many clients wanted each name.
     names: SortedMap<String, usize>,
     topics: Option<SortedMap<String, i32>>,
@@ -70,8 +72,8 @@ impl Picture {
                 settings: identity(layout, member),
             };
             steps.push(place(member.line), Some(client), recognized, Vec::new());
+            self.present.insert(member.member_id.clone(), (client, partitions.clone()));
             if member.assignment.is_some() {
-                self.clients.insert(member.member_id.clone(), (client, partitions.clone()));
                 let generation = member.epoch.unwrap_or(UNKNOWN);
                 let is_joining = layout.is_rebalancing && partitions.is_empty();
                 let phase = if is_joining { Phase::Joining } else { Phase::Stable };
@@ -90,7 +92,7 @@ impl Picture {
 
     fn client(&mut self, steps: &mut Steps, group: GroupId, member: &TableMember) -> ClientId {
         if let Some(known) = self.clients.get(&member.member_id) {
-            return known.0;
+            return *known;
         }
         let trace = &mut steps.incident.trace;
         let mut name = preferred_name(&trace.groups[group.0], member);
@@ -101,7 +103,7 @@ impl Picture {
         }
         let client = ClientId(trace.clients.len());
         trace.clients.push(Client::new(name, Some(group)));
-        self.clients.insert(member.member_id.clone(), (client, Partitions::new()));
+        self.clients.insert(member.member_id.clone(), client);
         client
     }
 
@@ -111,7 +113,7 @@ impl Picture {
             layout.members.iter().map(|it| (&it.member_id, it)).collect();
         let is_whole = layout.member_count == Some(listed.len());
         let mut changes = Vec::new();
-        for (id, (client, owned)) in &mut self.clients {
+        for (id, (client, owned)) in &mut self.present {
             let kept = listed.get(id).and_then(|it| it.assignment.as_ref());
             let mut gone = std::mem::take(owned);
             gone.retain(|topic, numbers| {
@@ -126,6 +128,7 @@ impl Picture {
                 changes.push(Change::Member(*client, MemberEvent::PhaseChanged(Phase::Unjoined)));
             }
         }
+        self.present.retain(|id, _| !is_whole || listed.contains_key(id));
         changes
     }
 }

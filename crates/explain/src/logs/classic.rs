@@ -242,7 +242,7 @@ impl<'a> Story<'a> {
         let removal_ms = self.groups[at].last_removal_ms.unwrap_or(since_ms).max(since_ms);
         let rival_ms = joins.last().map_or(removal_ms, |it| it.0.max(removal_ms));
         let is_clear = last_ms - rival_ms >= PHOTO_FINISH_MS && line.at_ms - last_ms <= PROMPT_MS;
-        (is_clear && self.incident.is_timed).then(|| id.clone())
+        (is_clear && self.incident.is_timed()).then(|| id.clone())
     }
 
     pub(super) fn settle(&mut self, line: &Line) {

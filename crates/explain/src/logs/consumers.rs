@@ -85,9 +85,7 @@ impl Story<'_> {
     }
 
     pub(super) fn note(&mut self, text: &str) {
-        if !self.incident.notes.iter().any(|it| it == text) {
-            self.incident.notes.push(text.to_owned());
-        }
+        self.incident.caveat(text);
     }
 
     fn start(&mut self, line: &Line, client: ClientId) {
@@ -166,7 +164,7 @@ impl Story<'_> {
 
     pub(super) fn refuse(&mut self, line: &Line, client: ClientId, request: Request) {
         let Some(code) = line.error else { return };
-        let is_exact = self.incident.is_timed;
+        let is_exact = self.incident.is_timed();
         let last = self.people[client.0].last_refusal.replace((code, line.at_ms));
         if is_exact && last.is_some_and(|(of, at_ms)| of == code && line.at_ms - at_ms <= ECHO_MS) {
             return;

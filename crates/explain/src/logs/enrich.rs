@@ -55,11 +55,11 @@ pub(crate) fn enrich(incident: &mut Incident, texts: &[(usize, &Reading)]) {
     }
     let Merger { additions, is_wider, .. } = merger;
     insert(incident, additions);
-    incident.notes.extend(log.notes.iter().cloned());
+    log.notes.iter().for_each(|note| incident.caveat(note));
     if is_wider {
         let note =
             "The logs show more than the capture does. Give them without it to see the rest.";
-        incident.notes.push(note.to_owned());
+        incident.caveat(note);
     }
     if !others.is_empty() {
         incident.notes.push(format!(

@@ -6,7 +6,10 @@ use std::ops::Deref;
 use groupscope_events::{Removal, Trigger};
 use groupscope_logs::{Entry, Fact, Reading, Software, member_id_stem};
 use groupscope_sorted::{SortedMap, SortedSet};
+use groupscope_trace::file::MAX_GROUPS;
 use groupscope_trace::words;
+
+use crate::incident::UNNAMED_GROUP;
 
 /// One process cannot join a generation under two ids this close together.
 const AT_ONCE_MS: i64 = 2000;
@@ -214,9 +217,27 @@ impl<'a> Log<'a> {
         let only = names.iter().next().filter(|_| names.len() == 1);
         for line in self.lines.iter_mut().filter(|it| it.group.is_none()) {
             let known = line.process.map_or_else(|| of_member(line), |it| by_process[it].clone());
-            let group = known.or(only.cloned()).unwrap_or_else(|| "(not named)".to_owned());
+            let group = known.or(only.cloned()).unwrap_or_else(|| UNNAMED_GROUP.to_owned());
             line.entry.to_mut().group = Some(group);
         }
+    }
+
+    /// Each run of a console consumer is a group of its own, so a long log may have any number.
+    pub(super) fn keep_busiest_groups(&mut self) {
+        let mut counts = SortedMap::<&str, usize>::new();
+        self.lines.iter().for_each(|it| *counts.entry(it.group_name()).or_default() += 1);
+        if counts.len() <= MAX_GROUPS {
+            return;
+        }
+        let mut groups: Vec<_> = counts.iter().collect();
+        groupscope_sorted::sort_by(&mut groups, |a, b| b.1.cmp(a.1));
+        let kept: SortedSet<_> = groups[..MAX_GROUPS].iter().map(|it| it.0.to_string()).collect();
+        self.notes.push(format!(
+            "Of {} groups, the {MAX_GROUPS} with the most lines are followed. For another, keep \
+             only the lines that name it.",
+            groups.len()
+        ));
+        self.lines.retain(|it| kept.contains(it.group_name()));
     }
 }
 

@@ -37,9 +37,7 @@ pub(crate) fn incident(texts: &[(usize, &Reading)]) -> Incident {
         incident.began_unix_ms = u64::try_from(zero_ms + reference.to_utc_ms.unwrap_or(0)).ok();
     }
     if reference.kind == Some(Clock::NoZone) && reference.to_utc_ms.is_none() {
-        incident
-            .notes
-            .push("The log names no time zone, so its times are taken as UTC.".to_owned());
+        incident.caveat("The log names no time zone, so its times are taken as UTC.");
     }
     incident
 }
@@ -54,6 +52,7 @@ fn prepare<'a>(
     let mut log = Log::gather(texts);
     clocks::match_missed_polls(&mut log, marks);
     log.name_groups(members);
+    log.keep_busiest_groups();
     clocks::align(&mut log, reference);
     hindsight::apply(&mut log);
     log
@@ -61,8 +60,8 @@ fn prepare<'a>(
 
 fn follow(log: &Log, zero_ms: i64, is_timed: bool) -> Incident {
     let mut story = Story::new(log, zero_ms);
-    story.incident.is_timed = is_timed;
-    story.incident.notes.clone_from(&log.notes);
+    story.incident.trace.is_untimed = !is_timed;
+    log.notes.iter().for_each(|note| story.note(note));
     let topics = partition_counts(log);
     if let Some(first) = log.lines.first().filter(|_| !topics.is_empty()) {
         story.happen(first, None, Happening::TopicsNoticed { topics });

@@ -109,7 +109,7 @@ impl<'a> Story<'a> {
     }
 
     pub(super) fn time_of(&self, line: &Line) -> Millis {
-        let at_ms = if self.incident.is_timed { line.at_ms - self.zero_ms } else { 0 };
+        let at_ms = if self.incident.is_timed() { line.at_ms - self.zero_ms } else { 0 };
         self.incident.trace.end_ms.max(at_ms.max(0) as Millis)
     }
 

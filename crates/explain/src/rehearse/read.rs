@@ -27,7 +27,7 @@ pub(super) fn story(incident: &Incident, analysis: &Analysis) -> Story {
     let mut times = Vec::new();
     for (index, step) in trace.steps.iter().enumerate() {
         let last_ms = times.last().copied().unwrap_or(0);
-        let at_ms = match incident.is_timed || !trace.is_observed {
+        let at_ms = match incident.is_timed() || !trace.is_observed {
             true => step.at_ms as Ms,
             false if !changes_members(step, end.group) => last_ms,
             false if now.state == Some(GroupState::PreparingRebalance) => last_ms + 1,
@@ -71,11 +71,11 @@ pub(super) fn story(incident: &Incident, analysis: &Analysis) -> Story {
     }
     let last_ms = times.last().copied().unwrap_or(0);
     watcher.story.end_ms =
-        if incident.is_timed { last_ms.max(trace.end_ms as Ms) } else { last_ms };
+        if incident.is_timed() { last_ms.max(trace.end_ms as Ms) } else { last_ms };
     if trace.is_observed {
         add_the_unseen(&mut watcher, incident, analysis);
         if watcher.story.lives.iter().any(|it| it.start.is_some() || !it.deeds.is_empty())
-            && !incident.is_timed
+            && !incident.is_timed()
         {
             watcher.story.assume("The input has no clock, so its changes are set a minute apart.");
         }
@@ -165,7 +165,7 @@ fn add_the_unseen(watcher: &mut Watcher, incident: &Incident, analysis: &Analysi
     }
     let name = incident.trace.groups.get(end.group.0).map(String::as_str);
     let is_ours =
-        |it: &Option<String>| it.as_deref().or(Some(crate::layouts::UNNAMED_GROUP)) == name;
+        |it: &Option<String>| it.as_deref().or(Some(crate::incident::UNNAMED_GROUP)) == name;
     let layouts = incident.layouts.iter().map(|it| &it.1).filter(|it| !it.is_topics_only());
     if let Some(layout) = layouts.filter(|it| is_ours(&it.group)).next_back() {
         let is_open = !watcher.knows_everyone;
@@ -247,6 +247,6 @@ fn starts_undelayed(rebalances: &[Rebalance], incident: &Incident) -> bool {
     let first =
         rebalances.first().filter(|it| it.generation == 1 && !it.is_kip848 && !it.gaps.start);
     let took_ms = first.and_then(|it| it.joined_ms.checked_sub(it.start.as_ref()?.at_ms));
-    (incident.is_timed || !incident.trace.is_observed)
+    (incident.is_timed() || !incident.trace.is_observed)
         && took_ms.is_some_and(|ms| ms < UNDELAYED_MS)
 }

@@ -5,11 +5,12 @@ use groupscope_logs::GroupLayout;
 use groupscope_sorted::SortedMap;
 use groupscope_trace::{
     Cause, CommitCounts, Evidence, Fate, FindingKind, FindingTable, Gaps, Move, SettingChange,
-    Severity, Totals,
+    Severity, Start, Totals,
 };
 use serde::{Serialize, Serializer};
 
 use super::Report;
+use crate::incident::UNNAMED_GROUP;
 use crate::{Location, Source};
 
 #[derive(Serialize)]
@@ -19,8 +20,8 @@ struct Document<'a> {
     inputs: &'a [Source],
     began_unix_ms: Option<u64>,
     rebalances: Vec<Rebalance<'a>>,
-    emptied: Vec<Opening<'a>>,
-    in_progress: Option<Opening<'a>>,
+    emptied: Vec<Emptying<'a>>,
+    in_progress: Option<InProgress<'a>>,
     errors: Vec<Refusal>,
     assignment: SortedMap<String, Option<Partitions>>,
     /// The short name that findings use for each member id.
@@ -34,7 +35,7 @@ struct Document<'a> {
 
 #[derive(Serialize)]
 struct GroupCount<'a> {
-    name: &'a str,
+    name: Option<&'a str>,
     rebalances: usize,
 }
 
@@ -69,7 +70,6 @@ struct Places {
 
 #[derive(Serialize)]
 struct Handover<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
     from: Option<&'a str>,
     to: &'a str,
     partitions: &'a Partitions,
@@ -79,13 +79,26 @@ struct Handover<'a> {
 /// A rebalance that has no row.
 #[derive(Serialize)]
 struct Opening<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    generation: Option<i32>,
     started_ms: Option<Millis>,
+    /// Its first sign, which is its start only if the cause shows.
+    seen_ms: Option<Millis>,
     cause: Cause,
     trigger: Option<&'a str>,
-    waiting_for: Option<Vec<&'a str>>,
     place: Option<Location>,
+}
+
+#[derive(Serialize)]
+struct Emptying<'a> {
+    generation: Option<i32>,
+    #[serde(flatten)]
+    opening: Opening<'a>,
+}
+
+#[derive(Serialize)]
+struct InProgress<'a> {
+    #[serde(flatten)]
+    opening: Opening<'a>,
+    waiting_for: Option<Vec<&'a str>>,
 }
 
 #[derive(Serialize)]
@@ -130,12 +143,14 @@ impl Serialize for Report<'_> {
         let members = self.analysis.rebalances().iter().flat_map(|it| &it.members);
         let members = members.chain(self.analysis.latest().members.iter().map(|it| &it.id));
         let document = Document {
-            group: incident.trace.groups.get(self.group.0).map(String::as_str),
-            groups: groups.map(|(name, rebalances)| GroupCount { name, rebalances }).collect(),
+            group: incident.trace.groups.get(self.group.0).and_then(|it| given_name(it)),
+            groups: groups
+                .map(|(name, rebalances)| GroupCount { name: given_name(name), rebalances })
+                .collect(),
             inputs: &incident.sources,
             began_unix_ms: incident.began_unix_ms,
             rebalances: (0..self.rows.len()).map(|at| self.rebalance(at)).collect(),
-            emptied: self.emptyings.iter().map(|it| self.emptied(it)).collect(),
+            emptied: self.analysis.emptyings().iter().map(|it| self.emptied(it)).collect(),
             in_progress: self.in_progress(),
             errors: self.refusals(),
             assignment: self.owners().into_iter().collect(),
@@ -148,6 +163,10 @@ impl Serialize for Report<'_> {
         };
         document.serialize(serializer)
     }
+}
+
+fn given_name(group: &str) -> Option<&str> {
+    Some(group).filter(|it| *it != UNNAMED_GROUP)
 }
 
 impl Report<'_> {
@@ -182,6 +201,10 @@ impl Report<'_> {
             (wait, "waited_for"),
             (members, "members"),
             (named.moved.is_none(), "moved"),
+            (row.moves.is_none(), "moves"),
+            (named.member_count.is_none(), "member_count"),
+            (named.protocol.is_none(), "protocol"),
+            (named.trigger.is_none() && named.cause == Cause::Unknown, "trigger"),
         ];
         Rebalance {
             generation: Some(named.generation).filter(|it| *it >= 0),
@@ -208,28 +231,27 @@ impl Report<'_> {
         }
     }
 
-    fn emptied<'a>(&self, emptying: &'a super::Emptying) -> Opening<'a> {
+    fn opening<'a>(&self, start: &'a Start) -> Opening<'a> {
+        let seen_ms = self.time(start.at_ms);
         Opening {
-            generation: Some(emptying.generation).filter(|it| *it >= 0),
-            started_ms: self.time(emptying.at_ms),
-            cause: emptying.cause,
-            trigger: emptying.trigger.as_deref(),
-            waiting_for: Some(Vec::new()),
-            place: self.location(Some(emptying.step)),
+            started_ms: seen_ms.filter(|_| start.cause != Cause::Unknown),
+            seen_ms,
+            cause: start.cause,
+            trigger: start.trigger.as_deref(),
+            place: self.location(Some(start.step)),
         }
     }
 
-    fn in_progress(&self) -> Option<Opening<'_>> {
+    fn emptied<'a>(&self, (generation, start): &'a (i32, Start)) -> Emptying<'a> {
+        let generation = Some(*generation).filter(|it| *it >= 0);
+        Emptying { generation, opening: self.opening(start) }
+    }
+
+    fn in_progress(&self) -> Option<InProgress<'_>> {
         let (start, named) = (self.analysis.open_rebalance()?, self.summary.in_progress.as_ref()?);
         let waiting = self.analysis.latest().waiting_for().into_iter().map(|it| it.id.as_str());
-        Some(Opening {
-            generation: None,
-            started_ms: self.time(start.at_ms),
-            cause: start.cause,
-            trigger: start.trigger.as_deref(),
-            waiting_for: (!named.is_wait_unknown).then(|| waiting.collect()),
-            place: self.location(Some(start.step)),
-        })
+        let waiting_for = (!named.is_wait_unknown).then(|| waiting.collect());
+        Some(InProgress { opening: self.opening(start), waiting_for })
     }
 
     /// Each under the id that its client had once the reply was handled.

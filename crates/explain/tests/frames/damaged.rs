@@ -1,7 +1,6 @@
 //! Frames that are mixed with other groups', missing, repeated, out of order or corrupt.
 
-use groupscope_explain::Incident;
-use groupscope_explain::frames::Tracer;
+use groupscope_explain::{Explainer, Incident, Input};
 use groupscope_import::Paste;
 use groupscope_trace::file::Saved;
 use groupscope_trace::{Analysis, GroupId, narrate};
@@ -51,7 +50,8 @@ fn each_of_several_groups_reads_as_it_does_alone() {
 #[test]
 fn the_size_of_the_slices_changes_nothing() {
     let paste = captured(RUNS[2]);
-    let mut tracer = Tracer::new(&paste, 0);
+    let inputs = [Input::from_paste("frames", paste.clone())];
+    let mut tracer = Explainer::new(&inputs).unwrap();
     let mut progress = vec![tracer.progress()];
     while !tracer.advance(7) {
         progress.push(tracer.progress());

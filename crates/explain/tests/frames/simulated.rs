@@ -90,15 +90,3 @@ fn so_do_stories_of_both_protocols() {
     let [whole, cut] = judge_stories("mixed", Protocols::Mixed);
     assert!(whole >= 70 && cut >= 50, "{whole}%, {cut}%");
 }
-
-#[test]
-#[ignore]
-fn plots() {
-    let seeds = std::env::var("GROUPSCOPE_STORIES").unwrap();
-    let (first, end) = seeds.split_once("..").unwrap();
-    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
-    judge(
-        "plots",
-        seeds.map(|seed| (format!("plot {seed}"), groupscope_hunt::Plot::from_seed(seed).text())),
-    );
-}

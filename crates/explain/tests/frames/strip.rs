@@ -1,7 +1,6 @@
 //! A simulated run as a capture would have it: frames, their times and their connections.
 
-use groupscope_explain::frames::Tracer;
-use groupscope_explain::{Incident, pcapng};
+use groupscope_explain::{Incident, Input, explain, pcapng};
 use groupscope_import::{Basis, Paste, PastedFrame, capture};
 use groupscope_sim::{Scenario, Simulation};
 use groupscope_trace::{ClientId, Fate, Stimulus, Trace};
@@ -77,8 +76,8 @@ pub(super) fn read_capture(bytes: &[u8]) -> Option<Paste> {
 }
 
 pub(super) fn trace(paste: &Paste) -> Incident {
-    let incident = Tracer::new(paste, 0).finish();
-    assert_eq!(incident.places.len(), incident.trace.steps.len());
+    let incident = explain(&[Input::from_paste("frames", paste.clone())]).unwrap();
+    assert!((0..incident.trace.steps.len()).all(|step| incident.place(step).is_some()));
     incident
 }
 

@@ -41,7 +41,7 @@ fn simulate(text: &str) -> Trace {
 
 fn played(trace: &Trace) -> Incident {
     let mut incident = Incident::default();
-    (incident.trace, incident.is_timed) = (trace.clone(), true);
+    incident.trace = trace.clone();
     incident
 }
 

@@ -5,6 +5,8 @@ use groupscope_sorted::SortedMap;
 use serde::Serialize;
 
 /// `None` stands for what the tables do not show. No table lists subscriptions.
+///
+/// It serializes as `explain --json` prints it, so a field that is renamed must keep its key.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct GroupLayout {
@@ -15,10 +17,13 @@ pub struct GroupLayout {
     /// As printed, such as `Stable`.
     pub state: Option<String>,
     /// The tool said that the group was rebalancing, when a classic group shows no owners.
+    #[serde(rename = "rebalancing")]
     pub is_rebalancing: bool,
     /// Rows are or may be missing, as after `grep`.
+    #[serde(rename = "partial")]
     pub is_partial: bool,
     pub assignor: Option<String>,
+    #[serde(rename = "kip848")]
     pub is_kip848: Option<bool>,
     pub coordinator: Option<i32>,
     pub group_epoch: Option<i32>,
@@ -51,6 +56,7 @@ pub struct TableMember {
     pub epoch: Option<i32>,
     pub target: Option<Partitions>,
     /// Whether it speaks KIP-848, in a group that has both kinds of member.
+    #[serde(rename = "upgraded")]
     pub is_upgraded: Option<bool>,
 }
 
@@ -66,6 +72,7 @@ pub struct PartitionRow {
     /// A member's id.
     pub owner: Option<String>,
     /// The row says that nobody owns it, which a table without that column does not.
+    #[serde(rename = "unowned")]
     pub is_unowned: bool,
 }
 
