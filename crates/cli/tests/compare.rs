@@ -38,7 +38,7 @@ fn names_stay_text_in_csv_and_svg() {
         csv.lines()
             .nth(1)
             .unwrap()
-            .starts_with("range,false,0,,0,0,0,0,0,0,0,0,0,0,0,0,\"'=1+\"\"<script>"),
+            .starts_with("range,false,0,,0,0,0,0,0,0,0,0,0,,0,0,0,\"'=1+\"\"<script>"),
         "{csv}"
     );
 
