@@ -81,6 +81,7 @@ impl<'a> Explainer<'a> {
             },
             _ => self.import(),
         };
+        debug_assert_eq!(incident.places.len(), incident.trace.steps.len());
         incident.sources = self.inputs.iter().map(|input| input.source()).collect();
         for (number, input) in (1..).zip(&self.inputs) {
             for note in input.notes() {

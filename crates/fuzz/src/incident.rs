@@ -15,7 +15,6 @@ pub(crate) fn incident(bytes: &[u8]) -> bool {
         explain(&[intake.finish()?])
     };
     let Ok(incident) = read() else { return false };
-    assert_eq!(incident.places.len(), incident.trace.steps.len());
     assert!(incident.trace.steps.is_sorted_by_key(|step| step.at_ms), "time goes back");
     let nameless = anonymise(&incident);
     for group in (0..incident.trace.groups.len().clamp(1, MAX_GROUPS)).map(GroupId) {

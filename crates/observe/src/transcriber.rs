@@ -86,6 +86,6 @@ impl Transcriber {
 
     /// In the order of the groups' names.
     pub fn finish(self) -> Vec<Transcript> {
-        self.0.groups.into_iter().map(|(_, recording)| recording.into_transcript()).collect()
+        self.0.groups.into_values().map(|recording| recording.into_transcript()).collect()
     }
 }

@@ -5,6 +5,9 @@ use groupscope_sorted::SortedMap;
 
 use crate::{ClientId, Origin, Rebalance, Snapshot, Trace};
 
+/// Is given a topic, a partition and its last owner.
+type Visitor<'a> = dyn FnMut(&str, i32, Option<&(Owner, String)>) + 'a;
+
 /// Partitions that went from one member to another in one rebalance.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -141,7 +144,7 @@ impl Ledger {
         owner: (Owner, String),
         partitions: &Partitions,
         replaces: bool,
-        visit: &mut dyn FnMut(&str, i32, Option<&(Owner, String)>),
+        visit: &mut Visitor,
     ) {
         let position = self.owners.len();
         self.owners.push(owner);

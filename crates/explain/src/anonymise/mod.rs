@@ -65,7 +65,8 @@ fn visit_step(step: &mut Step, names: &mut Names) -> bool {
             return message.bytes.is_some();
         }
         Stimulus::Happening(_, happening) => {
-            if !events::happening(happening, names) {
+            let is_known = events::happening(happening, names);
+            if !is_known {
                 **happening = Happening::Skipped;
             }
         }

@@ -169,7 +169,7 @@ fn raise(sizes: &mut Vec<(usize, i32)>, tick: usize, count: i32) {
 }
 
 pub(super) fn share(topic: String, partitions: Vec<i32>) -> TopicPartitions {
-    TopicPartitions { topic, partitions, ..TopicPartitions::default() }
+    TopicPartitions { topic, partitions }
 }
 
 /// The host and the port of `10.0.0.1:9092`, `[::1]:9092` or, as tcpdump has it, `10.0.0.1.9092`.

@@ -189,10 +189,10 @@ impl<'a> Story<'a> {
             // Without numbers, a member's next line may be of the next generation.
             if line.generation.is_some() || it.fact == Fact::Plan {
                 let ids = it.member.iter().chain(it.shares.iter().map(|share| &share.0));
-                ids.for_each(|id| drop(told.members.insert(id.clone())));
+                ids.for_each(|id| _ = told.members.insert(id.clone()));
             }
         }
-        told.leader.iter().for_each(|id| drop(told.members.insert(id.clone())));
+        told.leader.iter().for_each(|id| _ = told.members.insert(id.clone()));
         told
     }
 

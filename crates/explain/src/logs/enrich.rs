@@ -26,7 +26,8 @@ pub(crate) fn enrich(incident: &mut Incident, texts: &[(usize, &Reading)]) {
     let began_ms = incident.began_unix_ms.unwrap_or(0) as i64;
     let marks = marks(&incident.trace, began_ms);
     let clock = if incident.began_unix_ms.is_some() { Clock::Utc } else { Clock::TimeOfDay };
-    let mut reference = Reference::of_capture(&marks, incident.is_timed.then_some(clock), began_ms);
+    let mut reference =
+        Reference::of_capture(&marks, incident.is_timed().then_some(clock), began_ms);
     let groups = incident.trace.groups.iter().map(|it| (it.as_str(), None));
     let members = marks.iter().filter_map(|it| match &it.event {
         Event::Left(id) | Event::Entered(id) => Some((it.group.as_str(), Some(id.as_str()))),

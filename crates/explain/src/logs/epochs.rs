@@ -64,7 +64,7 @@ impl Story<'_> {
             None => {}
             Some(last) if last.checked_add(1) == Some(epoch) && !is_earlier => {}
             Some(_) => {
-                line.member.iter().for_each(|id| drop(group.fresh.insert(id.clone())));
+                line.member.iter().for_each(|id| _ = group.fresh.insert(id.clone()));
                 group.doubt();
                 self.abandon(line);
                 self.restate_epochs(line);

@@ -120,7 +120,7 @@ fn raise_silent_epochs(lines: &mut Vec<Line>) {
             _ => {}
         }
     }
-    for (_, &(mut epoch, removal)) in &groups {
+    for &(mut epoch, removal) in groups.values() {
         removal.into_iter().for_each(|at| raise(&mut epoch, at));
     }
     insert(lines, rises);

@@ -73,7 +73,7 @@ pub(super) fn apply(log: &mut Log) {
         groups.entry(line.group_name()).or_default().push(at);
     }
     let mut news = Vec::new();
-    for (_, own) in &groups {
+    for own in groups.values() {
         let mut inference = Inference {
             lines: &log.lines,
             begun: SortedSet::new(),

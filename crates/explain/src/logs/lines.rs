@@ -170,7 +170,7 @@ impl<'a> Log<'a> {
             }
             groups.entry(group.clone()).or_default().push(line);
         }
-        for (_, lines) in &groups {
+        for lines in groups.values() {
             let is_shared = has_several_writers(lines);
             let ids = || lines.iter().filter_map(|it| it.member.as_ref());
             let mut own = ids().find_map(|id| self.owners.get(id).copied());

@@ -166,8 +166,8 @@ fn add_the_unseen(watcher: &mut Watcher, incident: &Incident, analysis: &Analysi
     let name = incident.trace.groups.get(end.group.0).map(String::as_str);
     let is_ours =
         |it: &Option<String>| it.as_deref().or(Some(crate::incident::UNNAMED_GROUP)) == name;
-    let layouts = incident.layouts.iter().map(|it| &it.1).filter(|it| !it.is_topics_only());
-    if let Some(layout) = layouts.filter(|it| is_ours(&it.group)).next_back() {
+    let mut layouts = incident.layouts.iter().map(|it| &it.1).filter(|it| !it.is_topics_only());
+    if let Some(layout) = layouts.rfind(|it| is_ours(&it.group)) {
         let is_open = !watcher.knows_everyone;
         for member in layout.members.iter() {
             if is_open || watcher.knows(&member.member_id) {

@@ -5,8 +5,6 @@
 use std::collections::BTreeMap;
 
 use groupscope_explain::Input;
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::Value;
 
 use super::{
@@ -170,13 +168,13 @@ fn any_window_of_one_log_says_only_what_is_true() {
 
 #[test]
 fn windows_of_several_logs_say_only_what_is_true() {
-    let mut rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let mut rng = fastrand::Rng::with_seed(1);
     for truth in RUNS.map(Truth::of) {
         let lines = truth.telling_lines();
         let mut excerpt = |_| {
             let mut window = |file: usize| {
-                let [a, b] = [(); 2].map(|()| lines[file][rng.random_range(0..lines[file].len())]);
-                rng.random_bool(0.6).then_some((file, a.min(b), a.max(b)))
+                let [a, b] = [(); 2].map(|()| lines[file][rng.usize(0..lines[file].len())]);
+                (rng.u8(..5) < 3).then_some((file, a.min(b), a.max(b)))
             };
             (0..5).filter_map(&mut window).collect::<Vec<_>>()
         };

@@ -8,13 +8,16 @@ use crate::*;
 /// A JVM takes this long from its start to its first JoinGroup, give or take.
 const TOLERANCE_MS: u64 = 3500;
 
+/// An event, and its times.
+type Timed = (String, Vec<u64>);
+
 fn scenario(incident: &Incident) -> String {
     rehearse(incident, GROUP).unwrap().scenario
 }
 
 /// Each event's verb and consumer, numbered by first start, with the moments that it spans. With
 /// `by_effect`, a kill or a stall is dated by the end of its timeout.
-fn events(text: &str, by_effect: bool) -> Vec<(String, Vec<u64>)> {
+fn events(text: &str, by_effect: bool) -> Vec<Timed> {
     let scenario = Scenario::parse(text).unwrap();
     let shared_ms =
         text.lines().find_map(|it| it.strip_prefix("\"group.consumer.session.timeout.ms\" = "));
@@ -47,7 +50,7 @@ fn assert_matches_the_recording(run: &str, files: &[&str], by_effect: bool) -> S
     let text = scenario(&incident);
     let real = String::from_utf8(fixture(&format!("recorded/{run}/scenario.toml"))).unwrap();
     let (ours, theirs) = (events(&text, by_effect), events(&real, by_effect));
-    let is_close = |(a, b): (&(String, Vec<u64>), &(String, Vec<u64>))| {
+    let is_close = |(a, b): (&Timed, &Timed)| {
         a.0 == b.0 && a.1.iter().zip(&b.1).all(|(a, b)| a.abs_diff(*b) <= TOLERANCE_MS)
     };
     let is_alike = ours.len() == theirs.len() && ours.iter().zip(&theirs).all(is_close);

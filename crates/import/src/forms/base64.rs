@@ -72,7 +72,8 @@ fn next_line(after: &str) -> Option<(&str, &str)> {
 
 /// Tells a wrapped line from one that starts other bytes, which no padding may show.
 fn continues(lines: &[&str], next: &str) -> bool {
-    let starts_anew = |digits: usize| digits % 4 != 0 && likeness(&decode(next)) >= CONVINCING;
+    let starts_anew =
+        |digits: usize| !digits.is_multiple_of(4) && likeness(&decode(next)) >= CONVINCING;
     let awaits_more =
         |bytes: &[u8]| size_at(bytes, 0).is_some_and(|it| (bytes.len()..1 << 16).contains(&it));
     match *lines {

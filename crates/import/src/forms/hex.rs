@@ -20,7 +20,7 @@ impl Digits {
     fn push<'a>(&mut self, line: &'a str, order: usize, is_set_apart: bool) -> Result<(), &'a str> {
         let start = self.nibbles.len();
         read_line(line, &mut self.nibbles).inspect_err(|_| self.nibbles.truncate(start))?;
-        if self.nibbles.len() > start && start % 2 == 0 {
+        if self.nibbles.len() > start && start.is_multiple_of(2) {
             self.marks.push(Mark { offset: start / 2, order, is_set_apart });
         }
         Ok(())

@@ -127,11 +127,10 @@ fn a_lost_segment_costs_only_its_own_frame() {
         talk.send(index % 2, frame);
         carried.resize(talk.packets.len(), index);
     }
-    for lost in 3..talk.packets.len() {
+    for (lost, &hit) in carried.iter().enumerate().skip(3) {
         let mut packets = talk.packets.clone();
         packets.remove(lost);
         let found = bytes(&read(&packets));
-        let hit = carried[lost];
         for (index, frame) in frames.iter().enumerate() {
             // A reply that names nothing cannot be read without its request.
             let is_spared = index != hit && (index != hit + 1 || hit % 2 == 1 || hit < 4);

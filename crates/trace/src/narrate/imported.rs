@@ -189,10 +189,11 @@ impl Teller<'_> {
     }
 
     fn shown_generation(&mut self, generation: i32, listed: usize) {
-        let count = self.details(generation).fold(Some(listed), |count, detail| match detail {
-            Detail::SomeMembers { count } => count.map(|it| it as usize),
-            _ => count,
+        let stated = self.details(generation).filter_map(|detail| match detail {
+            Detail::SomeMembers { count } => Some(count.map(|it| it as usize)),
+            _ => None,
         });
+        let count = stated.last().unwrap_or(Some(listed));
         let named = numbered("generation", generation);
         self.headline("The join phase ends");
         self.note(None, Tone::Busy, format!("CompletingRebalance · {named}"));

@@ -208,11 +208,11 @@ impl<'a> Classic<'a, '_> {
         match description.state {
             GroupState::PreparingRebalance => self.see_sign(tick),
             GroupState::Stable
-                if is_alike && self.state == Some(GroupState::CompletingRebalance) =>
+                if is_alike
+                    && self.state == Some(GroupState::CompletingRebalance)
+                    && self.deal.is_none_or(|it| it.0.reply.is_none()) =>
             {
-                if self.deal.is_none_or(|it| it.0.reply.is_none()) {
-                    self.stabilize(false);
-                }
+                self.stabilize(false);
             }
             GroupState::Stable | GroupState::Empty if !is_alike && !self.is_preparing() => {
                 self.abandon_generation();
