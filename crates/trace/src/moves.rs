@@ -1,6 +1,6 @@
 //! Which partitions went from whom to whom, where the trace shows both.
 
-use groupscope_events::Partitions;
+use groupscope_events::{Millis, Partitions};
 use groupscope_sorted::SortedMap;
 
 use crate::{ClientId, Origin, Rebalance, Snapshot, Trace};
@@ -171,6 +171,8 @@ pub(crate) fn follow(
 ) -> Vec<(Option<Vec<Move>>, Vec<Move>)> {
     /// A cooperative rebalance leaves a partition without an owner for one generation at most.
     const ROUNDS_TO_SEE_ALL: usize = 2;
+    /// A member gives up its partitions this long before it sets a rebalance off, at most.
+    const FAREWELL_MS: Millis = 2000;
     let mut ledger = Ledger::default();
     let mut held = held.iter().peekable();
     // Whether a partition that the ledger lacks has had no owner.
@@ -182,7 +184,19 @@ pub(crate) fn follow(
             (ledger.lanes, knows_all, whole_rounds) = (SortedMap::new(), gains.is_first, 0);
         }
         let before = at.checked_sub(1).map(|it| &rebalances[it]);
-        while let Some((_, owner, partitions)) = held.next_if(|it| it.0 <= gains.last_step) {
+        // Any number of generations may lie between an excerpt's line and a row that follows a gap.
+        let first_sign_ms = rebalance.start.as_ref().map_or(rebalance.joined_ms, |it| it.at_ms);
+        while let Some((step, owner, partitions)) = held.next_if(|it| it.0 <= gains.last_step) {
+            let is_stale = match before.filter(|it| !it.gaps.members) {
+                _ if trace.origin != Some(Origin::Logs) => false,
+                _ if gains.follows_a_gap => trace.steps[*step].at_ms + FAREWELL_MS < first_sign_ms,
+                // It was out of the group by then, and only noticed later.
+                Some(before) => before.members.iter().all(|id| Owner::of(id, end) != *owner),
+                None => false,
+            };
+            if is_stale {
+                continue;
+            }
             let owner = (owner.clone(), owner.id(trace, end, before.or(Some(rebalance))));
             ledger.enter(owner, partitions, false, &mut |_, _, _| {});
         }

@@ -108,7 +108,7 @@ fn syntax_errors_point_into_the_right_layout() {
     refuses(&format!("{FULL}\n{{\"topics\": {{\"é\": 1 ^\"y\": 2}}}}"), "expected `,` or `}`");
     refuses(&format!("{FULL}\n^{{\"topics\": {{"), "ends before this layout is closed");
     refuses(r#"{"topics": {}, "members": [],^}"#, "a comma before the closing bracket");
-    refuses("{^“topics”: {}}", "key must be a string");
+    refuses("{^'topics': {}}", "key must be a string");
 }
 
 #[test]

@@ -35,10 +35,16 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, width: usize) -> io::Re
         Severity::Warning => style::NOTICE,
         Severity::Note => style::STRONG,
     };
-    let title = Text::new(tone, format!("{}: ", finding.severity.name()))
-        .then(style::STRONG, &finding.title)
-        .then(style::FAINT, format!("  [{}]", finding.kind.name()));
-    writeln!(out, "{title}")?;
+    let (lead, kind) = (format!("{}: ", finding.severity.name()), finding.kind.name());
+    let title = format!("{}  [{kind}]", finding.title.replace('\n', "\\n"));
+    let lines = textwrap::wrap(&title, wrapping(width.saturating_sub(lead.len())));
+    for (at, line) in lines.iter().enumerate() {
+        let lead = if at == 0 { lead.clone() } else { " ".repeat(lead.len()) };
+        let tag = line.rfind('[').filter(|_| at + 1 == lines.len());
+        let (words, tag) = line.split_at(tag.unwrap_or(line.len()));
+        let line = Text::new(tone, lead).then(style::STRONG, words).then(style::FAINT, tag);
+        writeln!(out, "{line}")?;
+    }
     for evidence in &finding.evidence {
         write_wrapped(out, "  - ", &evidence.text, width)?;
     }
@@ -58,12 +64,13 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, width: usize) -> io::Re
     Ok(())
 }
 
+fn wrapping<'a>(width: usize) -> textwrap::Options<'a> {
+    textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation)
+}
+
 fn write_wrapped(out: &mut dyn Write, lead: &str, text: &str, width: usize) -> io::Result<()> {
     let indent = " ".repeat(lead.len());
-    let options = textwrap::Options::new(width)
-        .initial_indent(lead)
-        .subsequent_indent(&indent)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let options = wrapping(width).initial_indent(lead).subsequent_indent(&indent);
     // A line break in a name must not start a line of its own.
     let text = text.replace('\n', "\\n");
     textwrap::wrap(&text, options)

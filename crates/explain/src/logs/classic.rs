@@ -39,7 +39,11 @@ impl<'a> Story<'a> {
             Stage::Preparing { old: known, .. } if known == old => return,
             Stage::Preparing { old, .. } => self.close_unseen(line, old),
             // It was overtaken, which only a log that has the assignments' lines can show.
-            Stage::Completing(_) if follows && group.shows_assignments && !group.is_kip848 => {}
+            Stage::Completing(_)
+                if follows
+                    && group.shows_assignments
+                    && !group.is_kip848
+                    && line.standing == Standing::Written => {}
             _ => self.abandon(line),
         }
         let group = &mut self.groups[at];
@@ -150,7 +154,7 @@ impl<'a> Story<'a> {
             votes: Vec::new(),
         };
         let step = self.broker_step(line, vec![formed]);
-        self.groups[at].stage = Stage::Completing(step);
+        (self.groups[at].stage, self.groups[at].formed_ms) = (Stage::Completing(step), line.at_ms);
         let plan = told.plan.filter(|it| !it.shares.is_empty());
         let details = [
             (!is_whole).then_some(Detail::SomeMembers { count }),

@@ -15,6 +15,8 @@ const MAX_ZONE_MS: i64 = 26 * 3_600_000;
 const SKEW_MS: i64 = 1500;
 /// Sightings of one event differ by up to this much, as a client may log it only when it polls.
 const LAG_MS: i64 = 60_000;
+/// Of several events, a member hears of at least one within this long: two of KIP-848's heartbeats.
+const HEARING_MS: i64 = 10_000;
 /// How often one event may seem to happen, as when a KIP-848 member keeps its id, and still count.
 const MAX_TIMES: usize = 4;
 /// Lines without a time are set this far apart, which leaves room for others between them.
@@ -86,10 +88,10 @@ impl Reference {
         let zone_of = |ms: i64| (ms + ZONE_STEP_MS / 2).div_euclid(ZONE_STEP_MS) * ZONE_STEP_MS;
         let merit = |it: &&[(i64, &Event)]| (it.len(), -(it[0].0 - zone_of(it[0].0)).abs());
         let best = (0..votes.len()).map(cluster).max_by_key(merit)?;
+        let is_brokers = |it: &&(i64, &Event)| self.pool.get(it.1).is_some_and(|it| it.0);
         // A client hears of these after the broker, so the least delay is the closest to the truth.
         let is_heard = |it: &&(i64, &Event)| {
-            matches!(it.1, Event::Formed(..) | Event::Issued(_))
-                && self.pool.get(it.1).is_some_and(|it| it.0)
+            matches!(it.1, Event::Formed(..) | Event::Issued(_)) && is_brokers(it)
         };
         let floor_ms = best.iter().rfind(is_heard).map(|it| it.0);
         let exact_ms = floor_ms.or(best.iter().rfind(|it| is_exact(it.1)).map(|it| it.0));
@@ -97,8 +99,11 @@ impl Reference {
         let zone_ms = zone_of(ms);
         let slack_ms = if exact_ms.is_some() && best.len() > 1 { SKEW_MS } else { LAG_MS };
         if (ms - zone_ms).abs() <= slack_ms && (!has_dates || zone_ms.abs() <= MAX_ZONE_MS) {
-            let is_skewed = (ms - zone_ms).abs() > SKEW_MS
-                && best.iter().any(|it| matches!(it.1, Event::Left(_) | Event::Issued(_)));
+            let is_prompt = best.iter().any(|it| matches!(it.1, Event::Left(_) | Event::Issued(_)));
+            let is_skewed = match (ms - zone_ms).abs() {
+                off_ms if is_prompt => off_ms > SKEW_MS,
+                off_ms => off_ms > HEARING_MS && best.iter().filter(is_brokers).count() > 1,
+            };
             return Some(if is_skewed {
                 ms
             } else {

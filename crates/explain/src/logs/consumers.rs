@@ -10,6 +10,8 @@ use super::story::{Person, Story};
 
 /// One error is often logged twice, by the client and its application or by both ends.
 const ECHO_MS: i64 = 100;
+/// An assignment that comes later than this may be of a generation that no line shows.
+const TAKE_UP_MS: i64 = 12_000;
 
 impl Story<'_> {
     pub(super) fn follow_consumer(&mut self, line: &Line, process: usize) {
@@ -123,7 +125,9 @@ impl Story<'_> {
 
     fn assign(&mut self, line: &Line, client: ClientId) {
         let Some(listed) = &line.partitions else { return };
-        let of_group = line.stamp.and(self.groups[self.group_of(line).0].generation);
+        let group = &self.groups[self.group_of(line).0];
+        let is_fresh = line.stamp.is_some() && line.at_ms - group.formed_ms <= TAKE_UP_MS;
+        let of_group = group.generation.filter(|_| is_fresh);
         let person = &mut self.people[client.0];
         let generation = line.generation.or(person.epoch).or(of_group).unwrap_or(-1);
         let whole = person.target.take().filter(|it| without(listed, it).is_empty());

@@ -76,6 +76,7 @@ impl Story<'_> {
         self.abandon(line);
         let group = &mut self.groups[at];
         (group.generation, group.fresh) = (line.generation, SortedSet::new());
+        group.formed_ms = line.at_ms;
         let (is_whole, is_empty) = (group.is_whole, group.is_whole && group.members.is_empty());
         let state = if is_empty { GroupState::Empty } else { GroupState::Assigning };
         let raised = ConsumerGroupEvent::EpochRaised { epoch, trigger, member_id };

@@ -11,6 +11,8 @@ use super::story::{Role, Story};
 #[derive(Default)]
 pub(super) struct Group {
     pub generation: Option<i32>,
+    /// When that generation began.
+    pub formed_ms: i64,
     pub stage: Stage,
     pub is_kip848: bool,
     /// Those that are known, which are all of them if `is_whole`.

@@ -12,6 +12,10 @@ const SAME_ROUND_MS: i64 = 2000;
 /// A lower generation after this long is a new life of the group, and not a late line.
 const LATE_MS: i64 = 600_000;
 
+/// Two of KIP-848's heartbeats, by when a member has caught up with the group's epoch.
+const LAG_MS: i64 = 11_000;
+const MAX_LINES_AHEAD: usize = 10_000;
+
 /// What a consumer's line shows of the rebalance that comes next.
 #[derive(Clone, Copy, PartialEq)]
 enum Sign {
@@ -30,6 +34,8 @@ struct Clue {
     /// What the process had as it wrote the line.
     generation: Option<i32>,
     member: Option<String>,
+    /// The next generation that a broker's line shows. The clue is to no later one.
+    led_to: Option<i32>,
 }
 
 #[derive(Clone, Default)]
@@ -116,7 +122,12 @@ impl Inference<'_, '_> {
         // Logs with neither times nor generations cannot be laid side by side, so one has to do.
         let busiest = turns.iter().max_by_key(|it| *it.1).map(|it| *it.0);
         for &at in own {
-            let (line, Some(process)) = (&lines[at], lines[at].process) else { continue };
+            let line = &lines[at];
+            if line.fact == Fact::Stabilized {
+                let open = self.clues.iter_mut().rev().take_while(|it| it.led_to.is_none());
+                open.for_each(|it| it.led_to = line.generation);
+            }
+            let Some(process) = line.process else { continue };
             self.note_clue(at, process);
             let is_assigned = line.partitions.is_some()
                 && matches!(line.fact, Fact::Holds | Fact::Took | Fact::Joined);
@@ -174,7 +185,7 @@ impl Inference<'_, '_> {
             _ => return,
         };
         let (generation, member) = (now.generation, now.member.clone());
-        self.clues.push(Clue { at, sign, process, generation, member });
+        self.clues.push(Clue { at, sign, process, generation, member, led_to: None });
     }
 
     fn take_part(&mut self, at: usize, process: usize, is_synced: bool) {
@@ -240,13 +251,19 @@ impl Inference<'_, '_> {
     fn state_start(&mut self, round: &Round, before: Option<&Round>) {
         let old = round.generation.map(|it| it.saturating_sub(1));
         let counts = |clue: &&Clue| match clue.sign {
-            Sign::Heard => true,
+            _ if clue.led_to.is_some() && clue.led_to != round.generation => false,
             Sign::Entered => round.members.contains_key(&clue.process),
-            Sign::Left | Sign::Rejoined => clue.generation.is_none_or(|it| Some(it) == old),
+            Sign::Heard | Sign::Left | Sign::Rejoined => {
+                clue.generation.is_none_or(|it| Some(it) == old)
+            }
         };
         let clue = round.clues.iter().find(counts);
         let told = clue.and_then(|clue| match clue.sign {
             Sign::Heard => None,
+            // Members gather for the first generation, and the one that came first leads it.
+            Sign::Entered if old == Some(0) && !self.leads(clue.process, round) => {
+                Some((Trigger::MemberAdded, None))
+            }
             Sign::Entered => {
                 Some((Trigger::MemberAdded, round.members.get(&clue.process)?.clone()))
             }
@@ -254,7 +271,8 @@ impl Inference<'_, '_> {
             Sign::Rejoined => Some((Trigger::ProtocolsChanged, clue.member.clone())),
         });
         let at = clue.map_or(round.first, |it| it.at);
-        let is_timed = told.is_some() && at != round.first;
+        let is_timed = at != round.first
+            && told.as_ref().is_some_and(|it| it.1.is_some() || it.0 != Trigger::MemberAdded);
         let difference =
             || self.difference(before.filter(|it| it.generation == old && old.is_some())?, round);
         let Some((trigger, member)) =
@@ -276,6 +294,10 @@ impl Inference<'_, '_> {
         self.news.push((position, if is_timed { start } else { start.earlier() }));
     }
 
+    fn leads(&self, process: usize, round: &Round) -> bool {
+        round.plan.is_some_and(|at| self.lines[at].process == Some(process))
+    }
+
     /// The one member that came or went between two of a leader's assignments.
     fn difference(&self, before: &Round, after: &Round) -> Option<(Trigger, Option<String>)> {
         let ids = |round: &Round| -> Option<SortedSet<&String>> {
@@ -288,6 +310,22 @@ impl Inference<'_, '_> {
             .chain(went.map(|it| (Trigger::MemberRemoved(Removal::Unknown), it)));
         let (trigger, id) = changes.next().filter(|_| changes.next().is_none())?;
         Some((trigger, Some((*id).clone())))
+    }
+
+    /// A member that joins just after another is first given that one's epoch, and no partitions.
+    fn may_lag(&self, at: usize, process: usize, epoch: i32) -> bool {
+        let until_ms = self.lines[at].at_ms + LAG_MS;
+        let soon =
+            self.lines[at..].iter().take(MAX_LINES_AHEAD).take_while(|it| it.at_ms <= until_ms);
+        let mut verdicts =
+            soon.filter(|it| it.process == Some(process)).filter_map(|it| match it.fact {
+                Fact::AtEpoch if it.generation > Some(epoch) => Some(true),
+                Fact::Took | Fact::Holds => {
+                    it.partitions.as_ref().filter(|it| !it.is_empty()).map(|_| false)
+                }
+                _ => None,
+            });
+        verdicts.next().unwrap_or(false)
     }
 
     /// Each join or leave raises a KIP-848 group's epoch by one. Where as many were seen as the
@@ -307,7 +345,8 @@ impl Inference<'_, '_> {
             let own =
                 clues.iter().rposition(|it| it.process == process && it.sign == Sign::Entered);
             self.clues = clues.split_off(own.map_or(clues.len(), |at| at + 1));
-            clues = own.and(clues.pop()).into_iter().collect();
+            let is_its_own = own.is_some() && !self.may_lag(at, process, epoch);
+            clues = clues.pop().filter(|_| is_its_own).into_iter().collect();
         }
         for (back, clue) in clues.iter().rev().enumerate().rev() {
             let (epoch, line) = (epoch - back as i32, &self.lines[clue.at]);

@@ -14,6 +14,8 @@ const USUAL_POLL_LIMITS_MS: [Ms; 7] = [300_000, 120_000, 60_000, 30_000, 15_000,
 const KIP848_SESSION_MS: Ms = 45_000;
 /// Lines and frames are stamped a little early or late.
 const SLACK_MS: Ms = 500;
+/// A new member waits for the others' next heartbeats, or for the initial delay.
+const JOINING_MS: Ms = 5000;
 const MIN_TIMEOUT_MS: Ms = 1000;
 
 /// `hears_heartbeats` is whether the input shows a member's last sign of life.
@@ -81,7 +83,9 @@ pub(super) fn date_back(story: &mut Story, hears_heartbeats: bool, guesses: &mut
 fn shortest_silence(life: &Life, of_polls: bool) -> Option<Ms> {
     let silences = life.deeds.iter().filter_map(|(moment, deed)| match (deed, of_polls) {
         (Deed::Expiry { alive_ms, .. }, false) | (Deed::MissedPoll { alive_ms, .. }, true) => {
-            Some(moment.at_ms - (*alive_ms)?)
+            // A consumer that stalls before it has joined misses no poll.
+            let joined_ms = life.start.filter(|_| of_polls).map(|it| it.at_ms + JOINING_MS);
+            Some(moment.at_ms - (*alive_ms).max(joined_ms)?)
         }
         _ => None,
     });

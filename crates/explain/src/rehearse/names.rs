@@ -31,6 +31,12 @@ pub(super) fn group(name: &str) -> String {
     legal(name, "my-group", MAX_NAME_BYTES)
 }
 
+fn topic_name(name: &str, max_bytes: usize) -> String {
+    let is_odd = |it: char| !it.is_ascii_alphanumeric() && !matches!(it, '.' | '_' | '-');
+    let name = if matches!(name, "." | "..") { "" } else { name };
+    legal(&name.replace(is_odd, "_"), UNKNOWN_TOPIC, max_bytes)
+}
+
 /// A process takes over its forerunner's name if that one has ended, and else gets a number.
 pub(super) fn name_consumers(story: &mut Story) {
     let start_ms = |it: &super::story::Life| it.start.map(|it| it.at_ms);
@@ -76,7 +82,10 @@ pub(super) fn settle_topics(story: &mut Story, guesses: &mut Guesses) {
     let (mut counts, mut renamed) = (SortedMap::new(), SortedMap::new());
     for topic in &wanted {
         let count = match (story.counts.get(topic), story.seen.get(topic)) {
-            (Some(&count @ 1..), _) => count,
+            (Some(&count @ 1..), _) => {
+                highest.extend(story.uncounted.contains(topic).then_some(topic));
+                count
+            }
             (_, Some(&count @ 1..)) => {
                 highest.push(topic);
                 count
@@ -86,9 +95,9 @@ pub(super) fn settle_topics(story: &mut Story, guesses: &mut Guesses) {
                 guess
             }
         };
-        let mut name = legal(topic, UNKNOWN_TOPIC, MAX_NAME_BYTES);
+        let mut name = topic_name(topic, MAX_NAME_BYTES);
         if name != *topic {
-            let stem = legal(topic, UNKNOWN_TOPIC, MAX_STEM_BYTES);
+            let stem = topic_name(topic, MAX_STEM_BYTES);
             let mut numbered = (1..).map(|number| format!("{stem}-{number}"));
             name = numbered
                 .find(|it| !wanted.contains(it) && !counts.contains_key(it))

@@ -81,6 +81,11 @@ pub(super) fn story(incident: &Incident, analysis: &Analysis) -> Story {
         }
     }
     let mut story = watcher.story;
+    if trace.origin == Some(groupscope_trace::Origin::Logs) {
+        let is_stated =
+            |topic| incident.layouts.iter().any(|it| it.1.counted_topics.contains(topic));
+        story.uncounted = story.counts.keys().filter(|it| !is_stated(it)).cloned().collect();
+    }
     for life in &mut story.lives {
         describe(life, incident, analysis);
     }

@@ -60,6 +60,8 @@ pub(super) struct Story {
     pub lives: Vec<Life>,
     /// Each topic's count as the story begins, where it is stated.
     pub counts: SortedMap<String, i32>,
+    /// Those of `counts` that are only as high as the highest partition that is named.
+    pub uncounted: Vec<String>,
     /// One more than the highest partition that was seen.
     pub seen: SortedMap<String, i32>,
     pub growths: Vec<(Moment, String, i32)>,

@@ -7,8 +7,8 @@ use groupscope_trace::{
 
 use super::strip::ZERO_MS;
 
-/// A frame takes a millisecond, and a write a few.
-const TOLERANCE_MS: u64 = 12;
+/// A real broker's replies to the members of one generation come tens of milliseconds apart.
+const TOLERANCE_MS: u64 = 40;
 const COLUMNS: [&str; 5] = ["cause", "start", "end", "wait", "moved"];
 
 pub(super) struct Truth<'a> {
@@ -208,7 +208,11 @@ fn verdicts(
         (real, seen) => real == seen,
     };
     let has_wait = is_same(real.waited_for.as_ref(), row.waited_for.as_ref());
-    let is_excused = real.gaps.moved || row.moved != real.moved && truth.is_disturbed(real);
+    // A group that changes protocol while it is empty counts from the start, as a new one does.
+    let is_reborn =
+        real.generation <= 2 && real.is_kip848 != truth.rebalances()[0].is_kip848 && row.moved == 0;
+    let is_excused =
+        real.gaps.moved || row.moved != real.moved && (is_reborn || truth.is_disturbed(real));
     [
         Some(of_cause),
         verdict(real.gaps.start, row.gaps.start, has_start),

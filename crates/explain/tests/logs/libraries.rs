@@ -76,7 +76,8 @@ fn a_refused_assignor_is_a_finding_and_no_rebalance() {
 #[test]
 fn each_librarys_logs_tell_what_its_two_consumers_did() {
     let runs: [(&str, &[&str], &str); 5] = [
-        ("kafkajs", &[JOINED, JOINED, LEFT], ""),
+        // KafkaJS logs a join only once it is over, so nothing shows that it came first.
+        ("kafkajs", &[JOINED, UNKNOWN, LEFT], ""),
         ("kafka-go", &[JOINED, JOINED, LEFT], ""),
         ("franz-go", &[JOINED, JOINED, FREED, LEFT], ""),
         // At INFO, kafka-python does not say why it rejoined for generation 2.

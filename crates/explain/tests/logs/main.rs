@@ -6,6 +6,7 @@ mod libraries;
 mod recorded;
 
 use groupscope_explain::{Input, Intake, Options, explain};
+use groupscope_trace::GroupId;
 use serde_json::Value;
 
 const JOINED: &str = "member_joined";
@@ -45,7 +46,8 @@ fn input(text: &str) -> Option<Input> {
 
 fn report_of(inputs: &[&Input], group: Option<&str>) -> Value {
     let incident = explain(inputs).unwrap();
-    let group = group.map_or(incident.main_group(), |it| incident.group_named(it));
+    let group =
+        group.map_or(incident.main_group().or(Some(GroupId(0))), |it| incident.group_named(it));
     serde_json::to_value(incident.report(group.expect("no such group"))).unwrap()
 }
 

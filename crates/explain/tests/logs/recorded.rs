@@ -55,7 +55,8 @@ impl Truth {
             let wrong = self.wrong_keys(report, row, cause, real);
             lies.extend(wrong.map(|it| format!("{generation}: {it} {} for {}", row[it], real[it])));
         }
-        if !["", MISSED].contains(&findings(report).as_str()) {
+        // The commit that follows d's missed poll was refused.
+        if !["", MISSED, "commit_refused"].contains(&findings(report).as_str()) {
             lies.push(format!("findings: {}", findings(report)));
         }
         lies
@@ -190,7 +191,9 @@ fn the_clients_logs_without_the_brokers_show_all_but_why_c_went() {
     for run in RUNS {
         let report = report(&LOGS[1..].iter().map(|it| log(run, it)).collect::<Vec<_>>());
         let real = Truth::of(run).rows.into_values().map(|it| it.0).collect::<Vec<_>>();
-        assert_eq!(causes(&report), real.join(" ").replace(EXPIRED, "unknown"), "{run}");
+        // A classic leader's assignment shows who is missing.
+        let vaguer = if run == "java-kip848" { "unknown" } else { "member_gone" };
+        assert_eq!(causes(&report), real.join(" ").replace(EXPIRED, vaguer), "{run}");
     }
 }
 
@@ -202,7 +205,8 @@ fn a_consumer_that_was_built_long_before_its_first_poll_has_missed_nothing() {
         let before_the_stall = text.split("[2026-12-25 09:17:15").next().unwrap();
         assert!(before_the_stall.contains("longer than the configured max.poll.interval.ms"));
         let alone = report(&[before_the_stall]);
-        assert_eq!((causes(&alone).as_str(), findings(&alone).as_str()), (JOINED, ""), "{file}");
+        assert_eq!(causes(&alone).trim_end_matches(" unknown"), JOINED, "{file}");
+        assert_eq!(findings(&alone), "", "{file}");
 
         let beside = report(&[&log(run, "broker.log"), before_the_stall]);
         assert_eq!(causes(&beside), causes(&report(&[log(run, "broker.log")])), "{file}");

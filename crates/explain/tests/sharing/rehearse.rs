@@ -283,12 +283,12 @@ proptest! {
         (layout.members[0].client_id, layout.members[1].instance_id) =
             (Some(names[0].clone()), Some(names[1].clone()));
         incident.trace.groups[0].clone_from(&names[2]);
-        incident.trace.clients.iter_mut().for_each(|it| it.name.clone_from(&names[3]));
         incident.layouts.iter_mut().for_each(|it| it.1.group = Some(names[2].clone()));
         let saved = incident.trace_file().unwrap();
         let json = |name: &str| serde_json::to_string(name).unwrap();
         let saved = saved.replace("\"orders\"", &json(&names[4])).replace("\"payments\"", &json(&names[5]));
         incident.trace = groupscope_trace::file::Saved::read(&saved).unwrap().trace;
+        incident.trace.clients.iter_mut().for_each(|it| it.name.clone_from(&names[3]));
         let text = scenario(&incident);
         let is_unsafe = |it: char| it.is_control() && it != '\n' || it == '\u{202e}';
         prop_assert!(!text.contains(is_unsafe));

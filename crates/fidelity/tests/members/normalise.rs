@@ -68,6 +68,12 @@ fn sequence(entries: &[Entry], setup: Setup) -> Vec<Line> {
                 {
                     continue;
                 }
+                // librdkafka starts its join again if new metadata arrives in the middle of it.
+                if (setup.client, setup.refreshes_metadata) == (Client::Librdkafka, true)
+                    && entry.is_success(ApiKey::JOIN_GROUP)
+                {
+                    lines.pop_if(|last| last.title == line.title);
+                }
                 if setup.has_timed_commits && exchange.reply.api() == ApiKey::OFFSET_COMMIT {
                     // The timer may fire between two records. What is stored is compared at rest.
                     line.fields.retain(|field| !field.starts_with("topics"));

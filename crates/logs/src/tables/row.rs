@@ -136,7 +136,8 @@ struct Search<'a> {
 impl Search<'_> {
     fn extend(&mut self, columns: &[Column], words: &[(usize, usize)]) {
         let Some((&column, later)) = columns.split_first() else { return self.judge() };
-        let most = column.max_words().min(words.len());
+        let needed = later.iter().filter(|it| !it.takes("")).count();
+        let most = column.max_words().min(words.len().saturating_sub(needed));
         let least = if later.is_empty() { words.len() } else { 0 };
         for count in least..=most {
             self.tries += 1;

@@ -9,6 +9,8 @@ use super::row::{Header, Kind, Row};
 use super::{MAX_LINE_BYTES, MAX_PARTITION, MAX_ROWS};
 use crate::{Line, Problem};
 
+const MAX_STACKED: usize = 8;
+
 const KAFKA: &str = "kafka-consumer-groups table";
 const RPK: &str = "rpk table";
 const KCAT: &str = "kcat metadata";
@@ -38,6 +40,8 @@ struct Output<'a> {
     /// The headers still to come, the nearest last.
     ahead: Vec<(usize, &'a Header)>,
     header: Option<(usize, &'a Header)>,
+    /// The headers right above that one, as `sort` stacks them.
+    stacked: Vec<(usize, &'a Header)>,
     /// The line of the last header or row.
     last_line: usize,
     /// The parts of the table at hand, by group.
@@ -89,6 +93,13 @@ impl Scan {
         for (index, line) in lines.iter().enumerate() {
             match items.next_if(|it| it.1 == index).map(|it| &it.2) {
                 Some(Item::Header(_)) => {
+                    match output.header.filter(|it| it.0 + 1 == line.number) {
+                        Some(above) if output.stacked.len() < MAX_STACKED => {
+                            output.stacked.push(above)
+                        }
+                        Some(_) => {}
+                        None => output.stacked.clear(),
+                    }
                     output.header = output.ahead.pop();
                     output.last_line = line.number;
                 }
@@ -189,7 +200,8 @@ impl Scan {
             // A row that touches its header needs no other.
             let is_placed = is_adjacent && best.is_some();
             let usual = (!is_placed).then(|| self.by_usual_headers(line.text)).flatten();
-            for other in below.into_iter().chain(usual) {
+            let stacked = output.stacked.iter().filter_map(|it| cut(*it, false));
+            for other in stacked.chain(below).chain(usual) {
                 if best.as_ref().is_none_or(|it| other.3.doubt + 2 < it.3.doubt) {
                     best = Some(other);
                 }
@@ -227,6 +239,9 @@ impl Scan {
             return;
         }
         output.last_line = line.number;
+        // A row with a blank cell fits several of the stacked headers, and is of one table all the same.
+        let top = output.stacked.first().map(|it| it.0).filter(|top| *top <= header_line);
+        let header_line = top.filter(|_| header_line < line.number).unwrap_or(header_line);
         let index = self.part_for(output, line.number, (header_line, kind), &row);
         if let Err(cause) = self.parts[index].add(kind, line.number, &row) {
             self.parts[index].layout.is_partial = true;

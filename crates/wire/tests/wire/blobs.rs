@@ -114,11 +114,13 @@ fn cooperative_sticky_data_is_read_in_both_layouts() {
 }
 
 #[test]
-fn unreadable_sticky_data_and_other_assignors_data_stay_raw() {
+fn cut_sticky_data_names_its_missing_field_and_foreign_data_stays_raw() {
     let cut = &JAVA_STICKY_DATA[..JAVA_STICKY_DATA.len() - 16];
     let error = StickyUserData::decode(&bytes(cut)).unwrap_err();
     assert_eq!((error.offset, error.path.as_str()), (7, "user_data"));
-    for (assignor, data) in [("sticky", cut), ("custom", JAVA_STICKY_DATA)] {
+    let [problem] = &inspect_user_data("sticky", cut).problems[..] else { panic!() };
+    assert!(problem.path.ends_with("user_data.previous_assignment[0].partitions[0]"), "{problem}");
+    for (assignor, data) in [("sticky", "ffee00"), ("custom", JAVA_STICKY_DATA)] {
         let inspection = inspect_user_data(assignor, data);
         assert_eq!(inspection.problems, []);
         assert_eq!(user_data(&inspection, ""), data);

@@ -74,7 +74,10 @@ fn a_damaged_blob_is_refused_or_encodes_to_the_same_bytes() {
                     (assignment, inspect::assignment(&blob)),
                 ] {
                     assert_covers(&inspection, &blob);
-                    assert_eq!(encoded.ok(), inspection.problems.is_empty().then(|| blob.clone()));
+                    // To the codec, user data is opaque.
+                    let is_sound =
+                        inspection.problems.iter().all(|it| it.path.contains("user_data."));
+                    assert_eq!(encoded.ok(), is_sound.then(|| blob.clone()));
                 }
             }
         }

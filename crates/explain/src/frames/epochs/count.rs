@@ -7,6 +7,7 @@ use groupscope_events::{Millis, Trigger};
 
 use super::{Clue, Rise};
 use crate::frames::Scene;
+use crate::frames::calls::Call;
 use crate::frames::eras::Doubts;
 
 /// The default of `group.consumer.assignment.interval.ms`.
@@ -16,6 +17,7 @@ const MAX_SKIPPED: i32 = 32;
 
 struct Counter<'a> {
     scene: &'a Scene<'a>,
+    calls: &'a [Call],
     rises: Vec<Rise>,
     /// The epoch before the first rise.
     base: i32,
@@ -32,6 +34,7 @@ struct Counter<'a> {
 
 pub(super) fn count(
     scene: &Scene,
+    calls: &[Call],
     clues: &[(usize, Clue)],
     base: i32,
     doubts: &mut Doubts,
@@ -39,6 +42,7 @@ pub(super) fn count(
     let start_ms = clues.first().map_or(0, |it| scene.ms(it.0));
     let mut counter = Counter {
         scene,
+        calls,
         rises: Vec::new(),
         base,
         shown: (base, start_ms),
@@ -94,10 +98,16 @@ impl Counter<'_> {
         }
     }
 
+    /// A slow broker computes targets long after the request, and the interval runs from then.
+    fn answered_ms(&self, tick: usize) -> Millis {
+        let call = self.calls.get(self.calls.partition_point(|it| it.tick < tick));
+        self.scene.ms(call.and_then(|it| it.reply).map_or(tick, |it| it.0))
+    }
+
     /// The group is at this epoch or a higher one.
     fn reach(&mut self, epoch: i32, tick: usize) {
         if epoch > self.shown.0 {
-            self.shown = (epoch, self.scene.ms(tick));
+            self.shown = (epoch, self.answered_ms(tick));
             self.stale = self.last_target;
         }
         if epoch <= self.epoch() {

@@ -127,7 +127,7 @@ pub(super) fn infer(
 ) -> Option<Handover> {
     let outset = outset::find(scene, era, handover);
     let (findings, last_members) = follow::follow(scene, era, &outset);
-    let mut rises = count::count(scene, &findings.clues, outset.epoch, doubts);
+    let mut rises = count::count(scene, era.calls, &findings.clues, outset.epoch, doubts);
     blame::blame(scene, &findings, &mut rises);
     let (generation, is_whole) = tell::tell(scene, era, outset, &findings, &rises, script, doubts);
     Some(Handover { generation, is_whole, members: last_members })
