@@ -3,7 +3,7 @@
 use std::borrow::{Borrow, Cow};
 
 use groupscope_import::Paste;
-use groupscope_trace::{Origin, Trace, words};
+use groupscope_trace::{Origin, Trace, file, words};
 
 use crate::frames::Tracer;
 use crate::{Content, Error, Incident, Input, Kind, Place, Spot, layouts, logs, merge};
@@ -81,6 +81,7 @@ impl<'a> Explainer<'a> {
             },
             _ => self.import(),
         };
+        incident.began_unix_ms.take_if(|ms| *ms > file::MAX_UNIX_MS);
         debug_assert_eq!(incident.places.len(), incident.trace.steps.len());
         incident.sources = self.inputs.iter().map(|input| input.source()).collect();
         for (number, input) in (1..).zip(&self.inputs) {

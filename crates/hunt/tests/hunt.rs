@@ -232,3 +232,12 @@ fn hunt(arguments: &[&str]) -> (Option<i32>, String, String) {
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (output.status.code(), text(output.stdout), text(output.stderr))
 }
+
+/// A move between two timers' writes, and rare forms of three hazards.
+#[test]
+fn rare_migrations_pass() {
+    for seed in [2_008_683, 2_009_629, 2_015_249, 2_026_037, 2_026_904, 2_029_764] {
+        let found = search(seed..seed + 1, None, false).found;
+        assert!(found.is_empty(), "{seed}: {}", found[&seed]);
+    }
+}

@@ -33,6 +33,15 @@ pub(crate) enum Owner {
     Id(String),
 }
 
+/// A step at which a member showed that it had partitions, by giving them up or restating them.
+pub(crate) struct Holding<'a> {
+    pub step: usize,
+    pub owner: Owner,
+    pub partitions: &'a Partitions,
+    /// It may have been out of the group for generations before it noticed.
+    pub is_lost: bool,
+}
+
 /// What members were given in one rebalance.
 #[derive(Default)]
 pub(crate) struct Gains {
@@ -104,7 +113,8 @@ impl Gains {
     }
 
     pub(crate) fn until_step(&mut self, step: usize) {
-        self.last_step = self.list().iter().map(|it| it.0).max().unwrap_or(step);
+        self.last_step =
+            self.list().iter().filter(|it| !it.2.is_empty()).map(|it| it.0).max().unwrap_or(step);
     }
 
     fn list(&self) -> &[(usize, Owner, Partitions)] {
@@ -167,12 +177,18 @@ pub(crate) fn follow(
     end: &Snapshot,
     rebalances: &[Rebalance],
     gains: &[&Gains],
-    held: &[(usize, Owner, &Partitions)],
+    held: &[Holding],
 ) -> Vec<(Option<Vec<Move>>, Vec<Move>)> {
     /// A cooperative rebalance leaves a partition without an owner for one generation at most.
     const ROUNDS_TO_SEE_ALL: usize = 2;
-    /// A member gives up its partitions this long before it sets a rebalance off, at most.
-    const FAREWELL_MS: Millis = 2000;
+    let is_logged = trace.origin == Some(Origin::Logs);
+    // An excerpt that never gives its consumer's id may be of any member.
+    let is_nameless = |owner: &Owner| match owner {
+        Owner::Client(client) => {
+            is_logged && end.consumers.get(client).is_some_and(|it| it.member_id.is_none())
+        }
+        Owner::Id(_) => false,
+    };
     let mut ledger = Ledger::default();
     let mut held = held.iter().peekable();
     // Whether a partition that the ledger lacks has had no owner.
@@ -184,21 +200,11 @@ pub(crate) fn follow(
             (ledger.lanes, knows_all, whole_rounds) = (SortedMap::new(), gains.is_first, 0);
         }
         let before = at.checked_sub(1).map(|it| &rebalances[it]);
-        // Any number of generations may lie between an excerpt's line and a row that follows a gap.
-        let first_sign_ms = rebalance.start.as_ref().map_or(rebalance.joined_ms, |it| it.at_ms);
-        while let Some((step, owner, partitions)) = held.next_if(|it| it.0 <= gains.last_step) {
-            let is_stale = match before.filter(|it| !it.gaps.members) {
-                _ if trace.origin != Some(Origin::Logs) => false,
-                _ if gains.follows_a_gap => trace.steps[*step].at_ms + FAREWELL_MS < first_sign_ms,
-                // It was out of the group by then, and only noticed later.
-                Some(before) => before.members.iter().all(|id| Owner::of(id, end) != *owner),
-                None => false,
-            };
-            if is_stale {
-                continue;
+        while let Some(it) = held.next_if(|it| it.step <= gains.last_step) {
+            if !is_logged || it.holds_for(trace, end, before, rebalance) {
+                let owner = (it.owner.clone(), it.owner.id(trace, end, before.or(Some(rebalance))));
+                ledger.enter(owner, it.partitions, false, &mut |_, _, _| {});
             }
-            let owner = (owner.clone(), owner.id(trace, end, before.or(Some(rebalance))));
-            ledger.enter(owner, partitions, false, &mut |_, _, _| {});
         }
         if !gains.is_whole && !gains.is_first {
             (ledger.lanes, whole_rounds) = (SortedMap::new(), 0);
@@ -211,6 +217,7 @@ pub(crate) fn follow(
             let mut visit = |topic: &str, number, last: Option<&(Owner, String)>| match last {
                 None => is_known &= knows_all,
                 Some((last, _)) if last == owner => {}
+                Some((last, _)) if is_nameless(last) || is_nameless(owner) => is_known = false,
                 Some((_, from)) => {
                     let is_it = |it: &Move| it.from.as_ref() == Some(from);
                     let at = moves[first..].iter().position(is_it).map(|at| first + at);
@@ -232,4 +239,24 @@ pub(crate) fn follow(
         followed.push((is_known.then_some(moves), given));
     }
     followed
+}
+
+impl Holding<'_> {
+    /// Whether it shows the last owner before `rebalance`, in a log that may have gaps.
+    fn holds_for(
+        &self,
+        trace: &Trace,
+        end: &Snapshot,
+        before: Option<&Rebalance>,
+        rebalance: &Rebalance,
+    ) -> bool {
+        /// A member gives up its partitions this long before it sets a rebalance off, at most.
+        const FAREWELL_MS: Millis = 2000;
+        let first_sign_ms = rebalance.start.as_ref().map_or(rebalance.joined_ms, |it| it.at_ms);
+        let is_previous = |it: &&Rebalance| it.generation.saturating_add(1) == rebalance.generation;
+        let was_member = before
+            .filter(is_previous)
+            .is_some_and(|it| it.members.iter().any(|id| Owner::of(id, end) == self.owner));
+        (was_member || !self.is_lost) && trace.steps[self.step].at_ms + FAREWELL_MS >= first_sign_ms
+    }
 }

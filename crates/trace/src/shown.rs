@@ -1,10 +1,10 @@
 //! How much of each rebalance a capture or a log shows, and at which steps.
 
 use groupscope_events::{
-    ConsumerGroupEvent, Detail, GroupEvent, GroupState, MemberEvent, Millis, Partitions, Removal,
+    ConsumerGroupEvent, Detail, GroupEvent, GroupState, MemberEvent, Millis, Removal,
 };
 
-use crate::moves::{self, Gains, Move, Owner};
+use crate::moves::{self, Gains, Holding, Move, Owner};
 use crate::{Change, Happening, Origin, Rebalance, Snapshot, Step, Stimulus, Trace};
 
 /// A join phase that ends this soon after a removal was waiting for that member.
@@ -78,8 +78,7 @@ struct Review<'a> {
     seen: Vec<Seen>,
     /// The last generation that appeared, with or without members.
     generation: Option<i32>,
-    /// Each step at which a member showed that it had partitions, by giving them up or restating.
-    held: Vec<(usize, Owner, &'a Partitions)>,
+    held: Vec<Holding<'a>>,
     /// The latest timeout, if nothing has happened in the group since.
     expiry: Option<(usize, &'a String)>,
 }
@@ -102,17 +101,20 @@ impl<'a> Review<'a> {
                 }
                 Change::Member(client, event) if self.end.consumers.contains_key(client) => {
                     let owner = Owner::Client(*client);
+                    let is_lost = matches!(event, MemberEvent::Lost(_));
+                    let holding =
+                        |owner, partitions| Holding { step: index, owner, partitions, is_lost };
                     match event {
                         MemberEvent::Assigned { generation, partitions } if !is_restated => {
                             match self.position(*generation) {
                                 Some(at) => self.seen[at].gains.add(index, owner, partitions),
-                                None => self.held.push((index, owner, partitions)),
+                                None => self.held.push(holding(owner, partitions)),
                             }
                         }
                         MemberEvent::Assigned { partitions, .. }
                         | MemberEvent::Revoked(partitions)
                         | MemberEvent::Lost(partitions) => {
-                            self.held.push((index, owner, partitions));
+                            self.held.push(holding(owner, partitions));
                         }
                         _ => {}
                     }

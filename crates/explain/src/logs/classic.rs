@@ -42,12 +42,14 @@ impl<'a> Story<'a> {
             Stage::Completing(_)
                 if follows
                     && group.shows_assignments
+                    && group.is_formed_by_broker
                     && !group.is_kip848
                     && line.standing == Standing::Written => {}
             _ => self.abandon(line),
         }
         let group = &mut self.groups[at];
         if !follows {
+            group.fresh.retain(|_| line.standing == Standing::Written);
             group.doubt();
         }
         group.is_whole |= old == Some(0) && line.standing == Standing::Written;
@@ -126,6 +128,7 @@ impl<'a> Story<'a> {
         };
         if start.is_none() {
             self.abandon(line);
+            self.groups[at].fresh.retain(|_| line.standing == Standing::Written);
             self.groups[at].doubt();
         }
         let (members, count) = self.roll_call(at, line, &told);
@@ -155,6 +158,7 @@ impl<'a> Story<'a> {
         };
         let step = self.broker_step(line, vec![formed]);
         (self.groups[at].stage, self.groups[at].formed_ms) = (Stage::Completing(step), line.at_ms);
+        self.groups[at].is_formed_by_broker = line.standing == Standing::Written;
         let plan = told.plan.filter(|it| !it.shares.is_empty());
         let details = [
             (!is_whole).then_some(Detail::SomeMembers { count }),

@@ -100,10 +100,9 @@ impl Reference {
         let slack_ms = if exact_ms.is_some() && best.len() > 1 { SKEW_MS } else { LAG_MS };
         if (ms - zone_ms).abs() <= slack_ms && (!has_dates || zone_ms.abs() <= MAX_ZONE_MS) {
             let is_prompt = best.iter().any(|it| matches!(it.1, Event::Left(_) | Event::Issued(_)));
-            let is_skewed = match (ms - zone_ms).abs() {
-                off_ms if is_prompt => off_ms > SKEW_MS,
-                off_ms => off_ms > HEARING_MS && best.iter().filter(is_brokers).count() > 1,
-            };
+            let is_always_off = best.iter().filter(is_brokers).count() > 1
+                && best.iter().all(|it| (it.0 - zone_ms).abs() > HEARING_MS);
+            let is_skewed = if is_prompt { (ms - zone_ms).abs() > SKEW_MS } else { is_always_off };
             return Some(if is_skewed {
                 ms
             } else {

@@ -11,7 +11,7 @@ use super::story::{Person, Story};
 /// One error is often logged twice, by the client and its application or by both ends.
 const ECHO_MS: i64 = 100;
 /// An assignment that comes later than this may be of a generation that no line shows.
-const TAKE_UP_MS: i64 = 12_000;
+const SYNCING_MS: i64 = 2000;
 
 impl Story<'_> {
     pub(super) fn follow_consumer(&mut self, line: &Line, process: usize) {
@@ -126,12 +126,15 @@ impl Story<'_> {
     fn assign(&mut self, line: &Line, client: ClientId) {
         let Some(listed) = &line.partitions else { return };
         let group = &self.groups[self.group_of(line).0];
-        let is_fresh = line.stamp.is_some() && line.at_ms - group.formed_ms <= TAKE_UP_MS;
-        let of_group = group.generation.filter(|_| is_fresh);
+        let is_fresh = line.stamp.is_some() && line.at_ms - group.formed_ms <= SYNCING_MS;
+        let of_group = group.generation.filter(|_| is_fresh && !group.is_kip848);
         let person = &mut self.people[client.0];
-        let generation = line.generation.or(person.epoch).or(of_group).unwrap_or(-1);
         let whole = person.target.take().filter(|it| without(listed, it).is_empty());
         let whole = if line.fact == Fact::Took { whole } else { Some(listed.clone()) };
+        // What it kept came in some earlier epoch, which an excerpt may not show.
+        let is_all_new = person.owned.is_some() || whole.as_ref() == Some(listed);
+        let epoch = person.epoch.filter(|_| is_all_new);
+        let generation = line.generation.or(epoch).or(of_group).unwrap_or(-1);
         let owned = person.owned.take().unwrap_or_default();
         let gone = whole.as_ref().map(|it| without(&owned, it)).unwrap_or_default();
         let partitions = without(whole.as_ref().unwrap_or(listed), &owned);

@@ -56,13 +56,27 @@ impl Story<'_> {
         let prompt = group.prompt.take().filter(|it| line.at_ms - it.2 <= PROMPT_MS && !is_earlier);
         let (trigger, member_id, _) = prompt.unwrap_or((Trigger::Unknown, None, 0));
         let epoch = line.generation.unwrap_or(-1);
+        let is_written = line.standing == lines::Standing::Written;
+        let is_next = group.generation.and_then(|it| it.checked_add(1)) == Some(epoch);
+        let was_written = std::mem::replace(&mut group.is_formed_by_broker, is_written);
+        // Where the broker's excerpt begins or ends, members may have gone unseen.
+        let follows_a_gap = match is_written {
+            true => !was_written && trigger == Trigger::Unknown,
+            false => !is_next || is_earlier,
+        };
+        if follows_a_gap {
+            group.fresh.retain(|id| Some(id) == member_id.as_ref());
+            group.doubt();
+            self.restate_epochs(line);
+        }
+        let group = &mut self.groups[at];
         match group.generation {
             // From 4.2 a group is born at epoch 1, so its first member raises that to 2.
             None if (1..=2).contains(&epoch) && trigger == Trigger::MemberAdded => {
-                group.is_whole = !group.has_strangers && line.standing == lines::Standing::Written;
+                group.is_whole = !group.has_strangers && is_written;
             }
             None => {}
-            Some(last) if last.checked_add(1) == Some(epoch) && !is_earlier => {}
+            Some(_) if is_next && !is_earlier => {}
             Some(_) => {
                 line.member.iter().for_each(|id| _ = group.fresh.insert(id.clone()));
                 group.doubt();
@@ -76,7 +90,6 @@ impl Story<'_> {
         self.abandon(line);
         let group = &mut self.groups[at];
         (group.generation, group.fresh) = (line.generation, SortedSet::new());
-        group.formed_ms = line.at_ms;
         let (is_whole, is_empty) = (group.is_whole, group.is_whole && group.members.is_empty());
         let state = if is_empty { GroupState::Empty } else { GroupState::Assigning };
         let raised = ConsumerGroupEvent::EpochRaised { epoch, trigger, member_id };

@@ -13,6 +13,8 @@ pub(super) struct Group {
     pub generation: Option<i32>,
     /// When that generation began.
     pub formed_ms: i64,
+    /// Whether a broker's own line says so.
+    pub is_formed_by_broker: bool,
     pub stage: Stage,
     pub is_kip848: bool,
     /// Those that are known, which are all of them if `is_whole`.

@@ -14,6 +14,8 @@ const LATE_MS: i64 = 600_000;
 
 /// Two of KIP-848's heartbeats, by when a member has caught up with the group's epoch.
 const LAG_MS: i64 = 11_000;
+/// Members hear of a rebalance with their next heartbeats, and join.
+const REJOIN_MS: i64 = 4000;
 const MAX_LINES_AHEAD: usize = 10_000;
 
 /// What a consumer's line shows of the rebalance that comes next.
@@ -126,6 +128,10 @@ impl Inference<'_, '_> {
             if line.fact == Fact::Stabilized {
                 let open = self.clues.iter_mut().rev().take_while(|it| it.led_to.is_none());
                 open.for_each(|it| it.led_to = line.generation);
+            }
+            let is_news = line.generation > self.epoch;
+            if matches!(line.fact, Fact::EpochRaised | Fact::TargetComputed) && is_news {
+                (self.epoch, self.clues) = (line.generation, Vec::new());
             }
             let Some(process) = line.process else { continue };
             self.note_clue(at, process);
@@ -253,8 +259,12 @@ impl Inference<'_, '_> {
         let counts = |clue: &&Clue| match clue.sign {
             _ if clue.led_to.is_some() && clue.led_to != round.generation => false,
             Sign::Entered => round.members.contains_key(&clue.process),
-            Sign::Heard | Sign::Left | Sign::Rejoined => {
-                clue.generation.is_none_or(|it| Some(it) == old)
+            _ if clue.generation.is_some() => clue.generation == old,
+            _ if before.is_some_and(|it| it.generation == old) || clue.led_to.is_some() => true,
+            // Nothing says of which generation it is, so it must lead straight to this one.
+            sign => {
+                let is_back = sign == Sign::Left && round.members.contains_key(&clue.process);
+                !is_back && self.lines[round.first].at_ms - self.lines[clue.at].at_ms <= REJOIN_MS
             }
         };
         let clue = round.clues.iter().find(counts);
@@ -312,20 +322,24 @@ impl Inference<'_, '_> {
         Some((trigger, Some((*id).clone())))
     }
 
+    fn soon_after(&self, at: usize, process: usize) -> impl Iterator<Item = &Line<'_>> {
+        let until_ms = self.lines[at].at_ms + LAG_MS;
+        let later = self.lines[at..].iter().take(MAX_LINES_AHEAD);
+        later
+            .take_while(move |it| it.at_ms <= until_ms)
+            .filter(move |it| it.process == Some(process))
+    }
+
     /// A member that joins just after another is first given that one's epoch, and no partitions.
     fn may_lag(&self, at: usize, process: usize, epoch: i32) -> bool {
-        let until_ms = self.lines[at].at_ms + LAG_MS;
-        let soon =
-            self.lines[at..].iter().take(MAX_LINES_AHEAD).take_while(|it| it.at_ms <= until_ms);
-        let mut verdicts =
-            soon.filter(|it| it.process == Some(process)).filter_map(|it| match it.fact {
-                Fact::AtEpoch if it.generation > Some(epoch) => Some(true),
-                Fact::Took | Fact::Holds => {
-                    it.partitions.as_ref().filter(|it| !it.is_empty()).map(|_| false)
-                }
-                _ => None,
-            });
-        verdicts.next().unwrap_or(false)
+        let mut verdicts = self.soon_after(at, process).filter_map(|it| match it.fact {
+            Fact::AtEpoch if it.generation > Some(epoch) => Some(true),
+            Fact::Took | Fact::Holds => {
+                it.partitions.as_ref().filter(|it| !it.is_empty()).map(|_| false)
+            }
+            _ => None,
+        });
+        verdicts.next().unwrap_or(true)
     }
 
     /// Each join or leave raises a KIP-848 group's epoch by one. Where as many were seen as the
@@ -341,7 +355,14 @@ impl Inference<'_, '_> {
         let rise = self.epoch.replace(epoch).map(|known| (epoch - known) as usize);
         let mut clues = std::mem::take(&mut self.clues);
         clues.retain(|it| matches!(it.sign, Sign::Entered | Sign::Left) && it.member.is_some());
-        if rise != Some(clues.len()) {
+        // A member may log its epoch long after it got there, so a joiner's own must agree.
+        let agrees = |(back, clue): (usize, &Clue)| {
+            let mut epochs =
+                self.soon_after(clue.at, clue.process).filter(|it| it.fact == Fact::AtEpoch);
+            let first = epochs.find_map(|it| it.generation.filter(|it| *it > 0));
+            clue.sign != Sign::Entered || first.is_some_and(|it| it <= epoch - back as i32)
+        };
+        if rise != Some(clues.len()) || !clues.iter().rev().enumerate().all(agrees) {
             let own =
                 clues.iter().rposition(|it| it.process == process && it.sign == Sign::Entered);
             self.clues = clues.split_off(own.map_or(clues.len(), |at| at + 1));

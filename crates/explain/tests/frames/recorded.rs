@@ -138,6 +138,6 @@ fn part_of_a_capture_says_less_than_the_whole_and_nothing_else() {
             tallies[1].compare(&format!("{run} of {client}"), &truth, &own);
         }
     }
-    Tally::judge(&tallies);
+    Tally::judge(&tallies, 0);
     assert!(tallies[0].named_percent() >= 70);
 }

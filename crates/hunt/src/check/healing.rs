@@ -6,8 +6,8 @@ use groupscope_wire::ApiKey;
 
 use super::consumer;
 use crate::hazards::{
-    excuse_fatal, excuse_gap, excuse_new_epochs, excuse_stranded, excuse_unowned, excuse_unrest,
-    excuse_unwanted_target,
+    excuse_duel, excuse_fatal, excuse_gap, excuse_new_epochs, excuse_stranded, excuse_unowned,
+    excuse_unrest, excuse_unwanted_target,
 };
 use crate::judgement::Reporter;
 use crate::last_plan::Plan;
@@ -23,12 +23,13 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     excuse_shut_out(run, &mut end, report);
     let subscribers = end.consumers.values().filter(|it| it.subscribes()).count();
     let rest = check_rest(run, &end, subscribers);
+    let stranded = rest.as_ref().err().and_then(|_| excuse_stranded(run, &end));
     if let Err(message) = check_members(&end, subscribers) {
-        return report.fail_unless(
-            excuse_stranded(run, &end),
-            end_ms,
-            rest.err().unwrap_or(message),
-        );
+        let excuse = stranded.or_else(|| excuse_duel(run, &end));
+        return report.fail_unless(excuse, end_ms, rest.err().unwrap_or(message));
+    }
+    if let (Err(message), Some(_)) = (&rest, stranded) {
+        return report.fail_unless(stranded, end_ms, message.clone());
     }
     // Nobody owns anything for long in a group that never rests, so its last plan is judged.
     let last_plan = || Plan::last(run).filter(|_| end.ledger.is_none());
@@ -58,7 +59,8 @@ pub(super) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
                 }
             } else if let Some(ledger) = restless_ledger {
                 if !ledger.members.values().any(|it| each(&it.target).any(|it| it == partition)) {
-                    report.fail(end_ms, format!("the last target leaves out {topic}-{number}"));
+                    let message = format!("the last target leaves out {topic}-{number}");
+                    report.fail_unless(excuse_gap(run, &end, partition), end_ms, message);
                 }
             } else if !subscribers.iter().any(|it| it.held.contains(&partition)) {
                 let excuse = last_plan().and_then(|plan| excuse_unowned(&plan, &end, partition));

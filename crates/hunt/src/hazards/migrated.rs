@@ -1,5 +1,7 @@
 //! Excuses for what a migration, or a static member's change of protocol or topics, leaves unowned.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use groupscope_events::{Adoption, ConsumerGroupEvent, GroupEvent, GroupState, Standing};
 use groupscope_wire::{ApiKey, ErrorCode};
 
@@ -63,22 +65,55 @@ pub(crate) fn excuse_unwanted_target(run: &Run<'_>, end: &Replay<'_>) -> Option<
             each(&heir.target).any(|it| !own.wants(it.0) && !own.held.contains(&it))
         })
     };
-    heirs(run, end).into_iter().any(is_shunned).then_some(Hazard::StaticInheritsSubscription)
+    if heirs(run, end).into_iter().any(is_shunned) {
+        return Some(Hazard::StaticInheritsSubscription);
+    }
+    let events = run.trace.steps.iter().flat_map(group_events);
+    let turns = events.filter_map(|event| match event {
+        GroupEvent::Consumer(ConsumerGroupEvent::Adopted { why: Adoption::Upgraded, .. }) => {
+            Some(true)
+        }
+        GroupEvent::Consumer(
+            ConsumerGroupEvent::EpochRaised { .. } | ConsumerGroupEvent::Downgraded { .. },
+        ) => Some(false),
+        _ => None,
+    });
+    turns.last()?.then_some(Hazard::UpgradeSkipsRound)
+}
+
+/// Two processes with one instance id and different protocols are told only that they are unknown,
+/// so each joins again and displaces the other.
+pub(crate) fn excuse_duel(run: &Run<'_>, end: &Replay<'_>) -> Option<Hazard> {
+    const LATELY_MS: u64 = 30_000;
+    let lately = run.trace.steps.iter().filter(|it| it.at_ms + LATELY_MS > run.trace.end_ms);
+    let mut winners = BTreeMap::<&str, BTreeSet<&str>>::new();
+    for step in lately {
+        for event in group_events(step) {
+            if let GroupEvent::MemberReplaced { instance_id, .. } = event {
+                let name = step.client().map(|it| run.trace.name(it));
+                let running = name.filter(|it| end.consumers.contains_key(it));
+                winners.entry(instance_id).or_default().extend(running);
+            }
+        }
+    }
+    winners.values().any(|it| it.len() > 1).then_some(Hazard::SharedInstanceId)
 }
 
 /// A static member that a failed upgrade sent away, and that has ended since, holds the group's
 /// first join phase open for five minutes.
 pub(crate) fn excuse_stranded(run: &Run<'_>, end: &Replay<'_>) -> Option<Hazard> {
-    let join = run.calls_of(ApiKey::JOIN_GROUP).next_back()?;
     let is_sent_away = run.calls_of(ApiKey::CONSUMER_GROUP_HEARTBEAT).any(|upgrade| {
-        upgrade.reply().zip(join.reply()).is_some_and(|(refusal, reply)| {
-            refusal.error == ErrorCode::UNKNOWN_SERVER_ERROR
-                && (reply.error, reply.sent_ms) == (ErrorCode::REBALANCE_IN_PROGRESS, upgrade.at_ms)
-        })
+        let mut replies = run.calls_of(ApiKey::JOIN_GROUP).filter_map(|it| it.reply());
+        upgrade.reply().is_some_and(|it| it.error == ErrorCode::UNKNOWN_SERVER_ERROR)
+            && replies.any(|it| {
+                (it.error, it.sent_ms) == (ErrorCode::REBALANCE_IN_PROGRESS, upgrade.at_ms)
+            })
     });
-    let is_deserted = end.state == Some(GroupState::PreparingRebalance)
-        && end.members.values().all(Option::is_some)
-        && !end.consumers.values().any(|it| it.subscribes());
+    let has_ended = |instance: &&str| {
+        !end.consumers.values().any(|it| it.subscribes() && it.instance_id == Some(instance))
+    };
+    let is_deserted = (end.state, end.generation) == (Some(GroupState::PreparingRebalance), 0)
+        && end.members.values().flatten().any(has_ended);
     (is_sent_away && is_deserted).then_some(Hazard::UpgradeBeforeFirstVote)
 }
 

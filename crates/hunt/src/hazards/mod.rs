@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use crate::Cast;
 pub(crate) use fatal::excuse_fatal;
 pub(crate) use kip848::excuse_new_epochs;
-pub(crate) use migrated::{excuse_gap, excuse_stranded, excuse_unwanted_target};
+pub(crate) use migrated::{excuse_duel, excuse_gap, excuse_stranded, excuse_unwanted_target};
 pub(crate) use overlap::excuse_overlap;
 pub(crate) use unhealed::{excuse_unowned, excuse_unrest};
 

@@ -10,7 +10,6 @@ use super::{MAX_LINE_BYTES, MAX_PARTITION, MAX_ROWS};
 use crate::{Line, Problem};
 
 const MAX_STACKED: usize = 8;
-
 const KAFKA: &str = "kafka-consumer-groups table";
 const RPK: &str = "rpk table";
 const KCAT: &str = "kcat metadata";
@@ -196,11 +195,16 @@ impl Scan {
         let above = output.header.filter(|_| is_adjacent || is_candidate);
         let mut best = above.and_then(|it| cut(it, is_adjacent));
         if is_candidate && best.as_ref().is_none_or(|it| it.3.doubt > 0) {
-            let below = output.ahead.last().and_then(|it| cut(*it, false));
+            // A row with a blank cell fits several stacked headers, so a stack counts as one table.
+            let (top, bottom) =
+                (output.ahead.last().map_or(0, |it| it.0), above.map_or(0, |it| it.0));
+            let stack = output.ahead.iter().rev().zip(top..top + MAX_STACKED);
+            let below = stack.take_while(|(it, line)| it.0 == *line);
+            let below = below.filter_map(|(it, _)| cut((top, it.1), false));
             // A row that touches its header needs no other.
             let is_placed = is_adjacent && best.is_some();
             let usual = (!is_placed).then(|| self.by_usual_headers(line.text)).flatten();
-            let stacked = output.stacked.iter().filter_map(|it| cut(*it, false));
+            let stacked = output.stacked.iter().filter_map(|it| cut((bottom, it.1), false));
             for other in stacked.chain(below).chain(usual) {
                 if best.as_ref().is_none_or(|it| other.3.doubt + 2 < it.3.doubt) {
                     best = Some(other);
@@ -239,9 +243,6 @@ impl Scan {
             return;
         }
         output.last_line = line.number;
-        // A row with a blank cell fits several of the stacked headers, and is of one table all the same.
-        let top = output.stacked.first().map(|it| it.0).filter(|top| *top <= header_line);
-        let header_line = top.filter(|_| header_line < line.number).unwrap_or(header_line);
         let index = self.part_for(output, line.number, (header_line, kind), &row);
         if let Err(cause) = self.parts[index].add(kind, line.number, &row) {
             self.parts[index].layout.is_partial = true;

@@ -12,7 +12,7 @@ use super::{
 use crate::{Change, ClientId, GroupId, Happening, Message, Step, Trace};
 
 /// The last moment that JavaScript's `Date` can hold, less the longest trace.
-const MAX_UNIX_MS: u64 = 8_640_000_000_000_000 - MAX_TIME_MS;
+pub const MAX_UNIX_MS: u64 = 8_640_000_000_000_000 - MAX_TIME_MS;
 
 type Checked = Result<(), String>;
 

@@ -7,6 +7,7 @@ mod update;
 
 use std::fmt;
 
+pub use check::MAX_UNIX_MS;
 use groupscope_events::Millis;
 pub use update::{Applied, Extent, Update};
 

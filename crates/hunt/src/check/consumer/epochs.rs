@@ -22,8 +22,15 @@ pub(crate) fn check(run: &Run<'_>, report: &mut Reporter<'_>) {
     let mut stored = Vec::<(Millis, Ledger)>::new();
     for (step, call) in run.steps() {
         let mut told = now.ledger.clone().filter(|_| call.is_some());
+        let mut has_risen = false;
         for event in group_events(step) {
             let before = now.ledger.clone();
+            // Timers that fire together make a write each.
+            if has_risen && matches!(event, GroupEvent::MemberRemoved { .. }) {
+                stored.extend(before.clone().map(|it| (step.at_ms, it)));
+            }
+            has_risen |=
+                matches!(event, GroupEvent::Consumer(ConsumerGroupEvent::EpochRaised { .. }));
             let generation = now.generation;
             now.change_group(event);
             let verdict = match event {
