@@ -100,3 +100,16 @@ fn a_shared_report_keeps_its_caveats() {
     let notes = hidden.notes.join(" ");
     assert!(notes.contains("consumers' logs alone") && notes.contains("taken as UTC"), "{notes}");
 }
+
+#[test]
+fn a_small_sync_that_gets_an_unknown_error_is_not_put_down_to_size() {
+    // SyncGroup v0 for group g, generation 1, member m, with no assignments; and error -1.
+    let frames = "00000019 000e 0000 00000001 000163 000167 00000001 00016d 00000000\n\
+                  0000000a 00000001 ffff 00000000";
+    let report = json_of(&incident(&[frames]));
+    assert_eq!(report["findings"], json!([]));
+    assert!(
+        report["notes"].to_string().contains("SyncGroup got -1 UNKNOWN_SERVER_ERROR"),
+        "{report}"
+    );
+}

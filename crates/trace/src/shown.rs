@@ -3,6 +3,7 @@
 use groupscope_events::{
     ConsumerGroupEvent, Detail, GroupEvent, GroupState, MemberEvent, Millis, Removal,
 };
+use groupscope_wire::ApiKey;
 
 use crate::moves::{self, Gains, Holding, Move, Owner};
 use crate::{Change, Happening, Origin, Rebalance, Snapshot, Step, Stimulus, Trace};
@@ -228,7 +229,12 @@ impl<'a> Review<'a> {
 
     fn finish(mut self) -> Vec<Sighting> {
         let count = self.seen.len();
+        let mut messages = self.trace.steps.iter().filter_map(Step::message);
+        // As in a paste of JoinGroups alone.
+        let hides_syncs = self.trace.origin == Some(Origin::Frames)
+            && !messages.any(|it| it.api == ApiKey::SYNC_GROUP);
         for (at, (rebalance, seen)) in self.rebalances.iter_mut().zip(&mut self.seen).enumerate() {
+            rebalance.gaps.end |= hides_syncs && !rebalance.is_kip848 && at + 1 < count;
             if let Some(origin) = self.trace.origin {
                 find_gaps(origin, rebalance, seen);
             }

@@ -2,12 +2,14 @@
 
 use groupscope_events::{GroupEvent, MemberEvent};
 use groupscope_trace::{Cause, Change, Origin, RebalanceRow, Start, Stimulus, words};
+use groupscope_wire::ErrorCode;
 
 use super::Report;
 
 /// How many leaves are looked into, and how far back from each.
 const MAX_LEAVES: usize = 500;
 const MAX_CHANGES_BACK: usize = 10_000;
+const MAX_ERRORS: usize = 1000;
 
 pub(super) fn about_gaps(report: &Report) -> Vec<String> {
     let (trace, rows) = (&report.incident.trace, &report.summary.rebalances);
@@ -15,6 +17,7 @@ pub(super) fn about_gaps(report: &Report) -> Vec<String> {
     let has_brokers_log = origin == Origin::Logs
         && trace.steps.iter().any(|step| matches!(step.stimulus, Stimulus::Broker(_)));
     let mut notes = Vec::from_iter(about_silent_leaves(report));
+    notes.extend(about_errors(report));
     let mut note = |lacks: &dyn Fn(&RebalanceRow) -> bool, what: &str, remedy: &str| {
         let which = match rows.iter().filter(|row| lacks(row)).count() {
             0 => return,
@@ -44,6 +47,20 @@ pub(super) fn about_gaps(report: &Report) -> Vec<String> {
         notes.push("The input has no clock, so it shows the order of events and no times.".into());
     }
     notes
+}
+
+/// Without rows or findings, a refusal may be all that the input has to tell.
+fn about_errors(report: &Report) -> Option<String> {
+    let summary = &report.summary;
+    (summary.rebalances.is_empty() && summary.findings.is_empty()).then_some(())?;
+    let mut errors: Vec<String> = Vec::new();
+    for error in summary.errors.iter().take(MAX_ERRORS) {
+        let told = format!("{} got {}", error.api, ErrorCode(error.code));
+        if !errors.contains(&told) {
+            errors.push(told);
+        }
+    }
+    (!errors.is_empty()).then(|| format!("Requests were refused: {}.", words::list(&errors)))
 }
 
 /// A member that misses its poll leaves just as one that closes does.

@@ -15,6 +15,8 @@ pub(super) const LOOP_ROUNDS: usize = 4;
 pub(super) const MAX_GAP_MS: Millis = 20 * 60_000;
 /// The default of `message.max.bytes`.
 const RECORD_LIMIT_BYTES: usize = 1_048_588;
+/// An import does not show the limit, and no real broker has one this low.
+const LEAST_LIKELY_LIMIT_BYTES: usize = 4096;
 
 type Round<'a> = (&'a Rebalance, &'a Start);
 
@@ -206,13 +208,6 @@ fn hint_at_size(facts: &Facts, finding: &mut Finding, since: usize) -> bool {
             && (it.api, it.error) == (ApiKey::SYNC_GROUP, ErrorCode::UNKNOWN_SERVER_ERROR)
     });
     let Some(&(step, reply)) = refusals.clone().next() else { return false };
-    let clause = format!(
-        "{}'s SyncGroup got {}, which came {}.",
-        facts.name(reply.client),
-        reply.error,
-        times(refusals.count())
-    );
-    facts.cite(finding, step, &clause);
     let size = |it: &crate::Message| it.bytes.as_ref().map_or(0, |bytes| bytes.len());
     let requests = facts.syncs.iter().filter(|it| it.1.direction == Direction::Request);
     let assignments = requests.map(|it| size(it.1)).max().unwrap_or(0);
@@ -224,6 +219,17 @@ fn hint_at_size(facts: &Facts, finding: &mut Finding, since: usize) -> bool {
         .map(size)
         .max()
         .unwrap_or(0);
+    let is_small = assignments > 0 && assignments + subscriptions < LEAST_LIKELY_LIMIT_BYTES;
+    if is_small && facts.trace.origin.is_some() {
+        return false;
+    }
+    let clause = format!(
+        "{}'s SyncGroup got {}, which came {}.",
+        facts.name(reply.client),
+        reply.error,
+        times(refusals.count())
+    );
+    facts.cite(finding, step, &clause);
     if assignments > 0 {
         finding.say(format!(
             "The leader's SyncGroup is {assignments} bytes, and the members' subscriptions are \

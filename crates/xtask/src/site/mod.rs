@@ -49,6 +49,9 @@ impl Site {
     }
 
     pub(crate) fn build(workspace: &Workspace, build: &Build) -> Result<Self> {
+        // A test run builds the page in the background, and may not be done yet.
+        let turn = fs::File::create(workspace.scratch_dir("config")?.join("site.lock"))?;
+        turn.lock()?;
         let mut files = read_files(&workspace.root.join("static"))?;
         for module in &MODULES {
             let generated = read_files(&module.bindings(workspace, build)?)?;

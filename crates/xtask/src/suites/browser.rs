@@ -1,11 +1,14 @@
 //! A visitor's flows, in Chromium, against the real binary and the release page.
 
+use std::env;
+use std::process::{Child, Stdio};
+
 use anyhow::Result;
 
 use super::test_files;
 use crate::binary;
-use crate::process::Run;
-use crate::setup::{self, Node};
+use crate::process::{self, Run};
+use crate::setup::{self, Node, WasmToolchain};
 use crate::site::Site;
 use crate::workspace::Workspace;
 
@@ -17,6 +20,15 @@ pub(super) fn full(workspace: &Workspace) -> Result<()> {
     run(workspace, true)
 }
 
+/// The suites before this one wait for timers much of the time, and the page is built in those gaps.
+/// If that fails, the suite builds it again and says why.
+pub(super) fn build_page_meanwhile(workspace: &Workspace) -> Option<Child> {
+    WasmToolchain::set_up().ok()?;
+    let mut build = workspace.at_root(process::command("nice"));
+    build.args(["-n", "19"]).arg(env::current_exe().ok()?).args(["site", "--no-install"]);
+    build.stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()
+}
+
 fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let dir = workspace.browser_tests_dir();
     let chromium = setup::chromium()?;
@@ -24,6 +36,7 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let binary = binary::debug(workspace, &Site::build_for_shipping(workspace)?)?;
     workspace
         .at_root(node.test_runner()?)
+        .arg("--test-concurrency=2")
         .args(test_files(&dir)?)
         .env("GROUPSCOPE_BINARY", binary)
         .env("GROUPSCOPE_CHROMIUM", chromium)

@@ -24,7 +24,12 @@ type Check = (&'static str, fn(&Workspace) -> Result<()>);
 
 pub(crate) fn run(arguments: &[&str]) -> Result<()> {
     let suites = select(arguments)?;
-    run_all(&Workspace::find()?, &suites)
+    let workspace = Workspace::find()?;
+    let is_browser_late = suites.iter().skip(1).any(|(name, _)| *name == "browser");
+    let head_start = is_browser_late.then(|| browser::build_page_meanwhile(&workspace)).flatten();
+    let outcome = run_all(&workspace, &suites);
+    head_start.map(|mut build| build.wait());
+    outcome
 }
 
 fn select(arguments: &[&str]) -> Result<Vec<Check>> {
