@@ -18,7 +18,17 @@ import {
   textOf,
 } from "./explain.mjs";
 import { assertFitsAndIsAccessible, pageTest } from "./harness.mjs";
-import { button, choose, fetched, field, groupState, partitionsOf, press, scenarioText, simulated } from "./page.mjs";
+import {
+  button,
+  choose,
+  fetched,
+  field,
+  groupState,
+  partitionsOf,
+  press,
+  scenarioText,
+  simulated,
+} from "./page.mjs";
 
 // What each run's scenario.toml did to the group.
 const [b, c, d] = ["b left", "c's session expired", "d missed its poll interval"];
@@ -293,24 +303,27 @@ const MB = 1_000_000;
 const LARGE_MB = process.env.GROUPSCOPE_FULL ? 200 : 40;
 const large = writeLargeCapture(LARGE_MB * MB);
 
-pageTest(`${LARGE_MB} MB are read with progress, between other tasks, in little memory`, async (page) => {
-  await press(page, "Explain");
-  // A timer can see the bar at a value only if the page got a turn there.
-  await page.evaluate(() => {
-    window.percents = new Set();
-    setInterval(() => window.percents.add(document.querySelector(".entry progress")?.value));
-  });
-  await offer(page, [large]);
-  await page.getByRole("heading", { name: "checkout" }).waitFor();
-  assert.equal((await rows(page)).length, 7);
-  const seen = await page.evaluate(() => window.percents.size);
-  assert.ok(seen > LARGE_MB / 10, `the page got a turn at only ${seen} values`);
-  const memory = await page.evaluate(async () => {
-    const { default: init } = await import("./groupscope_web.js");
-    return (await init()).memory.buffer.byteLength;
-  });
-  assert.ok(memory < 20 * MB, `wasm memory grew to ${memory} bytes`);
-});
+pageTest(
+  `${LARGE_MB} MB are read with progress, between other tasks, in little memory`,
+  async (page) => {
+    await press(page, "Explain");
+    // A timer can see the bar at a value only if the page got a turn there.
+    await page.evaluate(() => {
+      window.percents = new Set();
+      setInterval(() => window.percents.add(document.querySelector(".entry progress")?.value));
+    });
+    await offer(page, [large]);
+    await page.getByRole("heading", { name: "checkout" }).waitFor();
+    assert.equal((await rows(page)).length, 7);
+    const seen = await page.evaluate(() => window.percents.size);
+    assert.ok(seen > LARGE_MB / 10, `the page got a turn at only ${seen} values`);
+    const memory = await page.evaluate(async () => {
+      const { default: init } = await import("./groupscope_web.js");
+      return (await init()).memory.buffer.byteLength;
+    });
+    assert.ok(memory < 20 * MB, `wasm memory grew to ${memory} bytes`);
+  },
+);
 
 pageTest("Cancel stops the reading", async (page) => {
   await press(page, "Explain");

@@ -70,7 +70,10 @@ pageTest("every example opens once the editing part is there", async (page) => {
     );
     await press(page, "This step");
   }
-  assert.doesNotMatch((await partsFetched(page)).join(), /compare|explain|readers|inference|sharing|pcapng/);
+  assert.doesNotMatch(
+    (await partsFetched(page)).join(),
+    /compare|explain|readers|inference|sharing|pcapng/,
+  );
 });
 
 pageTest(
