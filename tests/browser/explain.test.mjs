@@ -52,7 +52,10 @@ pageTest("each capture and each broker's log tells its run's story", async (page
     assert.deepEqual(await story(page), expected, `${run}'s capture`);
     await clear(page);
     await paste(page, textOf(`${run}/broker.log`));
-    assert.deepEqual(await story(page), expected, `${run}'s log`);
+    // A broker's log knows a KIP-848 member only by its id.
+    const ids = [...new Set((await story(page)).join().match(/[\w-]{22}/g))];
+    const named = (cause) => cause.replace(/[\w-]{22}/, (id) => "abcd"[ids.indexOf(id)]);
+    assert.deepEqual((await story(page)).map(named), expected, `${run}'s log`);
     await clear(page);
   }
 });
@@ -171,8 +174,8 @@ pageTest("the examples fit a phone, and are fetched only when asked for", phone,
   for (const title of ["A capture", "A broker's log", "A table", "Bytes"]) {
     await example(page, title);
     assert.equal(await page.getByRole("alert").count(), 0, title);
-    await (await page.locator(".cause button").all())[0]?.click();
-    await page.locator(".proof, .owners-grid").waitFor();
+    await (await page.locator(".cause button:visible").all())[0]?.click();
+    await page.locator(".proof, .owners-grid, .decoded").waitFor();
     await assertFitsAndIsAccessible(page);
     await clear(page);
   }
@@ -229,8 +232,8 @@ pageTest("a KIP-848 group is rehearsed before any other part is fetched", async 
 
 pageTest("with names replaced, no view and no file holds one", async (page) => {
   const table = textOf("java-eager/describe.txt");
-  // The group, the topics, a host and a member's id.
-  const names = RegExp(`checkout|orders|payments|10\\.9\\.8\\.7|${/ a-(\w+)/.exec(table)[1]}`);
+  // The group, the topics, a host, and the client id with which a member's id begins.
+  const names = RegExp(`checkout|orders|payments|10\\.9\\.8\\.7|\\b${/ (a-\w+)/.exec(table)[1]}`);
   const exports = ["Save as JSON", "Save as trace", "Save as pcapng", "Save scenario"];
   const leaks = async () => {
     const found = [];

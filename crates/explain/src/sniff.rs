@@ -75,7 +75,7 @@ pub(crate) fn too_much_text() -> Error {
 }
 
 pub(crate) fn not_a_capture() -> Error {
-    Error::new("it does not begin as a pcap or pcapng file does")
+    Error::new("it does not begin as a pcap or pcapng capture does")
 }
 
 fn is_trace(text: &str) -> bool {

@@ -133,6 +133,11 @@ impl Account {
         self.report().is_some_and(|report| !report.history.is_empty())
     }
 
+    pub(super) fn has_a_cause(&self) -> bool {
+        let mut rows = self.report().into_iter().flat_map(|it| &it.summary.rebalances);
+        rows.any(|row| row.cause != groupscope_trace::Cause::Unknown)
+    }
+
     pub(super) fn input_name(&self, input: usize) -> &str {
         self.incident.sources.get(input).map_or("", |source| &source.name)
     }

@@ -36,13 +36,13 @@ impl View {
 }
 
 impl Explain {
-    /// Bytes that show no rebalance were given to be decoded.
+    /// Bytes that show no cause of a rebalance were given to be decoded.
     pub(super) fn shown(&self, account: &Account) -> View {
         let are_bytes =
             account.inputs.iter().all(|it| it.kind() == groupscope_explain::Kind::Bytes);
         match self.view.filter(|view| view.is_there(account)) {
             Some(view) => view,
-            None if are_bytes && !account.has_rebalances() && View::Frames.is_there(account) => {
+            None if are_bytes && !account.has_a_cause() && View::Frames.is_there(account) => {
                 View::Frames
             }
             None => View::Answer,

@@ -78,7 +78,9 @@ fn evidence(evidence: &Evidence, on_jump: &Callback<usize>) -> Html {
 }
 
 fn table(table: &FindingTable) -> Html {
-    let row = |cells: &Vec<String>| html! { <tr>{for cells.iter().map(|cell| html! { <td>{cell}</td> })}</tr> };
+    let cell = |(text, heading): (&String, &String)| html! { <td data-label={heading.clone()}>{text}</td> };
+    let row =
+        |cells: &Vec<String>| html! { <tr>{for cells.iter().zip(&table.headings).map(cell)}</tr> };
     html! {
         <div class="sideways" role="group" aria-label="Details of the finding" tabindex="0"><table class="figures">
             <thead><tr>{for table.headings.iter().map(|heading| html! { <th scope="col">{heading}</th> })}</tr></thead>

@@ -94,10 +94,10 @@ fn draw(recording: &Recording, scale: Scale) -> Html {
     let rebalances = source.analysis().rebalances();
     let drawn = rebalances.iter().step_by(rebalances.len().div_ceil(MAX_MARKS).max(1));
     let periods = drawn.map(|it| {
-        (
-            it.start.as_ref().map_or(it.joined_ms, |start| start.at_ms),
-            it.end_ms().unwrap_or(source.trace().end_ms),
-        )
+        let from_ms = it.start.as_ref().map_or(it.joined_ms, |start| start.at_ms);
+        // Only as much is drawn as an import shows.
+        let to_ms = if it.gaps.end { Some(it.joined_ms) } else { it.end_ms() };
+        (from_ms, to_ms.unwrap_or(source.trace().end_ms).max(from_ms))
     });
     let open = source.analysis().open_rebalance().map(|start| (start.at_ms, source.trace().end_ms));
     let marks = periods.chain(open).map(|(from_ms, to_ms)| {

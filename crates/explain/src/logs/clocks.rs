@@ -210,6 +210,11 @@ pub(super) fn match_missed_polls(log: &mut Log, captured: &[Mark]) {
         if fits.iter().any(|it| it.1) {
             fits.retain(|it| it.1);
         }
+        // A KIP-848 id has no client id in it, and so fits any.
+        let is_namesake = |it: &(&String, bool)| client.is_some() && member_id_stem(it.0) == client;
+        if fits.iter().any(is_namesake) {
+            fits.retain(is_namesake);
+        }
         let Some(&(id, _)) = fits.first().filter(|one| fits.iter().all(|it| it.0 == one.0)) else {
             continue;
         };

@@ -40,9 +40,11 @@ fn check(group: Group, files: &[PathBuf], has_logs: bool) -> Result<String, Stri
     // Only Java says why it leaves, and only in the classic protocol.
     let gives_reasons = group.library == Library::Java && !group.is_kip848;
     let shows_the_stall = gives_reasons || has_logs;
+    let falls_silent = group.library == Library::Librdkafka && group.is_kip848;
     let expected = STORY.map(|(deed, name)| match deed {
         Deed::Join => format!("member_joined {name}"),
         Deed::Kill => format!("session_expired {name}"),
+        Deed::Stall if falls_silent => format!("session_expired {name}"),
         Deed::Stall if shows_the_stall => format!("poll_interval_exceeded {name}"),
         Deed::Close | Deed::Stall => format!("member_left {name}"),
     });

@@ -207,7 +207,13 @@ fn is_meant_as_hex(line: &str) -> bool {
         line.chars().filter(|&it| !it.is_whitespace() && it != 'x' && it != ',').count() - digits;
     digits > others
         && (digits >= 16 && digits > 2 * others || line.starts_with('0'))
-        && !line.split(' ').any(|word| word.len() > 3 && is_caption(word))
+        && !line.split(' ').any(|word| word.len() > 3 && is_caption(word) && !is_mistyped(word))
+}
+
+/// Such as `zz00`, where a caption would go on in letters.
+fn is_mistyped(word: &str) -> bool {
+    word.bytes().all(|it| it.is_ascii_alphanumeric())
+        && 2 * word.bytes().filter(u8::is_ascii_digit).count() >= word.len()
 }
 
 fn not_hex(stray: &str) -> ImportError {
