@@ -36,7 +36,7 @@ enum Command {
     Schema,
     /// Assign a layout's partitions, with one assignor or all side by side
     Assign(assign::Arguments),
-    /// Label every byte of Kafka frames given as hex or `tcpdump -X` output
+    /// Label every byte of Kafka frames from a paste or a capture
     Decode(decode::Arguments),
     /// Say why a real group rebalanced, from captures, logs, tables or bytes
     Explain(explain::Arguments),

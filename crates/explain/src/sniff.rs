@@ -53,6 +53,13 @@ pub(crate) fn read(name: &str, text: &str, options: Options) -> Result<Input, Er
         (None, Some(note)) => {
             Error::new("no line of it says what a group did").with_help(note).off_topic()
         }
+        (None, None) if text.to_ascii_lowercase().contains("sarama") => {
+            Error::new("sarama's log is not read").with_help("give the broker's log").off_topic()
+        }
+        (None, None) if ["GroupCoordinator", "groupId="].iter().any(|it| text.contains(it)) => {
+            let help = "if its lines were wrapped or cut short, copy them whole";
+            Error::new("no line of it says what a group did").with_help(help).off_topic()
+        }
         (None, None) => {
             Error::new("nothing in it is about a consumer group").with_help(ACCEPTED).off_topic()
         }

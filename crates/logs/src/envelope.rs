@@ -81,6 +81,9 @@ pub(crate) fn open(text: &str) -> Vec<Bare<'_>> {
 /// Adds at least one line, and says whether the last is only the start of one.
 fn unwrap<'a>(text: &'a str, mut line: Bare<'a>, depth: usize, lines: &mut Vec<Bare<'a>>) -> bool {
     if let Some(depth) = depth.checked_sub(1) {
+        if let Some(entries) = json_array(text).or_else(|| run_together(text)) {
+            return unwrap_owned(&entries, &line, depth, lines);
+        }
         if let Some((inner, is_partial)) = json(text, &mut line) {
             return unwrap_owned(&inner, &line, depth, lines) || is_partial;
         }
@@ -122,6 +125,29 @@ impl Bare<'_> {
             (outer, inner) => outer.or(inner.map(Rc::from)),
         };
     }
+}
+
+/// The objects of an array that is on one line, each on its own.
+fn json_array(text: &str) -> Option<String> {
+    let text = text.trim();
+    (text.starts_with("[{") && text.ends_with("}]")).then_some(())?;
+    let objects: Vec<Value> = serde_json::from_str(text).ok()?;
+    Some(objects.iter().map(|it| format!("{it}\n")).collect())
+}
+
+/// Puts back the line breaks between entries in Kafka's usual layout, which a web form has lost.
+fn run_together(text: &str) -> Option<String> {
+    let opens_entry = |text: &str| {
+        let is_dated = matches!(text.as_bytes(), [b'[', b'2', _, _, _, b'-', _, _, b'-', ..]);
+        is_dated && head(text, 40).split_once("] ").is_some_and(|it| LEVELS.contains(&word(it.1).0))
+    };
+    opens_entry(text).then_some(())?;
+    let breaks = text.match_indices(" [2").map(|it| it.0).filter(|at| opens_entry(&text[at + 1..]));
+    let mut breaks = breaks.peekable();
+    breaks.peek()?;
+    let mut entries = text.to_owned();
+    breaks.for_each(|at| entries.replace_range(at..=at, "\n"));
+    Some(entries)
 }
 
 /// The message of a JSON line, and whether it is only the start of one.

@@ -35,6 +35,8 @@ const ASSIGNORS: [(&str, &str); 5] = [
     ("StreamsPartitionAssignor", "stream"),
 ];
 
+const JAVA_LOGGERS: [&str; 2] = ["AbstractCoordinator", "ConsumerCoordinator"];
+
 /// A source, and a librdkafka handle in it.
 type Stream = (String, String);
 
@@ -174,6 +176,10 @@ fn make(
         return Err(Misfit::OtherLine);
     };
     let (prefix, message) = line.text.split_at(found.start);
+    // A broker quotes its clients' words.
+    if software != Software::Broker && prefix.contains("[GroupCoordinator") {
+        return Err(Misfit::OtherLine);
+    }
     let mut entry = Entry::new(line.number, software, fact);
     let mut filler = Filler { table, entry: &mut entry, list: 0, rows };
     for filled in contexts.iter().filter_map(|it| it.find(prefix)) {
@@ -193,6 +199,10 @@ fn make(
     // Bindings repeat librdkafka's errors in words that Java also uses.
     if software == Software::Java && message.contains(": Broker: ") {
         entry.writer.software = Software::Librdkafka;
+    }
+    // kafka-python took its wording from the Java client of 0.10.
+    if software == Software::KafkaPython && JAVA_LOGGERS.iter().any(|it| line.text.contains(it)) {
+        entry.writer.software = Software::Java;
     }
     if entry.writer.software == Software::Librdkafka {
         entry.writer.name = handle(prefix).map(str::to_owned);

@@ -214,7 +214,10 @@ impl<'a> Review<'a> {
             Detail::WaitedFor { member_id } => {
                 rebalance.waited_for.clone_from(member_id);
                 (rebalance.gaps.wait, seen.is_wait_stated) = (false, true);
-                seen.sighting.waited_step.get_or_insert(index);
+                // Under KIP-848 the wait ends as the group comes to rest.
+                if !rebalance.is_kip848 {
+                    seen.sighting.waited_step.get_or_insert(index);
+                }
             }
             Detail::WaitUnknown => (rebalance.gaps.wait, seen.is_wait_stated) = (true, true),
             Detail::MovesUnknown => seen.gains.is_doubted = true,

@@ -179,8 +179,10 @@ fn table(comparison: &Comparison) -> Html {
         let outcome = row.outcome.as_ref();
         let has_failed = outcome.is_ok_and(|it| it.judgements.iter().any(|it| !it.passed));
         let cells = row.cells().into_iter().enumerate().skip(1).map(|(column, text)| match is_best(row, column) {
-            true => html! { <td data-label={Comparison::HEADINGS[column]}><span class="best">{Icon::Tick}<span class="unseen">{"best: "}</span>{text}</span></td> },
-            false => html! { <td data-label={Comparison::HEADINGS[column]} class={(has_failed && column + 1 == Comparison::HEADINGS.len()).then_some("alarm")}>{text}</td> },
+            true => html! { <td data-label={Comparison::HEADINGS[column]}>
+                <span class="best">{Icon::Tick}<span class="unseen">{"best: "}</span>{text}</span></td> },
+            false => html! { <td data-label={Comparison::HEADINGS[column]}
+                class={(has_failed && column + 1 == Comparison::HEADINGS.len()).then_some("alarm")}>{text}</td> },
         });
         html! {
             <tr class={row.is_static.then_some("static")}>

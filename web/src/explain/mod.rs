@@ -205,7 +205,8 @@ impl Component for Explain {
                 {self.share()}
                 // It covers the tab, so that the pointer leaves it only by leaving the tab.
                 if self.is_hovered {
-                    <div class="drop-here" ondragleave={act.reform(|_| Action::Hover(false))} onpointermove={act.reform(|_| Action::Hover(false))}>
+                    <div class="drop-here" ondragleave={act.reform(|_| Action::Hover(false))}
+                        onpointermove={act.reform(|_| Action::Hover(false))}>
                         <b>{"Drop to explain"}</b>{"Nothing leaves your browser."}
                     </div>
                 }

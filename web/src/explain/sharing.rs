@@ -72,7 +72,8 @@ fn Rehearsal(AnswerProps { account, act }: &AnswerProps) -> Html {
                 </div>
                 <p class="actions">
                     <button onclick={send(act, Action::Save(Format::Scenario))}>{Icon::Download}{"Save scenario"}</button>
-                    <button class="primary" onclick={send(act, Action::Rehearse(scenario.clone()))}>{Icon::Play}{"Open in the Playground"}</button>
+                    <button class="primary" onclick={send(act, Action::Rehearse(scenario.clone()))}>
+                        {Icon::Play}{"Open in the Playground"}</button>
                 </p>
             </header>
             <section aria-label="Assumptions">

@@ -58,7 +58,8 @@ pub(super) fn bar(state: &State, act: &Callback<Action>, save: Callback<MouseEve
                     }
                 </span>
                 <span class="file-actions">
-                    <button class="quiet" title="Save the whole run for Wireshark" disabled={!run.is_finished()} onclick={save}>{"Save as pcapng"}</button>
+                    <button class="quiet" title="Save the whole run for Wireshark"
+                        disabled={!run.is_finished()} onclick={save}>{"Save as pcapng"}</button>
                     <button class="quiet" title="Make the run a minute longer" onclick={send(act, Action::Edit(Edit::RunLonger))}>
                         {Icon::Plus}{"1 min"}
                     </button>
@@ -70,7 +71,10 @@ pub(super) fn bar(state: &State, act: &Callback<Action>, save: Callback<MouseEve
 
 /// Whether a record is lost is known only as the run ends, so these do not follow the cursor.
 fn record_totals(records: &Records) -> Html {
-    let count = |count: u64, what: &str| html! { <span class={(count > 0).then_some("alarm")}>{format!("{} {what}", figure(count))}</span> };
+    let count = |count: u64, what: &str| {
+        html! { <span class={(count > 0).then_some("alarm")}>
+        {format!("{} {what}", figure(count))}</span> }
+    };
     html! {
         <>
             <span>{"by the end: "}{count(records.duplicates, "duplicated")}{", "}{count(records.lost, "lost")}</span>

@@ -48,7 +48,8 @@ pub(crate) fn GroupBar(GroupBarProps { moment, at_ms }: &GroupBarProps) -> Html 
             <ol class="states">{for states}</ol>
             <p class="outlook">
                 if let Some(target_epoch) = now.state.and(now.target_epoch) {
-                    <span title="It rises with each change to the members or to what they read">{"group epoch "}<b>{now.generation}</b></span>
+                    <span title="It rises with each change to the members or to what they read">
+                        {"group epoch "}<b>{now.generation}</b></span>
                     <span title="The group epoch that the targets were computed for">{"target epoch "}<b>{target_epoch}</b></span>
                 } else if now.state.is_some() && now.generation >= 0 {
                     <span>{"generation "}<b>{now.generation}</b></span>

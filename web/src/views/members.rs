@@ -56,7 +56,8 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
             if is_crowd {
                 <p class="crowd">
                     <span>{census(&present, is_whole)}</span>
-                    <button class="link" aria-pressed={flag(!has_tiles)} onclick={move |_| wants_cards.set(has_tiles)}>{"Partitions"}</button>
+                    <button class="link" aria-pressed={flag(!has_tiles)}
+                        onclick={move |_| wants_cards.set(has_tiles)}>{"Partitions"}</button>
                 </p>
             }
             {for present.iter().take(*listed).map(|(client, consumer)| draw(source.trace(), now, **client, consumer, is_whole))}
@@ -69,7 +70,8 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
                     {chips(&unread, now.topics.len() > 1, &|_, _| None)}
                 </article>
             } else if present.is_empty() {
-                <article class="member card"><p class="muted">{if source.trace().origin.is_none() { "No consumer has started yet." } else { "No consumer is in sight." }}</p></article>
+                <article class="member card"><p class="muted">
+                    {if source.trace().origin.is_none() { "No consumer has started yet." } else { "No consumer is in sight." }}</p></article>
             }
         </section>
     }
@@ -181,7 +183,8 @@ fn against_target(owned: &Partitions, standing: &Standing, now: &Snapshot) -> Ht
                 <dl class="standing">{row("holds", owned, target, "to give up")}{row("target", target, owned, "awaited")}</dl>
             }
             <p class="epoch muted">
-                if standing.is_classic { <span class="note" title="It speaks the classic protocol in this KIP-848 group">{"classic"}</span>{" "} }
+                if standing.is_classic { <span class="note"
+                    title="It speaks the classic protocol in this KIP-848 group">{"classic"}</span>{" "} }
                 {facts.join(" · ")}
             </p>
         </>

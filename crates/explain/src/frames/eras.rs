@@ -41,8 +41,6 @@ pub(super) struct Carried {
 /// What a group's rows lack, for the notes.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Doubts {
-    pub has_unseen_members: bool,
-    pub has_unknown_session: bool,
     pub skipped_generations: u64,
 }
 

@@ -172,30 +172,25 @@ impl<'a> Tracer<'a> {
     }
 
     fn notes(&self) -> Vec<String> {
-        let Doubts { has_unseen_members, has_unknown_session, skipped_generations } = self.doubts;
-        let skipped = usize::try_from(skipped_generations).unwrap_or(usize::MAX);
+        let who = if self.reader.groups.len() > 1 { "The groups" } else { "The group" };
+        let skipped = usize::try_from(self.doubts.skipped_generations).unwrap_or(usize::MAX);
         let notes = [
             (self.reader.unreadable > 0).then(|| {
                 let frames = words::count(self.reader.unreadable, "frame");
                 format!("The trace leaves out {frames} that could not be read for certain.")
             }),
-            self.reader.has_too_many_groups.then(|| format!("Only the first {MAX_GROUPS} groups are followed.")),
-            has_unseen_members.then(|| {
-                "The frames may not show every member, and one that is out of sight can start a \
-                 rebalance. A capture on the coordinator, or its log, shows them all."
-                    .to_owned()
-            }),
-            has_unknown_session.then(|| {
-                "No frame gives the session timeout of a member that fell silent, so its removal is \
-                 dated by the first reply that shows it."
-                    .to_owned()
-            }),
+            self.reader
+                .has_too_many_groups
+                .then(|| format!("Only the first {MAX_GROUPS} groups are followed.")),
             (skipped > 0).then(|| {
-                format!("The group went through {} that no row shows.", words::count(skipped, "generation"))
+                format!(
+                    "{who} went through {} that no row shows.",
+                    words::count(skipped, "generation")
+                )
             }),
-            self.cluster.has_nameless_topics.then(|| {
-                "A topic that no Metadata reply names is shown by its id.".to_owned()
-            }),
+            self.cluster
+                .has_nameless_topics
+                .then(|| "A topic that no Metadata reply names is shown by its id.".to_owned()),
         ];
         notes.into_iter().flatten().collect()
     }

@@ -124,6 +124,8 @@ impl<'a> Log<'a> {
         }
         let (mut log, mut clocks, mut strays) = (Self::default(), 0, 0);
         for (&(input, source, _, software), entries) in &streams {
+            let mut groups = entries.iter().filter_map(|it| it.group.as_ref());
+            let only_group = groups.next().filter(|first| groups.all(|it| it == *first));
             for (name, entries) in &by_writer(software, entries, &mut strays) {
                 clocks += 1;
                 let line = |entry| Line {
@@ -141,6 +143,7 @@ impl<'a> Log<'a> {
                     _ => log.enlist(
                         Process { software, name: name.map(str::to_owned) },
                         lines,
+                        only_group,
                         &mut strays,
                     ),
                 }
@@ -157,10 +160,17 @@ impl<'a> Log<'a> {
     }
 
     /// Takes the lines under one client id, which may be of several groups or even processes.
-    fn enlist(&mut self, process: Process, mut lines: Vec<Line<'a>>, strays: &mut usize) {
+    /// If they name no group, they are of the only one that the lines beside them name.
+    fn enlist(
+        &mut self,
+        process: Process,
+        mut lines: Vec<Line<'a>>,
+        only_group: Option<&String>,
+        strays: &mut usize,
+    ) {
         // A consumer that is given its partitions by hand has a dump and no group.
         lines.retain(|it| it.fact != Fact::Configured || it.group.is_some());
-        let mut group = lines.iter().find_map(|it| it.group.clone());
+        let mut group = lines.iter().find_map(|it| it.group.as_ref()).or(only_group).cloned();
         let mut groups = SortedMap::<Option<String>, Vec<Line>>::new();
         for mut line in lines {
             match &line.group {

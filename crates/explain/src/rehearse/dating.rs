@@ -74,7 +74,11 @@ pub(super) fn date_back(story: &mut Story, hears_heartbeats: bool, guesses: &mut
             earliest_ms = moment.at_ms;
         }
         if is_dated {
-            guesses.add("An expired session is played as a kill of WHO, a session earlier. A long pause or a cut network looks the same.", life);
+            guesses.add(
+                "An expired session is played as a kill of WHO, a session \
+                earlier. A long pause or a cut network looks the same.",
+                life,
+            );
         }
     }
 }

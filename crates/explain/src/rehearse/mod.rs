@@ -80,7 +80,11 @@ fn complete(story: &mut Story, incident: &Incident, analysis: &Analysis) {
     for life in &mut story.lives {
         settings::choose(life, is_cooperative, &mut guesses);
         if life.start.is_none() {
-            guesses.add("Already running as the input begins, and started at 0 s: WHO. The assignor deals afresh, so the partitions may differ from the real ones.", life);
+            guesses.add(
+                "Already running as the input begins, and started at 0 s: WHO. The assignor \
+                deals afresh, so the partitions may differ from the real ones.",
+                life,
+            );
         }
         if trace.is_observed && life.settings.remove(Consumer::PATTERN).is_some() {
             guesses.add("A list of topics stands in for the pattern of WHO.", life);
@@ -102,7 +106,10 @@ fn complete(story: &mut Story, incident: &Incident, analysis: &Analysis) {
     if trace.is_observed {
         admit_gaps(story, analysis);
     }
-    story.assume("No records flow, and callbacks take no time. Give the topics a rate and the consumers a process_time to see lag and duplicates.");
+    story.assume(
+        "No records flow, and callbacks take no time. Give the topics a rate and \
+                the consumers a process_time to see lag and duplicates.",
+    );
 }
 
 /// Names the rebalances that no event brings about.

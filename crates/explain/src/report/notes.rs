@@ -1,7 +1,7 @@
 //! What the input cannot show of a group, and what would show it.
 
-use groupscope_events::{GroupEvent, MemberEvent};
-use groupscope_trace::{Cause, Change, Origin, RebalanceRow, Start, Stimulus, words};
+use groupscope_events::{GroupEvent, MemberEvent, RejoinReason, Removal};
+use groupscope_trace::{Cause, Change, ClientId, Origin, RebalanceRow, Start, Stimulus, words};
 use groupscope_wire::ErrorCode;
 
 use super::Report;
@@ -10,6 +10,7 @@ use super::Report;
 const MAX_LEAVES: usize = 500;
 const MAX_CHANGES_BACK: usize = 10_000;
 const MAX_ERRORS: usize = 1000;
+const MAX_EVENTS: usize = 100;
 
 pub(super) fn about_gaps(report: &Report) -> Vec<String> {
     let (trace, rows) = (&report.incident.trace, &report.summary.rebalances);
@@ -17,7 +18,12 @@ pub(super) fn about_gaps(report: &Report) -> Vec<String> {
     let has_brokers_log = origin == Origin::Logs
         && trace.steps.iter().any(|step| matches!(step.stimulus, Stimulus::Broker(_)));
     let mut notes = Vec::from_iter(about_silent_leaves(report));
-    notes.extend(about_errors(report));
+    if origin == Origin::Frames {
+        notes.extend(about_sight(rows).map(str::to_owned));
+    }
+    if rows.is_empty() && report.summary.findings.is_empty() {
+        notes.extend(about_errors(report).into_iter().chain(about_events(report)));
+    }
     let mut note = |lacks: &dyn Fn(&RebalanceRow) -> bool, what: &str, remedy: &str| {
         let which = match rows.iter().filter(|row| lacks(row)).count() {
             0 => return,
@@ -49,12 +55,53 @@ pub(super) fn about_gaps(report: &Report) -> Vec<String> {
     notes
 }
 
+fn about_sight(rows: &[RebalanceRow]) -> impl Iterator<Item = &'static str> {
+    let unseen = rows.iter().any(|it| it.gaps.members).then_some(
+        "The frames may not show every member, and one that is out of sight can start a rebalance. \
+         A capture on the coordinator, or its log, shows them all.",
+    );
+    let undated = rows.iter().any(|it| it.cause == Cause::SessionExpired && it.gaps.start).then_some(
+        "No frame gives the session timeout of a member that fell silent, so its removal is dated \
+         by the first reply that shows it.",
+    );
+    unseen.into_iter().chain(undated)
+}
+
+/// What a line or two say, where they make no row.
+fn about_events(report: &Report) -> Option<String> {
+    let trace = &report.incident.trace;
+    let is_ours = |client: ClientId| trace.clients[client.0].group == Some(report.group);
+    let told = trace.steps.iter().flat_map(|it| &it.changes).filter_map(|change| match change {
+        Change::Group(group, GroupEvent::MemberRemoved { member_id, why })
+            if *group == report.group =>
+        {
+            let name = report.name(member_id);
+            Some(match why {
+                Removal::Left => format!("{name} left"),
+                Removal::SessionExpired => format!("{name}'s session expired"),
+                _ => format!("{name} was removed"),
+            })
+        }
+        Change::Member(client, MemberEvent::Rejoining(RejoinReason::SessionTimedOut))
+            if is_ours(*client) =>
+        {
+            Some(format!(
+                "{} heard nothing from its coordinator for a whole session",
+                trace.name(*client)
+            ))
+        }
+        _ => None,
+    });
+    let told: Vec<String> = told.take(MAX_EVENTS).collect();
+    let has_no_row = report.emptyings.is_empty() && report.summary.in_progress.is_none();
+    (has_no_row && !told.is_empty())
+        .then(|| format!("The input shows that {}.", words::list(&told)))
+}
+
 /// Without rows or findings, a refusal may be all that the input has to tell.
 fn about_errors(report: &Report) -> Option<String> {
-    let summary = &report.summary;
-    (summary.rebalances.is_empty() && summary.findings.is_empty()).then_some(())?;
     let mut errors: Vec<String> = Vec::new();
-    for error in summary.errors.iter().take(MAX_ERRORS) {
+    for error in report.summary.errors.iter().take(MAX_ERRORS) {
         let told = format!("{} got {}", error.api, ErrorCode(error.code));
         if !errors.contains(&told) {
             errors.push(told);

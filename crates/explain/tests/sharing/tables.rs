@@ -91,7 +91,7 @@ fn rpk_counts_the_idle_members_that_it_does_not_name() {
          TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG MEMBER-ID CLIENT-ID HOST\n\
          t 0 1 1 0 a-a8f1795d-dd71-4863-a13b-4f4b1e746b6c a 10.0.0.1",
     );
-    assert_eq!(titles(&incident), ["2 of 3 members idle: 2 that the table does not name"]);
+    assert_eq!(titles(&incident), ["2 of 3 members idle"]);
     let scenario = groupscope_explain::rehearse(&incident, GROUP).unwrap().scenario;
     assert_eq!(summary(&simulate(&scenario), GROUP).assignment.len(), 3);
 }

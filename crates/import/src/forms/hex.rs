@@ -41,7 +41,8 @@ pub(super) fn read(source: &Source) -> Result<Option<Dump>, ImportError> {
     let mut skipped = Vec::new();
     // The line that left half a byte. Text wrapped at an odd width completes it on the next.
     let mut unfinished = None;
-    for line in source.text.lines().map(str::trim) {
+    // Dots at the very end say that the rest was cut.
+    for line in source.text.trim_end().trim_end_matches(['.', '…']).lines().map(str::trim) {
         let start = digits.nibbles.len();
         if !is_comment(line)
             && let Err(stray) = digits.push(line, order(line), is_set_apart)

@@ -53,13 +53,15 @@ fn in_table(trace: &Trace, analysis: &Analysis, step: usize) -> Option<Finding> 
     let idle = names.len() + *unnamed_idle as usize;
     (idle > 0).then_some(())?;
     groupscope_sorted::sort(&mut names);
+    let has_names = !names.is_empty();
     if *unnamed_idle > 0 {
         names.push(format!("{unnamed_idle} that the table does not name"));
     }
     let names = words::list(&names);
+    let who = if has_names { format!(": {names}") } else { String::new() };
     let title = match member_count {
-        Some(all) => format!("{idle} of {} idle: {names}", words::count(*all as usize, "member")),
-        None => format!("{} idle: {names}", words::count(idle, "member")),
+        Some(all) => format!("{idle} of {} idle{who}", words::count(*all as usize, "member")),
+        None => format!("{} idle{who}", words::count(idle, "member")),
     };
     let mut finding = Finding::new(FindingKind::IdleMembers, Severity::Warning, title);
     cite(&mut finding, format!("The table has no partition for {names}."));

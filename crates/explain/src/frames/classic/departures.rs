@@ -72,7 +72,6 @@ impl Classic<'_, '_> {
             ErrorCode::FENCED_INSTANCE_ID => {
                 (member.is_in_sight, member.has_joined, self.now.is_whole) = (false, false, false);
                 self.fading.remove(&who);
-                self.doubts.has_unseen_members = true;
                 self.doubt_cause();
             }
             ErrorCode::UNKNOWN_MEMBER_ID => {

@@ -50,7 +50,6 @@ impl Classic<'_, '_> {
                     .and_then(|it| Some(self.scene.ms(it.heard) + it.session_ms?));
                 let is_dated =
                     due_ms.is_some_and(|ms| ms.abs_diff(self.script.now_ms()) <= JITTER_MS);
-                self.doubts.has_unknown_session |= !is_dated;
                 who.into_iter().for_each(|it| _ = self.remove(it, why));
                 self.begin(tick, Trigger::MemberRemoved(why), who, None, is_dated);
             }
@@ -115,14 +114,11 @@ impl Classic<'_, '_> {
 
     /// Whether every member that could have started a rebalance is in sight. One that died before
     /// the capture began has expired within a session of it.
-    fn knows_members(&mut self) -> bool {
+    fn knows_members(&self) -> bool {
         let session_ms = self.hindsight.session_range_ms.map_or(USUAL_SESSION_MS, |it| it.1);
         let in_sight = self.now.members.values().filter(|it| it.is_in_sight).count();
         let has_outlasted = |since_ms: Millis| self.calm_ms > since_ms + session_ms;
-        let is_known =
-            self.now.is_whole || in_sight > 1 && self.resumed_ms.is_some_and(has_outlasted);
-        self.doubts.has_unseen_members |= !is_known;
-        is_known
+        self.now.is_whole || in_sight > 1 && self.resumed_ms.is_some_and(has_outlasted)
     }
 
     /// The next generation's members that are new, and whose JoinGroup the capture lacks.
@@ -249,7 +245,6 @@ impl Classic<'_, '_> {
         (self.resumed_ms, self.joined_ms, self.calm_ms) = (None, Some(now_ms), now_ms);
         self.is_unloaded = false;
         self.next_round = self.hindsight.rounds.partition_point(|it| it.tick <= round.tick);
-        self.doubts.has_unseen_members |= !is_whole;
 
         self.emit_generation();
         let member_id = |who: Option<Who>| who.map(|it| self.scene.group.id(it));

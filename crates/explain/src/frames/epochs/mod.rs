@@ -129,7 +129,7 @@ pub(super) fn infer(
     let (findings, last_members) = follow::follow(scene, era, &outset);
     let mut rises = count::count(scene, era.calls, &findings.clues, outset.epoch, doubts);
     blame::blame(scene, &findings, &mut rises);
-    let (generation, is_whole) = tell::tell(scene, era, outset, &findings, &rises, script, doubts);
+    let (generation, is_whole) = tell::tell(scene, era, outset, &findings, &rises, script);
     Some(Handover { generation, is_whole, members: last_members })
 }
 

@@ -8,7 +8,6 @@ use groupscope_events::{ConsumerGroupEvent, Detail, GroupEvent, Millis, Trigger}
 use super::{Absence, Findings, Rise};
 use crate::frames::Scene;
 use crate::frames::calls::Who;
-use crate::frames::eras::Doubts;
 use crate::frames::script::{Handle, Script};
 
 pub(super) struct Row<'a> {
@@ -124,7 +123,6 @@ impl<'a> Rows<'a> {
         findings: &Findings,
         end: usize,
         script: &mut Script,
-        doubts: &mut Doubts,
     ) -> bool {
         self.spread_sight();
         let is_quiet = |it: &Absence| {
@@ -167,9 +165,6 @@ impl<'a> Rows<'a> {
             {
                 script.append(row.raised, GroupEvent::Shown { generation: row.rise.epoch, detail });
             }
-            doubts.has_unseen_members |= !row.is_whole;
-            doubts.has_unknown_session |=
-                row.rise.is_hidden && row.rise.who.is_some() && row.rise.at_ms.is_none();
         }
         was_whole
     }

@@ -9,7 +9,7 @@ use super::outset::Outset;
 use super::rows::{Row, Rows};
 use super::{Fact, Findings, Member, Rise};
 use crate::frames::calls::{Body, Description, Who};
-use crate::frames::eras::{Doubts, Era};
+use crate::frames::eras::Era;
 use crate::frames::moves::Shift;
 use crate::frames::schedule::Kind;
 use crate::frames::script::{Act, Script};
@@ -38,7 +38,6 @@ pub(super) fn tell(
     findings: &Findings,
     rises: &[Rise],
     script: &mut Script,
-    doubts: &mut Doubts,
 ) -> (i32, bool) {
     let mut teller = Teller {
         scene,
@@ -67,7 +66,7 @@ pub(super) fn tell(
         }
         teller.tell(tick);
     }
-    let is_whole = teller.rows.finish(scene, findings, era.end, teller.script, doubts);
+    let is_whole = teller.rows.finish(scene, findings, era.end, teller.script);
     (teller.epoch, is_whole)
 }
 

@@ -51,11 +51,7 @@ impl Watcher {
         }
         let life = match earlier {
             Some(life) if self.is_stalled(life) => {
-                if let Some((_, Deed::MissedPoll { until_ms, .. })) =
-                    self.story.lives[life].deeds.last_mut()
-                {
-                    *until_ms = Some(moment.at_ms);
-                }
+                self.end_stall(life, moment);
                 self.adopt(life, id)
             }
             Some(life) if own.is_some() && !self.story.lives[life].has_ended() => life,
@@ -66,6 +62,14 @@ impl Watcher {
         };
         self.poll(life, moment.at_ms);
         life
+    }
+
+    pub(super) fn end_stall(&mut self, life: usize, moment: Moment) {
+        if let Some((_, Deed::MissedPoll { until_ms, .. })) =
+            self.story.lives[life].deeds.last_mut()
+        {
+            until_ms.get_or_insert(moment.at_ms);
+        }
     }
 
     pub(super) fn begin(

@@ -106,6 +106,10 @@ impl Watcher {
         match event {
             MemberEvent::Assigned { partitions, .. } => {
                 self.see(partitions);
+                // An old client never logs an id by which its return could be seen.
+                if self.story.lives[life].member_id.is_none() {
+                    self.end_stall(life, scene.moment);
+                }
                 self.poll(life, scene.moment.at_ms);
             }
             MemberEvent::Revoked(partitions) | MemberEvent::Lost(partitions) => {
