@@ -249,6 +249,14 @@ impl Merger<'_> {
         }
     }
 
+    /// For a log that gives no member id. Clients that share a client id have numbers after it.
+    fn only_namesake(&self, group: GroupId, name: &str) -> Option<ClientId> {
+        let clients = self.trace.clients.iter().enumerate();
+        let mut namesakes = clients
+            .filter(|(_, it)| it.group == Some(group) && it.name.split('#').next() == Some(name));
+        namesakes.next().filter(|_| namesakes.next().is_none()).map(|it| ClientId(it.0))
+    }
+
     fn take_consumers(&mut self, logged: GroupId, group: GroupId) {
         let analysis = Analysis::new(self.trace, group);
         let (mut leaves, mut reasons) = (SortedMap::<ClientId, Vec<i64>>::new(), SortedSet::new());
@@ -293,7 +301,9 @@ impl Merger<'_> {
             let mut at_ms = self.time_of(at);
             let is_within =
                 (-SAME_LEAVE_MS..=self.trace.end_ms as i64 + SAME_LEAVE_MS).contains(&at_ms);
-            let Some(&Some(client)) = current.get(&own).filter(|_| is_within) else {
+            let by_name = || self.only_namesake(group, source.name(own));
+            let client = current.get(&own).copied().unwrap_or_else(by_name);
+            let Some(client) = client.filter(|_| is_within) else {
                 self.is_wider = true;
                 continue;
             };

@@ -65,6 +65,13 @@ fn check(group: Group, files: &[PathBuf], has_logs: bool) -> Result<String, Stri
         }
     }
 
+    let findings = json["findings"].as_array().unwrap();
+    if findings.iter().any(|it| it["kind"] == "poll_interval_exceeded") != shows_the_stall {
+        return Err(format!(
+            "the stall shows: {shows_the_stall}, but the findings are {findings:?}"
+        ));
+    }
+
     let points_to_logs = |note: &String| {
         ["log", "missed poll", "clean stop"].iter().all(|words| note.contains(words))
     };
