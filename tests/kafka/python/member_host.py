@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition, cimpl
 
+abandoned: list[Consumer] = []
 closing: set[str] = set()
 resumes: dict[str, threading.Semaphore] = {}
 stalls: dict[str, float] = {}
@@ -68,7 +69,10 @@ def consume(name: str, topics: list[str], settings: dict[str, str]) -> None:
             report(name, "read", f"{message.topic()}:{message.partition()}", message.offset())
         elif error.fatal() or error.code() == KafkaError._FATAL:
             report(name, "failed", cause(error), error.str())
-            break
+            # Closing one that was fenced can spin for ever, once its proxy has gone.
+            abandoned.append(consumer)
+            report(name, "closed")
+            return
         else:
             report(name, "warned", error.str())
     consumer.close()

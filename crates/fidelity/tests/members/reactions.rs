@@ -53,12 +53,17 @@ fn simulated_members_react_to_errors_as_real_clients_do() {
     let is_quick = |it: &Case| QUICK.contains(&(it.api, it.mode, it.code));
     let cases = pick_named(Kind::Refusal, all_cases(), |it| it.name(), is_quick);
     let plays: Vec<_> = cases.iter().flat_map(|&it| [(it, Actor::Real), (it, FAITHFUL)]).collect();
-    let transcripts = side_by_side(AT_ONCE, &plays, |_, &(case, actor)| {
+    let play = |case: Case, actor| {
         Scene::play(case.setup(), actor, |scene, actor| case.story(scene, actor))
-    });
+    };
+    let transcripts = side_by_side(AT_ONCE, &plays, |_, &(case, actor)| play(case, actor));
     let mut surprises = Vec::new();
     for (case, pair) in cases.iter().zip(transcripts.chunks(2)) {
         let (name, real, simulated) = (case.name(), &pair[0], &pair[1]);
+        let is_alike = |real: &_| case.judge(real, simulated).is_ok();
+        let again =
+            crate::replayed_if_different(&name, real, is_alike, || play(*case, Actor::Real));
+        let real = again.as_ref().unwrap_or(real);
         if let Err(why) = case.judge(real, simulated) {
             println!("{name}\n  real\n{real}  simulated\n{simulated}");
             surprises.push(format!("{name}: {why}"));

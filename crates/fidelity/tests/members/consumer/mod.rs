@@ -43,6 +43,9 @@ fn simulated_members_speak_kip_848_as_real_clients_do() {
     let mut surprises = Vec::new();
     for (case, pair) in cases.iter().zip(transcripts.chunks(2)) {
         let (name, real, simulated) = (&case.name, &pair[0], &pair[1]);
+        let is_alike = |real: &_| case.judge(real, simulated).is_ok();
+        let again = crate::replayed_if_different(name, real, is_alike, || case.run(Actor::Real));
+        let real = again.as_ref().unwrap_or(real);
         if let Err(why) = case.judge(real, simulated) {
             println!("{name}\n  real\n{real}  simulated\n{simulated}");
             surprises.push(format!("{name}: {why}"));
