@@ -19,7 +19,8 @@ for (const [width, height] of [
   [1440, 900],
   [390, 844],
 ]) {
-  for (const colorScheme of ["light", "dark"]) {
+  const quick = [width > 1000 ? "light" : "dark"];
+  for (const colorScheme of process.env.GROUPSCOPE_FULL ? ["light", "dark"] : quick) {
     pageTest(
       `a visitor's first minute, ${width} px wide and ${colorScheme}`,
       { viewport: { width, height }, colorScheme },

@@ -16,10 +16,17 @@ pub(crate) fn debug(workspace: &Workspace, site: &Site) -> Result<PathBuf> {
     copy_out(&workspace.target_dir.join("debug"), &workspace.scratch_dir("bin")?)
 }
 
-/// A plain `cargo build`, for tests that need only Kafka's protocol and the HTTP API.
-pub(crate) fn without_page(workspace: &Workspace) -> Result<PathBuf> {
-    workspace.cargo().args(["build", "--package", "groupscope"]).run()?;
-    copy_out(&workspace.target_dir.join("debug"), &workspace.scratch_dir("clients")?)
+/// Without a site, it is for tests that need only Kafka's protocol and the HTTP API.
+///
+/// Naming the workspace and a test gives every dependency the features that it has in the native
+/// tests, so that their build serves for this one.
+pub(crate) fn for_tests(workspace: &Workspace, site: Option<&Site>) -> Result<PathBuf> {
+    (workspace.cargo().args(["build", "--workspace", "--features", "groupscope-web/live"]))
+        .args(["--bin", "groupscope", "--test", "conventions"])
+        .envs(site.map(|it| ("GROUPSCOPE_SITE_DIR", it.dir())))
+        .run()?;
+    let dir = workspace.scratch_dir(if site.is_some() { "bin" } else { "clients" })?;
+    copy_out(&workspace.target_dir.join("debug"), &dir)
 }
 
 pub(crate) fn release(workspace: &Workspace, site: &Site, out_dir: &Path) -> Result<PathBuf> {

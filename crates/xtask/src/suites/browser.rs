@@ -33,7 +33,7 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let dir = workspace.browser_tests_dir();
     let chromium = setup::chromium()?;
     let node = Node::set_up(&dir)?;
-    let binary = binary::debug(workspace, &Site::build_for_shipping(workspace)?)?;
+    let binary = binary::for_tests(workspace, Some(&Site::build_for_shipping(workspace)?))?;
     workspace
         .at_root(node.test_runner()?)
         .arg("--test-concurrency=2")

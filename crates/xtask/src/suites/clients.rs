@@ -17,7 +17,7 @@ pub(super) fn run(workspace: &Workspace) -> Result<()> {
     let dir = workspace.client_tests_dir();
     let node = Node::set_up(&dir)?;
     let tools = write_tool_paths(workspace)?;
-    let binary = binary::without_page(workspace)?;
+    let binary = binary::for_tests(workspace, None)?;
     workspace
         .at_root(node.test_runner()?)
         // The tests mostly wait for the clients' timers, so files overlap whatever the core count.

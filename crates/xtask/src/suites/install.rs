@@ -18,7 +18,7 @@ use crate::{binary, stamp};
 const CLONE_NAME: &str = "groupscope-install-test";
 
 pub(super) fn quick(workspace: &Workspace) -> Result<()> {
-    check(workspace, &binary::debug(workspace, &Site::build_for_shipping(workspace)?)?)?;
+    check(workspace, &binary::for_tests(workspace, Some(&Site::build_for_shipping(workspace)?))?)?;
     eprintln!(
         "LEFT OUT: `cargo install --git` and `cargo xtask dist`. Only a debug binary with the page \
          was checked; `cargo xtask test install` runs the rest."
