@@ -59,7 +59,9 @@ pub(super) fn date_back(story: &mut Story, hears_heartbeats: bool, guesses: &mut
                     moment.at_ms = hung_up_ms
                         .filter(is_near)
                         .unwrap_or(midway_ms)
-                        .max(alive_ms.unwrap_or(Ms::MIN));
+                        .max(alive_ms.unwrap_or(Ms::MIN))
+                        // Its successor may have its name from then on.
+                        .min(moment.at_ms);
                     (*deed, is_dated) = (Deed::Kill, true);
                 }
                 Deed::MissedPoll { until_ms, .. } => {

@@ -50,6 +50,7 @@ impl Teller<'_> {
                     self.say("Someone joined during the delay, so more may be on their way.");
                 } else {
                     self.headline("The join phase goes on");
+                    self.say("No member has joined to lead, so the coordinator waits again.");
                 }
             }
             GroupEvent::JoinCompleted { generation, members, .. } if members.is_empty() => {
