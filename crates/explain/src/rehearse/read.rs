@@ -245,7 +245,9 @@ fn describe(life: &mut Life, incident: &Incident, analysis: &Analysis) {
             .filter(|it| it.is_kip848 == life.speaks_kip848())
             .find_map(|it| it.protocol.clone())
     };
-    life.assignor = life.assignor.clone().or_else(last_used).or(end.protocol.clone());
+    // Both protocols have a `range`, and a choice under one says nothing of the other.
+    let last_shown = end.protocol.clone().filter(|_| end.is_kip848() == life.speaks_kip848());
+    life.assignor = life.assignor.clone().or_else(last_used).or(last_shown);
 }
 
 fn starts_undelayed(rebalances: &[Rebalance], incident: &Incident) -> bool {

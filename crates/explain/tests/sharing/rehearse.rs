@@ -295,3 +295,19 @@ proptest! {
         prop_assert_eq!(summary(&simulate(&text), GROUP).assignment.len(), 2, "{}", text);
     }
 }
+
+#[test]
+fn a_classic_groups_range_is_not_a_kip_848_members_wish() {
+    let trace = simulate(
+        r#"version = 1
+        duration = "150s"
+        topics = { t = 3 }
+        events = [
+          { at = "0s", start = "a" },
+          { at = "16s", start = "d", client = "librdkafka", "group.protocol" = "consumer", pattern = "t.*" },
+          { at = "21s", kill = "d" },
+        ]"#,
+    );
+    let text = scenario(&played(&trace));
+    assert!(!text.contains("group.remote.assignor"), "{text}");
+}
