@@ -150,7 +150,12 @@ pub(crate) fn typed_setting(label: &str, value: String, on_change: Callback<Stri
         event.target_unchecked_into::<web_sys::HtmlInputElement>().set_value(&shown);
         typed
     });
-    html! { <label class="setting"><span>{label}</span><input type="text" {inputmode} autocapitalize="off" spellcheck="false" {value} {onchange} /></label> }
+    html! {
+        <label class="setting">
+            <span>{label}</span>
+            <input type="text" {inputmode} autocapitalize="off" spellcheck="false" {value} {onchange} />
+        </label>
+    }
 }
 
 #[derive(Properties, PartialEq)]

@@ -15,7 +15,9 @@ pub(super) fn all(plan: &Plan, results: &[Round], step: usize) -> Html {
         <>
             <p class="why" aria-live="polite">
                 {&comparison.why}
-                <small class="muted">{"That is among the four that clients run. Under KIP-848 the broker assigns, and only what moves is paused."}</small>
+                <small class="muted">
+                    {"That is among the four that clients run. Under KIP-848 the broker assigns, and only what moves is paused."}
+                </small>
             </p>
             <div class="outcomes">{for comparison.columns.iter().map(|outcome| card(plan, step, outcome))}</div>
             if results.len() > 1 {

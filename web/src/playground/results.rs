@@ -89,7 +89,9 @@ pub(super) fn ResultsPanel(
             <Commits recording={recording.clone()} {on_jump} />
             {flow.map(|it| section("Load at the end", loads(it)))}
             if results.judgements.is_empty() {
-                <p class="tip muted">{with_code("To hold the run to limits, add `[expect]` to the scenario text, with such keys as `max_unread`.")}</p>
+                <p class="tip muted">
+                    {with_code("To hold the run to limits, add `[expect]` to the scenario text, with such keys as `max_unread`.")}
+                </p>
             }
         </div>
     }

@@ -70,8 +70,10 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
                     {chips(&unread, now.topics.len() > 1, &|_, _| None)}
                 </article>
             } else if present.is_empty() {
-                <article class="member card"><p class="muted">
-                    {if source.trace().origin.is_none() { "No consumer has started yet." } else { "No consumer is in sight." }}</p></article>
+                <article class="member card"><p class="muted">{match source.trace().origin {
+                    None => "No consumer has started yet.",
+                    Some(_) => "No consumer is in sight.",
+                }}</p></article>
             }
         </section>
     }
