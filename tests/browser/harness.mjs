@@ -1,23 +1,27 @@
-// Importing this module gives a test file its own server and its own Chromium.
+// Importing this module gives a test file its own server and its own browser.
+//
+// With GROUPSCOPE_SITE, that directory is served from a sub-path in place of `groupscope serve`.
+// With GROUPSCOPE_BROWSER=firefox, Firefox takes the place of Chromium.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 
 import axe from "axe-core";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-const WAIT_MS = 30_000;
+import { WAIT_MS, serveFiles, setting, startServer } from "./servers.mjs";
 
-let starting = {};
+export const IS_FIREFOX = process.env.GROUPSCOPE_BROWSER === "firefox";
+
+const browsers = new Map();
+let shared;
 
 after(async () => {
-  const [server, browser] = await Promise.allSettled([starting.server, starting.browser]);
-  starting = {};
-  await browser.value?.close();
+  const [server, ...all] = await Promise.allSettled([shared, ...browsers.values()]);
+  shared = undefined;
+  browsers.clear();
+  await Promise.all(all.map((browser) => browser.value?.close()));
   await server.value?.stop();
 });
 
@@ -34,12 +38,14 @@ export function pageTest(name, ...rest) {
  * Opens `path` in a fresh browser profile and runs `body(page, server)`. Then fails if the page
  * logged an error or a warning, threw, had a request fail, or asked another origin for anything,
  * unless the report matches the pattern `tolerate`. With `serve`, a list of arguments, the page
- * gets a server of its own.
+ * gets a server of its own; `serve` may also be a function that starts one.
  * Other options (`viewport`, `colorScheme`, `permissions`…) go to Playwright's `newContext`.
  */
 export async function withPage({ serve, ...options }, body) {
-  if (!serve) return visit(await (starting.server ??= startServer([])), options, body);
-  const server = await startServer(serve);
+  const site = process.env.GROUPSCOPE_SITE;
+  const startShared = () => (site ? serveFiles({ "/docs/v2/groupscope/": site }) : startServer([]));
+  if (!serve) return visit(await (shared ??= startShared()), options, body);
+  const server = await (Array.isArray(serve) ? startServer(serve) : serve());
   try {
     await visit(server, options, body);
   } finally {
@@ -47,11 +53,11 @@ export async function withPage({ serve, ...options }, body) {
   }
 }
 
-async function visit(server, { path = "/", tolerate, ...options }, body) {
-  const { origin } = server;
-  const browser = await (starting.browser ??= launchChromium());
+async function visit(server, { path = "./", tolerate, ...options }, body) {
+  const { origin, base = origin } = server;
+  const browser = await browserFor({ colorScheme: "light", ...options });
   const context = await browser.newContext({
-    baseURL: origin,
+    baseURL: base,
     viewport: { width: 1440, height: 900 },
     colorScheme: "light",
     ...options,
@@ -104,7 +110,7 @@ async function watch(context, origin, note) {
   context.on("requestfailed", (request) => {
     // Leaving or closing a page cancels its requests, which is no fault of the page's.
     const { errorText } = request.failure();
-    if (errorText !== "net::ERR_ABORTED") note(`${errorText}: ${request.url()}`);
+    if (!/ERR_ABORTED|BINDING_ABORTED/.test(errorText)) note(`${errorText}: ${request.url()}`);
   });
   context.on("response", (response) => {
     if (response.status() >= 400) note(`status ${response.status()}: ${response.url()}`);
@@ -118,46 +124,22 @@ async function watch(context, origin, note) {
   );
 }
 
-/** `start` brings a stopped server back, on the page's old port and with a new `bootstrap`. */
-async function startServer(args) {
-  const server = {
-    async start() {
-      const httpPort = this.origin ? new URL(this.origin).port : "0";
-      Object.assign(this, await spawnServer(["--port", "0", "--http-port", httpPort, ...args]));
-    },
-  };
-  await server.start();
-  return server;
+/** Firefox takes its colour scheme and its motion setting only as it starts. */
+function browserFor({ colorScheme, reducedMotion }) {
+  const key = IS_FIREFOX ? `${colorScheme} ${reducedMotion}` : "chromium";
+  if (!browsers.has(key)) {
+    browsers.set(key, IS_FIREFOX ? launchFirefox(colorScheme, reducedMotion) : launchChromium());
+  }
+  return browsers.get(key);
 }
 
-async function spawnServer(args) {
-  const binary = process.env.GROUPSCOPE_BINARY;
-  assert.ok(binary, "GROUPSCOPE_BINARY is not set: run `cargo xtask test browser`");
-  const child = spawn(binary, ["serve", "--json", ...args], {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  await once(child, "spawn");
-  const kill = () => child.kill();
-  process.once("exit", kill);
-  const exited = once(child, "exit").finally(() => process.off("exit", kill));
-
-  const stop = async () => {
-    child.kill("SIGINT");
-    const [status] = await exited;
-    // Windows has no signals: there the process is simply ended.
-    if (process.platform !== "win32") assert.equal(status, 0, "Ctrl-C should stop the server");
+function launchFirefox(colorScheme, reducedMotion) {
+  const firefoxUserPrefs = {
+    "layout.css.prefers-color-scheme.content-override": colorScheme === "dark" ? 0 : 1,
+    "ui.prefersReducedMotion": reducedMotion === "reduce" ? 1 : 0,
   };
-
-  const deadline = setTimeout(kill, WAIT_MS).unref();
-  for await (const line of createInterface(child.stdout)) {
-    const { event, page, bootstrap } = JSON.parse(line);
-    if (event === "ready") {
-      clearTimeout(deadline);
-      child.stdout.resume();
-      return { origin: new URL(page).origin, bootstrap, stop };
-    }
-  }
-  assert.fail(`${binary} printed no address`);
+  const executablePath = setting("GROUPSCOPE_FIREFOX");
+  return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs });
 }
 
 function launchChromium() {

@@ -48,9 +48,9 @@ pageTest("every step of the first example is shown from the first load alone", a
 });
 
 pageTest("the first load has the first example's text and no other's", async (page) => {
-  const wasm = await (await page.request.get("/groupscope_web_bg.wasm")).body();
+  const wasm = await (await page.request.get("groupscope_web_bg.wasm")).body();
   const opening = async (name) =>
-    (await (await page.request.get(`/examples/${name}.toml`)).text()).split("\n")[0];
+    (await (await page.request.get(`examples/${name}.toml`)).text()).split("\n")[0];
   assert.ok(wasm.includes(await opening("two-consumers")));
   assert.ok(!wasm.includes(await opening("deploy")));
 });

@@ -1,97 +1,147 @@
-//! The frame around the tabs: navigation and theme.
-
-use std::rc::Rc;
+//! The page's tabs. Its script keeps the address, and says which one shows.
 
 use groupscope_sim::Scenario;
 use wasm_bindgen::prelude::*;
 use yew::prelude::*;
 
-use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
-use crate::playground::{Playground, Rehearsal};
-use crate::{compare, dom, explain};
+use crate::place::{Place, Standing};
+use crate::playground::{self, Opening, Playground};
+use crate::shared::Shared;
+use crate::{compare, explain, lessons};
 
-/// Draws the page inside `root`, in place of whatever is there. The Live tab is the caller's to
-/// draw: `show_live` is told whether it is the chosen one.
 #[wasm_bindgen]
-pub fn mount(root: web_sys::Element, starts_live: bool, show_live: js_sys::Function) {
-    let show_live = Callback::from(move |is_shown: bool| {
-        show_live.call1(&JsValue::NULL, &is_shown.into()).unwrap_throw();
-    });
-    yew::Renderer::<App>::with_root_and_props(root, AppProps { starts_live, show_live }).render();
+extern "C" {
+    #[derive(Clone, PartialEq)]
+    #[wasm_bindgen(typescript_type = "import('./js/types.js').Host")]
+    pub type Host;
+
+    #[wasm_bindgen(method)]
+    fn moved(this: &Host, standing: JsValue);
+    #[wasm_bindgen(method, js_name = showPlayground)]
+    fn show_playground(this: &Host);
+    #[wasm_bindgen(method, js_name = keepInputs)]
+    pub(crate) fn keep_inputs(this: &Host, inputs: JsValue);
+    #[wasm_bindgen(method, js_name = keptInputs)]
+    pub(crate) fn kept_inputs(this: &Host) -> JsValue;
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Tab {
-    Playground,
-    Compare,
-    Explain,
-    Live,
-}
+#[wasm_bindgen]
+pub struct Page(AppHandle<App>);
 
-/// A scenario that is compared by identity, since one is only ever replaced whole.
-#[derive(Clone)]
-pub(crate) struct SharedScenario(pub Rc<Scenario>);
-
-impl PartialEq for SharedScenario {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
+#[wasm_bindgen]
+impl Page {
+    /// Draws the tabs inside `root`, in place of whatever is there. None shows until it is told to.
+    #[wasm_bindgen(constructor)]
+    pub fn new(root: web_sys::Element, host: Host, place: &JsValue) -> Self {
+        let props = AppProps { host, first: Opening::at(Place::from_js(place)) };
+        Self(yew::Renderer::<App>::with_root_and_props(root, props).render())
     }
+
+    /// The Live tab is the caller's to draw. `lesson` is empty for the list of them.
+    pub fn show(&self, tab: String, lesson: String) {
+        self.0.send_message(Message::Show(tab, lesson));
+    }
+
+    pub fn open(&self, place: &JsValue) {
+        self.0.send_message(Message::Open(Opening::at(Place::from_js(place))));
+    }
+}
+
+enum Message {
+    Show(String, String),
+    Open(Shared<Opening>),
+    Moved(Standing),
 }
 
 #[derive(Properties, PartialEq)]
 struct AppProps {
-    starts_live: bool,
-    show_live: Callback<bool>,
+    host: Host,
+    first: Shared<Opening>,
 }
 
-#[component]
-fn App(props: &AppProps) -> Html {
-    let tab = use_state(|| if props.starts_live { Tab::Live } else { Tab::Playground });
-    let (show_live, is_live) = (props.show_live.clone(), *tab == Tab::Live);
-    use_effect(move || show_live.emit(is_live));
-    let forced_dark = use_state(|| None::<bool>);
-    let scenario = use_state(|| None::<SharedScenario>);
-    let on_scenario = use_callback(scenario.setter(), |shared, setter| setter.set(Some(shared)));
-    let rehearsal = use_state(|| None::<Rehearsal>);
-    let on_rehearse = use_callback((rehearsal.setter(), tab.setter()), |text, (rehearsal, tab)| {
-        rehearsal.set(Some(Rehearsal(Rc::new(text))));
-        tab.set(Tab::Playground);
-    });
+struct App {
+    tab: String,
+    lesson: AttrValue,
+    opening: Shared<Opening>,
+    scenario: Option<Shared<Scenario>>,
+    on_standing: Callback<Standing>,
+    on_rehearse: Callback<AttrValue>,
+    on_leave_lesson: Callback<Place>,
+}
 
-    let tab_button = |target: Tab, label: &'static str| {
-        let setter = tab.setter();
-        let current = (*tab == target).then_some("page");
-        html! { <button aria-current={current} onclick={move |_| setter.set(target)}>{label}</button> }
-    };
-    let switch_theme = {
-        let prefers_dark = || dom::matches_media("(prefers-color-scheme: dark)");
-        let forced_dark = forced_dark.clone();
-        move |_| forced_dark.set(Some(!forced_dark.unwrap_or_else(prefers_dark)))
-    };
-    let (is_compare, is_explain) = (*tab == Tab::Compare, *tab == Tab::Explain);
-    let shared = (*scenario).clone();
-    // Every tab stays mounted, so that leaving one loses nothing.
-    html! {
-        <>
-            <header class="masthead" data-theme={forced_dark.map(|dark| if dark { "dark" } else { "light" })}>
-                <h1>{Icon::Logo}<span>{"groupscope"}</span></h1>
-                <nav aria-label="Tools">
-                    {tab_button(Tab::Playground, "Playground")}
-                    {tab_button(Tab::Compare, "Compare")}
-                    {tab_button(Tab::Explain, "Explain")}
-                    {tab_button(Tab::Live, "Live")}
-                </nav>
-                <p class="tagline">{"Kafka consumer groups, one message at a time"}</p>
-                <button class="icon-button" aria-label="Switch between light and dark" onclick={switch_theme}>
-                    {Icon::Theme}
-                </button>
-            </header>
-            <main hidden={is_live}>
-                <Playground visible={*tab == Tab::Playground} {on_scenario} rehearsal={(*rehearsal).clone()} />
-                <Lazy part={Part::Compare} visible={is_compare} view={move |()| compare::tab(is_compare, shared.clone())} />
-                <Lazy part={Part::Explain} visible={is_explain} view={move |()| explain::tab(is_explain, on_rehearse.clone())} />
+impl Component for App {
+    type Message = Message;
+    type Properties = AppProps;
+
+    fn create(context: &Context<Self>) -> Self {
+        let host = context.props().host.clone();
+        let replace = context.link().callback(move |(source, place)| {
+            host.show_playground();
+            Message::Open(Opening { place, source: Some(source) }.into())
+        });
+        let rehearsal = |text: AttrValue| Place { scenario: text.to_string(), ..Place::default() };
+        Self {
+            tab: String::new(),
+            lesson: AttrValue::default(),
+            opening: context.props().first.clone(),
+            scenario: None,
+            on_standing: context.link().callback(Message::Moved),
+            on_rehearse: replace.reform(move |text| ("This rehearsal", rehearsal(text))),
+            on_leave_lesson: replace.reform(|place| ("The lesson's scenario", place)),
+        }
+    }
+
+    fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
+        match message {
+            Message::Show(tab, lesson) if tab == "lessons" => (self.tab, self.lesson) = (tab, lesson.into()),
+            Message::Show(tab, _) => self.tab = tab,
+            Message::Open(opening) => self.opening = opening,
+            Message::Moved(standing) => {
+                context.props().host.moved(standing.to_js());
+                let scenario = Some(standing.scenario);
+                return std::mem::replace(&mut self.scenario, scenario) != self.scenario;
+            }
+        }
+        true
+    }
+
+    fn view(&self, context: &Context<Self>) -> Html {
+        let [is_playground, is_compare, is_explain, is_lessons] =
+            ["playground", "compare", "explain", "lessons"].map(|tab| self.tab == tab);
+        let (opening, on_standing) = (self.opening.clone(), self.on_standing.clone());
+        let playground = move |()| {
+            html! {
+                <Playground visible={is_playground} opening={opening.clone()} on_standing={&on_standing} intro={intro()} />
+            }
+        };
+        let (scenario, lesson) = (self.scenario.clone(), self.lesson.clone());
+        let (host, on_rehearse) = (context.props().host.clone(), self.on_rehearse.clone());
+        let on_open = self.on_leave_lesson.clone();
+        // Every tab stays mounted, so that leaving one loses nothing.
+        html! {
+            <main hidden={self.tab == "live"}>
+                if playground::is_in_first_load(&context.props().first.place) {
+                    {playground(())}
+                } else {
+                    <div class="slot" hidden={!is_playground}><Lazy part={Part::Editing} visible=true view={playground} /></div>
+                }
+                <Lazy part={Part::Compare} visible={is_compare}
+                    view={move |()| compare::tab(is_compare, scenario.clone(), compare::Setting::Page)} />
+                <Lazy part={Part::Explain} visible={is_explain}
+                    view={move |()| explain::tab(is_explain, host.clone(), on_rehearse.clone())} />
+                <Lazy part={Part::Lessons} visible={is_lessons}
+                    view={move |()| lessons::tab(is_lessons, lesson.clone(), on_open.clone())} />
             </main>
-        </>
+        }
+    }
+}
+
+fn intro() -> Html {
+    html! {
+        <p class="simulated muted">
+            {"A simulated group: press "}<b>{"Step"}</b>{", or add a consumer. New to this? "}
+            <a href="#lessons">{"Take the lessons"}</a>{"."}
+        </p>
     }
 }

@@ -34,7 +34,7 @@ pub(crate) fn reveal(container: &NodeRef, selector: &str) {
 
 /// Scrolls the page, if it has to, until what matches `selector` shows.
 pub(crate) fn show(within: &NodeRef, selector: &str) {
-    let target = within.cast::<Element>().and_then(|it| it.query_selector(selector).ok()?);
+    let target = find(within, selector);
     if let Some(target) = target.filter(|target| target.get_bounding_client_rect().top() < 0.0) {
         target.scroll_into_view();
     }
@@ -105,11 +105,43 @@ pub(crate) fn add_styles(href: &'static str) -> impl Future<Output = bool> {
 
 /// Moves the focus to what matches `selector`, for when the control that had it is about to go.
 pub(crate) fn focus(within: &NodeRef, selector: &str) {
-    let target = within.cast::<Element>().and_then(|it| it.query_selector(selector).ok()?);
+    let target = find(within, selector);
     // It fails only on a detached element.
     let _ = target.map(|target| target.unchecked_into::<HtmlElement>().focus());
 }
 
 pub(crate) fn matches_media(query: &str) -> bool {
     web_sys::window().and_then(|it| it.match_media(query).ok()?).is_some_and(|it| it.matches())
+}
+
+/// Scrolls the page as little as it takes to show all of what matches `selector`.
+#[cfg(feature = "site")]
+pub(crate) fn bring_into_view(within: &NodeRef, selector: &str) {
+    let options = web_sys::ScrollIntoViewOptions::new();
+    options.set_block(web_sys::ScrollLogicalPosition::Nearest);
+    if !matches_media("(prefers-reduced-motion: reduce)") {
+        options.set_behavior(web_sys::ScrollBehavior::Smooth);
+    }
+    find(within, selector).inspect(|it| it.scroll_into_view_with_scroll_into_view_options(&options));
+}
+
+/// Which of the two scrolls depends on the window's width.
+#[cfg(feature = "site")]
+pub(crate) fn scroll_to_top(container: &NodeRef) {
+    container.cast::<Element>().inspect(|it| it.set_scroll_top(0));
+    web_sys::window().inspect(|it| it.scroll_to_with_x_and_y(0.0, 0.0));
+}
+
+/// One of the site's own files, as a string or a blob.
+#[cfg(feature = "site")]
+pub(crate) async fn fetch(path: &str, is_text: bool) -> Option<JsValue> {
+    use wasm_bindgen_futures::JsFuture;
+    let sent = JsFuture::from(web_sys::window()?.fetch_with_str(path));
+    let response = Some(sent.await.ok()?.unchecked_into()).filter(web_sys::Response::ok)?;
+    let body = if is_text { response.text() } else { response.blob() };
+    JsFuture::from(body.ok()?).await.ok()
+}
+
+fn find(within: &NodeRef, selector: &str) -> Option<Element> {
+    within.cast::<Element>()?.query_selector(selector).ok()?
 }

@@ -11,7 +11,10 @@ use yew::prelude::*;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Part {
-    /// Whatever it takes to change the scenario, and to run any but the first example.
+    /// Whatever it takes to run any scenario but the first example. The next four come with it.
+    #[cfg(feature = "site")]
+    Simulator,
+    /// Whatever it takes to change the scenario.
     #[cfg(feature = "site")]
     Editing,
     /// The same code as `Editing`, under the name that its panel goes by.
@@ -20,7 +23,12 @@ pub(crate) enum Part {
     #[cfg(feature = "site")]
     Compare,
     #[cfg(feature = "site")]
+    Lessons,
+    #[cfg(feature = "site")]
     Explain,
+    /// The same code as `Readers`, for the bytes in a widget.
+    #[cfg(feature = "site")]
+    Frames,
     /// Explain's readers of bytes, captures, logs and tables.
     #[cfg(feature = "site")]
     Readers,
@@ -37,10 +45,6 @@ pub(crate) enum Part {
     #[cfg(feature = "live")]
     Extras,
 }
-
-#[cfg(feature = "site")]
-const EXPLAIN_STYLES: [&str; 3] =
-    ["css/explain/tab.css", "css/explain/answer.css", "css/explain/input-views.css"];
 
 thread_local! {
     /// A bit for each part. Code is shared by all who use the module, and so is this.
@@ -65,13 +69,25 @@ macro_rules! part {
 }
 
 #[cfg(feature = "site")]
+part!(simulator {
+    // Every core crate that defers something belongs here.
+    groupscope_assign::link_deferred();
+    groupscope_member::link_deferred();
+    groupscope_sim::link_deferred();
+    groupscope_wire::link_deferred();
+    groupscope_coordinator::link_deferred();
+});
+#[cfg(feature = "site")]
+part!(lessons {
+    crate::lessons::link_deferred();
+});
+#[cfg(feature = "site")]
 part!(editing {
-    link_simulator();
     crate::playground::link_deferred();
 });
 #[cfg(feature = "site")]
 part!(compare {
-    link_simulator();
+    groupscope_lesson::link_comparing();
     crate::compare::link_deferred();
 });
 #[cfg(feature = "live")]
@@ -89,7 +105,10 @@ part!(explain {
 });
 #[cfg(feature = "site")]
 part!(readers {
+    groupscope_wire::link_deferred();
+    groupscope_lesson::link_pasting();
     crate::explain::reading::link_deferred();
+    crate::lab::pasted::link_deferred();
 });
 #[cfg(feature = "site")]
 part!(inference {
@@ -107,19 +126,9 @@ part!(pcapng {
     crate::saving::link_deferred();
 });
 
-/// Every core crate that defers something belongs here.
-#[cfg(feature = "site")]
-fn link_simulator() {
-    groupscope_assign::link_deferred();
-    groupscope_member::link_deferred();
-    groupscope_sim::link_deferred();
-    groupscope_wire::link_deferred();
-    groupscope_coordinator::link_deferred();
-}
-
 impl Part {
     pub(crate) fn is_loaded(self) -> bool {
-        !IS_SPLIT || LOADED.get() & self.bit() != 0
+        LOADED.get() & self.bit() != 0 || (!IS_SPLIT && self.styles().is_none())
     }
 
     /// Tells `done` whether it worked.
@@ -129,24 +138,21 @@ impl Part {
 
     /// Whether it worked. A part is fetched once, or again after a failure.
     pub(crate) async fn fetch(self) -> bool {
+        #[cfg(feature = "site")]
+        let companions = self.fetch_companions();
         let outcome = match self {
+            #[cfg(feature = "site")]
+            Self::Simulator => simulator().await,
             #[cfg(feature = "site")]
             Self::Editing | Self::Results => editing().await,
             #[cfg(feature = "site")]
             Self::Compare => compare().await,
             #[cfg(feature = "site")]
-            Self::Explain => {
-                let sheets = EXPLAIN_STYLES.map(crate::dom::add_styles);
-                let code = explain().await;
-                for sheet in sheets {
-                    if !sheet.await {
-                        return false;
-                    }
-                }
-                code
-            }
+            Self::Lessons => lessons().await,
             #[cfg(feature = "site")]
-            Self::Readers => readers().await,
+            Self::Explain => explain().await,
+            #[cfg(feature = "site")]
+            Self::Readers | Self::Frames => readers().await,
             #[cfg(feature = "site")]
             Self::Inference => inference().await,
             #[cfg(feature = "site")]
@@ -156,8 +162,26 @@ impl Part {
             #[cfg(feature = "live")]
             Self::Extras => extras().await,
         };
+        #[cfg(feature = "site")]
+        if !companions.await {
+            return false;
+        }
         LOADED.set(LOADED.get() | if outcome.is_ok() { self.bit() } else { 0 });
         outcome.is_ok()
+    }
+
+    /// Starts at once on what must be there with it. The future says whether all of that came.
+    #[cfg(feature = "site")]
+    fn fetch_companions(self) -> impl Future<Output = bool> {
+        let styles = self.styles().filter(|_| !self.is_loaded()).map(crate::dom::add_styles);
+        let simulates = matches!(self, Self::Editing | Self::Results | Self::Compare | Self::Lessons);
+        if simulates {
+            yew::platform::spawn_local(async { _ = simulator().await });
+        }
+        async move {
+            let has_styles = if let Some(styles) = styles { styles.await } else { true };
+            has_styles && (!simulates || simulator().await.is_ok())
+        }
     }
 
     pub(crate) fn loading(self) -> String {
@@ -171,10 +195,22 @@ impl Part {
         )
     }
 
+    fn styles(self) -> Option<&'static str> {
+        match self {
+            #[cfg(feature = "site")]
+            Self::Explain => Some("css/explain.css"),
+            #[cfg(feature = "site")]
+            Self::Lessons => Some("css/lessons.css"),
+            _ => None,
+        }
+    }
+
     fn bit(self) -> u32 {
         match self {
             #[cfg(feature = "site")]
             Self::Results => Self::Editing.bit(),
+            #[cfg(feature = "site")]
+            Self::Frames => Self::Readers.bit(),
             _ => 1 << self as u32,
         }
     }
@@ -186,7 +222,13 @@ impl Part {
             #[cfg(feature = "site")]
             Self::Results => "results",
             #[cfg(feature = "site")]
-            Self::Compare => "Compare tab",
+            Self::Simulator => "simulator",
+            #[cfg(feature = "site")]
+            Self::Lessons => "lessons",
+            #[cfg(feature = "site")]
+            Self::Frames => "decoder",
+            #[cfg(feature = "site")]
+            Self::Compare => "comparison",
             #[cfg(feature = "site")]
             Self::Explain => "Explain tab",
             #[cfg(feature = "site")]

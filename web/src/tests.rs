@@ -5,9 +5,10 @@ use groupscope_wire::inspect;
 use wasm_bindgen_test::wasm_bindgen_test;
 use yew::prelude::*;
 
-use crate::compare::{CompareProps, Layouts};
+use crate::compare::{CompareProps, Layouts, Setting};
 use crate::inspector::{Frame, Inspector, InspectorProps};
-use crate::playground::{Playground, PlaygroundProps};
+use crate::place::Place;
+use crate::playground::{Opening, Playground, PlaygroundProps};
 use crate::test_view::View;
 
 #[wasm_bindgen_test]
@@ -44,8 +45,8 @@ async fn a_cut_frame_shows_what_was_read_and_what_is_missing() {
 
 #[wasm_bindgen_test]
 async fn two_playgrounds_keep_their_own_state() {
-    let props =
-        || PlaygroundProps { visible: true, on_scenario: Callback::noop(), rehearsal: None };
+    let opening = || Opening::at(Place::default());
+    let props = || yew::props!(PlaygroundProps { visible: true, opening: opening(), on_standing: Callback::noop() });
     let (one, other) =
         (View::<Playground>::mount(props()).await, View::<Playground>::mount(props()).await);
     one.click(".setup .primary").await;
@@ -58,8 +59,9 @@ async fn two_playgrounds_keep_their_own_state() {
 #[wasm_bindgen_test]
 async fn compare_marks_what_each_assignor_moves() {
     let text = "version = 1\ntopics.orders = 6\nevents = [{at=0, start='a'}, {at=0, start='b'}, {at='9s', start='c'}]";
-    let scenario = Some(crate::app::SharedScenario(Scenario::parse(text).unwrap().into()));
-    let view = View::<Layouts>::mount(CompareProps { visible: true, scenario }).await;
+    let scenario = Some(crate::shared::Shared(Scenario::parse(text).unwrap().into()));
+    let setting = Setting::Lab { starts_on_layout: true, is_read_only: false };
+    let view = View::<Layouts>::mount(CompareProps { visible: true, scenario, setting }).await;
     assert_eq!(view.texts("[aria-label=range] .marked"), ["2", "4", "5"]);
     assert_eq!(view.texts("[aria-label=sticky] .marked").len(), 2);
     view.click(".steps button").await;
@@ -73,5 +75,5 @@ fn first_join() -> Vec<u8> {
 
 async fn inspector(bytes: &[u8]) -> View<Inspector> {
     let frame = Frame::new(bytes.into(), inspect::request(bytes, inspect::Context::default()));
-    View::mount(InspectorProps { frame }).await
+    View::mount(yew::props!(InspectorProps { frame })).await
 }

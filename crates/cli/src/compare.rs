@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use groupscope_sim::{Comparison, Row};
-use serde_json::{Value, json};
+use groupscope_sim::Comparison;
 
 use crate::failure::Failure;
 use crate::output::{self, Align, Table, Text, style};
-use crate::scenario::{self, expectations_json};
+use crate::scenario;
 
 const NOTE_WIDTH: usize = 110;
 
@@ -41,16 +40,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
     output::print(|out| match arguments {
         Arguments { json: true, .. } => {
-            let rows: Vec<Value> = rows.iter().map(row_json).collect();
-            output::write_json(
-                out,
-                &json!({
-                    "group": scenario.group(),
-                    "duration_ms": scenario.duration_ms(),
-                    "measure_from_ms": scenario.measure_from_ms(),
-                    "rows": rows,
-                }),
-            )
+ output::write_json(out, &groupscope_report::compare::document(&scenario, &comparison))
         }
         Arguments { csv: true, .. } => out.write_all(comparison.csv().as_bytes()),
         Arguments { svg: true, .. } => out.write_all(comparison.svg().as_bytes()),
@@ -81,26 +71,3 @@ fn write_table(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
     Ok(())
 }
 
-fn row_json(row: &Row) -> Value {
-    let it = row.outcome.as_ref().ok();
-    json!({
-        "strategy": row.strategy.id(),
-        "assignor": it.map(|it| &it.assignor),
-        "static": row.is_static,
-        "not_played": row.outcome.as_ref().err(),
-        "changes": row.changes,
-        "rebalance_count": it.map(|it| it.rebalances),
-        "moved": it.map(|it| it.moved),
-        "fewest_moves": it.map(|it| it.fewest_moves),
-        "unread_partition_ms": it.map(|it| it.unread_partition_ms),
-        "rollout_ms": it.and_then(|it| it.rollout_ms),
-        "duplicates": it.map(|it| it.duplicates),
-        "lost": it.map(|it| it.lost),
-        "peak_lag": it.map(|it| it.peak_lag),
-        "partition_spread": it.map(|it| it.partition_spread),
-        "load_spread": it.map(|it| it.load_spread.0 as f64 / 1e6),
-        "findings": it.map(|it| &it.findings),
-        "troubles": it.map(|it| &it.troubles),
-        "expectations": it.map(|it| expectations_json(&it.judgements)),
-    })
-}

@@ -3,14 +3,17 @@
 mod assign;
 mod compare;
 mod decode;
+mod diagram;
 mod explain;
 mod failure;
 mod input;
+mod lesson;
 mod output;
 mod pcapng;
 mod run;
 mod scenario;
 mod serve;
+mod site;
 
 use std::process::ExitCode;
 
@@ -40,6 +43,12 @@ enum Command {
     Decode(decode::Arguments),
     /// Say why a real group rebalanced, from captures, logs, tables or bytes
     Explain(explain::Arguments),
+    /// Draw a scenario's messages as an SVG or Mermaid sequence diagram
+    Diagram(diagram::Arguments),
+    /// Check each figure, claim and answer of lessons against the simulator
+    Lesson(lesson::Arguments),
+    /// Write the page, its lessons and the widget's script to a directory
+    Site(site::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -51,6 +60,9 @@ fn main() -> ExitCode {
         Command::Assign(arguments) => assign::run(&arguments),
         Command::Decode(arguments) => decode::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::Diagram(arguments) => diagram::run(&arguments),
+        Command::Lesson(arguments) => lesson::run(&arguments),
+        Command::Site(arguments) => site::run(&arguments),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -3,8 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use groupscope_sim::{Judgement, MAX_TEXT_BYTES, Problem, Scenario};
-use serde_json::{Value, json};
+use groupscope_sim::{MAX_TEXT_BYTES, Problem, Scenario};
 
 use crate::failure::Failure;
 use crate::input::Input;
@@ -25,29 +24,6 @@ pub(crate) fn read(path: &Path) -> Result<(Input, Scenario), Failure> {
 
 pub(crate) fn refusal(input: &Input, problem: Problem) -> Failure {
     input.failure_at(problem.line, problem.column, problem.message).with_help(problem.help)
-}
-
-pub(crate) fn expectations_json(judgements: &[Judgement]) -> Vec<Value> {
-    let row = |it: &Judgement| {
-        json!({
-            "key": it.key,
-            "wanted": value_json(&it.wanted),
-            "measured": it.measured.as_ref().map(value_json),
-            "detail": it.detail,
-            "passed": it.passed,
-        })
-    };
-    judgements.iter().map(row).collect()
-}
-
-fn value_json(value: &groupscope_sim::Value) -> Value {
-    use groupscope_sim::Value::{Consumers, Count, Flag, Millis};
-    match value {
-        Count(number) | Millis(number) => json!(number),
-        Flag(flag) => json!(flag),
-        Consumers(names) => json!(names),
-        other => json!(other.to_string()),
-    }
 }
 
 pub(crate) fn print_schema() -> Result<(), Failure> {

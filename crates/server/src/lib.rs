@@ -49,6 +49,12 @@ pub fn serve(options: &Options, on_event: impl FnMut(Event) + Send + 'static) ->
     serve_until(stop_signal(), Site::EMBEDDED, open_store, options, on_event)
 }
 
+/// The page's files by path, or none in a build without it.
+#[doc(hidden)]
+pub fn site_files() -> impl Iterator<Item = (&'static str, &'static [u8])> {
+    Site::EMBEDDED.0.iter().map(|file| (file.path, file.body))
+}
+
 fn serve_until(
     stop: impl Future<Output = io::Result<()>>,
     site: Site,

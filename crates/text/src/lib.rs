@@ -3,10 +3,13 @@
 //! Every line keeps its number, so errors still point at the user's own.
 
 mod document;
+mod markup;
 
 use std::borrow::Cow;
 
 pub use document::document;
+#[doc(hidden)]
+pub use markup::{printable, xml_text};
 
 /// Undoes what editors, terminals and web pages do to text.
 ///

@@ -5,6 +5,7 @@
 //! [`file`] writes a trace down and reads it back.
 
 mod analysis;
+mod bookmark;
 mod consumer;
 mod epochs;
 pub mod file;
@@ -17,6 +18,8 @@ mod ownership;
 mod prelude;
 mod rebalance;
 mod rollout;
+#[doc(hidden)]
+pub mod sequence;
 mod shown;
 mod snapshot;
 mod summary;
@@ -25,6 +28,7 @@ mod watch;
 pub mod words;
 
 pub use analysis::{Analysis, Weight};
+pub use bookmark::Bookmark;
 pub use consumer::{Consumer, Process};
 pub use findings::{
     Evidence, Finding, FindingKind, FindingTable, SettingChange, Severity, findings,

@@ -1,6 +1,7 @@
 //! Set-up, build and test commands. `docs/development.md` describes them.
 
 mod binary;
+mod package;
 mod process;
 mod setup;
 mod shrink;
@@ -9,8 +10,8 @@ mod stamp;
 mod suites;
 mod workspace;
 
-use std::env;
 use std::process::{Command, ExitCode};
+use std::{env, fs};
 
 use anyhow::{Result, bail};
 
@@ -22,8 +23,9 @@ Usage: cargo xtask COMMAND
 
   serve [--dev] [ARGS...]   build the page and run `groupscope serve ARGS...`
   site [--dev]              build the page alone; print its directory and size
-  dist                      write dist/groupscope and dist/site/
-  test [--full] [NAME...]   run the suites: lint, native, clients, kafka, hunt, wasm, browser, install
+  dist                      write dist/groupscope, dist/site/ and the npm tarball
+  test [--full] [NAME...]   run the suites: lint, native, clients, kafka, hunt, wasm, browser,
+                            site, install
 
 --dev builds a debug page, which is quicker to rebuild. --full tries more random cases,
 and runs the real `cargo install`, as naming the install suite does.";
@@ -86,6 +88,8 @@ fn dist() -> Result<()> {
     let dist = workspace.root.join("dist");
     site.write_to(&dist.join("site"))?;
     binary::release(&workspace, &site, &dist)?;
+    let tarball = package::build(&workspace)?.tarball;
+    fs::copy(&tarball, dist.join(tarball.file_name().unwrap_or_default()))?;
     println!("{}", dist.display());
     Ok(())
 }

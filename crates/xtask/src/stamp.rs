@@ -1,6 +1,7 @@
 //! Directories that are either whole or made again.
 
 use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -31,6 +32,13 @@ pub(crate) fn ensure(dir: &Path, key: &str, make: impl FnOnce() -> Result<()>) -
     remove_dir(dir)?;
     make()?;
     Ok(fs::write(dir.join(STAMP_FILE), key)?)
+}
+
+/// A key for what `contents` is made into.
+pub(crate) fn hash_of(contents: impl Hash) -> String {
+    let mut hasher = DefaultHasher::new();
+    contents.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
 }
 
 pub(crate) fn is_whole(dir: &Path, key: &str) -> bool {

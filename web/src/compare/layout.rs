@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use super::columns::{self, Round};
 use super::plan::{EXAMPLES, Edit, Plan};
-use super::{CompareProps, outcome};
+use super::{CompareProps, Setting, kept, outcome};
 use crate::controls::{Select, add_button, colour, flag, send, tail, topic_checkboxes, topic_row};
 
 const FROM_PLAYGROUND: &str = "The playground's group";
@@ -42,6 +42,12 @@ impl Component for Layouts {
             results: Ok(Vec::new()),
             step: 0,
         };
+        let kept = kept::layout().filter(|_| context.props().setting == Setting::Page);
+        if let Some((title, step, plan)) = kept.filter(|(title, ..)| title != FROM_PLAYGROUND) {
+            let example = EXAMPLES.iter().find(|(example, _)| *example == title);
+            compare.open(example.map_or(EDITED, |it| it.0), plan);
+            compare.step = step;
+        }
         compare.follow_playground(context.props());
         compare
     }
@@ -62,6 +68,9 @@ impl Component for Layouts {
                 (self.source, self.results) = (EDITED, columns::play(&self.plan));
             }
         }
+        if context.props().setting == Setting::Page {
+            kept::keep_layout(self.source, self.step, &self.plan);
+        }
         true
     }
 
@@ -78,7 +87,7 @@ impl Component for Layouts {
         html! {
             <div class="compare" hidden={!context.props().visible}>
                 {self.setup(&act)}
-                <div class="results">
+                <div class="results" role="group" aria-label="Assignments" tabindex="0">
                     <div class="steps" role="group" aria-label="Step">{for steps}</div>
                     {match &self.results {
                         Ok(results) => outcome::all(&self.plan, results, self.step),

@@ -1,18 +1,21 @@
 //! The playground's scenario, played under each strategy a slice at a time.
 
 use gloo_timers::callback::Timeout;
-use groupscope_sim::{Comparison, Outcome, Row};
+use groupscope_sim::{Comparison, Outcome, Row, Scenario};
 use groupscope_trace::words;
 use yew::prelude::*;
 
-use super::CompareProps;
-use crate::app::SharedScenario;
+use super::{CompareProps, Setting};
+use crate::shared::Shared;
 use crate::controls::with_code;
 use crate::dom;
 use crate::icons::Icon;
 
 /// Little enough that the page stays responsive.
 const WORK_PER_SLICE: usize = 20_000;
+
+/// Below this, the chart has its names above its lanes.
+const NARROW_PX: i32 = 800;
 
 pub(super) enum Message {
     Advance,
@@ -22,10 +25,11 @@ pub(super) enum Message {
 
 #[derive(Default)]
 pub(super) struct Whole {
-    played: Option<(SharedScenario, Comparison)>,
+    played: Option<(Shared<Scenario>, Comparison)>,
     /// It is cancelled when it is dropped.
     next_slice: Option<Timeout>,
     save_failed: bool,
+    root: NodeRef,
 }
 
 impl Component for Whole {
@@ -74,18 +78,23 @@ impl Component for Whole {
                 </button>
             }
         };
+        let heading = match context.props().setting {
+            Setting::Page => "The playground's scenario, under each strategy",
+            Setting::Lab { .. } => "The scenario under each strategy",
+        };
         let mut notes = comparison.notes();
         notes.retain(|note| Some(note.as_str()) != comparison.flattery());
-        let chart = match (is_finished, dom::matches_media("(max-width: 599px)")) {
+        let is_narrow = self.root.cast::<web_sys::Element>().is_some_and(|it| it.client_width() < NARROW_PX);
+        let chart = match (is_finished, is_narrow) {
             (false, _) => String::new(),
             (true, true) => comparison.narrow_chart(),
             (true, false) => comparison.chart(),
         };
         html! {
-            <div class="whole"><div>
+            <div class="whole" ref={self.root.clone()}><div>
                 <header>
                     <div>
-                        <h2>{"The playground's scenario, under each strategy"}</h2>
+                        <h2>{heading}</h2>
                         <p class="muted">
                             <code>{scenario.group()}</code>
                             {format!(", {} in {}. ", words::count(scenario.events().len(), "event"), words::span(scenario.duration_ms()))}
@@ -129,7 +138,7 @@ impl Whole {
     /// It works only while it shows, so that the playground does not pay for it.
     fn carry_on(&mut self, context: &Context<Self>) {
         self.next_slice = None;
-        let CompareProps { visible: true, scenario: Some(scenario) } = context.props() else {
+        let CompareProps { visible: true, scenario: Some(scenario), .. } = context.props() else {
             return;
         };
         self.played.take_if(|(played, _)| played != scenario);

@@ -1,6 +1,5 @@
 //! One group of an incident, as the views show it.
 
-use std::ops::Deref;
 use std::rc::Rc;
 
 use groupscope_events::Millis;
@@ -13,29 +12,6 @@ use yew::prelude::*;
 use crate::controls::colour;
 use crate::viewer::{Reel, Viewer};
 use crate::views::Recording;
-
-/// A value that is compared by identity, since it is only ever replaced whole.
-pub(super) struct Shared<T>(pub Rc<T>);
-
-impl<T> Clone for Shared<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<T> PartialEq for Shared<T> {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl<T> Deref for Shared<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
 
 /// A [`groupscope_explain::Report`] that can be kept, with short names for member ids.
 pub(super) struct Report {

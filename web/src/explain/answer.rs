@@ -4,7 +4,8 @@ use groupscope_trace::words;
 use yew::prelude::*;
 
 use super::Action;
-use super::account::{Account, Report, Shared};
+use super::account::{Account, Report};
+use crate::shared::Shared;
 use super::rebalances::{Rebalances, unknown};
 use super::tables::Table;
 use crate::controls::{figure, with_code};

@@ -5,9 +5,10 @@ use groupscope_trace::{Move, words};
 use yew::prelude::*;
 
 use super::Action;
-use super::account::{Account, Shared};
+use super::account::Account;
 use super::frames::FrameBytes;
 use super::lines::Excerpt;
+use crate::shared::Shared;
 use crate::controls::{flag, send};
 use crate::views::Details;
 

@@ -6,8 +6,8 @@ use groupscope_trace::words;
 use groupscope_wire::inspect::{Name, Value};
 use yew::prelude::*;
 
-use super::account::Shared;
 use super::pages;
+use crate::shared::Shared;
 use crate::controls::{flag, send, with_code};
 use crate::dom;
 use crate::inspector::{Frame, Inspector};

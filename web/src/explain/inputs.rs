@@ -103,8 +103,15 @@ impl Inputs {
     }
 
     pub(super) fn add(&mut self, name: String, origin: Origin) {
+        self.restore(name, origin, Options::default());
+    }
+
+    pub(super) fn restore(&mut self, name: String, origin: Origin, choice: Options) {
+        if let Origin::Box(text) = &origin {
+            self.text = text.clone();
+        }
         self.next_id += 1;
-        let (id, choice) = (self.next_id, Options::default());
+        let id = self.next_id;
         let mut entry =
             Entry { id, name, origin, choice, shows_choice: false, outcome: None, reading: None };
         entry.read(&self.tell);

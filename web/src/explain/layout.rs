@@ -4,12 +4,13 @@ use groupscope_explain::Spot;
 use groupscope_trace::GroupId;
 use yew::prelude::*;
 
-use super::account::{Account, Shared};
+use super::account::Account;
 use super::answer::Answer;
 use super::frames::Frames;
 use super::lines::{self, Lines};
 use super::sharing::{self, Format};
 use super::{Action, Explain, View, blank, replay};
+use crate::shared::Shared;
 use crate::controls::{Select, checkbox, flag, icon_button, send, send_if, with_code};
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};

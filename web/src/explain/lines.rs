@@ -5,8 +5,8 @@ use std::ops::Range;
 use groupscope_explain::{Content, Input};
 use yew::prelude::*;
 
-use super::account::Shared;
 use super::pages;
+use crate::shared::Shared;
 use crate::dom;
 
 const CONTEXT_LINES: usize = 2;

@@ -7,6 +7,7 @@ mod evidence;
 mod frames;
 pub(crate) mod inference;
 mod inputs;
+mod kept;
 mod layout;
 mod lines;
 mod pages;
@@ -25,11 +26,13 @@ use groupscope_explain::{Incident, Input, Options, Place};
 use web_sys::{DataTransfer, File, FileList, HtmlInputElement};
 use yew::prelude::*;
 
+use crate::shared::Shared;
+use crate::app::Host;
 use crate::controls::send_if;
 use crate::dom;
 use crate::parts::Part;
 use crate::viewer::{Controls, Move, Panel, Viewer};
-use account::{Account, Shared};
+use account::Account;
 use inputs::{Inputs, Origin};
 use work::{News, Task};
 
@@ -37,14 +40,15 @@ groupscope_deferred::deferred! {
     pub(crate) fn link_deferred;
 
     /// `on_rehearse` gets the text of a scenario to open.
-    pub(crate) fn tab(visible: bool, on_rehearse: Callback<AttrValue>) -> Html {
-        html! { <Explain {visible} {on_rehearse} /> }
+    pub(crate) fn tab(visible: bool, host: Host, on_rehearse: Callback<AttrValue>) -> Html {
+        html! { <Explain {visible} {host} {on_rehearse} /> }
     }
 }
 
 #[derive(Properties, PartialEq)]
 struct ExplainProps {
     visible: bool,
+    host: Host,
     on_rehearse: Callback<AttrValue>,
 }
 
@@ -91,6 +95,8 @@ enum Message {
     Read(usize, News<Input>),
     Fetched(&'static blank::Example, News<Origin>),
     Explained(News<Incident>),
+    /// What the tab held before a reload, and whether the code that it takes is there.
+    Kept(wasm_bindgen::JsValue, bool),
 }
 
 struct Explain {
@@ -133,6 +139,11 @@ impl Component for Explain {
         // missing tries again, and reports a failure.
         Part::Readers.load(Callback::noop());
         Part::Inference.load(Callback::noop());
+        let kept = context.props().host.kept_inputs();
+        match kept::is_anonymous(&kept) {
+            true => Part::Sharing.load(context.link().callback(move |it| Message::Kept(kept.clone(), it))),
+            false => context.link().send_message(Message::Kept(kept, true)),
+        }
         Self {
             inputs: Inputs::new(context.link().callback(|(id, news)| Message::Read(id, news))),
             joined: Vec::new(),
@@ -158,7 +169,11 @@ impl Component for Explain {
     }
 
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
+        let is_the_users = matches!(message, Message::Act(_) | Message::Fetched(..));
         self.hear(context, message);
+        if is_the_users {
+            context.props().host.keep_inputs(self.to_keep());
+        }
         self.explain_if_due(context);
         true
     }

@@ -5,7 +5,8 @@ use groupscope_explain::{Emptying, Row};
 use groupscope_trace::{Cause, InProgress, RebalanceRow, words};
 use yew::prelude::*;
 
-use super::account::{Account, Episode, Report, Shared};
+use super::account::{Account, Episode, Report};
+use crate::shared::Shared;
 use super::answer::AnswerProps;
 use super::evidence::Evidence;
 use super::{Action, pages};

@@ -4,8 +4,9 @@ use groupscope_explain::Incident;
 use yew::prelude::*;
 
 use super::Action;
-use super::account::{Account, Shared};
+use super::account::Account;
 use super::answer::AnswerProps;
+use crate::shared::Shared;
 use crate::controls::{send, with_code};
 use crate::icons::Icon;
 use crate::saving;

@@ -130,6 +130,21 @@ fn choices(entry: &Entry, act: &Callback<Action>) -> Html {
     }
 }
 
+/// A kind, a form and a reading, each empty if it is left to the guess.
+pub(super) fn names_of(choice: Options) -> [String; 3] {
+    let [kind, form] = [choice.kind.map(Kind::name), choice.form.map(|it| it.name())].map(|it| it.map(str::to_owned));
+    [kind, form, choice.reading.map(|it| it.to_string())].map(Option::unwrap_or_default)
+}
+
+pub(super) fn named(names: &[String]) -> Options {
+    let mut choice = Options::default();
+    if let [kind, form, reading] = names {
+        (choice.kind, choice.form) = (Kind::named(kind), Form::named(form));
+        choice.reading = readings().find(|it| it.to_string() == *reading);
+    }
+    choice
+}
+
 fn readings() -> impl Iterator<Item = Reading> {
     let replies = ApiKey::SUPPORTED.iter().flat_map(|&api| {
         api.versions().into_iter().flatten().map(move |version| Reading::Response { api, version })

@@ -6,9 +6,10 @@ use groupscope_logs::{GroupLayout, TableMember};
 use groupscope_trace::words;
 use yew::prelude::*;
 
-use super::account::{Account, Shared};
+use super::account::Account;
 use super::rebalances::unknown;
 use super::{Action, evidence, pages};
+use crate::shared::Shared;
 use crate::controls::{chips, colour, figure, tail};
 
 const MEMBERS_PER_PAGE: usize = 48;

@@ -6,10 +6,11 @@ use groupscope_explain::{MAX_INPUTS, Spot};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use super::account::{Account, Shared};
+use super::account::Account;
 use super::inputs::Origin;
 use super::work::{self, News};
 use super::{Action, Explain, Message, View, sharing};
+use crate::shared::Shared;
 use crate::parts::Part;
 use crate::viewer::{Move, Panel};
 
@@ -20,6 +21,8 @@ impl Explain {
     pub(super) fn hear(&mut self, context: &Context<Self>, message: Message) {
         match message {
             Message::Act(action) => self.carry_out(context, action),
+            Message::Kept(kept, true) => self.restore(&kept),
+            Message::Kept(_, false) => self.problem = Some(Part::Sharing.failure()),
             Message::Read(id, news) => self.inputs.hear(id, news),
             Message::Fetched(_, News::Percent(_)) => {}
             Message::Fetched(example, News::Done(outcome)) => {

@@ -5,8 +5,6 @@ use std::rc::Rc;
 
 use groupscope_explain::{Incident, Input, Options};
 use wasm_bindgen::JsCast;
-use wasm_bindgen_futures::JsFuture;
-use web_sys::Response;
 use yew::Callback;
 use yew::platform::spawn_local;
 
@@ -93,10 +91,7 @@ fn start_in<T: 'static>(
 pub(super) fn fetch(path: &'static str, is_text: bool, tell: Callback<News<Origin>>) -> Task {
     let (task, worker) = Worker::new(tell);
     let fetching = async move {
-        let sent = JsFuture::from(web_sys::window()?.fetch_with_str(path));
-        let response = Some(sent.await.ok()?.unchecked_into()).filter(Response::ok)?;
-        let body = if is_text { response.text() } else { response.blob() };
-        let body = JsFuture::from(body.ok()?).await.ok()?;
+        let body = crate::dom::fetch(path, is_text).await?;
         Some(match body.as_string() {
             Some(text) => Origin::Box(text.into()),
             None => Origin::File(body.unchecked_into()),

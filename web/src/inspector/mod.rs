@@ -36,6 +36,11 @@ impl PartialEq for Frame {
 #[derive(Properties, PartialEq)]
 pub(crate) struct InspectorProps {
     pub frame: Frame,
+    /// The path to select. Without an owner who minds it, the inspector keeps its own.
+    #[prop_or_default]
+    pub field: Option<String>,
+    #[prop_or_default]
+    pub on_field: Callback<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -65,8 +70,10 @@ impl Component for Inspector {
     type Message = Action;
     type Properties = InspectorProps;
 
-    fn create(_: &Context<Self>) -> Self {
-        Self::default()
+    fn create(context: &Context<Self>) -> Self {
+        let mut inspector = Self { selected_path: context.props().field.clone(), ..Self::default() };
+        inspector.find_selected(&context.props().frame.inspection);
+        inspector
     }
 
     fn update(&mut self, context: &Context<Self>, action: Action) -> bool {
@@ -84,15 +91,20 @@ impl Component for Inspector {
             Action::ShowFieldsFrom(index) => self.first_field = index,
             Action::ShowBytesFrom(offset) => self.first_byte = offset,
         }
+        if let (Action::SelectField(_) | Action::SelectByte(_), Some(path)) = (action, &self.selected_path) {
+            context.props().on_field.emit(path.clone());
+        }
         true
     }
 
-    fn changed(&mut self, context: &Context<Self>, _: &InspectorProps) -> bool {
-        let inspection = &context.props().frame.inspection;
-        (self.selected, self.first_field, self.first_byte) = (None, 0, 0);
-        self.opened.clear();
-        if let Some(index) = self.selected_path.as_ref().and_then(|path| inspection.find(path)) {
-            self.select(inspection, index);
+    fn changed(&mut self, context: &Context<Self>, old: &InspectorProps) -> bool {
+        let InspectorProps { frame, field, .. } = context.props();
+        let is_told_anew = *field != old.field && *field != self.selected_path;
+        if is_told_anew {
+            self.selected_path.clone_from(field);
+        }
+        if is_told_anew || *frame != old.frame {
+            self.find_selected(&frame.inspection);
         }
         true
     }
@@ -136,6 +148,14 @@ impl Component for Inspector {
 }
 
 impl Inspector {
+    fn find_selected(&mut self, inspection: &Inspection) {
+        (self.selected, self.first_field, self.first_byte) = (None, 0, 0);
+        self.opened.clear();
+        if let Some(index) = self.selected_path.as_ref().and_then(|path| inspection.find(path)) {
+            self.select(inspection, index);
+        }
+    }
+
     fn select(&mut self, inspection: &Inspection, index: usize) {
         let Some(field) = inspection.fields.get(index) else { return };
         self.selected = Some(index);

@@ -14,7 +14,6 @@ groupscope_deferred::deferred! {
     pub(crate) fn link_deferred;
 
     pub(super) fn edit(state: &mut State, edit: &Edit) { state.edit(edit) }
-    pub(super) fn rehearse(state: &mut State, text: String) { state.rehearse(text) }
     pub(super) fn example(index: usize) -> &'static str { TEXTS[index] }
     pub(super) fn find_example(text: &str) -> Option<usize> { TEXTS.iter().position(|it| *it == text) }
     pub(super) fn weigh(run: &Run) -> Results { Results::of(run) }

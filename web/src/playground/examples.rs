@@ -52,6 +52,10 @@ examples! {
     }
 }
 
+pub(super) fn or_first(text: &str) -> &str {
+    if text.is_empty() { FIRST } else { text }
+}
+
 pub(super) fn titles() -> impl Iterator<Item = &'static str> {
     GROUPS.iter().flat_map(|(_, titles)| titles.iter().copied())
 }

@@ -1,9 +1,11 @@
-//! The Playground tab: it owns the timers, and lays the views out around one [`State`].
+//! The playground, as a tab or in a widget: it owns the timers around one [`State`].
 
+mod compact;
 mod consumers;
 mod edit;
 mod editing;
 mod examples;
+mod layout;
 mod playback;
 #[cfg(all(test, not(target_family = "wasm")))]
 mod random_use;
@@ -18,22 +20,19 @@ mod tests;
 mod text;
 mod transport;
 
-use std::rc::Rc;
-
 use gloo_timers::callback::{Interval, Timeout};
+use groupscope_lesson::View;
+use groupscope_trace::narrate;
 use yew::prelude::*;
 
-use crate::app::SharedScenario;
-use crate::controls::{add_button, flag, icon_button, send, send_if, with_code};
-use crate::icons::Icon;
-use crate::parts::{Lazy, Part};
-use crate::views::{Details, FlowRows, GroupBar, Members, Rebalances, Sequence, Source, Timeline};
+use crate::parts::Part;
+use crate::place::{Place, Standing};
+use crate::shared::Shared;
+use crate::views::{Recording, Source};
 use crate::{dom, saving};
 use edit::Edit;
-use results::ResultsProps;
-use setup::Setup;
+use run::Target;
 use state::{Action, Notice, State};
-use text::ScenarioTextProps;
 
 pub(crate) use editing::link_deferred;
 
@@ -45,19 +44,40 @@ const TYPING_PAUSE_MS: u32 = 350;
 #[derive(Properties, PartialEq)]
 pub(crate) struct PlaygroundProps {
     pub visible: bool,
-    pub on_scenario: Callback<SharedScenario>,
-    /// Each new one is opened, once.
-    pub rehearsal: Option<Rehearsal>,
+    /// Each new one is gone to, once.
+    pub opening: Shared<Opening>,
+    pub on_standing: Callback<Standing>,
+    #[prop_or(View::Playground)]
+    pub view: View,
+    #[prop_or_default]
+    pub is_read_only: bool,
+    /// Shown above the views.
+    #[prop_or_default]
+    pub intro: Html,
 }
 
-/// A scenario's text. It is compared by identity, so that the same text can be opened again.
-#[derive(Clone)]
-pub(crate) struct Rehearsal(pub Rc<AttrValue>);
-
-impl PartialEq for Rehearsal {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
+impl PlaygroundProps {
+    fn is_compact(&self) -> bool {
+        self.view != View::Playground
     }
+}
+
+#[derive(Debug)]
+pub(crate) struct Opening {
+    pub place: Place,
+    /// What to call it in a notice, if it comes from another tab and replaces the user's own.
+    pub source: Option<&'static str>,
+}
+
+impl Opening {
+    pub(crate) fn at(place: Place) -> Shared<Self> {
+        Self { place, source: None }.into()
+    }
+}
+
+/// Whether the page can go there without its editing part.
+pub(crate) fn is_in_first_load(place: &Place) -> bool {
+    examples::or_first(&place.scenario) == examples::FIRST && place.draft.is_empty()
 }
 
 #[derive(Clone)]
@@ -76,9 +96,28 @@ pub(crate) enum Message {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Panel {
     Step,
+    Text,
     Rebalances,
     Results,
-    Text,
+    Bytes,
+    Timeline,
+}
+
+impl Panel {
+    fn name(self) -> &'static str {
+        ["sequence", "text", "rebalances", "results", "bytes", "timeline"][self as usize]
+    }
+
+    /// The one of that name, if the view has it, or else the one that the view opens on.
+    fn named(name: &str, view: View) -> Self {
+        let panels = match view {
+            View::Playground => [Self::Step, Self::Text, Self::Rebalances, Self::Results],
+            View::Bytes => [Self::Bytes, Self::Step, Self::Timeline, Self::Text],
+            View::Timeline => [Self::Timeline, Self::Step, Self::Bytes, Self::Text],
+            _ => [Self::Step, Self::Bytes, Self::Timeline, Self::Text],
+        };
+        panels.into_iter().find(|panel| panel.name() == name).unwrap_or(panels[0])
+    }
 }
 
 pub(crate) struct Playground {
@@ -87,12 +126,18 @@ pub(crate) struct Playground {
     root: NodeRef,
     /// An action that needs the editing part, and those that came after it.
     waiting: Vec<Action>,
+    /// What the owner last heard, and the step that its words are of.
+    told: Option<Standing>,
+    told_of: Option<(Recording, usize)>,
+    /// Whether the step is not the first one shown, which needs no announcing.
+    was_moved: bool,
     /// Made once, since a new callback would make every view draw again.
     act: Callback<Action>,
     on_edit: Callback<Edit>,
     on_jump: Callback<usize>,
     on_select: Callback<usize>,
     on_visit: Callback<usize>,
+    on_field: Callback<String>,
     /// Each is cancelled when it is dropped.
     clock: Option<Interval>,
     next_slice: Option<Timeout>,
@@ -104,14 +149,20 @@ impl Component for Playground {
     type Properties = PlaygroundProps;
 
     fn create(context: &Context<Self>) -> Self {
-        let state = State::new(examples::FIRST).expect("tests run every example");
-        context.props().on_scenario.emit(state.scenario.clone());
+        // A text that cannot be read comes back in the editor, with its error.
+        let state = State::new(examples::or_first(&context.props().opening.place.scenario))
+            .or_else(|_| State::new(examples::FIRST))
+            .expect("tests run every example");
         let act = context.link().callback(Message::Act);
         let mut playground = Self {
             state,
             panel: Panel::Step,
             root: NodeRef::default(),
             waiting: Vec::new(),
+            told: None,
+            told_of: None,
+            was_moved: false,
+            on_field: act.reform(Action::SelectField),
             on_edit: act.reform(Action::Edit),
             on_jump: act.reform(Action::Jump),
             on_select: act.reform(Action::Select),
@@ -121,13 +172,14 @@ impl Component for Playground {
             next_slice: None,
             typing_pause: None,
         };
-        playground.set_timers();
+        playground.carry_out(context, opening(context.props()));
+        playground.settle(context);
         playground
     }
 
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
         match message {
-            Message::Show(panel) => return std::mem::replace(&mut self.panel, panel) != panel,
+            Message::Show(panel) => self.panel = panel,
             Message::Visit(step) => {
                 self.panel = Panel::Step;
                 dom::focus(&self.root, ".tabs button");
@@ -145,14 +197,14 @@ impl Component for Playground {
             // Time stands still, so that an edit lands where it was made.
             Message::Act(Action::Tick(_)) if !self.waiting.is_empty() => return false,
             Message::Act(action) if !self.waiting.is_empty() => self.waiting.push(action),
-            Message::Act(action) if action.changes_scenario() && !Part::Editing.is_loaded() => {
+            Message::Act(action) if self.needs_editing(context, &action) && !Part::Editing.is_loaded() => {
                 self.waiting.push(action);
                 Part::Editing.load(context.link().callback(Message::Loaded));
             }
             Message::Act(action) => self.carry_out(context, action),
             Message::Loaded(is_loaded) => {
                 for action in std::mem::take(&mut self.waiting) {
-                    if is_loaded || !action.changes_scenario() {
+                    if is_loaded || !self.needs_editing(context, &action) {
                         self.carry_out(context, action);
                     }
                 }
@@ -162,14 +214,13 @@ impl Component for Playground {
                 }
             }
         }
-        self.set_timers();
+        self.settle(context);
         true
     }
 
     fn changed(&mut self, context: &Context<Self>, old: &PlaygroundProps) -> bool {
-        let rehearsal = context.props().rehearsal.as_ref();
-        if let Some(Rehearsal(text)) = rehearsal.filter(|new| old.rehearsal.as_ref() != Some(new)) {
-            self.act.emit(Action::Rehearse(text.to_string()));
+        if old.opening != context.props().opening {
+            self.act.emit(opening(context.props()));
         }
         if !context.props().visible {
             (self.state.playback, self.clock) = (None, None);
@@ -178,68 +229,83 @@ impl Component for Playground {
     }
 
     fn view(&self, context: &Context<Self>) -> Html {
-        let Self { state, act, .. } = self;
-        let (moment, at_ms) = (&state.moment, state.cursor.at_ms);
-        let duration_ms = state.scenario.0.duration_ms();
-        let onkeydown = send_if(act, |event: KeyboardEvent| {
-            let action = shortcut(&event)?;
-            event.prevent_default();
-            Some(action)
-        });
-        html! {
-            <div class="playground" hidden={!context.props().visible} tabindex="-1" ref={self.root.clone()} {onkeydown}>
-                <Setup moment={moment.clone()} scenario={state.scenario.clone()} on_edit={&self.on_edit} {act}
-                    example={examples::title_of(&state.text)} about={examples::about(&state.text)}
-                    locked={state.problem.is_some() && state.has_unread_text()} />
-                <div class="stage">
-                    <p class="simulated muted">
-                        {"This group is a simulation. Real ones are in "}<a href="#live">{"the Live tab"}</a>{"."}
-                    </p>
-                    <GroupBar moment={moment.clone()} {at_ms} />
-                    <Members moment={moment.clone()} />
-                    {add_button("primary on-phone", "Add consumer", send(&self.on_edit, Edit::AddConsumer))}
-                    <Sequence moment={moment.clone()} selected={state.selected} min_weight={state.min_weight}
-                        on_select={&self.on_select} hint={state.hint()} />
-                    if self.waiting.is_empty() {
-                        {for state.notice.iter().map(|notice| self.notice(notice))}
-                    } else {
-                        <div class="notice fetching" role="status">{Part::Editing.loading()}</div>
-                    }
-                </div>
-                {self.side_panel(context)}
-                {transport::bar(state, act, context.link().callback(|_| Message::SavePcapng))}
-                <Timeline recording={moment.recording.clone()} {at_ms} {duration_ms} on_seek={act.reform(Action::Seek)}>
-                    <FlowRows recording={moment.recording.clone()} {at_ms} {duration_ms} on_jump={&self.on_visit} />
-                </Timeline>
-            </div>
-        }
+        if context.props().is_compact() { self.compact(context) } else { self.whole(context) }
     }
 }
 
+fn opening(props: &PlaygroundProps) -> Action {
+    let fallback = match props.view {
+        View::Bytes => Target::FirstJoin,
+        View::Timeline => Target::Time(u64::MAX),
+        _ => Target::FirstRest,
+    };
+    Action::Go(props.opening.clone(), fallback)
+}
+
 impl Playground {
-    fn carry_out(&mut self, context: &Context<Self>, action: Action) {
+    /// A compact one comes with the simulator, which is all that running another text takes.
+    fn needs_editing(&self, context: &Context<Self>, action: &Action) -> bool {
         match action {
+            Action::Go(opening, _) => {
+                !context.props().is_compact() && self.state.would_change(&opening.place)
+            }
+            _ => action.changes_scenario(),
+        }
+    }
+
+    fn carry_out(&mut self, context: &Context<Self>, action: Action) {
+        let props = context.props();
+        match &action {
+            _ if props.is_read_only && action.changes_scenario() => return,
             Action::Type(_) => {
                 self.typing_pause = Some(self.after(TYPING_PAUSE_MS, Action::ReadText))
             }
             Action::Select(_) => self.panel = Panel::Step,
+            Action::Go(opening, _) => {
+                self.panel = Panel::named(&opening.place.panel, props.view);
+                // The button that sent it is on a tab that has just been hidden.
+                if opening.source.is_some() {
+                    dom::focus(&self.root, ".transport .primary");
+                    dom::show(&self.root, ".group-bar");
+                }
+            }
+            _ if props.is_compact() => {}
             // On a phone the controls are far below what they change.
             Action::Edit(
                 Edit::Consumer(..) | Edit::MoveCoordinator(_) | Edit::Rollout(..) | Edit::Try(_),
             )
             | Action::Open(_) => dom::show(&self.root, ".group-bar"),
-            // The button that sent it is on a tab that has just been hidden.
-            Action::Rehearse(_) => {
-                dom::focus(&self.root, ".transport .primary");
-                dom::show(&self.root, ".group-bar");
-            }
             _ => {}
         }
-        let scenario = self.state.scenario.clone();
+        let is_opening = matches!(action, Action::Go(..));
         self.state.reduce(action);
-        if scenario != self.state.scenario {
-            context.props().on_scenario.emit(self.state.scenario.clone());
+        if is_opening && self.state.problem.is_some() {
+            self.panel = Panel::Text;
         }
+    }
+
+    /// After every change.
+    fn settle(&mut self, context: &Context<Self>) {
+        self.set_timers();
+        let state = &self.state;
+        let Some(mut place) = state.place().filter(|_| self.waiting.is_empty()) else { return };
+        place.panel = self.panel.name().to_owned();
+        let step = Some((state.moment.recording.clone(), state.selected));
+        let (title, narration) = match &self.told {
+            Some(told) if self.told_of == step => (told.title.clone(), told.narration.clone()),
+            _ => {
+                let (run, step) = (state.run(), state.selected);
+                let told = narrate(run.trace(), step, &mut run.analysis().before(run.trace(), step));
+                (told.title.clone(), told.paragraph())
+            }
+        };
+        let (scenario, at_ms, replacements) = (state.scenario.clone(), state.cursor.at_ms, state.replacements);
+        let standing = Standing { place, scenario, at_ms, title, narration, replacements };
+        self.was_moved |= self.told.as_ref().is_some_and(|it| it.place.step != standing.place.step);
+        if self.told.as_ref() != Some(&standing) {
+            context.props().on_standing.emit(standing.clone());
+        }
+        (self.told, self.told_of) = (Some(standing), step);
     }
 
     fn save_pcapng(&self) -> Result<(), String> {
@@ -266,89 +332,5 @@ impl Playground {
             let passed_ms = now_ms - std::mem::replace(&mut last_ms, now_ms);
             act.emit(Action::Tick(passed_ms.clamp(0.0, MAX_TICK_MS) as u64));
         })
-    }
-
-    fn side_panel(&self, context: &Context<Self>) -> Html {
-        let state = &self.state;
-        let show = context.link().callback(Message::Show);
-        let alarms = state.run().results().map_or(0, results::Results::alarms);
-        let tab = |panel: Panel, label: &'static str| {
-            html! {
-                <button aria-pressed={flag(self.panel == panel)} onclick={send(&show, panel)}>
-                    {label}
-                    if panel == Panel::Results && alarms > 0 { <span class="note bad">{alarms}</span> }
-                    if panel == Panel::Text && state.problem.is_some() { <span class="note bad">{"error"}</span> }
-                </button>
-            }
-        };
-        let recording = state.moment.recording.clone();
-        let is_in_the_past =
-            state.selected < state.run().latest_step(state.cursor.step, state.min_weight);
-        html! {
-            <aside class="side" aria-label="Details">
-                <div class="tabs">
-                    {tab(Panel::Step, "This step")}
-                    {tab(Panel::Rebalances, "Rebalances")}
-                    {tab(Panel::Results, "Results")}
-                    {tab(Panel::Text, "Scenario text")}
-                </div>
-                {match self.panel {
-                    Panel::Step => html! {
-                        <Details {recording} step={state.selected} on_jump={is_in_the_past.then(|| self.on_jump.clone())} />
-                    },
-                    Panel::Rebalances => html! { <Rebalances {recording} step={state.cursor.step} on_jump={&self.on_jump} /> },
-                    Panel::Results => self.results_panel(),
-                    Panel::Text => self.text_panel(),
-                }}
-            </aside>
-        }
-    }
-
-    fn results_panel(&self) -> Html {
-        let props = ResultsProps {
-            run: results::SharedRun(self.state.run.clone()),
-            recording: self.state.moment.recording.clone(),
-            on_jump: self.on_visit.clone(),
-            on_edit: self.on_edit.clone(),
-        };
-        html! { <Lazy key="results" part={Part::Results} visible=true view={move |()| editing::results(props.clone())} /> }
-    }
-
-    fn text_panel(&self) -> Html {
-        let state = &self.state;
-        let props = ScenarioTextProps {
-            text: state.text.clone().into(),
-            problem: state.problem.clone(),
-            warnings: state.scenario.0.warnings().to_vec(),
-            is_running: !state.has_unread_text(),
-            can_undo: state.can_undo(),
-            act: self.act.clone(),
-        };
-        html! { <Lazy part={Part::Editing} visible=true view={move |()| editing::text(props.clone())} /> }
-    }
-
-    fn notice(&self, notice: &Notice) -> Html {
-        html! {
-            <div class={classes!("notice", notice.is_error.then_some("problem"))} role="status">
-                <span>{with_code(&notice.text)}</span>
-                if notice.is_fork() {
-                    <button class="link" onclick={send(&self.act, Action::KeepLaterEvents)}>{"Keep later events"}</button>
-                }
-                if !notice.is_error {
-                    <button class="link" onclick={send(&self.act, Action::Undo)}>{"Undo"}</button>
-                }
-                {icon_button(Icon::Close, "Dismiss".to_owned(), Some(send(&self.act, Action::Dismiss)))}
-            </div>
-        }
-    }
-}
-
-fn shortcut(event: &KeyboardEvent) -> Option<Action> {
-    match (event.key().as_str(), event.shift_key()) {
-        _ if dom::is_typing(event) => None,
-        ("ArrowRight", true) => Some(Action::RunToStable),
-        ("ArrowRight", false) => Some(Action::Step),
-        ("ArrowLeft", _) => Some(Action::Back),
-        _ => None,
     }
 }

@@ -32,6 +32,8 @@ pub(crate) enum Target {
     /// The event that was just added at this time.
     Happening(Millis),
     FirstRest,
+    /// The first request to join the group.
+    FirstJoin,
 }
 
 impl Run {
@@ -83,6 +85,12 @@ impl Run {
     /// `None` until the simulation has passed the target.
     pub(super) fn find(&self, target: Target) -> Option<Cursor> {
         match target {
+            Target::FirstJoin => {
+                let joins = |api| matches!(api, ApiKey::JOIN_GROUP | ApiKey::CONSUMER_GROUP_HEARTBEAT);
+                let mut steps = self.trace().steps.iter();
+                let step = steps.position(|step| step.message().is_some_and(|it| joins(it.api)));
+                step.or(self.is_finished().then_some(0)).map(|step| self.at_step(step))
+            }
             Target::FirstRest => match self.analysis.settled_steps().first() {
                 Some(&step) => {
                     let next =

@@ -1,6 +1,6 @@
 //! The controls that edit the scenario: its topics, consumers, group and records.
 
-use groupscope_sim::BROKERS;
+use groupscope_sim::{BROKERS, Scenario};
 use yew::prelude::*;
 
 use super::consumers::Consumers;
@@ -8,7 +8,7 @@ use super::edit::Edit;
 use super::rollouts::RolloutProps;
 use super::state::Action;
 use super::{editing, examples, settings};
-use crate::app::SharedScenario;
+use crate::shared::Shared;
 use crate::controls::{Select, add_button, flag, send, send_if, topic_row, with_code};
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
@@ -19,7 +19,7 @@ const MAX_TOPIC_ROWS: usize = 20;
 #[derive(Properties, PartialEq)]
 pub(super) struct SetupProps {
     pub moment: Moment,
-    pub scenario: SharedScenario,
+    pub scenario: Shared<Scenario>,
     /// The example that is open and unchanged, if one is.
     pub example: Option<&'static str>,
     pub about: String,
@@ -68,7 +68,9 @@ pub(super) fn Setup(
                 }
                 <div class="section-head">
                     <h2 class="eyebrow">{"Consumers"}</h2>
-                    {add_button("primary small", "Add consumer", send(on_edit, Edit::AddConsumer))}
+                    <button class="primary small" aria-keyshortcuts="a" onclick={send(on_edit, Edit::AddConsumer)}>
+                        {Icon::Plus}{"Add consumer"}
+                    </button>
                 </div>
                 <Consumers moment={moment.clone()} {on_edit} />
                 <button class="disclosure" aria-expanded={flag(is_open)} onclick={move |_| shows_rollout.set(!is_open)}>

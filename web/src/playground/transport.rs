@@ -11,16 +11,17 @@ use crate::views::{Source, totals};
 
 const SPEEDS: [u64; 5] = [1, 2, 5, 20, 100];
 
-pub(super) fn bar(state: &State, act: &Callback<Action>, save: Callback<MouseEvent>) -> Html {
+pub(super) fn buttons(state: &State, act: &Callback<Action>) -> Html {
     // A button that is really disabled would drop the keyboard's focus.
     let button = |icon: Icon,
                   label: &'static str,
-                  keys: Option<&'static str>,
+                  keys: &'static str,
                   action: Action,
                   enabled: bool| {
         html! {
             <button class={(action == Action::Step).then_some("primary")} aria-disabled={flag(!enabled)}
-                title={keys.map(|keys| format!("{label} ({keys})"))} onclick={send(act, action)}>
+                title={format!("{label} ({keys})")} aria-keyshortcuts={(action == Action::TogglePlay).then_some("p")}
+                onclick={send(act, action)}>
                 {icon}<span>{label}</span>
             </button>
         }
@@ -29,19 +30,25 @@ pub(super) fn bar(state: &State, act: &Callback<Action>, save: Callback<MouseEve
     let has_moved = state.cursor != run.at_step(0);
     let (play_icon, play_label) =
         if state.playback.is_some() { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
+    html! {
+        <div class="transport" role="group" aria-label="Move through the run">
+            {button(Icon::Restart, "Restart", "Shift ←", Action::Restart, has_moved)}
+            {button(Icon::Back, "Back", "←", Action::Back, has_moved)}
+            {button(Icon::Step, "Step", "→", Action::Step, state.next_step().is_some())}
+            {button(Icon::ToEnd, "Run to stable", "Shift →", Action::RunToStable, run.next_rest(state.cursor.step).is_some())}
+            {button(play_icon, play_label, "P", Action::TogglePlay, true)}
+        </div>
+    }
+}
+
+pub(super) fn bar(state: &State, act: &Callback<Action>, save: Callback<MouseEvent>) -> Html {
     let shows_routine = state.min_weight == Weight::Routine;
     let set_speed = send_if(act, |speed: String| {
         speed.trim_end_matches('×').parse().ok().map(Action::SetSpeed)
     });
     html! {
         <>
-            <div class="transport" role="group" aria-label="Move through the run">
-                {button(Icon::Restart, "Restart", Some("back to 0 s"), Action::Restart, has_moved)}
-                {button(Icon::Back, "Back", Some("←"), Action::Back, has_moved)}
-                {button(Icon::Step, "Step", Some("→"), Action::Step, state.next_step().is_some())}
-                {button(Icon::ToEnd, "Run to stable", Some("Shift →"), Action::RunToStable, run.next_rest(state.cursor.step).is_some())}
-                {button(play_icon, play_label, None, Action::TogglePlay, true)}
-            </div>
+            {buttons(state, act)}
             <div class="readout">
                 <Select label="Speed" value={format!("{}×", state.speed)} on_change={set_speed}
                     options={SPEEDS.map(|speed| format!("{speed}×")).to_vec()} />
@@ -49,23 +56,30 @@ pub(super) fn bar(state: &State, act: &Callback<Action>, save: Callback<MouseEve
                 {checkbox("Every message", shows_routine, act.reform(move |_| Action::ShowRoutine(!shows_routine)))}
             </div>
             <div class="costs-so-far">
-                <span class="totals">
-                    if run.is_finished() {
-                        {totals(&*run, state.cursor)}
-                        {run.results().filter(|_| run.flow.has_records()).and_then(|it| it.records.as_ref()).map(record_totals)}
-                    } else {
-                        {format!("simulating, at {}…", words::span(run.trace().end_ms))}
-                    }
-                </span>
+                {costs(state)}
                 <span class="file-actions">
                     <button class="quiet" title="Save the whole run for Wireshark"
-                        disabled={!run.is_finished()} onclick={save}>{"Save as pcapng"}</button>
-                    <button class="quiet" title="Make the run a minute longer" onclick={send(act, Action::Edit(Edit::RunLonger))}>
+                        disabled={!state.run().is_finished()} onclick={save}>{"Save as pcapng"}</button>
+                    <button class="quiet changes" title="Make the run a minute longer" onclick={send(act, Action::Edit(Edit::RunLonger))}>
                         {Icon::Plus}{"1 min"}
                     </button>
                 </span>
             </div>
         </>
+    }
+}
+
+pub(super) fn costs(state: &State) -> Html {
+    let run = state.run();
+    html! {
+        <span class="totals">
+            if run.is_finished() {
+                {totals(&*run, state.cursor)}
+                {run.results().filter(|_| run.flow.has_records()).and_then(|it| it.records.as_ref()).map(record_totals)}
+            } else {
+                {format!("simulating, at {}…", words::span(run.trace().end_ms))}
+            }
+        </span>
     }
 }
 

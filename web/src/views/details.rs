@@ -17,11 +17,19 @@ pub(crate) struct DetailsProps {
     /// What shows the step if it has no frame, such as a log's line.
     #[prop_or_default]
     pub evidence: Option<Html>,
+    /// While steps pass too quickly to be read out.
+    #[prop_or_default]
+    pub is_quiet: bool,
+    /// As for the inspector.
+    #[prop_or_default]
+    pub field: Option<String>,
+    #[prop_or_default]
+    pub on_field: Callback<String>,
 }
 
 #[component]
 pub(crate) fn Details(props: &DetailsProps) -> Html {
-    let DetailsProps { recording, step: index, on_jump, evidence } = props;
+    let DetailsProps { recording, step: index, on_jump, evidence, is_quiet, field, on_field } = props;
     let source = recording.read();
     let trace = source.trace();
     let Some(step) = trace.steps.get(*index) else { return Html::default() };
@@ -42,7 +50,7 @@ pub(crate) fn Details(props: &DetailsProps) -> Html {
     });
     html! {
         <>
-            <header class="story" aria-live="polite" tabindex="0">
+            <header class="story" aria-live={if *is_quiet { "off" } else { "polite" }} aria-atomic="true" tabindex="0">
                 <p class="route">
                     <span>{route(trace, step)}</span>
                     if !trace.is_untimed { <span class="time">{words::time(step.at_ms)}</span> }
@@ -59,7 +67,7 @@ pub(crate) fn Details(props: &DetailsProps) -> Html {
                 }
             </header>
             if let Some(frame) = frame {
-                <Inspector {frame} />
+                <Inspector {frame} field={field.clone()} {on_field} />
             } else if let Some(evidence) = evidence {
                 {evidence.clone()}
             } else {

@@ -37,7 +37,7 @@ fn card(
                 <code>{change.to_string()}</code>
                 if change.is_broker { <span class="note">{"broker"}</span> }
                 if let Some(on_try) = on_try {
-                    <button class="small" aria-label={format!("Try it: {change}")}
+                    <button class="small changes" aria-label={format!("Try it: {change}")}
                         onclick={send(on_try, change.clone())}>{"Try it"}</button>
                 }
             </li>

@@ -8,7 +8,6 @@ mod group_bar;
 mod members;
 mod rebalances;
 mod sequence;
-mod sequence_rows;
 mod source;
 mod timeline;
 mod totals;

@@ -1,11 +1,11 @@
 //! The sequence diagram. Lanes are placed by class, so that it needs no inline styles.
 
+use groupscope_trace::sequence::{Bars, Content, Diagram, MAX_LANES, Row, Window};
 use groupscope_trace::{Fate, Message, Narration, Note, Tone, Trace, Weight, words};
 use groupscope_wire::{Direction, ErrorCode};
 use yew::prelude::*;
 
 use super::Moment;
-use super::sequence_rows::{Bars, Content, Diagram, MAX_LANES, Row, Window};
 use crate::controls::{colour, flag, send, tail};
 use crate::dom;
 use crate::icons::Icon;

@@ -1,6 +1,5 @@
 //! `groupscope assign`
 
-mod choice;
 mod pasted;
 mod racks;
 mod table;
@@ -9,10 +8,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use groupscope_assign::json::{MAX_INPUT_BYTES, read_layouts};
-use groupscope_assign::{Assignment, Layout, Measures, ServerAssignor, compare};
-use serde::Serialize;
+use groupscope_assign::{Layout, compare};
+use groupscope_report::assign::{Answer, Choice, SideBySide};
 
-use self::choice::Choice;
 use crate::failure::Failure;
 use crate::input::Input;
 use crate::output;
@@ -31,32 +29,6 @@ pub(crate) struct Arguments {
     /// Print a line of JSON for each layout and nothing else
     #[arg(long)]
     json: bool,
-}
-
-/// What one assignor made of one layout.
-#[derive(Serialize)]
-struct Answer<'a> {
-    assignment: &'a Assignment,
-    moved: usize,
-    assignor: Choice,
-    #[serde(flatten)]
-    measures: &'a Measures,
-    /// Only a comparison plays the whole rebalance.
-    #[serde(flatten)]
-    rebalance: Option<Rebalance>,
-}
-
-#[derive(Clone, Copy, Serialize)]
-struct Rebalance {
-    paused: usize,
-    rounds: usize,
-}
-
-#[derive(Serialize)]
-struct SideBySide<'a> {
-    outcomes: &'a [Answer<'a>],
-    why: &'a str,
-    server_outcomes: &'a [Answer<'a>],
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
@@ -86,47 +58,22 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
 }
 
 fn write_one(out: &mut dyn Write, layout: &Layout, assignor: Choice, json: bool) -> io::Result<()> {
-    let assignment = &assignor.assign(layout);
-    let measures = &Measures::of(layout, assignment);
-    let answer =
-        Answer { assignment, moved: measures.moved(), assignor, measures, rebalance: None };
+    let answers = [Answer::new(layout, assignor)];
     if json {
-        return output::write_json(out, &answer);
+        return output::write_json(out, &answers[0]);
     }
-    let answers = [answer];
     let notes = racks::notes(layout, &answers, |blind| vec![assignor.assign(blind)]);
     table::write(out, layout, &answers, &[assignor.description()], &notes)
 }
 
 fn write_all(out: &mut dyn Write, layout: &Layout, json: bool) -> io::Result<()> {
-    let comparison = compare::layout(layout);
-    let answers = comparison.outcomes.iter().map(|outcome| Answer {
-        assignment: &outcome.assignment,
-        moved: outcome.measures.moved(),
-        assignor: Choice::Client(outcome.assignor),
-        measures: &outcome.measures,
-        rebalance: Some(Rebalance { paused: outcome.paused, rounds: outcome.rounds }),
-    });
-    let targets = ServerAssignor::ALL.iter().map(|&assignor| {
-        let target = assignor.assign(layout);
-        (Choice::Server(assignor), Measures::of(layout, &target), target)
-    });
-    let targets: Vec<_> = targets.collect();
-    let server_answers = targets.iter().map(|(assignor, measures, assignment)| Answer {
-        assignment,
-        moved: measures.moved(),
-        assignor: *assignor,
-        measures,
-        rebalance: Some(Rebalance { paused: measures.moved(), rounds: 0 }),
-    });
-    let answers: Vec<_> = answers.chain(server_answers).collect();
-    let (outcomes, server_outcomes) = answers.split_at(comparison.outcomes.len());
+    let all = SideBySide::new(layout);
     if json {
-        let why = &comparison.why;
-        return output::write_json(out, &SideBySide { outcomes, why, server_outcomes });
+        return output::write_json(out, &all);
     }
-    let notes = racks::notes(layout, outcomes, |blind| {
+    let notes = racks::notes(layout, &all.outcomes, |blind| {
         compare::layout(blind).outcomes.into_iter().map(|it| it.assignment).collect()
     });
-    table::write(out, layout, &answers, &[&comparison.why, SERVER_REMARK], &notes)
+    let answers: Vec<_> = all.outcomes.into_iter().chain(all.server_outcomes).collect();
+    table::write(out, layout, &answers, &[&all.why, SERVER_REMARK], &notes)
 }

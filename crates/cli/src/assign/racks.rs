@@ -30,7 +30,7 @@ fn replicas<'a>(layout: &'a Layout, topic: &str, number: i32) -> &'a [String] {
 /// `assign` gives the same assignors' answers for another layout.
 pub(super) fn notes(
     layout: &Layout,
-    answers: &[Answer<'_>],
+    answers: &[Answer],
     assign: impl FnOnce(&Layout) -> Vec<Assignment>,
 ) -> Vec<String> {
     if layout.replica_racks.is_empty() && by_member(layout).is_empty() {
@@ -53,7 +53,7 @@ pub(super) fn notes(
     notes
 }
 
-fn why_no_effect(layout: &Layout, answers: &[Answer<'_>]) -> Option<String> {
+fn why_no_effect(layout: &Layout, answers: &[Answer]) -> Option<String> {
     let member_racks: BTreeSet<&str> = layout.members.iter().filter_map(of_member).collect();
     let topics: BTreeSet<&String> = layout.members.iter().flat_map(|it| &it.topics).collect();
     let partitions = || {
@@ -90,8 +90,8 @@ fn near_miss(member_racks: &BTreeSet<&str>, in_use: &BTreeSet<&str>) -> Option<S
     Some(format!(". Names must match exactly, and {ours:?} is not {theirs:?}"))
 }
 
-fn changes(answers: &[Answer<'_>], without_racks: &[Assignment]) -> String {
-    let changed = answers.iter().zip(without_racks).filter(|(it, blind)| it.assignment != *blind);
+fn changes(answers: &[Answer], without_racks: &[Assignment]) -> String {
+    let changed = answers.iter().zip(without_racks).filter(|(it, blind)| it.assignment != **blind);
     let names: Vec<_> = changed.map(|(it, _)| it.assignor.name()).collect();
     match names.is_empty() {
         true => "Racks had no effect: the result is the same without them.".to_owned(),
@@ -104,8 +104,8 @@ fn changes(answers: &[Answer<'_>], without_racks: &[Assignment]) -> String {
 }
 
 /// Why sticky can move more than the assignors that ignore claims.
-fn remote_claims(layout: &Layout, answers: &[Answer<'_>]) -> Option<String> {
-    let is_sticky = |it: &&Answer<'_>| {
+fn remote_claims(layout: &Layout, answers: &[Answer]) -> Option<String> {
+    let is_sticky = |it: &&Answer| {
         matches!(it.assignor, Choice::Client(Assignor::Sticky | Assignor::CooperativeSticky))
     };
     let sticky = answers.iter().find(is_sticky)?;

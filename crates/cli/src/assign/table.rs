@@ -35,7 +35,7 @@ pub(super) fn write_assumptions(out: &mut dyn Write, assumptions: &[String]) -> 
 pub(super) fn write(
     out: &mut dyn Write,
     layout: &Layout,
-    answers: &[Answer<'_>],
+    answers: &[Answer],
     remarks: &[&str],
     rack_notes: &[String],
 ) -> io::Result<()> {
@@ -64,12 +64,12 @@ pub(super) fn write(
 
 struct Rows<'a> {
     table: Table,
-    answers: &'a [Answer<'a>],
+    answers: &'a [Answer],
     has_rack_column: bool,
 }
 
 impl<'a> Rows<'a> {
-    fn new(layout: &Layout, answers: &'a [Answer<'a>]) -> Self {
+    fn new(layout: &Layout, answers: &'a [Answer]) -> Self {
         let has_rack_column = layout.members.iter().any(|it| racks::of_member(it).is_some());
         let labels = [Some("member"), has_rack_column.then_some("rack"), Some("topic")];
         let titles =
@@ -101,14 +101,14 @@ impl<'a> Rows<'a> {
                 let is_remote = |number| racks::is_remote(layout, rack, topic, number);
                 let cells = answers.iter().zip(shares());
                 let cells = cells
-                    .map(|(it, share)| partitions(topic, share.get(topic), it.measures, is_remote));
+                    .map(|(it, share)| partitions(topic, share.get(topic), &it.measures, is_remote));
                 self.add(take(&mut name), take(&mut rack_cell), topic, cells);
             }
         }
     }
 
     fn add_unowned(&mut self) {
-        let measures = self.answers.iter().map(|answer| answer.measures);
+        let measures = self.answers.iter().map(|answer| &answer.measures);
         let topics: BTreeSet<_> = measures.clone().flat_map(|it| it.unowned.keys()).collect();
         let mut name = Text::new(style::NOTICE, "(nobody)");
         for topic in topics {
@@ -119,7 +119,7 @@ impl<'a> Rows<'a> {
     }
 
     fn add_totals(&mut self) {
-        let mut add = |label: &str, figure: fn(&Answer<'_>) -> Option<String>| {
+        let mut add = |label: &str, figure: fn(&Answer) -> Option<String>| {
             if let Some(figures) = self.answers.iter().map(figure).collect::<Option<Vec<_>>>() {
                 let label = Text::new(style::STRONG, label);
                 self.add(label, Text::default(), "", figures.iter().map(Text::plain));

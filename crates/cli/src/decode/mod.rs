@@ -1,6 +1,5 @@
 //! `groupscope decode`
 
-mod json;
 mod table;
 
 use std::path::PathBuf;
@@ -8,7 +7,8 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use groupscope_explain as explain;
 use groupscope_import::{self as import, Form, MAX_PASTE_BYTES, Paste, Reading, capture};
-use groupscope_wire::{ApiKey, DecodeError, Flaw};
+use groupscope_report::decode::{Document, parse_reading, unit};
+use groupscope_wire::{DecodeError, Flaw};
 
 use crate::failure::Failure;
 use crate::input::{Input, Source};
@@ -38,8 +38,10 @@ pub(crate) struct Arguments {
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let mut source = Source::open(&arguments.file)?;
     let paste = read(&mut source, arguments)?;
-    let write = if arguments.json { json::write } else { table::write };
-    output::print(|out| write(out, &paste, arguments.explain))?;
+    output::print(|out| match arguments.json {
+        true => output::write_json(out, &Document::new(&paste, arguments.explain)),
+        false => table::write(out, &paste, arguments.explain),
+    })?;
     match first_fault(&paste) {
         None => Ok(()),
         Some((number, fault)) => {
@@ -92,15 +94,6 @@ fn refuse_log_or_table(input: &Input) -> Result<(), Failure> {
     }
 }
 
-/// What a frame's `line_or_packet` counts. A file of raw bytes has neither.
-fn unit(paste: &Paste) -> Option<&'static str> {
-    match paste.form {
-        "raw" => None,
-        "pcap" | "pcapng" => Some("packet"),
-        _ => Some("line"),
-    }
-}
-
 /// The number of the first faulty frame, and the last thing wrong in it, which names the field.
 fn first_fault(paste: &Paste) -> Option<(usize, DecodeError)> {
     (1..).zip(&paste.frames).find_map(|(number, frame)| {
@@ -118,26 +111,3 @@ pub(crate) fn form_parser() -> impl TypedValueParser<Value = Form> {
     PossibleValuesParser::new(names).try_map(|name| Form::named(&name).ok_or("no such form"))
 }
 
-pub(crate) fn parse_reading(text: &str) -> Result<Reading, String> {
-    let lower = text.to_ascii_lowercase();
-    let (name, version) = lower.split_once(':').unwrap_or((&lower, ""));
-    match (name, version) {
-        ("request", "") => return Ok(Reading::Request),
-        ("subscription", "") => return Ok(Reading::Subscription),
-        ("assignment", "") => return Ok(Reading::Assignment),
-        ("user-data", "") => return Ok(Reading::StickyUserData),
-        _ => {}
-    }
-    let named = ApiKey::SUPPORTED.iter().find(|api| api.to_string().eq_ignore_ascii_case(name));
-    let Some((api, versions)) = named.and_then(|&api| Some((api, api.versions()?))) else {
-        let names: Vec<String> = ApiKey::SUPPORTED.iter().map(ApiKey::to_string).collect();
-        return Err(format!(
-            "choose request, subscription, assignment, user-data, or API:VERSION for a reply of {}",
-            names.join(", ")
-        ));
-    };
-    match version.trim_start_matches('v').parse() {
-        Ok(version) if versions.contains(&version) => Ok(Reading::Response { api, version }),
-        _ => Err(format!("write {api}:VERSION, with a version from 0 to {}", versions.end())),
-    }
-}

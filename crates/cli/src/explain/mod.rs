@@ -10,10 +10,11 @@ use std::path::PathBuf;
 
 use groupscope_explain::{Incident, Kind, Options};
 use groupscope_import::Form;
+use groupscope_report::decode;
 use groupscope_trace::{GroupId, words};
 
 use crate::failure::Failure;
-use crate::{decode, output};
+use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {

@@ -5,13 +5,11 @@ pub(crate) mod findings;
 mod records;
 mod summary;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use groupscope_sim::{RolloutProgress, Simulation};
-use groupscope_trace::{Analysis, Summary, Weight, words};
-use serde::Serialize;
-use serde_json::{Value, json};
+use groupscope_report::run::Document;
+use groupscope_sim::Simulation;
+use groupscope_trace::{Analysis, Weight, words};
 
 use crate::failure::Failure;
 use crate::{output, pcapng, scenario};
@@ -37,16 +35,6 @@ pub(crate) struct Arguments {
     pcapng: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
-struct Report<'a> {
-    #[serde(flatten)]
-    summary: &'a Summary,
-    status: BTreeMap<&'a str, &'a str>,
-    rollouts: Vec<Value>,
-    expectations: Vec<Value>,
-    trace_hash: String,
-}
-
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (input, scenario) = scenario::read(&arguments.scenario)?;
     let simulation = Simulation::run(scenario).map_err(|it| scenario::refusal(&input, it))?;
@@ -55,21 +43,12 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
         pcapng::save(path, trace, None)?;
     }
     let analysis = Analysis::new(trace, Simulation::GROUP);
-    let summary = simulation.summary(&analysis);
-    let (rollouts, judgements) = (simulation.rollouts(), simulation.judge(&analysis));
+    let judgements = simulation.judge(&analysis);
     output::print(|out| {
         if arguments.json {
-            let report = Report {
-                summary: &summary,
-                status: (analysis.latest().consumers.iter())
-                    .map(|(client, it)| (trace.name(*client), it.status()))
-                    .collect(),
-                rollouts: rollouts.iter().map(rollout_json).collect(),
-                expectations: scenario::expectations_json(&judgements),
-                trace_hash: trace.hash(),
-            };
-            return output::write_json(out, &report);
+            return output::write_json(out, &Document::new(&simulation, &analysis));
         }
+        let (summary, rollouts) = (simulation.summary(&analysis), simulation.rollouts());
         if !arguments.summary {
             let min_weight = if arguments.all { Weight::Routine } else { Weight::Notable };
             exchange::write(out, trace, &analysis, min_weight, arguments.explain)?;
@@ -89,16 +68,4 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
     let count = output::count(failed.len(), "expectation");
     Err(Failure::new(format!("{}: {count} failed: {}", input.name, words::list(&failed))))
-}
-
-fn rollout_json(rollout: &RolloutProgress) -> Value {
-    let RolloutProgress { verb, started_ms, finished_ms, done, total, waiting_for, .. } = rollout;
-    json!({
-        "event": verb.key(),
-        "started_ms": started_ms,
-        "finished_ms": finished_ms,
-        "done": done,
-        "total": total,
-        "waiting_for": waiting_for,
-    })
 }

@@ -45,7 +45,7 @@ impl Comparison {
 
 /// A sentence may begin with a consumer's name, which a spreadsheet must not take for a formula.
 fn text(sentences: &[String]) -> String {
-    let joined = super::svg::printable(&sentences.join(" "));
+    let joined = groupscope_text::printable(&sentences.join(" "));
     let guard = if joined.starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("\"{guard}{}\"", joined.replace('"', "\"\""))
 }

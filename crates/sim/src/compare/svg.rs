@@ -39,7 +39,7 @@ impl Svg {
     }
 
     pub(super) fn text(&mut self, x: usize, y: usize, attributes: &str, text: &str) {
-        let text = printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let text = groupscope_text::xml_text(text);
         self.markup(&format!(r#"<text x="{x}" y="{y}" {attributes}>{text}</text>"#));
     }
 
@@ -76,13 +76,4 @@ impl Svg {
 
 pub(super) fn rectangle(x: usize, y: usize, width: usize, height: usize) -> String {
     format!("M{x} {y}h{width}v{height}h-{width}z")
-}
-
-/// Without what XML forbids, or what would break a line or turn it round.
-pub(super) fn printable(text: &str) -> String {
-    let is_unsafe = |it: char| {
-        it.is_control()
-            || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    text.replace(is_unsafe, "\u{fffd}")
 }

@@ -102,6 +102,11 @@ impl Scenario {
         &self.defaults
     }
 
+    /// The value in force for one of the broker's keys, which may be Kafka's default.
+    pub fn broker_setting(&self, key: &str) -> Option<String> {
+        self.broker.text(key)
+    }
+
     pub fn events(&self) -> &[Event] {
         &self.events
     }

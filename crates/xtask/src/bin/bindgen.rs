@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use wasm_bindgen_cli_support::Bindgen;
 use wasm_split_cli_support::{Options, transform};
 
@@ -45,5 +45,15 @@ fn split(input: &Path, out_dir: &Path, parts: &Path) -> Result<PathBuf> {
     for file in done.split_modules {
         fs::rename(&file, out_dir.join(parts).join(file.strip_prefix(out_dir)?))?;
     }
+    accept_any_type(&out_dir.join(parts).join("load.js"))?;
     Ok(rest)
+}
+
+/// Has the loader fetch through the site's own function, which does not mind a wrong MIME type.
+fn accept_any_type(loader: &Path) -> Result<()> {
+    const FETCH: &str = " = fetch(";
+    let text = fs::read_to_string(loader)?;
+    ensure!(text.contains(FETCH), "{} fetches in a new way", loader.display());
+    let import = "import { fetchWasm } from \"../js/wasm.js\";\n";
+    Ok(fs::write(loader, import.to_owned() + &text.replace(FETCH, " = fetchWasm("))?)
 }

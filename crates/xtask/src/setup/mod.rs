@@ -12,13 +12,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub(crate) use self::browser::{chromedriver, chromium};
+pub(crate) use self::browser::{chromedriver, chromium, firefox};
 use self::cache::Package;
 pub(crate) use self::cache::cache_dir;
 pub(crate) use self::go::Go;
 pub(crate) use self::java::Java;
 pub(crate) use self::node::Node;
-pub(crate) use self::python::python;
+pub(crate) use self::python::{mkdocs, python};
 pub(crate) use self::rust::{WASM_TARGET, WasmToolchain, rust_component};
 use crate::process::{self, Run};
 use crate::workspace::Workspace;
@@ -66,6 +66,17 @@ pub(crate) fn shellcheck() -> Result<PathBuf> {
         .or_else(|_| Package::conda("shellcheck", &["shellcheck"]).program("shellcheck"))
         .or_else(|_| apt_install("shellcheck", "shellcheck"))
         .context("install shellcheck")
+}
+
+pub(crate) fn mdbook() -> Result<PathBuf> {
+    let from_conda = Package::conda("mdbook", &["mdbook>=0.5"]);
+    on_path("mdbook", &[0, 5]).map_or_else(|| from_conda.program("mdbook"), Ok).context("install mdbook 0.5 or later")
+}
+
+pub(crate) fn actionlint() -> Result<PathBuf> {
+    which::which("actionlint")
+        .or_else(|_| Package::conda("actionlint", &["actionlint"]).program("actionlint"))
+        .context("install actionlint")
 }
 
 pub(crate) fn kcat() -> Result<PathBuf> {

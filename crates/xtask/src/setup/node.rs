@@ -13,17 +13,22 @@ use crate::stamp;
 
 pub(crate) struct Node {
     /// Where `node` and the packages' programs are.
-    dirs: [PathBuf; 2],
+    dirs: Vec<PathBuf>,
 }
 
 impl Node {
-    pub(crate) fn set_up(project: &Path) -> Result<Self> {
+    /// Without any packages.
+    pub(crate) fn find() -> Result<Self> {
         let node = on_path("node", &[20, 19])
             .filter(|_| which::which("npm").is_ok())
             .map_or_else(|| Package::conda("nodejs", &["nodejs>=22"]).program("node"), Ok)
             .context("install Node.js 20.19 or later, with npm")?;
-        let modules = project.join("node_modules");
-        let node = Self { dirs: [modules.join(".bin"), node.with_file_name("")] };
+        Ok(Self { dirs: vec![node.with_file_name("")] })
+    }
+
+    pub(crate) fn set_up(project: &Path) -> Result<Self> {
+        let (mut node, modules) = (Self::find()?, project.join("node_modules"));
+        node.dirs.insert(0, modules.join(".bin"));
 
         // Imports resolve only to a node_modules above the tests, so it stays in the clone.
         // npm's own cache makes it quick to fill.

@@ -13,7 +13,13 @@ use super::{Files, MODULES};
 const FIRST_LOAD_BYTES: usize = 500_000;
 const LAZY_MODULE_BYTES: usize = 350_000;
 const LOADER: &str = "load.js";
-const SCHEMA: &str = "scenario.schema.json";
+/// The simulator's part comes with it.
+const WIDGET_BYTES: usize = 600_000;
+/// The examples are compiled into the wasm, and count there. The schema is for editors.
+const ON_DEMAND: [&str; 3] = ["examples", "lessons", "scenario.schema.json"];
+const WIDGETS_OWN: [&str; 4] = ["embed.js", "embed.html", "js/widget", "css/widget"];
+const PAGES_OWN: [&str; 4] = ["index.html", "main.js", "js/page", "css/page.css"];
+const WIDGETS_PART: &str = "simulator";
 
 pub(crate) struct Sizes(Vec<Download>);
 
@@ -24,14 +30,14 @@ struct Download {
 }
 
 impl Sizes {
-    /// The first load is every file but the lazy modules', the parts and their styles, the schema,
-    /// which is for editors, and the examples. Those are compiled into the wasm, and count there.
+    /// The first load is every file but the lazy modules', the parts and their styles, and those in
+    /// [`ON_DEMAND`] and [`WIDGETS_OWN`].
     pub(super) fn of(files: &Files) -> Result<Self> {
         let lazy = || MODULES.iter().filter(|module| module.is_lazy);
         let parts = || files.keys().filter(|path| is_part(path));
         let is_fetched_first = |path: &Path| {
-            !path.starts_with("examples")
-                && path != Path::new(SCHEMA)
+            !is_among(&ON_DEMAND, path)
+                && !is_among(&WIDGETS_OWN, path)
                 && !is_part(path)
                 && !parts().filter_map(|part| part_name(part)).any(|name| styles(name, path))
                 && (is_in_parts(path) || !lazy().any(|module| module.fetches(path)))
@@ -59,6 +65,15 @@ impl Sizes {
                 gzipped_bytes: gzipped_bytes(files, is_needed)?,
                 budget_bytes: LAZY_MODULE_BYTES,
             });
+            if name == WIDGETS_PART {
+                let is_shared = |path: &Path| is_fetched_first(path) && !is_among(&PAGES_OWN, path);
+                let is_widgets = |path: &Path| is_shared(path) || is_needed(path) || is_among(&WIDGETS_OWN, path);
+                downloads.push(Download {
+                    name: "a widget".into(),
+                    gzipped_bytes: gzipped_bytes(files, is_widgets)?,
+                    budget_bytes: WIDGET_BYTES,
+                });
+            }
         }
         Ok(Self(downloads))
     }
@@ -87,13 +102,17 @@ impl Download {
     }
 }
 
+fn is_among(prefixes: &[&str], path: &Path) -> bool {
+    prefixes.iter().any(|prefix| path.starts_with(prefix))
+}
+
 fn is_part(path: &Path) -> bool {
     is_in_parts(path) && is_wasm(path)
 }
 
 /// Whether `path` is a stylesheet that comes with the part.
 fn styles(part_name: &str, path: &Path) -> bool {
-    path.starts_with(Path::new("css").join(part_name))
+    path == Path::new("css").join(part_name).with_extension("css")
 }
 
 /// The chunks that the loader fetches with a part. It lists them as `, [__chunk_4, __chunk_5]));`.
@@ -160,6 +179,8 @@ mod tests {
         assert_eq!(fitting("css/base.css"), [false, true]);
         assert_eq!(fitting("css/live.css"), [true, false]);
         assert_eq!(fitting("examples/crash.toml"), [true, true]);
+        assert_eq!(fitting("lessons/index.md"), [true, true]);
+        assert_eq!(fitting("js/widget/lab.js"), [true, true]);
         assert_eq!(fitting("scenario.schema.json"), [true, true]);
         assert_eq!(fitting("parts-1f/load.js"), [false, false]);
     }
@@ -175,7 +196,7 @@ mod tests {
             };
             let loader: String = ["compare", "explain"].into_iter().zip(chunks).map(load).collect();
             files.insert("parts-1f/load.js".into(), loader.into());
-            files.insert("css/explain/tab.css".into(), noise(6000));
+            files.insert("css/explain.css".into(), noise(6000));
             let sizes = Sizes::of(&files).ok()?;
             assert!(sizes.0[0].gzipped_bytes < 1000);
             Some(sizes.0[2..].iter().map(Download::fits).collect::<Vec<_>>())

@@ -60,7 +60,7 @@ pub(super) fn run(workspace: &Workspace, module: &Module, build: &Build) -> Resu
 }
 
 /// Panic messages name their source files, and those of dependencies by absolute path.
-fn hide_own_directories() -> String {
+pub(crate) fn hide_own_directories() -> String {
     let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
     let flags: Vec<_> = [(env::home_dir(), "~"), (cargo_home, "~/.cargo")]
         .into_iter()

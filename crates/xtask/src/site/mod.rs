@@ -3,6 +3,7 @@
 mod budget;
 mod compile;
 mod module;
+mod styles;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use self::budget::Sizes;
+pub(crate) use self::compile::hide_own_directories;
 pub(crate) use self::module::MODULES;
 use crate::workspace::Workspace;
 use crate::{setup, stamp};
@@ -53,6 +55,7 @@ impl Site {
         let turn = fs::File::create(workspace.scratch_dir("config")?.join("site.lock"))?;
         turn.lock()?;
         let mut files = read_files(&workspace.root.join("static"))?;
+        styles::inline_imports(&mut files)?;
         for module in &MODULES {
             let generated = read_files(&module.bindings(workspace, build)?)?;
             files.extend(generated.into_iter().filter(|(path, _)| module.ships(path)));

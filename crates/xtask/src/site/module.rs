@@ -1,7 +1,6 @@
 //! The page's wasm modules. Each is `web/` with one cargo feature.
 
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -66,14 +65,9 @@ impl Module {
         let compiled = compile::run(workspace, self, build)?;
         let wasm_opt = if let Build::Release(path) = build { path.as_deref() } else { None };
 
-        let mut inputs = DefaultHasher::new();
-        fs::read(&compiled)
-            .with_context(|| format!("cannot read {}", compiled.display()))?
-            .hash(&mut inputs);
-        (wasm_opt, RECIPE).hash(&mut inputs);
-
         let dir = workspace.scratch_dir("bindings")?.join(format!("{}-{profile}", self.name));
-        let key = format!("{:016x}", inputs.finish());
+        let module = fs::read(&compiled).with_context(|| format!("cannot read {}", compiled.display()))?;
+        let key = stamp::hash_of((module, wasm_opt, RECIPE));
         stamp::ensure(&dir, &key, || {
             let bindgen =
                 ["run", "--package", "xtask", "--features", "bindgen", "--bin", "bindgen"];

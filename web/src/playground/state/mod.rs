@@ -1,5 +1,6 @@
 //! The playground's one reducer: a cursor, a selection and the text, over a shared [`Run`].
 
+mod places;
 mod revisions;
 
 use std::cell::{Ref, RefCell};
@@ -7,12 +8,13 @@ use std::rc::Rc;
 
 use groupscope_events::{Millis, Phase};
 use groupscope_sim::{Problem, Scenario};
-use groupscope_trace::{Member, Weight};
+use groupscope_trace::{Bookmark, Member, Weight};
 
+use super::Opening;
 use super::edit::Edit;
 use super::playback::Playback;
 use super::run::{Run, Target};
-use crate::app::SharedScenario;
+use crate::shared::Shared;
 use crate::views::{Cursor, Moment, Recording, Source};
 
 pub(crate) use revisions::Notice;
@@ -38,8 +40,9 @@ pub(crate) enum Action {
     RevertText,
     /// Opens the example at this position.
     Open(usize),
-    /// Opens a scenario that was made from an incident.
-    Rehearse(String),
+    /// The target is for a place that names no step.
+    Go(Shared<Opening>, Target),
+    SelectField(String),
     Undo,
     /// Puts back the events that the last fork dropped.
     KeepLaterEvents,
@@ -51,14 +54,14 @@ pub(crate) enum Action {
 impl Action {
     /// Undo and the like are not among these, since they follow one that is.
     pub(super) fn changes_scenario(&self) -> bool {
-        matches!(self, Self::Edit(_) | Self::Type(_) | Self::Open(_) | Self::Rehearse(_))
+        matches!(self, Self::Edit(_) | Self::Type(_) | Self::Open(_))
     }
 }
 
 pub(super) struct State {
     pub run: Rc<RefCell<Run>>,
     revision: u64,
-    pub scenario: SharedScenario,
+    pub scenario: Shared<Scenario>,
     /// What the editor shows. It differs from `running_text` while it is being typed or is wrong.
     pub text: String,
     running_text: String,
@@ -66,6 +69,12 @@ pub(super) struct State {
     pub notice: Option<Notice>,
     undos: Vec<revisions::Undo>,
     target: Option<Target>,
+    /// The step and the selection that a place names. They go before the target, if the run has them.
+    wanted: Option<(Bookmark, Option<Bookmark>)>,
+    /// Counts the examples that were opened.
+    pub replacements: u32,
+    /// The path of the selected field.
+    pub field: Option<String>,
     pub cursor: Cursor,
     pub moment: Moment,
     pub selected: usize,
@@ -83,13 +92,16 @@ impl State {
             moment: Moment::new(Recording::new(run.clone(), 0), 0),
             run,
             revision: 0,
-            scenario: SharedScenario(scenario.into()),
+            scenario: scenario.into(),
             text: text.to_owned(),
             running_text: text.to_owned(),
             problem: None,
             notice: None,
             undos: Vec::new(),
             target: Some(Target::FirstRest),
+            wanted: None,
+            replacements: 0,
+            field: None,
             cursor: Cursor::default(),
             selected: 0,
             min_weight: Weight::Notable,
@@ -151,7 +163,7 @@ impl State {
             Action::Jump(step) => self.go_to_step(Some(step)),
             Action::Seek(at_ms) => {
                 self.playback = None;
-                self.target = Some(Target::Time(at_ms));
+                (self.target, self.wanted) = (Some(Target::Time(at_ms)), None);
                 self.follow_target();
             }
             Action::Select(step) => (self.selected, self.playback) = (step, None),
@@ -171,7 +183,8 @@ impl State {
             Action::ReadText => self.read_text(),
             Action::RevertText => (self.text, self.problem) = (self.running_text.clone(), None),
             Action::Open(index) => self.open(super::editing::example(index)),
-            Action::Rehearse(text) => super::editing::rehearse(self, text),
+            Action::Go(opening, fallback) => self.visit(&opening, fallback),
+            Action::SelectField(path) => self.field = Some(path),
             Action::Undo => self.undo(),
             Action::KeepLaterEvents => self.keep_later_events(),
             Action::Dismiss => self.notice = None,
@@ -241,8 +254,12 @@ impl State {
 
     /// Until the simulation reaches the target, the cursor rides along with it.
     fn follow_target(&mut self) {
+        self.wanted = self.wanted.take().filter(|(step, selected)| {
+            self.target.is_some() && !self.reach(step, selected.as_ref())
+        });
         let Some(target) = self.target else { return };
-        let (found, furthest) = (self.run().find(target), self.run().at_time(Millis::MAX));
+        let found = self.run().find(target).filter(|_| self.wanted.is_none());
+        let furthest = self.run().at_time(Millis::MAX);
         self.target = self.target.filter(|_| found.is_none());
         self.move_cursor(found.unwrap_or(furthest));
     }

@@ -4,7 +4,6 @@ use groupscope_sim::{Draft, Problem, Scenario};
 use groupscope_trace::words;
 
 use super::State;
-use crate::app::SharedScenario;
 use crate::playground::edit::{Edit, Editor};
 use crate::playground::run::Target;
 use crate::views::{Cursor, Source};
@@ -46,22 +45,26 @@ impl Notice {
 
 impl State {
     pub(super) fn open(&mut self, text: &str) {
-        self.playback = None;
+        (self.playback, self.replacements) = (None, self.replacements + 1);
         self.notice = self.change_to(text.to_owned(), Target::FirstRest).err().map(Notice::refusal);
     }
 
-    /// It comes from another tab, so whatever it replaces must be there to undo to.
-    pub(in crate::playground) fn rehearse(&mut self, text: String) {
+    /// Whatever it replaces is there to undo to. A text that cannot run is left in the editor.
+    pub(super) fn replace(&mut self, text: &str, source: Option<&str>) {
+        if text == self.running_text && source.is_none() {
+            return (self.text, self.problem) = (text.to_owned(), None);
+        }
         self.read_text();
         let typed = self.has_unread_text().then(|| self.text.clone());
-        self.playback = None;
-        self.notice = Some(match self.change_to(text, Target::FirstRest) {
-            Ok(()) => {
+        match (self.change_to(text.to_owned(), Target::FirstRest), source) {
+            (Ok(()), _) => {
                 self.undos.last_mut().into_iter().for_each(|undo| undo.typed.clone_from(&typed));
-                Notice::remark("This rehearsal has replaced the scenario that was here.".to_owned())
+                let remark = |it| format!("{it} has replaced the scenario that was here.");
+                self.notice = source.map(remark).map(Notice::remark);
             }
-            Err(problem) => Notice::refusal(problem),
-        });
+            (Err(problem), Some(_)) => self.notice = Some(Notice::refusal(problem)),
+            (Err(problem), None) => (self.text, self.problem) = (text.to_owned(), Some(problem)),
+        }
     }
 
     pub(in crate::playground) fn edit(&mut self, edit: &Edit) {
@@ -152,10 +155,11 @@ impl State {
     /// On an error the last good run stays, and so does the cursor.
     fn run_text(&mut self, text: String, target: Target) -> Result<(), Problem> {
         let scenario = Scenario::parse(&text)?;
+        self.wanted = None;
         let outcome = self.run.borrow_mut().switch_to(scenario.clone());
         self.target = Some(if outcome.is_ok() { target } else { Target::Time(self.cursor.at_ms) });
         if outcome.is_ok() {
-            self.scenario = SharedScenario(scenario.into());
+            self.scenario = scenario.into();
             (self.running_text, self.text, self.problem) = (text.clone(), text, None);
         }
         self.trace_changed();

@@ -4,13 +4,13 @@ use groupscope_assign::{Assignment, Assignor, Layout, ServerAssignor};
 use serde::{Serialize, Serializer};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Choice {
+pub enum Choice {
     Client(Assignor),
     Server(ServerAssignor),
 }
 
 impl Choice {
-    pub(super) fn parse(name: &str) -> Result<Self, String> {
+    pub fn parse(name: &str) -> Result<Self, String> {
         let mut servers = ServerAssignor::ALL.iter().map(|&it| Self::Server(it));
         let server = servers.find(|it| it.name() == name.trim());
         server.or_else(|| name.parse().ok().map(Self::Client)).ok_or_else(|| {
@@ -22,7 +22,7 @@ impl Choice {
         })
     }
 
-    pub(super) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Client(assignor) => assignor.name(),
             Self::Server(ServerAssignor::Range) => "server-range",
@@ -30,21 +30,21 @@ impl Choice {
         }
     }
 
-    pub(super) fn description(self) -> &'static str {
+    pub fn description(self) -> &'static str {
         match self {
             Self::Client(assignor) => assignor.description(),
             Self::Server(assignor) => assignor.description(),
         }
     }
 
-    pub(super) fn assign(self, layout: &Layout) -> Assignment {
+    pub fn assign(self, layout: &Layout) -> Assignment {
         match self {
             Self::Client(assignor) => assignor.assign(layout),
             Self::Server(assignor) => assignor.assign(layout),
         }
     }
 
-    pub(super) fn ignores_racks(self) -> bool {
+    pub fn ignores_racks(self) -> bool {
         matches!(self, Self::Client(Assignor::RoundRobin) | Self::Server(_))
     }
 }

@@ -2,29 +2,30 @@
 
 use groupscope_events::GroupState;
 use groupscope_sorted::{SortedMap, SortedSet};
-use groupscope_trace::{Analysis, ClientId, Narration, Snapshot, Trace, Weight, narrate, words};
 use groupscope_wire::{ApiKey, Direction};
 
+use crate::{Analysis, ClientId, Narration, Snapshot, Trace, Weight, narrate, words};
+
 /// Any further consumers share one lane.
-pub(super) const MAX_LANES: usize = 8;
+pub const MAX_LANES: usize = 8;
 
 /// Routine requests inside a quicker exchange are left out without a line that says so.
 const MIN_FOLD_MS: u64 = 100;
 
-pub(super) struct Diagram {
+pub struct Diagram {
     pub rows: Vec<Row>,
     pub lanes: Vec<ClientId>,
     pub has_shared_lane: bool,
     pub has_earlier_rows: bool,
 }
 
-pub(super) struct Row {
+pub struct Row {
     pub content: Content,
     pub before: Bars,
     pub after: Bars,
 }
 
-pub(super) enum Content {
+pub enum Content {
     Step(usize, Narration),
     /// Routine requests that were left out, in words.
     Fold(String),
@@ -32,14 +33,14 @@ pub(super) enum Content {
 
 /// What is drawn along the lifelines between two rows.
 #[derive(Clone)]
-pub(super) struct Bars {
+pub struct Bars {
     pub state: Option<GroupState>,
     pub coordinator: Option<i32>,
     /// The consumers for which the coordinator is holding a request.
     pub parked: Vec<ClientId>,
 }
 
-pub(super) struct Window {
+pub struct Window {
     pub last_step: usize,
     /// Shown, with its request, whatever its weight.
     pub selected: usize,
@@ -48,7 +49,7 @@ pub(super) struct Window {
 }
 
 impl Diagram {
-    pub(super) fn new(trace: &Trace, analysis: &Analysis, window: &Window) -> Self {
+    pub fn new(trace: &Trace, analysis: &Analysis, window: &Window) -> Self {
         let its_request = trace.steps.get(window.selected).and_then(|step| step.message()?.request);
         let is_shown = |&index: &usize| {
             analysis.weights().get(index).is_some_and(|weight| {
@@ -97,7 +98,7 @@ impl Diagram {
         }
     }
 
-    pub(super) fn lane_of(&self, client: ClientId) -> usize {
+    pub fn lane_of(&self, client: ClientId) -> usize {
         self.lanes.iter().position(|lane| *lane == client).unwrap_or(self.lanes.len())
     }
 }

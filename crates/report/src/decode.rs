@@ -1,16 +1,12 @@
 //! Decoded frames as JSON.
 
-use std::io::{self, Write};
-
 use groupscope_import::{Basis, Paste, PastedFrame, Reading};
-use groupscope_wire::Direction;
 use groupscope_wire::inspect::{Field, Inspection, Value};
+use groupscope_wire::{ApiKey, Direction};
 use serde::{Serialize, Serializer};
 
-use crate::output;
-
 #[derive(Serialize)]
-struct Document<'a> {
+pub struct Document<'a> {
     form: &'a str,
     has_dates: bool,
     notes: &'a [String],
@@ -60,7 +56,7 @@ struct Problem<'a> {
 }
 
 #[derive(Serialize)]
-struct Leaf {
+pub(crate) struct Leaf {
     path: String,
     offset: usize,
     length: usize,
@@ -72,9 +68,12 @@ struct Leaf {
     explanation: Option<&'static str>,
 }
 
-pub(super) fn write(out: &mut dyn Write, paste: &Paste, explain: bool) -> io::Result<()> {
-    let (Paste { form, has_dates, notes, .. }, frames) = (paste, Frames { paste, explain });
-    output::write_json(out, &Document { form, has_dates: *has_dates, notes, frames })
+impl<'a> Document<'a> {
+    /// With `explain`, each field says what it is for.
+    pub fn new(paste: &'a Paste, explain: bool) -> Self {
+        let Paste { form, has_dates, notes, .. } = paste;
+        Self { form, has_dates: *has_dates, notes, frames: Frames { paste, explain } }
+    }
 }
 
 impl Serialize for Frames<'_> {
@@ -111,8 +110,7 @@ fn describe<'a>(
         path: &problem.path,
         message: problem.flaw.to_string(),
     });
-    let leaves = inspection.leaves().map(|(index, it)| leaf(inspection.path(index), it, explain));
-    let place = |unit| (super::unit(paste) == Some(unit)).then_some(frame.line_or_packet);
+    let place = |wanted| (unit(paste) == Some(wanted)).then_some(frame.line_or_packet);
     Frame {
         api: inspection.api.map(|api| api.to_string()).or(alternative(frame.reading).api),
         version: inspection.version,
@@ -131,7 +129,7 @@ fn describe<'a>(
         size_added: frame.size_was_added,
         problems: problems.collect(),
         diagnoses: frame.diagnoses(),
-        fields: leaves.collect(),
+        fields: leaves(inspection, explain),
     }
 }
 
@@ -143,6 +141,10 @@ fn alternative(reading: Reading) -> Alternative {
         _ => (None, None),
     };
     Alternative { api, version, direction: reading.direction().map(Direction::name) }
+}
+
+pub(crate) fn leaves(inspection: &Inspection, explain: bool) -> Vec<Leaf> {
+    inspection.leaves().map(|(index, it)| leaf(inspection.path(index), it, explain)).collect()
 }
 
 fn leaf(path: String, field: &Field, explain: bool) -> Leaf {
@@ -159,4 +161,38 @@ fn leaf(path: String, field: &Field, explain: bool) -> Leaf {
     let Field { offset, length, encoding, .. } = *field;
     let explanation = explain.then_some(field.explanation);
     Leaf { path, offset, length, value, name, encoding, explanation }
+}
+
+/// What a frame's `line_or_packet` counts. A file of raw bytes has neither.
+pub fn unit(paste: &Paste) -> Option<&'static str> {
+    match paste.form {
+        "raw" => None,
+        "pcap" | "pcapng" => Some("packet"),
+        _ => Some("line"),
+    }
+}
+
+/// As `--as` takes it. The error says what may be written.
+pub fn parse_reading(text: &str) -> Result<Reading, String> {
+    let lower = text.to_ascii_lowercase();
+    let (name, version) = lower.split_once(':').unwrap_or((&lower, ""));
+    match (name, version) {
+        ("request", "") => return Ok(Reading::Request),
+        ("subscription", "") => return Ok(Reading::Subscription),
+        ("assignment", "") => return Ok(Reading::Assignment),
+        ("user-data", "") => return Ok(Reading::StickyUserData),
+        _ => {}
+    }
+    let named = ApiKey::SUPPORTED.iter().find(|api| api.to_string().eq_ignore_ascii_case(name));
+    let Some((api, versions)) = named.and_then(|&api| Some((api, api.versions()?))) else {
+        let names: Vec<String> = ApiKey::SUPPORTED.iter().map(ApiKey::to_string).collect();
+        return Err(format!(
+            "choose request, subscription, assignment, user-data, or API:VERSION for a reply of {}",
+            names.join(", ")
+        ));
+    };
+    match version.trim_start_matches('v').parse() {
+        Ok(version) if versions.contains(&version) => Ok(Reading::Response { api, version }),
+        _ => Err(format!("write {api}:VERSION, with a version from 0 to {}", versions.end())),
+    }
 }
