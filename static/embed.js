@@ -13,7 +13,8 @@
     :host([view="timeline"]) { height: var(--groupscope-height, 580px) }
     :host([hidden]) { display: none }
     .placeholder { box-sizing: border-box; display: grid; place-content: center; height: 100%; margin: 0;
-      padding: 1em; border: 1px solid #8884; border-radius: 10px; text-align: center }
+      padding: 1em; border: 1px solid #8884; border-radius: 10px; text-align: center;
+      text-transform: none; overflow-wrap: anywhere }
     :host(:not([hidden])) slot { display: block }
   `);
 
@@ -94,13 +95,18 @@
         const message = `The figure could not be loaded from ${site}. (${error})`;
         const detail = { message, line: null, column: null };
         this.#say(message);
-        this.dispatchEvent(new CustomEvent("groupscope-error", { detail, bubbles: true, composed: true }));
+        this.dispatchEvent(
+          new CustomEvent("groupscope-error", { detail, bubbles: true, composed: true }),
+        );
       }
     }
 
     /** @param {string} textContent */
     #say(textContent) {
-      const note = Object.assign(document.createElement("p"), { className: "placeholder", textContent });
+      const note = Object.assign(document.createElement("p"), {
+        className: "placeholder",
+        textContent,
+      });
       this.#shadow.replaceChildren(note);
     }
   }
@@ -113,7 +119,8 @@
   function adoptStrayCode(lab) {
     const paragraph = lab.closest("p");
     const next = paragraph?.nextElementSibling;
-    const isStranded = !lab.hasAttribute("src") && !lab.textContent?.trim() && paragraph?.lastElementChild === lab;
+    const isStranded =
+      !lab.hasAttribute("src") && !lab.textContent?.trim() && paragraph?.lastElementChild === lab;
     if (isStranded && next?.matches("pre, :has(> pre), :has(> .highlighttable)")) lab.append(next);
   }
 

@@ -4,7 +4,14 @@
 /** @typedef {import("./types.js").Place} Place */
 
 const VERSION = 1;
-const TEXT_KEYS = /** @type {const} */ (["scenario", "draft", "step", "selected", "field", "panel"]);
+const TEXT_KEYS = /** @type {const} */ ([
+  "scenario",
+  "draft",
+  "step",
+  "selected",
+  "field",
+  "panel",
+]);
 /** Room for a scenario and a draft of 1 MiB each, with JSON's escapes. */
 const MAX_BYTES = 8 << 20;
 
@@ -49,7 +56,7 @@ async function inflate(data) {
   const packed = new Blob([fromBase64(data.replaceAll("-", "+").replaceAll("_", "/"))]);
   const reader = packed.stream().pipeThrough(new DecompressionStream("deflate")).getReader();
   const chunks = [];
-  for (let size = 0, next; !(next = await reader.read()).done; ) {
+  for (let size = 0, next; !(next = await reader.read()).done;) {
     size += next.value.length;
     if (size > MAX_BYTES) return reader.cancel().then(() => null);
     chunks.push(next.value);
@@ -58,7 +65,8 @@ async function inflate(data) {
 }
 
 /** @param {Uint8Array} bytes */
-export const toBase64 = (bytes) => btoa(Array.from(bytes, (it) => String.fromCharCode(it)).join(""));
+export const toBase64 = (bytes) =>
+  btoa(Array.from(bytes, (it) => String.fromCharCode(it)).join(""));
 
 /** @param {string} text */
 export const fromBase64 = (text) => Uint8Array.from(atob(text), (it) => it.charCodeAt(0));

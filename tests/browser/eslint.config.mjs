@@ -9,5 +9,5 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
-  { files: ["tests/**"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["tests/**", "web/npm/node.js"], languageOptions: { globals: globals.nodeBuiltin } },
 ];

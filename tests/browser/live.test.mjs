@@ -23,7 +23,7 @@ const card = (page, name) => page.getByRole("article", { name: `Member ${name}`,
 
 const stableIn = (page, generation) =>
   page
-    .getByRole("region", { name: "Coordinator" })
+    .getByRole("group", { name: "Coordinator" })
     .filter({ has: page.locator(".Stable[aria-current]") })
     .getByText(`generation ${generation}`, { exact: true })
     .waitFor();
@@ -106,7 +106,7 @@ liveTest("stepping back holds still while the group moves on", {}, async (page, 
   await button(page, "Pause").waitFor();
 
   await page.getByRole("checkbox", { name: "Every message" }).check();
-  await page.getByRole("region", { name: "Sequence diagram" }).hover();
+  await page.getByRole("group", { name: "Sequence diagram" }).hover();
   await page.mouse.wheel(0, -300);
   await button(page, "Back to now").waitFor();
 });

@@ -11,7 +11,7 @@ export async function press(page, name) {
 }
 
 export const groupState = (page) =>
-  page.getByRole("region", { name: "Coordinator" }).locator("[aria-current]").innerText();
+  page.getByRole("group", { name: "Coordinator" }).locator("[aria-current]").innerText();
 
 export const partitionsOf = (page, name) =>
   page

@@ -23,7 +23,8 @@ function textOf(given, what) {
 function bytesOf(given) {
   if (typeof given === "string") return new TextEncoder().encode(given);
   if (given instanceof ArrayBuffer) return new Uint8Array(given);
-  if (ArrayBuffer.isView(given)) return new Uint8Array(given.buffer, given.byteOffset, given.byteLength);
+  if (ArrayBuffer.isView(given))
+    return new Uint8Array(given.buffer, given.byteOffset, given.byteLength);
   throw new TypeError(`the input must be text, a Uint8Array or an ArrayBuffer, not ${given}`);
 }
 
@@ -86,7 +87,8 @@ class Run {
 
   /** @type {Api.Run["diagram"]} */
   diagram({ format = "svg", from = "start", to = "end", all = false } = {}) {
-    if (!["svg", "mermaid"].includes(format)) throw new TypeError('format must be "svg" or "mermaid"');
+    if (!["svg", "mermaid"].includes(format))
+      throw new TypeError('format must be "svg" or "mermaid"');
     return call(() => this.#live.diagram(format === "mermaid", String(from), String(to), all));
   }
 
@@ -110,8 +112,10 @@ export const simulate = (scenario) => new Run(textOf(scenario, "a scenario"));
 export const compare = (scenario) => call(() => wasm.compare(textOf(scenario, "a scenario")));
 
 /** @type {typeof Api.assign} */
-export const assign = (/** @type {unknown} */ layout, /** @type {unknown} */ assignor = undefined) =>
-  call(() => wasm.assign(textOf(layout, "a layout"), optional(assignor)));
+export const assign = (
+  /** @type {unknown} */ layout,
+  /** @type {unknown} */ assignor = undefined,
+) => call(() => wasm.assign(textOf(layout, "a layout"), optional(assignor)));
 
 /** @type {typeof Api.decode} */
 export const decode = (input, { form, as, explain = false } = {}) =>
@@ -119,9 +123,14 @@ export const decode = (input, { form, as, explain = false } = {}) =>
 
 /** @type {typeof Api.explain} */
 export function explain(input, { group, anonymise = false } = {}) {
-  const inputs = [input].flat().map((it, nth) =>
-    it instanceof Object && "content" in it ? it : { name: `input-${nth + 1}`, content: it },
-  );
-  const [names, contents] = [inputs.map((it) => String(it.name)), inputs.map((it) => bytesOf(it.content))];
+  const inputs = [input]
+    .flat()
+    .map((it, nth) =>
+      it instanceof Object && "content" in it ? it : { name: `input-${nth + 1}`, content: it },
+    );
+  const [names, contents] = [
+    inputs.map((it) => String(it.name)),
+    inputs.map((it) => bytesOf(it.content)),
+  ];
   return call(() => wasm.explain(names, contents, optional(group), anonymise));
 }

@@ -94,7 +94,9 @@ impl Component for App {
 
     fn update(&mut self, context: &Context<Self>, message: Message) -> bool {
         match message {
-            Message::Show(tab, lesson) if tab == "lessons" => (self.tab, self.lesson) = (tab, lesson.into()),
+            Message::Show(tab, lesson) if tab == "lessons" => {
+                (self.tab, self.lesson) = (tab, lesson.into())
+            }
             Message::Show(tab, _) => self.tab = tab,
             Message::Open(opening) => self.opening = opening,
             Message::Moved(standing) => {

@@ -122,7 +122,8 @@ pub(crate) fn bring_into_view(within: &NodeRef, selector: &str) {
     if !matches_media("(prefers-reduced-motion: reduce)") {
         options.set_behavior(web_sys::ScrollBehavior::Smooth);
     }
-    find(within, selector).inspect(|it| it.scroll_into_view_with_scroll_into_view_options(&options));
+    find(within, selector)
+        .inspect(|it| it.scroll_into_view_with_scroll_into_view_options(&options));
 }
 
 /// Which of the two scrolls depends on the window's width.

@@ -46,7 +46,13 @@ async fn a_cut_frame_shows_what_was_read_and_what_is_missing() {
 #[wasm_bindgen_test]
 async fn two_playgrounds_keep_their_own_state() {
     let opening = || Opening::at(Place::default());
-    let props = || yew::props!(PlaygroundProps { visible: true, opening: opening(), on_standing: Callback::noop() });
+    let props = || {
+        yew::props!(PlaygroundProps {
+            visible: true,
+            opening: opening(),
+            on_standing: Callback::noop()
+        })
+    };
     let (one, other) =
         (View::<Playground>::mount(props()).await, View::<Playground>::mount(props()).await);
     one.click(".setup .primary").await;

@@ -40,7 +40,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
     output::print(|out| match arguments {
         Arguments { json: true, .. } => {
- output::write_json(out, &groupscope_report::compare::document(&scenario, &comparison))
+            output::write_json(out, &groupscope_report::compare::document(&scenario, &comparison))
         }
         Arguments { csv: true, .. } => out.write_all(comparison.csv().as_bytes()),
         Arguments { svg: true, .. } => out.write_all(comparison.svg().as_bytes()),
@@ -70,4 +70,3 @@ fn write_table(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
     }
     Ok(())
 }
-

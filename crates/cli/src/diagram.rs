@@ -37,8 +37,10 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let analysis = Analysis::new(trace, Simulation::GROUP);
     let min_weight = if arguments.all { Weight::Routine } else { Weight::Notable };
     let picture = Picture::new(trace, &analysis, &arguments.from, &arguments.to, min_weight)
-        .map_err(|cause| { let help = "choose a part with --from and --to; `groupscope run` lists the steps";
-Failure::new(format!("{}: {cause}", input.name)).with_help(Some(help)) })?;
+        .map_err(|cause| {
+            let help = "choose a part with --from and --to; `groupscope run` lists the steps";
+            Failure::new(format!("{}: {cause}", input.name)).with_help(Some(help))
+        })?;
     let text = if arguments.mermaid { picture.mermaid() } else { picture.svg() };
     output::print(|out| out.write_all(text.as_bytes()))
 }

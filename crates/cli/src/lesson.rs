@@ -34,19 +34,25 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
 
 /// The lessons of an index, or else the file itself.
 fn listed(path: &Path) -> Result<Vec<PathBuf>, Failure> {
-    if !path.ends_with("index.md") {
+    if !path.ends_with("index.md") && !path.ends_with("index.md.txt") {
         return Ok(vec![path.to_owned()]);
     }
     let input = Input::read(path, MAX_TEXT_BYTES)?;
     let course = Course::parse(&input.text).map_err(|it| input.failure_at(it.line, 1, it.cause))?;
-    Ok(course.entries.iter().map(|it| path.with_file_name(format!("{}.md", it.name))).collect())
+    // As the page does, it looks first for the name that the site's build gives.
+    let find = |name: &str| {
+        let published = path.with_file_name(format!("{name}.md.txt"));
+        if published.exists() { published } else { published.with_extension("") }
+    };
+    Ok(course.entries.iter().map(|it| find(&it.name)).collect())
 }
 
 /// Returns how many flaws it has.
 fn check_file(input: &Input) -> Result<usize, Failure> {
     let flaws = match Lesson::parse(&input.text).map(|lesson| check(&lesson)) {
         Ok(checked) if checked.flaws.is_empty() => {
-            let (claims, questions) = (count(checked.claims, "claim"), count(checked.questions, "question"));
+            let (claims, questions) =
+                (count(checked.claims, "claim"), count(checked.questions, "question"));
             let line = Text::plain(format!("{}: {claims} and {questions} hold", input.name));
             return output::print(|out| writeln!(out, "{line}")).map(|()| 0);
         }
@@ -54,7 +60,8 @@ fn check_file(input: &Input) -> Result<usize, Failure> {
         Err(flaw) => vec![flaw],
     };
     for Flaw { line, cause } in &flaws {
-        let place = Text::new(style::ERROR, "error: ").then(style::PLAIN, format!("{}:{line}: ", input.name));
+        let place = Text::new(style::ERROR, "error: ")
+            .then(style::PLAIN, format!("{}:{line}: ", input.name));
         // With standard error closed, the status still tells.
         let _ = writeln!(anstream::stderr(), "{}", place.then(style::STRONG, cause));
     }

@@ -29,6 +29,7 @@ pub(crate) fn run(Arguments { directory }: &Arguments) -> Result<(), Failure> {
             .and_then(|()| fs::write(&path, contents))
             .map_err(|cause| Failure::new(format!("cannot write {}: {cause}", path.display())))?;
     }
-    let done = format!("Wrote {} to {name}. Serve it from any static host.", count(files.len(), "file"));
+    let done =
+        format!("Wrote {} to {name}. Serve it from any static host.", count(files.len(), "file"));
     output::print(|out| writeln!(out, "{}", Text::plain(done)))
 }

@@ -17,7 +17,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self { name: "frames", check: bytes::frame, seeds: seeds::frames },
         Self { name: "blobs", check: bytes::blob, seeds: seeds::blobs },
         Self { name: "batches", check: bytes::batch, seeds: seeds::batches },
@@ -28,6 +28,7 @@ impl Target {
         Self { name: "captures", check: incident::incident, seeds: seeds::captures },
         Self { name: "logs", check: incident::incident, seeds: seeds::logs },
         Self { name: "tables", check: incident::incident, seeds: seeds::tables },
+        Self { name: "lessons", check: text::lesson, seeds: seeds::lessons },
     ];
 
     pub fn named(name: &str) -> Option<Self> {

@@ -46,6 +46,10 @@ pub(crate) fn scenarios() -> Vec<Vec<u8>> {
         .concat()
 }
 
+pub(crate) fn lessons() -> Vec<Vec<u8>> {
+    files("static/lessons", ".md")
+}
+
 pub(crate) fn pastes() -> Vec<Vec<u8>> {
     let capture = |ending| files("tests/fixtures/join-capture", ending);
     [capture(".txt"), capture(".hex"), files("crates/import/tests/paste", ".txt")].concat()

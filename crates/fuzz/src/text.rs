@@ -1,10 +1,11 @@
-//! Scenarios, pasted text, layouts and trace files, and what is done with them once they are read.
+//! Scenarios, lessons, pasted text, layouts and trace files, and what is done with them once they are read.
 
 use std::collections::BTreeSet;
 
 use groupscope_assign::json::read_layouts;
 use groupscope_assign::{Assignment, Assignor, Layout, Measures, ServerAssignor, fewest_moves};
 use groupscope_import::{read_paste, text_from_bytes};
+use groupscope_lesson::{Course, Lesson};
 use groupscope_sim::{Draft, Scenario, Simulation};
 use groupscope_trace::file::Saved;
 use groupscope_trace::{Analysis, GroupId, Summary, Trace, narrate};
@@ -35,6 +36,15 @@ pub(crate) fn scenario(input: &[u8]) -> bool {
         show(simulation.trace());
     }
     true
+}
+
+pub(crate) fn lesson(input: &[u8]) -> bool {
+    let Ok(text) = text_from_bytes(input) else { return false };
+    let outcomes = [Lesson::parse(&text).map(drop), Course::parse(&text).map(drop)];
+    for flaw in outcomes.iter().filter_map(|it| it.as_ref().err()) {
+        assert!(flaw.line <= text.split(['\n', '\r']).count() + 1, "{flaw} is past the end");
+    }
+    outcomes.iter().any(Result::is_ok)
 }
 
 pub(crate) fn paste(input: &[u8]) -> bool {

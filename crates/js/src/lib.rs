@@ -43,9 +43,15 @@ pub fn assign(text: &str, assignor: Option<String>) -> Outcome {
 }
 
 #[wasm_bindgen]
-pub fn decode(bytes: &[u8], form: Option<String>, reading: Option<String>, explain: bool) -> Outcome {
+pub fn decode(
+    bytes: &[u8],
+    form: Option<String>,
+    reading: Option<String>,
+    explain: bool,
+) -> Outcome {
     let names = || Form::all().map(|it| it.name()).collect::<Vec<_>>().join(", ");
-    let form = form.map(|it| Form::named(&it).ok_or_else(|| format!("`form` must be one of {}", names())));
+    let form =
+        form.map(|it| Form::named(&it).ok_or_else(|| format!("`form` must be one of {}", names())));
     let reading = reading.as_deref().map(parse_reading).transpose()?;
     to_js(&Document::new(&read(bytes, form.transpose()?, reading)?, explain))
 }
@@ -63,7 +69,12 @@ fn read(bytes: &[u8], form: Option<Form>, reading: Option<Reading>) -> Outcome<P
 }
 
 #[wasm_bindgen]
-pub fn explain(names: Vec<String>, contents: Vec<Uint8Array>, group: Option<String>, anonymise: bool) -> Outcome {
+pub fn explain(
+    names: Vec<String>,
+    contents: Vec<Uint8Array>,
+    group: Option<String>,
+    anonymise: bool,
+) -> Outcome {
     const SLICE_BYTES: u32 = 1 << 20;
     let mut inputs = Vec::new();
     for (name, bytes) in names.iter().zip(contents) {
@@ -77,7 +88,10 @@ pub fn explain(names: Vec<String>, contents: Vec<Uint8Array>, group: Option<Stri
     let group = match group {
         None => incident.main_group().unwrap_or(GroupId(0)),
         Some(name) => incident.group_named(&name).ok_or_else(|| {
-            format!("the input has no group `{name}`; it has {}", words::list(&incident.trace.groups))
+            format!(
+                "the input has no group `{name}`; it has {}",
+                words::list(&incident.trace.groups)
+            )
         })?,
     };
     if anonymise {

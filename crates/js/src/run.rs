@@ -51,7 +51,8 @@ impl Run {
 
     pub fn diagram(&self, is_mermaid: bool, from: &str, to: &str, all: bool) -> Outcome<String> {
         let trace = self.simulation.trace();
-        let picture = Picture::new(trace, &self.analysis, &from.parse()?, &to.parse()?, min_weight(all))?;
+        let picture =
+            Picture::new(trace, &self.analysis, &from.parse()?, &to.parse()?, min_weight(all))?;
         Ok(if is_mermaid { picture.mermaid() } else { picture.svg() })
     }
 }

@@ -21,7 +21,9 @@ pub fn check(lesson: &Lesson) -> Checked {
         }
     }
     if lesson.questions().next().is_none() {
-        checked.flaws.push(Flaw::new(1, "the lesson asks nothing; add `toml predict` or `toml fix`"));
+        checked
+            .flaws
+            .push(Flaw::new(1, "the lesson asks nothing; add `toml predict` or `toml fix`"));
     }
     checked.flaws.sort_by_key(|flaw| flaw.line);
     checked
@@ -59,15 +61,27 @@ impl Checked {
         }
     }
 
-    fn question(&mut self, question: &Question, figure: &Figure, subject: &Subject) -> Result<(), String> {
+    fn question(
+        &mut self,
+        question: &Question,
+        figure: &Figure,
+        subject: &Subject,
+    ) -> Result<(), String> {
         self.prose(&question.ask, subject);
         self.prose(&question.hint, subject);
         let solved = match &question.task {
-            Task::Predict { answer, choices } => {
+            Task::Predict { answer, right, choices } => {
                 let fact = answer.answer(subject)?;
-                let right = choices.iter().filter(|it| fact.is_stated_by(&it.value)).count();
-                if right != 1 && !choices.is_empty() {
-                    return Err(format!("the run gives {fact}, which {right} choices say, not one"));
+                if !fact.is_stated_by(right) {
+                    return Err(format!(
+                        "the lesson takes `{right}` to be right, but the run gives {fact}"
+                    ));
+                }
+                let stating = choices.iter().filter(|it| fact.is_stated_by(&it.value));
+                if !choices.is_empty() && !stating.map(|it| &it.value).eq([right]) {
+                    return Err(format!(
+                        "`{right}` must be among the choices, and no other may say {fact}"
+                    ));
                 }
                 None
             }
@@ -80,7 +94,12 @@ impl Checked {
 }
 
 /// The run with the lesson's own solution.
-fn solve(question: &Question, settings: &[Setting], figure: &Figure, subject: &Subject) -> Result<Subject, String> {
+fn solve(
+    question: &Question,
+    settings: &[Setting],
+    figure: &Figure,
+    subject: &Subject,
+) -> Result<Subject, String> {
     for Setting { key, values, solution } in settings {
         let present = subject.answer(&Term::Setting(key.trim_start_matches("broker.").to_owned()));
         if let Some(present) = present.ok().filter(|it| !it.is_stated_by(&values[0])) {

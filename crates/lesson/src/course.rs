@@ -30,7 +30,8 @@ impl Course {
                 continue;
             };
             for item in &items {
-                let cause = "each item must start with a link to a lesson, as in `[Title](name.md)`";
+                let cause =
+                    "each item must start with a link to a lesson, as in `[Title](name.md)`";
                 course.entries.push(entry(item).ok_or_else(|| Flaw::new(line, cause))?);
             }
         }

@@ -50,7 +50,9 @@ impl Fact {
             String(text) => Self::Text(text.clone()),
             Array(items) => Self::List(items.iter().map(|it| Self::of_json(it, key)).collect()),
             Object(entries) => Self::List(entries.keys().cloned().map(Self::Text).collect()),
-            _ => json.as_i64().map_or_else(|| Self::Text(json.to_string()), |it| Self::number(it, key)),
+            _ => json
+                .as_i64()
+                .map_or_else(|| Self::Text(json.to_string()), |it| Self::number(it, key)),
         }
     }
 
@@ -159,7 +161,11 @@ mod tests {
 
     #[test]
     fn a_time_may_be_rounded_but_not_out_of_shape() {
-        check(Fact::Millis(44_612), &["45 s", "45s", "44.6 seconds", "44,612"], &["44 s", "45.0 s", "1 min", "45"]);
+        check(
+            Fact::Millis(44_612),
+            &["45 s", "45s", "44.6 seconds", "44,612"],
+            &["44 s", "45.0 s", "1 min", "45"],
+        );
         check(Fact::Millis(300_000), &["five minutes", "5 min", "300 s"], &["5 s", "minutes"]);
     }
 

@@ -40,7 +40,8 @@ impl Figure {
 
 /// Tells a scenario, even a faulty one, from pasted bytes, without reading either.
 pub fn is_scenario(text: &str) -> bool {
-    let is_telltale = |line: &str| ["version", "[topics]", "[[events]]"].iter().any(|it| line.starts_with(it));
+    let is_telltale =
+        |line: &str| ["version", "[topics]", "[[events]]"].iter().any(|it| line.starts_with(it));
     text.contains("\"version\"") || text.lines().map(str::trim_start).any(is_telltale)
 }
 

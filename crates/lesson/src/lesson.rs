@@ -44,7 +44,10 @@ impl Lesson {
             };
             section.push(match (role(fence), View::named(role(fence).0)) {
                 (_, Some(_)) if figure.is_some() => {
-                    return Err(Flaw::new(line, "a section has one figure; start another with `##`"));
+                    return Err(Flaw::new(
+                        line,
+                        "a section has one figure; start another with `##`",
+                    ));
                 }
                 ((_, start), Some(view)) => {
                     let (text, start) = (fence.text.clone(), Cue::parse(start));
@@ -63,7 +66,10 @@ impl Lesson {
         }
         close_section(&mut scenes, figure, &mut section);
         if scenes.is_empty() {
-            return Err(Flaw::new(1, "the lesson has no figure; fence a scenario as `toml sequence`"));
+            return Err(Flaw::new(
+                1,
+                "the lesson has no figure; fence a scenario as `toml sequence`",
+            ));
         }
         Ok(Self { title, scenes, loose })
     }
@@ -95,7 +101,10 @@ pub(crate) fn document(text: &str, loose: &mut Vec<Flaw>) -> Result<(String, Nod
     let mut lines = text.split_inclusive('\n').zip(1..).filter(|it| !it.0.trim().is_empty());
     let head: Vec<(&str, usize)> = lines.by_ref().take(3).map(|it| (it.0.trim(), it.1)).collect();
     let [("---", _), (version, line), ("---", last)] = head[..] else {
-        return Err(Flaw::new(1, "the file must open with the lines `---`, `version: 1` and `---`"));
+        return Err(Flaw::new(
+            1,
+            "the file must open with the lines `---`, `version: 1` and `---`",
+        ));
     };
     if version.replace(' ', "") != "version:1" {
         return Err(Flaw::new(line, format!("this release reads `version: 1`, not `{version}`")));

@@ -61,7 +61,9 @@ pub(crate) fn parse(text: &str, first_line: usize, loose: &mut Vec<Flaw>) -> Res
             Event::Html(text) | Event::InlineHtml(text) if !text.starts_with("<!--") => {
                 (line, Node::Text(text.into_string()))
             }
-            Event::Code(text) => (line, Node::Element("code", vec![Node::Text(text.into_string())])),
+            Event::Code(text) => {
+                (line, Node::Element("code", vec![Node::Text(text.into_string())]))
+            }
             Event::SoftBreak => (line, Node::Text(" ".to_owned())),
             Event::HardBreak => (line, Node::Element("br", Vec::new())),
             Event::Rule => (line, Node::Element("hr", Vec::new())),
@@ -83,7 +85,11 @@ fn opening(tag: Tag<'_>, parent: Option<&Node>, line: usize) -> Result<Node, Str
         }
         Tag::Image { dest_url, .. } => return Ok(Node::Image(dest_url.into_string(), Vec::new())),
         Tag::CodeBlock(kind) => {
-            let info = if let CodeBlockKind::Fenced(info) = kind { info.into_string() } else { String::new() };
+            let info = if let CodeBlockKind::Fenced(info) = kind {
+                info.into_string()
+            } else {
+                String::new()
+            };
             return Ok(Node::Fence(Fence { line, info, text: String::new() }));
         }
         Tag::Heading { level, .. } => HEADINGS[level as usize - 1],
@@ -109,7 +115,9 @@ fn link(target: &str, line: usize) -> Result<Node, String> {
         return Ok(Node::Claim(claim, Vec::new()));
     }
     let address = match target.strip_suffix(".md").filter(|name| is_name(name)) {
-        _ if ["https://", "http://", "#"].iter().any(|it| target.starts_with(it)) => target.to_owned(),
+        _ if ["https://", "http://", "#"].iter().any(|it| target.starts_with(it)) => {
+            target.to_owned()
+        }
         Some(name) => format!("#lessons/{name}"),
         None => {
             return Err(format!(
@@ -128,7 +136,9 @@ fn is_name(name: &str) -> bool {
 /// A release of Kafka and a name such as KIP-848 or v5 are no figures of a run.
 fn loose_number(text: &str) -> Option<String> {
     if ["<show:", "<is:", "<if:", "(show:", "(is:", "(if:"].iter().any(|it| text.contains(it)) {
-        return Some("a claim is written `[its words](<is: FACT>)`, with the angle brackets".into());
+        return Some(
+            "a claim is written `[its words](<is: FACT>)`, with the angle brackets".into(),
+        );
     }
     let words = text.split([' ', '(']);
     let mut pairs = words.clone().zip([""].into_iter().chain(words));

@@ -179,6 +179,10 @@ impl Claim {
             ClaimKind::Is(query) => query.answer(subject).map(|it| (it.is_stated_by(text), it))?,
             ClaimKind::If(condition) => condition.judge(subject)?,
         };
-        if holds { Ok(()) } else { Err(format!("the lesson says `{text}`, but the run gives {fact}")) }
+        if holds {
+            Ok(())
+        } else {
+            Err(format!("the lesson says `{text}`, but the run gives {fact}"))
+        }
     }
 }

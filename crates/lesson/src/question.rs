@@ -8,7 +8,7 @@ use crate::query::{Condition, Query};
 use crate::subject::{Subject, cause};
 use crate::{Cue, Figure, Flaw, Node};
 
-const PREDICT_KEYS: [&str; 6] = ["ask", "why", "hint", "show", "answer", "choices"];
+const PREDICT_KEYS: [&str; 7] = ["ask", "why", "hint", "show", "answer", "right", "choices"];
 const FIX_KEYS: [&str; 7] = ["ask", "why", "hint", "show", "settings", "goals", "solution"];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -27,8 +27,16 @@ pub struct Question {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Task {
     /// Without choices, the answer is typed.
-    Predict { answer: Query, choices: Vec<Choice> },
-    Fix { settings: Vec<Setting>, goals: Vec<(String, Condition)> },
+    Predict {
+        answer: Query,
+        /// What the lesson takes the answer to be. Its `why` would be wrong of any other.
+        right: String,
+        choices: Vec<Choice>,
+    },
+    Fix {
+        settings: Vec<Setting>,
+        goals: Vec<(String, Condition)>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -69,12 +77,18 @@ impl Question {
         let line_of = |key: &str| line_at(table.key(key).and_then(toml_edit::Key::span));
         let known = if is_fix { &FIX_KEYS[..] } else { &PREDICT_KEYS };
         if let Some((key, _)) = table.iter().find(|(key, _)| !known.contains(key)) {
-            return Err(Flaw::new(line_of(key), format!("`{key}` is not one of {}", known.join(", "))));
+            return Err(Flaw::new(
+                line_of(key),
+                format!("`{key}` is not one of {}", known.join(", ")),
+            ));
         }
         let text = |key: &str, is_needed: bool| match table.get(key).map(Item::as_str) {
             Some(Some(text)) => Ok(text),
             None if !is_needed => Ok(""),
-            _ => Err(Flaw::new(line_of(key), format!("the question needs `{key}`, as text in quotes"))),
+            _ => Err(Flaw::new(
+                line_of(key),
+                format!("the question needs `{key}`, as text in quotes"),
+            )),
         };
         let mut prose = |key: &str, is_needed: bool| {
             let nodes = markup::parse(text(key, is_needed)?, line_of(key), loose)?;
@@ -85,12 +99,20 @@ impl Question {
         let task = if is_fix {
             fix(table).map_err(|(key, cause)| Flaw::new(line_of(key), cause))?
         } else {
-            let answer = Query::parse(text("answer", true)?).map_err(|it| Flaw::new(line_of("answer"), it))?;
+            let answer = Query::parse(text("answer", true)?)
+                .map_err(|it| Flaw::new(line_of("answer"), it))?;
             let choices = choices(table.get("choices")).ok_or_else(|| {
-                Flaw::new(line_of("choices"), "`choices` is a list of values, or a table of their labels")
+                Flaw::new(
+                    line_of("choices"),
+                    "`choices` is a list of values, or a table of their labels",
+                )
             })?;
             show = show.or_else(|| answer.cue());
-            Task::Predict { answer, choices }
+            let right =
+                table.get("right").and_then(Item::as_value).and_then(scalar).ok_or_else(|| {
+                    Flaw::new(fence.line, "the question needs `right`, the answer that it explains")
+                })?;
+            Task::Predict { answer, right, choices }
         };
         Ok(Self { line: fence.line, ask, hint, why, show, task })
     }
@@ -109,24 +131,17 @@ impl Question {
     }
 
     /// A right answer, as [`Self::judge`] takes it.
-    pub fn solution(&self, figure: &Figure) -> Vec<String> {
+    pub fn solution(&self) -> Vec<String> {
         match &self.task {
             Task::Fix { settings, .. } => settings.iter().map(|it| it.solution.clone()).collect(),
-            Task::Predict { answer, choices } => {
-                let fact = Subject::of(figure).ok().and_then(|it| answer.answer(&it).ok());
-                let value = fact.map(|fact| match choices.iter().find(|it| fact.is_stated_by(&it.value)) {
-                    Some(choice) => choice.value.clone(),
-                    None => fact.to_string(),
-                });
-                vec![value.unwrap_or_default()]
-            }
+            Task::Predict { right, .. } => vec![right.clone()],
         }
     }
 
     /// For a fix, the scenario with the lesson's own solution.
     pub fn solved_text(&self, figure: &Figure) -> Option<String> {
         let Task::Fix { settings, .. } = &self.task else { return None };
-        changed(&figure.text, settings, &self.solution(figure)).ok()
+        changed(&figure.text, settings, &self.solution()).ok()
     }
 
     /// `given` has one answer for a prediction, and a value for each setting of a fix.
@@ -145,8 +160,8 @@ impl Question {
                 let subject = Subject::run(&text).map_err(|it| cause(&it))?;
                 // A step that the reader's run lacks is a goal missed, and no error.
                 let line = |(label, goal): &(String, Condition)| match goal.judge(&subject) {
-                    Ok((holds, fact)) => (holds, format!("{label}: {fact}")),
-                    Err(cause) => (false, format!("{label}: {cause}")),
+                    Ok((holds, fact)) => (holds, format!("{label} (the run gives {fact})")),
+                    Err(cause) => (false, format!("{label} ({cause})")),
                 };
                 let lines: Vec<_> = goals.iter().map(line).collect();
                 Ok(Verdict { is_right: lines.iter().all(|it| it.0), lines, text: Some(text) })
@@ -206,7 +221,11 @@ fn fix(question: &Table) -> Result<Task, (&'static str, String)> {
             ("settings", format!("`{key}` needs its present value, or a list that starts with it; a key with dots goes in quotes"))
         })?;
         let solution = solution.get(key).and_then(Item::as_value).and_then(scalar);
-        Ok(Setting { key: key.to_owned(), solution: solution.unwrap_or_else(|| values[0].clone()), values })
+        Ok(Setting {
+            key: key.to_owned(),
+            solution: solution.unwrap_or_else(|| values[0].clone()),
+            values,
+        })
     };
     let goal = |(label, item): (&str, &Item)| {
         let condition = Condition::parse(item.as_str().unwrap_or_default());

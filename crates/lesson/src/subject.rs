@@ -55,8 +55,12 @@ mod pasting {
 impl Subject {
     pub(crate) fn of(figure: &Figure) -> Result<Self, Flaw> {
         match figure.is_paste() {
-            true => pasting::frames(&figure.text).map(Self::Frames).map_err(|it| Flaw::new(figure.line, it)),
-            false => Self::run(&figure.text).map_err(|it| Flaw::new(figure.line + it.line, cause(&it))),
+            true => pasting::frames(&figure.text)
+                .map(Self::Frames)
+                .map_err(|it| Flaw::new(figure.line, it)),
+            false => {
+                Self::run(&figure.text).map_err(|it| Flaw::new(figure.line + it.line, cause(&it)))
+            }
         }
     }
 
@@ -78,8 +82,12 @@ impl Subject {
     pub(crate) fn answer(&self, term: &Term) -> Result<Fact, String> {
         use Aspect::{Bytes, Length, Offset, Value};
         match (self, term) {
-            (_, Term::Step(aspect @ (Value | Bytes | Offset | Length), cue)) => self.field(*aspect, cue),
-            (Self::Frames(_), _) => Err("pasted frames have only value, bytes, offset and length".into()),
+            (_, Term::Step(aspect @ (Value | Bytes | Offset | Length), cue)) => {
+                self.field(*aspect, cue)
+            }
+            (Self::Frames(_), _) => {
+                Err("pasted frames have only value, bytes, offset and length".into())
+            }
             (Self::Run(run), Term::Step(aspect, cue)) => run.at_step(*aspect, cue),
             (Self::Run(run), Term::Run(path)) => follow(run.outcome(), path),
             (Self::Run(run), Term::Compare(text)) => run.compared(text),
@@ -94,12 +102,15 @@ impl Subject {
 
     fn frame(&self, step: &str) -> Result<Frame, String> {
         match self {
-            Self::Frames(frames) => Cue::frame(step).and_then(|at| frames.get(at).cloned()).ok_or_else(|| {
-                format!("`{step}` is not one of `frame 1` to `frame {}`", frames.len())
-            }),
+            Self::Frames(frames) => {
+                Cue::frame(step).and_then(|at| frames.get(at).cloned()).ok_or_else(|| {
+                    format!("`{step}` is not one of `frame 1` to `frame {}`", frames.len())
+                })
+            }
             Self::Run(run) => {
                 let message = run.simulation.trace().steps[run.find(step)?.0].message();
-                let frame = message.and_then(|it| Some((it.bytes.as_deref()?.into(), it.inspect()?)));
+                let frame =
+                    message.and_then(|it| Some((it.bytes.as_deref()?.into(), it.inspect()?)));
                 frame.ok_or_else(|| format!("`{step}` is no message"))
             }
         }
@@ -112,7 +123,8 @@ impl Subject {
             (None, Aspect::Length) => return Ok(Fact::Number(bytes.len() as i64)),
             (None, _) => return Err(format!("name a field, as in `{step}, error_code`")),
         };
-        let field = &inspection.fields[index.ok_or_else(|| format!("`{step}` has no field `{path}`"))?];
+        let field =
+            &inspection.fields[index.ok_or_else(|| format!("`{step}` has no field `{path}`"))?];
         Ok(match aspect {
             Aspect::Offset => Fact::Number(field.offset as i64),
             Aspect::Length => Fact::Number(field.length as i64),
@@ -149,16 +161,17 @@ impl Run {
         };
         Ok(match aspect {
             Aspect::Time => Fact::Millis(at_ms as i64),
-            Aspect::Broker => {
-                trace.steps[step].message().map_or(Fact::Nothing, |it| Fact::Number(it.broker.into()))
-            }
+            Aspect::Broker => trace.steps[step]
+                .message()
+                .map_or(Fact::Nothing, |it| Fact::Number(it.broker.into())),
             Aspect::State => text(now.state.map(|state| state.name())),
             Aspect::Leader => text(now.leader().map(|client| trace.name(client))),
             Aspect::Unread => numbers(&mut now.unread().values()),
             _ => {
                 let name = cue.field.as_deref().unwrap_or_default();
                 let found = now.consumers.iter().find(|(client, _)| trace.name(**client) == name);
-                let (_, consumer) = found.ok_or_else(|| format!("no consumer `{name}` has started by then"))?;
+                let (_, consumer) =
+                    found.ok_or_else(|| format!("no consumer `{name}` has started by then"))?;
                 numbers(&mut consumer.owned.values())
             }
         })
@@ -167,8 +180,10 @@ impl Run {
     /// Such as `sticky moved`, or `kip-848 static moved`.
     fn compared(&self, text: &str) -> Result<Fact, String> {
         let (row, path) = text.rsplit_once(' ').ok_or("write `compare STRATEGY [static] KEY`")?;
-        let (strategy, is_static) = row.strip_suffix(" static").map_or((row, false), |it| (it, true));
-        let document = self.comparison.get_or_init(|| comparing::compare(self.simulation.scenario()));
+        let (strategy, is_static) =
+            row.strip_suffix(" static").map_or((row, false), |it| (it, true));
+        let document =
+            self.comparison.get_or_init(|| comparing::compare(self.simulation.scenario()));
         let mut rows = document["rows"].as_array().into_iter().flatten();
         let found = rows.find(|it| it["strategy"] == strategy && it["static"] == is_static);
         follow(found.ok_or_else(|| format!("a comparison has no row `{row}`"))?, path)

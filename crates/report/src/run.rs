@@ -65,7 +65,6 @@ fn value_json(value: &groupscope_sim::Value) -> Value {
     }
 }
 
-
 fn rollout(rollout: &RolloutProgress) -> Value {
     let RolloutProgress { verb, started_ms, finished_ms, done, total, waiting_for, .. } = rollout;
     json!({

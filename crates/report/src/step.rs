@@ -68,7 +68,9 @@ impl<'a> Document<'a> {
             state: now.state.map(|state| state.name()),
             generation: now.state.map(|_| now.generation),
             leader: now.leader().map(|client| trace.name(client)),
-            assignment: running.map(|(client, it)| (trace.name(*client), it.owned.clone())).collect(),
+            assignment: running
+                .map(|(client, it)| (trace.name(*client), it.owned.clone()))
+                .collect(),
         })
     }
 }

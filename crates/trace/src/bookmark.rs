@@ -94,7 +94,9 @@ impl Search {
     fn fits(&self, trace: &Trace, step: &Step) -> bool {
         let is_named = |client| trace.name(client).split_whitespace().eq(self.consumer.split(' '));
         step.message().map(|sent| sent.api) == self.api
-            && self.direction.is_none_or(|it| step.message().is_some_and(|sent| sent.direction == it))
+            && self
+                .direction
+                .is_none_or(|it| step.message().is_some_and(|sent| sent.direction == it))
             && (self.consumer.is_empty() || step.client().is_some_and(is_named))
     }
 }

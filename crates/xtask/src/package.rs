@@ -25,7 +25,16 @@ pub(crate) fn build(workspace: &Workspace) -> Result<Package> {
     let tools = [setup::wasm_bindgen_dir(workspace)?, setup::wasm_pack()?.with_file_name("")];
     workspace
         .at_root(WasmToolchain::set_up()?.with_tools_in(tools).command("wasm-pack")?)
-        .args(["build", "crates/js", "--target", "web", "--profile", "wasm", "--mode", "no-install"])
+        .args([
+            "build",
+            "crates/js",
+            "--target",
+            "web",
+            "--profile",
+            "wasm",
+            "--mode",
+            "no-install",
+        ])
         .args(["--no-opt", "--no-pack", "--out-name", "groupscope", "--out-dir"])
         .arg(&dir)
         .args(["--", &hide_own_directories()])

@@ -107,10 +107,13 @@ export class Address {
       this.#show(route);
       // An entry of ours without a link is the first example. One that was typed changes nothing.
       const isLanding = hasPlace(route.tab) && (kept || history.state);
-      if (kept?.hash !== location.hash) place = link ? await readLink(link) : isLanding ? {} : place;
+      if (kept?.hash !== location.hash)
+        place = link ? await readLink(link) : isLanding ? {} : place;
     } catch (error) {
       this.#show(this.route);
-      this.#screen.complain(error instanceof URIError ? DAMAGED : /** @type {Error} */ (error).message);
+      this.#screen.complain(
+        error instanceof URIError ? DAMAGED : /** @type {Error} */ (error).message,
+      );
     }
     if (!place || journey !== this.#journeys) return;
     this.place = place;
@@ -156,7 +159,10 @@ export class Address {
  * @param {string} hash
  */
 function parse(hash) {
-  const [, tab, rest = ""] = /^#(playground|compare|lessons|explain|live)(?:\/(.*))?$/.exec(hash) ?? [];
+  const [, tab, rest = ""] =
+    /^#(playground|compare|lessons|explain|live)(?:\/(.*))?$/.exec(hash) ?? [];
   if (!tab) return { tab: "playground", name: "", link: hash.slice(1) };
-  return hasPlace(tab) ? { tab, name: "", link: rest } : { tab, name: decodeURIComponent(rest), link: "" };
+  return hasPlace(tab)
+    ? { tab, name: "", link: rest }
+    : { tab, name: decodeURIComponent(rest), link: "" };
 }

@@ -32,7 +32,10 @@ export class LiveTab {
   }
 
   async #load() {
-    const note = Object.assign(document.createElement("p"), { className: "loading", role: "status" });
+    const note = Object.assign(document.createElement("p"), {
+      className: "loading",
+      role: "status",
+    });
     note.textContent = "Loading the Live tab…";
     this.#root.append(note);
     try {

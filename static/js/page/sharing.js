@@ -19,7 +19,9 @@ export function offerSharing(address) {
   const write = async () => {
     const site = new URL(".", location.href);
     const isLocal = /^(localhost|127\.|\[::1\])/.test(site.host);
-    const chosen = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(options)));
+    const chosen = /** @type {Record<string, string>} */ (
+      Object.fromEntries(new FormData(options))
+    );
     byId("embed-local").hidden = !isLocal;
     showSnippet(await snippet(address.place, isLocal ? "groupscope/" : site.href, chosen), "");
   };

@@ -1,7 +1,8 @@
 import { writeLink } from "../link.js";
 
 /** @param {string} text */
-const escape = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const escape = (text) =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 /** @param {string} text */
 const quote = (text) => `"${escape(text).replaceAll('"', "&quot;")}"`;
@@ -14,7 +15,8 @@ const quote = (text) => `"${escape(text).replaceAll('"', "&quot;")}"`;
  */
 export async function snippet(place, site, { form, view, theme, step, readonly }) {
   const scenario = (place.scenario ?? "").trimEnd();
-  const start = step && view !== "compare" ? { step: place.selected || place.step, field: place.field } : {};
+  const start =
+    step && view !== "compare" ? { step: place.selected || place.step, field: place.field } : {};
   if (form === "iframe") {
     const query = `?view=${view}&theme=${theme}${readonly ? "&readonly" : ""}`;
     const address = `${site}embed.html${query}#${await writeLink({ scenario, ...start })}`;
@@ -24,9 +26,15 @@ export async function snippet(place, site, { form, view, theme, step, readonly }
   const attributes = Object.entries({ view, theme, ...start })
     .flatMap(([name, value]) => (value ? [`${name}=${quote(value)}`] : []))
     .concat(readonly ? ["readonly"] : []);
-  const longestRun = (scenario.match(/`+/g) ?? []).reduce((most, it) => Math.max(most, it.length), 2);
+  const longestRun = (scenario.match(/`+/g) ?? []).reduce(
+    (most, it) => Math.max(most, it.length),
+    2,
+  );
   const fence = "`".repeat(longestRun + 1);
-  const content = form === "markdown" ? `\n${fence}toml\n${scenario}\n${fence}\n` : `<pre>\n${escape(scenario)}\n</pre>`;
+  const content =
+    form === "markdown"
+      ? `\n${fence}toml\n${scenario}\n${fence}\n`
+      : `<pre>\n${escape(scenario)}\n</pre>`;
   return (
     `<script src=${quote(`${site}embed.js`)}></script>\n\n` +
     `<groupscope-lab ${attributes.join(" ")}>\n${content}\n</groupscope-lab>\n`

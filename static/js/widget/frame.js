@@ -8,7 +8,9 @@ const query = new URLSearchParams(location.search);
 async function show() {
   const lab = document.createElement("groupscope-lab");
   try {
-    const { scenario, step, selected, field } = query.has("src") ? {} : await readLink(location.hash.slice(1));
+    const { scenario, step, selected, field } = query.has("src")
+      ? {}
+      : await readLink(location.hash.slice(1));
     const fromLink = Object.entries({ step: selected || step, field });
     for (const [name, value] of fromLink) if (value) lab.setAttribute(name, value);
     for (const name of ["view", "theme", "src", "step", "field", "readonly"]) {
@@ -17,7 +19,9 @@ async function show() {
     main.replaceChildren(Object.assign(lab, { scenario }));
   } catch (error) {
     const textContent = /** @type {Error} */ (error).message;
-    main.replaceChildren(Object.assign(document.createElement("p"), { role: "alert", textContent }));
+    main.replaceChildren(
+      Object.assign(document.createElement("p"), { role: "alert", textContent }),
+    );
   }
 }
 
@@ -25,7 +29,10 @@ async function show() {
 if (parent !== window && !query.has("src")) {
   for (const name of ["ready", "step", "field", "change", "error"]) {
     addEventListener(`groupscope-${name}`, (event) => {
-      parent.postMessage({ type: event.type, detail: /** @type {CustomEvent} */ (event).detail }, "*");
+      parent.postMessage(
+        { type: event.type, detail: /** @type {CustomEvent} */ (event).detail },
+        "*",
+      );
     });
   }
 }

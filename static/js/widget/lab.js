@@ -15,7 +15,9 @@ const VIEWS = ["sequence", "bytes", "timeline", "compare", "playground"];
 let styles;
 
 function loadStyles() {
-  styles ??= fetchFile("css/groupscope.css").then(async (it) => new CSSStyleSheet().replace(await it.text()));
+  styles ??= fetchFile("css/groupscope.css").then(async (it) =>
+    new CSSStyleSheet().replace(await it.text()),
+  );
   styles.catch(() => (styles = undefined));
   return styles;
 }
@@ -56,7 +58,8 @@ export class Lab {
     this.#observer.observe(this.#element, { childList: true, characterData: true, subtree: true });
     try {
       const view = this.#element.getAttribute("view") ?? VIEWS[0];
-      if (!VIEWS.includes(view)) throw new Mistake(`view="${view}" is not one of ${VIEWS.join(", ")}.`);
+      if (!VIEWS.includes(view))
+        throw new Mistake(`view="${view}" is not one of ${VIEWS.join(", ")}.`);
       const reading = this.#given ?? readSource(this.#element);
       const [source, sheet] = await Promise.all([reading, loadStyles(), loadWasm()]);
       if (life !== this.#life) return;
@@ -78,6 +81,7 @@ export class Lab {
   stop() {
     this.#observer.disconnect();
     this.#widget?.destroy();
+    this.#shell.dropRoot();
     this.#widget = this.#life = undefined;
   }
 
@@ -130,21 +134,28 @@ export class Lab {
     /** @type {Standing | undefined} */
     let last;
     // The page's handlers may call back in, which must not happen while the module is at work.
-    const later = (/** @type {() => void} */ act) => queueMicrotask(() => life === this.#life && act());
+    const later = (/** @type {() => void} */ act) =>
+      queueMicrotask(() => life === this.#life && act());
     const moved = (/** @type {Standing} */ standing) =>
       later(() => {
         this.#report(standing, last, view);
         last = standing;
       });
     this.#shell.link.hidden = this.#shell.reset.hidden = true;
-    this.#widget = new Widget(this.#shell.root, view, this.#element.hasAttribute("readonly"), opening, {
-      moved,
-      showing(step, field, title) {
-        const place = { scenario: opening.scenario, step, field };
-        moved({ place, timeMs: null, title, narration: "", replacements: 0 });
+    this.#widget = new Widget(
+      this.#shell.root,
+      view,
+      this.#element.hasAttribute("readonly"),
+      opening,
+      {
+        moved,
+        showing(step, field, title) {
+          const place = { scenario: opening.scenario, step, field };
+          moved({ place, timeMs: null, title, narration: "", replacements: 0 });
+        },
+        refused: (refusal) => later(() => this.#tell("error", refusal)),
       },
-      refused: (refusal) => later(() => this.#tell("error", refusal)),
-    });
+    );
   }
 
   /**
@@ -156,8 +167,15 @@ export class Lab {
     const { scenario, step, selected, field } = place;
     this.#place = place;
     this.#shell.reset.hidden = scenario === this.#source && !place.draft;
-    if (timeMs !== null || view === "compare") this.#link(place, view === "compare" ? "compare/" : "");
-    const detail = { step: selected || step || null, timeMs, title, narration, field: field || null };
+    if (timeMs !== null || view === "compare")
+      this.#link(place, view === "compare" ? "compare/" : "");
+    const detail = {
+      step: selected || step || null,
+      timeMs,
+      title,
+      narration,
+      field: field || null,
+    };
     if (!last) return this.#tell("ready", detail);
     if (scenario !== last.place.scenario) this.#tell("change", { scenario });
     if ((selected || step) !== (last.place.selected || last.place.step)) this.#tell("step", detail);

@@ -33,8 +33,19 @@ export class Shell {
   constructor(host, shadow) {
     this.#host = host;
     this.#shadow = shadow;
-    const credit = create("p", { className: "credit" }, create("span", {}, "groupscope"), this.reset, this.link);
-    this.#app = create("div", { className: "app framed", role: "group", lang: "en" }, this.root, credit);
+    const credit = create(
+      "p",
+      { className: "credit" },
+      create("span", {}, "groupscope"),
+      this.reset,
+      this.link,
+    );
+    this.#app = create(
+      "div",
+      { className: "app framed", role: "group", lang: "en" },
+      this.root,
+      credit,
+    );
     this.#probe.addEventListener("transitionend", () => this.followHost());
 
     // Documentation sites turn the page on an arrow key, and search on a letter. They cannot see
@@ -56,6 +67,13 @@ export class Shell {
     this.followHost();
   }
 
+  /** Yew never lets go of a root, which would keep the whole element alive. */
+  dropRoot() {
+    const used = this.root;
+    this.root = create("div", { className: "mount" });
+    used.replaceWith(this.root);
+  }
+
   /**
    * @param {string} message
    * @param {boolean} showsContent Whether what is inside the element shows below the message.
@@ -75,7 +93,9 @@ export class Shell {
 
 /** @param {string} colour As `getComputedStyle` gives it. */
 function isLight(colour) {
-  const [first, second, third] = (colour.replace(/^color\(\S+/, "").match(/[\d.]+/g) ?? []).map(Number);
+  const [first, second, third] = (colour.replace(/^color\(\S+/, "").match(/[\d.]+/g) ?? []).map(
+    Number,
+  );
   if (/^(ok)?l(ab|ch)/.test(colour)) return first > (colour.startsWith("ok") ? 0.6 : 55);
   return (0.3 * first + 0.59 * second + 0.11 * third) / (colour.startsWith("rgb") ? 255 : 1) > 0.52;
 }

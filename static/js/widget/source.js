@@ -34,13 +34,17 @@ export function inlineText(element) {
   // Some highlighters end their lines with these.
   for (const br of copy.querySelectorAll("br")) br.replaceWith("\n");
   const text = dedent(copy.textContent ?? "");
-  if (!text) throw new Mistake("This figure has no scenario. Put one inside it, or name a file with src.");
+  if (!text)
+    throw new Mistake("This figure has no scenario. Put one inside it, or name a file with src.");
   return text;
 }
 
 /** @param {string} text */
 function dedent(text) {
-  const lines = text.replace(/^\s*\n/, "").trimEnd().split("\n");
+  const lines = text
+    .replace(/^\s*\n/, "")
+    .trimEnd()
+    .split("\n");
   const indents = lines.map((line) => line.search(/\S/)).filter((indent) => indent >= 0);
   const least = indents.reduce((a, b) => Math.min(a, b), Infinity);
   return indents.length > 0 ? lines.map((line) => `${line.slice(least)}\n`).join("") : "";

@@ -10,8 +10,8 @@ mod whole;
 use groupscope_sim::Scenario;
 use yew::prelude::*;
 
-use crate::shared::Shared;
 use crate::controls::flag;
+use crate::shared::Shared;
 pub(crate) use layout::Layouts;
 use whole::Whole;
 
@@ -27,7 +27,10 @@ groupscope_deferred::deferred! {
 pub(crate) enum Setting {
     /// The page's tab, whose choices outlive a reload.
     Page,
-    Lab { starts_on_layout: bool, is_read_only: bool },
+    Lab {
+        starts_on_layout: bool,
+        is_read_only: bool,
+    },
 }
 
 #[derive(Properties, PartialEq)]

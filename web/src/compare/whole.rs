@@ -6,10 +6,10 @@ use groupscope_trace::words;
 use yew::prelude::*;
 
 use super::{CompareProps, Setting};
-use crate::shared::Shared;
 use crate::controls::with_code;
 use crate::dom;
 use crate::icons::Icon;
+use crate::shared::Shared;
 
 /// Little enough that the page stays responsive.
 const WORK_PER_SLICE: usize = 20_000;
@@ -84,7 +84,8 @@ impl Component for Whole {
         };
         let mut notes = comparison.notes();
         notes.retain(|note| Some(note.as_str()) != comparison.flattery());
-        let is_narrow = self.root.cast::<web_sys::Element>().is_some_and(|it| it.client_width() < NARROW_PX);
+        let is_narrow =
+            self.root.cast::<web_sys::Element>().is_some_and(|it| it.client_width() < NARROW_PX);
         let chart = match (is_finished, is_narrow) {
             (false, _) => String::new(),
             (true, true) => comparison.narrow_chart(),
@@ -114,7 +115,7 @@ impl Component for Whole {
                 if let Some(text) = comparison.flattery() {
                     <p class="warning">{with_code(text)}</p>
                 }
-                {table(comparison)}
+                {table(comparison, context.props().setting != Setting::Page)}
                 if is_finished {
                     <p class="key muted">
                         <span><span class="best">{Icon::Tick}</span>{"best among the runs without trouble"}</span>
@@ -173,7 +174,13 @@ fn cost(outcome: &Outcome, column: usize) -> Option<(u64, u64)> {
     Some((cost, 0))
 }
 
-fn table(comparison: &Comparison) -> Html {
+/// With `is_tight`, it leaves out the columns that no row has a figure for.
+fn table(comparison: &Comparison, is_tight: bool) -> Html {
+    let all: Vec<_> = comparison.rows().iter().map(Row::cells).collect();
+    let is_shown = |column: usize| {
+        !is_tight || all.iter().any(|cells| cells.get(column).is_some_and(|it| it != "-"))
+    };
+    let headings = Comparison::HEADINGS.iter().enumerate().filter(|it| is_shown(it.0));
     // A run in which consumers failed is cheap for the wrong reason.
     let rival = |row: &Row, column| {
         cost(row.outcome.as_ref().ok().filter(|it| it.troubles.is_empty())?, column)
@@ -187,7 +194,8 @@ fn table(comparison: &Comparison) -> Html {
     let row = |row: &Row| {
         let outcome = row.outcome.as_ref();
         let has_failed = outcome.is_ok_and(|it| it.judgements.iter().any(|it| !it.passed));
-        let cells = row.cells().into_iter().enumerate().skip(1).map(|(column, text)| match is_best(row, column) {
+        let cells = row.cells().into_iter().enumerate().skip(1).filter(|it| is_shown(it.0));
+        let cells = cells.map(|(column, text)| match is_best(row, column) {
             true => html! { <td data-label={Comparison::HEADINGS[column]}>
                 <span class="best">{Icon::Tick}<span class="unseen">{"best: "}</span>{text}</span></td> },
             false => html! { <td data-label={Comparison::HEADINGS[column]}
@@ -211,7 +219,7 @@ fn table(comparison: &Comparison) -> Html {
     html! {
         <div class="sideways card" role="group" aria-label="Costs of each strategy" tabindex="0">
             <table class="strategies">
-                <thead><tr>{for Comparison::HEADINGS.iter().map(|&heading| html! { <th scope="col">{heading}</th> })}</tr></thead>
+                <thead><tr>{for headings.map(|(_, &heading)| html! { <th scope="col">{heading}</th> })}</tr></thead>
                 <tbody>{for comparison.rows().iter().map(row)}</tbody>
             </table>
         </div>

@@ -5,10 +5,10 @@ use yew::prelude::*;
 
 use super::Action;
 use super::account::{Account, Report};
-use crate::shared::Shared;
 use super::rebalances::{Rebalances, unknown};
 use super::tables::Table;
 use crate::controls::{figure, with_code};
+use crate::shared::Shared;
 use crate::viewer::utc_time;
 use crate::views;
 

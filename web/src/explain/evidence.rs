@@ -8,8 +8,8 @@ use super::Action;
 use super::account::Account;
 use super::frames::FrameBytes;
 use super::lines::Excerpt;
-use crate::shared::Shared;
 use crate::controls::{flag, send};
+use crate::shared::Shared;
 use crate::views::Details;
 
 const MAX_MOVES: usize = 24;

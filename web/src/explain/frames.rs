@@ -7,10 +7,10 @@ use groupscope_wire::inspect::{Name, Value};
 use yew::prelude::*;
 
 use super::pages;
-use crate::shared::Shared;
 use crate::controls::{flag, send, with_code};
 use crate::dom;
 use crate::inspector::{Frame, Inspector};
+use crate::shared::Shared;
 
 const FRAMES_PER_PAGE: usize = 100;
 

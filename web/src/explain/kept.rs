@@ -18,7 +18,11 @@ impl Explain {
                 Origin::File(file) => ("file", file.into()),
             };
             let choice = sidebar::names_of(entry.choice).map(JsValue::from);
-            object(&[("name", (&entry.name).into()), content, ("choice", Array::from_iter(choice).into())])
+            object(&[
+                ("name", (&entry.name).into()),
+                content,
+                ("choice", Array::from_iter(choice).into()),
+            ])
         };
         object(&[
             ("inputs", self.inputs.entries.iter().map(input).collect::<Array>().into()),
@@ -39,7 +43,8 @@ impl Explain {
                 (.., Ok(file)) => Origin::File(file),
                 _ => continue,
             };
-            let names: Vec<_> = list(property(&input, "choice")).iter().filter_map(|it| it.as_string()).collect();
+            let names: Vec<_> =
+                list(property(&input, "choice")).iter().filter_map(|it| it.as_string()).collect();
             self.inputs.restore(text("name").unwrap_or_default(), origin, sidebar::named(&names));
         }
         self.is_anonymous = is_anonymous(kept);

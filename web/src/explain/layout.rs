@@ -10,10 +10,10 @@ use super::frames::Frames;
 use super::lines::{self, Lines};
 use super::sharing::{self, Format};
 use super::{Action, Explain, View, blank, replay};
-use crate::shared::Shared;
 use crate::controls::{Select, checkbox, flag, icon_button, send, send_if, with_code};
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
+use crate::shared::Shared;
 
 impl View {
     /// The positions of the inputs that it can show.

@@ -6,8 +6,8 @@ use groupscope_explain::{Content, Input};
 use yew::prelude::*;
 
 use super::pages;
-use crate::shared::Shared;
 use crate::dom;
+use crate::shared::Shared;
 
 const CONTEXT_LINES: usize = 2;
 const LINES_PER_PAGE: usize = 200;

@@ -26,11 +26,11 @@ use groupscope_explain::{Incident, Input, Options, Place};
 use web_sys::{DataTransfer, File, FileList, HtmlInputElement};
 use yew::prelude::*;
 
-use crate::shared::Shared;
 use crate::app::Host;
 use crate::controls::send_if;
 use crate::dom;
 use crate::parts::Part;
+use crate::shared::Shared;
 use crate::viewer::{Controls, Move, Panel, Viewer};
 use account::Account;
 use inputs::{Inputs, Origin};
@@ -141,7 +141,8 @@ impl Component for Explain {
         Part::Inference.load(Callback::noop());
         let kept = context.props().host.kept_inputs();
         match kept::is_anonymous(&kept) {
-            true => Part::Sharing.load(context.link().callback(move |it| Message::Kept(kept.clone(), it))),
+            true => Part::Sharing
+                .load(context.link().callback(move |it| Message::Kept(kept.clone(), it))),
             false => context.link().send_message(Message::Kept(kept, true)),
         }
         Self {

@@ -6,12 +6,12 @@ use groupscope_trace::{Cause, InProgress, RebalanceRow, words};
 use yew::prelude::*;
 
 use super::account::{Account, Episode, Report};
-use crate::shared::Shared;
 use super::answer::AnswerProps;
 use super::evidence::Evidence;
 use super::{Action, pages};
 use crate::controls::{flag, send};
 use crate::icons::Icon;
+use crate::shared::Shared;
 use crate::viewer::utc_time;
 use crate::views::Timeline;
 

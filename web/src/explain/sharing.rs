@@ -6,10 +6,10 @@ use yew::prelude::*;
 use super::Action;
 use super::account::Account;
 use super::answer::AnswerProps;
-use crate::shared::Shared;
 use crate::controls::{send, with_code};
 use crate::icons::Icon;
 use crate::saving;
+use crate::shared::Shared;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {

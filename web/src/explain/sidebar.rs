@@ -132,7 +132,8 @@ fn choices(entry: &Entry, act: &Callback<Action>) -> Html {
 
 /// A kind, a form and a reading, each empty if it is left to the guess.
 pub(super) fn names_of(choice: Options) -> [String; 3] {
-    let [kind, form] = [choice.kind.map(Kind::name), choice.form.map(|it| it.name())].map(|it| it.map(str::to_owned));
+    let [kind, form] = [choice.kind.map(Kind::name), choice.form.map(|it| it.name())]
+        .map(|it| it.map(str::to_owned));
     [kind, form, choice.reading.map(|it| it.to_string())].map(Option::unwrap_or_default)
 }
 

@@ -9,8 +9,8 @@ use yew::prelude::*;
 use super::account::Account;
 use super::rebalances::unknown;
 use super::{Action, evidence, pages};
-use crate::shared::Shared;
 use crate::controls::{chips, colour, figure, tail};
+use crate::shared::Shared;
 
 const MEMBERS_PER_PAGE: usize = 48;
 const MAX_TOPICS: usize = 12;

@@ -10,8 +10,8 @@ use super::account::Account;
 use super::inputs::Origin;
 use super::work::{self, News};
 use super::{Action, Explain, Message, View, sharing};
-use crate::shared::Shared;
 use crate::parts::Part;
+use crate::shared::Shared;
 use crate::viewer::{Move, Panel};
 
 const THE_BOX: &str = "textarea";

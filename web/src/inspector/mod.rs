@@ -71,7 +71,8 @@ impl Component for Inspector {
     type Properties = InspectorProps;
 
     fn create(context: &Context<Self>) -> Self {
-        let mut inspector = Self { selected_path: context.props().field.clone(), ..Self::default() };
+        let mut inspector =
+            Self { selected_path: context.props().field.clone(), ..Self::default() };
         inspector.find_selected(&context.props().frame.inspection);
         inspector
     }
@@ -91,7 +92,9 @@ impl Component for Inspector {
             Action::ShowFieldsFrom(index) => self.first_field = index,
             Action::ShowBytesFrom(offset) => self.first_byte = offset,
         }
-        if let (Action::SelectField(_) | Action::SelectByte(_), Some(path)) = (action, &self.selected_path) {
+        if let (Action::SelectField(_) | Action::SelectByte(_), Some(path)) =
+            (action, &self.selected_path)
+        {
             context.props().on_field.emit(path.clone());
         }
         true

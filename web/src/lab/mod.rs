@@ -27,7 +27,11 @@ pub(crate) struct LabProps {
 pub(crate) enum News {
     Moved(Box<Standing>),
     /// Pasted frames have no scenario, and a comparison has no step.
-    Showing { step: String, field: String, title: String },
+    Showing {
+        step: String,
+        field: String,
+        title: String,
+    },
     Refused(Refusal),
 }
 
@@ -72,9 +76,10 @@ fn Simulated(LabProps { view, is_read_only, opening, on_news }: &LabProps) -> Ht
         }
         outcome
     });
-    let on_standing = use_callback(on_news.clone(), |it: Standing, on_news| on_news.emit(News::Moved(it.into())));
+    let on_standing =
+        use_callback(on_news.clone(), |it: Standing, on_news| on_news.emit(News::Moved(it.into())));
     match &*scenario {
-        Err(refusal) => refusal.view("This scenario cannot be read.", &opening.place.scenario),
+        Err(refusal) => refusal.view("This scenario has an error:", &opening.place.scenario),
         Ok(scenario) if *view == View::Compare => {
             let starts_on_layout = opening.place.step == "layout";
             let setting = Setting::Lab { starts_on_layout, is_read_only: *is_read_only };

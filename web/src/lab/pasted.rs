@@ -34,10 +34,11 @@ impl Component for Pasted {
     type Properties = LabProps;
 
     fn create(context: &Context<Self>) -> Self {
-        let paste = read_paste(&context.props().opening.place.scenario, None).map_err(|error| Refusal {
-            message: error.to_string(),
-            position: error.position.map(|it| (it.line, it.column)),
-        });
+        let paste =
+            read_paste(&context.props().opening.place.scenario, None).map_err(|error| Refusal {
+                message: error.to_string(),
+                position: error.position.map(|it| (it.line, it.column)),
+            });
         if let Err(refusal) = &paste {
             context.props().on_news.emit(News::Refused(refusal.clone()));
         }
@@ -76,10 +77,11 @@ impl Component for Pasted {
             Ok(paste) => &paste.frames,
             Err(refusal) => {
                 let text = &context.props().opening.place.scenario;
-                return refusal.view("This is neither a scenario nor Kafka's bytes.", text);
+                return refusal.view("This is neither a scenario nor Kafka's bytes:", text);
             }
         };
-        let (act, shown, frame) = (context.link().callback(|it| it), self.shown, &frames[self.shown]);
+        let (act, shown, frame) =
+            (context.link().callback(|it| it), self.shown, &frames[self.shown]);
         let (back, next) = (Message::Show(shown.saturating_sub(1)), Message::Show(shown + 1));
         let onkeydown = send_if(&act, move |event: KeyboardEvent| {
             let to = match event.key().as_str() {

@@ -30,19 +30,30 @@ pub struct Widget {
 #[wasm_bindgen]
 impl Widget {
     #[wasm_bindgen(constructor)]
-    pub fn new(root: web_sys::Element, view: &str, is_read_only: bool, place: &JsValue, listener: Listener) -> Self {
+    pub fn new(
+        root: web_sys::Element,
+        view: &str,
+        is_read_only: bool,
+        place: &JsValue,
+        listener: Listener,
+    ) -> Self {
         let on_news = Callback::from(move |news| match news {
             News::Moved(standing) => listener.moved(standing.to_js()),
             News::Showing { step, field, title } => listener.showing(&step, &field, &title),
             News::Refused(Refusal { message, position }) => {
                 let (line, column) = position.map(|it| (it.0 as u32, it.1 as u32)).unzip();
                 let number = |it: Option<u32>| it.map_or(JsValue::NULL, JsValue::from);
-                let entries = [("message", message.into()), ("line", number(line)), ("column", number(column))];
+                let entries = [
+                    ("message", message.into()),
+                    ("line", number(line)),
+                    ("column", number(column)),
+                ];
                 listener.refused(object(&entries));
             }
         });
         let view = View::named(view).unwrap_or(View::Sequence);
-        let props = LabProps { view, is_read_only, opening: Opening::at(Place::from_js(place)), on_news };
+        let props =
+            LabProps { view, is_read_only, opening: Opening::at(Place::from_js(place)), on_news };
         Self { app: yew::Renderer::<Lab>::with_root_and_props(root, props.clone()).render(), props }
     }
 

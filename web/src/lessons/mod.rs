@@ -60,7 +60,14 @@ impl Component for Lessons {
     fn create(context: &Context<Self>) -> Self {
         context.link().send_message(Message::Fetch);
         let progress = Progress::load();
-        Self { course: None, lesson: None, progress, round: 0, must_focus: false, root: NodeRef::default() }
+        Self {
+            course: None,
+            lesson: None,
+            progress,
+            round: 0,
+            must_focus: false,
+            root: NodeRef::default(),
+        }
     }
 
     fn changed(&mut self, context: &Context<Self>, old: &LessonsProps) -> bool {
@@ -76,7 +83,9 @@ impl Component for Lessons {
         match message {
             Message::Fetch => {
                 if !matches!(self.course, Some(Ok(_))) {
-                    context.link().send_future(async { Message::Course(read("index", Course::parse).await) });
+                    context
+                        .link()
+                        .send_future(async { Message::Course(read("index", Course::parse).await) });
                 }
                 if !name.is_empty() {
                     context.link().send_future(async move {
@@ -164,7 +173,13 @@ impl Lessons {
 /// The error is a sentence.
 async fn read<T>(name: &str, parse: fn(&str) -> Result<T, Flaw>) -> Result<T, String> {
     let path = format!("lessons/{}.md", String::from(js_sys::encode_uri_component(name)));
-    let text = dom::fetch(&path, true).await.and_then(|body| body.as_string());
-    let text = text.ok_or_else(|| format!("`{path}` could not be loaded."))?;
+    // The build adds `.txt`, and a teacher's own file may be without.
+    let body = match dom::fetch(&format!("{path}.txt"), true).await {
+        None => dom::fetch(&path, true).await,
+        body => body,
+    };
+    let text = body
+        .and_then(|body| body.as_string())
+        .ok_or_else(|| format!("`{path}` could not be loaded."))?;
     parse(&text).map_err(|flaw| format!("`{path}`, {flaw}."))
 }

@@ -36,7 +36,13 @@ impl Progress {
         self.answers(name).counts(lesson)
     }
 
-    pub(super) fn solve(&mut self, name: &str, lesson: &Lesson, question: String, answer: Vec<String>) {
+    pub(super) fn solve(
+        &mut self,
+        name: &str,
+        lesson: &Lesson,
+        question: String,
+        answer: Vec<String>,
+    ) {
         self.change(|all| {
             let mut answers = all[name]["answers"].as_object().cloned().unwrap_or_default();
             answers.insert(question, answer.into());

@@ -13,12 +13,16 @@ pub(super) fn node(node: &Node, on_cue: Option<&Callback<Cue>>) -> Html {
         Node::Text(text) => text.into(),
         Node::Fence(fence) => html! { <pre tabindex="0"><code>{&fence.text}</code></pre> },
         Node::Image(file, _) => html! { <img src={format!("lessons/{file}")} alt={node.text()} /> },
-        Node::Link(address, inside) => html! { <a href={address.clone()}>{nodes(inside, None)}</a> },
+        Node::Link(address, inside) => {
+            html! { <a href={address.clone()}>{nodes(inside, None)}</a> }
+        }
         Node::Element(name @ ("br" | "hr"), _) => html! { <@{*name} /> },
         Node::Element("thead", cells) => html! { <tr>{nodes(cells, on_cue)}</tr> },
         Node::Element(name, inside) => html! { <@{below_title(name)}>{nodes(inside, on_cue)}</@> },
         Node::Claim(claim, inside) => match claim.cue().zip(on_cue) {
-            Some((cue, on_cue)) => cue_link(on_cue.reform(move |()| cue.clone()), nodes(inside, None)),
+            Some((cue, on_cue)) => {
+                cue_link(on_cue.reform(move |()| cue.clone()), nodes(inside, None))
+            }
             None => nodes(inside, None),
         },
     }

@@ -60,11 +60,15 @@ impl Component for QuestionCard {
             Message::Check if self.given.iter().all(|it| it.trim().is_empty()) => return false,
             Message::Check => {}
             Message::GiveUp => {
-                self.given = question.solution(figure);
+                self.given = question.solution();
                 dom::focus(&self.root, ".feedback");
             }
             Message::Judge(part, is_loaded) => {
-                let verdict = if is_loaded { question.judge(figure, &self.given) } else { Err(part.failure()) };
+                let verdict = if is_loaded {
+                    question.judge(figure, &self.given)
+                } else {
+                    Err(part.failure())
+                };
                 if let Some(Verdict { is_right, text, .. }) = verdict.as_ref().ok().cloned() {
                     if is_right {
                         on_solved.emit((question.name(), self.given.clone()));
@@ -94,13 +98,17 @@ impl Component for QuestionCard {
             Some(verdict) => verdict.as_ref().is_ok_and(|it| it.is_right),
             None => kept.is_some(),
         };
-        let check = |label: &'static str| html! { <button class="primary" type="submit">{label}</button> };
+        let check =
+            |label: &'static str| html! { <button class="primary" type="submit">{label}</button> };
         let (kind, controls) = match &question.task {
-            Task::Predict { choices, .. } if choices.is_empty() => {
-                ("Predict", html! { <div class="typed">{self.typed(0, "Your answer", &act)}{check("Check")}</div> })
-            }
+            Task::Predict { choices, .. } if choices.is_empty() => (
+                "Predict",
+                html! { <div class="typed">{self.typed(0, "Your answer", &act)}{check("Check")}</div> },
+            ),
             Task::Predict { choices, .. } => ("Predict", self.choices(choices, &act)),
-            Task::Fix { settings, .. } => ("Fix", html! { <>{self.settings(settings, &act)}{check("Run it")}</> }),
+            Task::Fix { settings, .. } => {
+                ("Fix", html! { <>{self.settings(settings, &act)}{check("Run it")}</> })
+            }
         };
         let onsubmit = act.reform(|event: SubmitEvent| {
             event.prevent_default();
@@ -156,6 +164,8 @@ impl QuestionCard {
     fn outcome(&self, context: &Context<Self>, is_right: bool, act: &Callback<Message>) -> Html {
         let QuestionProps { question, figure, on_show, .. } = context.props();
         let is_fix = matches!(question.task, Task::Fix { .. });
+        let is_typed =
+            matches!(&question.task, Task::Predict { choices, .. } if choices.is_empty());
         let lines = match &self.verdict {
             None if !is_right => return Html::default(),
             None => &[][..],
@@ -163,20 +173,29 @@ impl QuestionCard {
             Some(Err(problem)) => return html! { <p class="problem">{with_code(problem)}</p> },
         };
         let goal = |(is_met, text): &(bool, String)| {
-            let (tone, icon, word) = if *is_met { ("good", Icon::Tick, "met") } else { ("bad", Icon::Close, "missed") };
+            let (tone, icon, word) =
+                if *is_met { ("good", Icon::Tick, "met") } else { ("bad", Icon::Close, "missed") };
             html! { <li><span class={classes!("note", tone)}>{icon}{word}</span><span>{with_code(text)}</span></li> }
         };
         // What a fix's explanation points at is in the run with the lesson's own solution.
         let (solved, figure) = (question.clone(), figure.clone());
-        let on_cue = on_show.reform(move |cue| Showing { text: solved.solved_text(&figure), cue: Some(cue), is_asked: true });
-        let source = if context.props().figure.is_paste() { "The bytes say" } else { "The simulation gives" };
+        let on_cue = on_show.reform(move |cue| Showing {
+            text: solved.solved_text(&figure),
+            cue: Some(cue),
+            is_asked: true,
+        });
+        let source = if context.props().figure.is_paste() {
+            "The bytes say"
+        } else {
+            "The simulation gives"
+        };
         html! {
             <>
                 if is_fix { <ul class="goals">{for lines.iter().map(goal)}</ul> }
                 if is_right {
                     <p class="right">
                         <b>{if is_fix { "Fixed." } else { "Right." }}</b>
-                        {lines.first().filter(|_| !is_fix).map(|(_, fact)| format!(" {source} {fact}."))}
+                        {lines.first().filter(|_| is_typed).map(|(_, fact)| format!(" {source} {fact}."))}
                     </p>
                     {prose::nodes(&question.why, Some(&on_cue))}
                 } else {

@@ -83,7 +83,8 @@ impl Component for SceneView {
     fn view(&self, context: &Context<Self>) -> Html {
         let SceneProps { lesson, index, answers, on_solved, .. } = context.props();
         let (blocks, figure) = (&lesson.scenes[*index].blocks, figure(context));
-        let on_cue = self.on_show.reform(|cue| Showing { text: None, cue: Some(cue), is_asked: true });
+        let on_cue =
+            self.on_show.reform(|cue| Showing { text: None, cue: Some(cue), is_asked: true });
         let block = |at: usize| match &blocks[at] {
             Block::Prose(node) => prose::node(node, Some(&on_cue)),
             Block::Question(question) => html! {
@@ -120,5 +121,11 @@ fn place(figure: &Figure, text: Option<String>, cue: Option<Cue>) -> Place {
     let (step, field) = cue.or_else(|| figure.start.clone()).map(|it| (it.step, it.field)).unzip();
     let (step, field) = (step.unwrap_or_default(), field.flatten().unwrap_or_default());
     let panel = if field.is_empty() { "" } else { "bytes" }.to_owned();
-    Place { scenario: text.unwrap_or_else(|| figure.text.clone()), step, field, panel, ..Place::default() }
+    Place {
+        scenario: text.unwrap_or_else(|| figure.text.clone()),
+        step,
+        field,
+        panel,
+        ..Place::default()
+    }
 }

@@ -38,8 +38,7 @@ impl Playground {
                     }}
                 </div>
                 <div class="side">
-                    // A hidden inspector cannot scroll to its field, so each panel gets a new one.
-                    <key={panel.name()}>{if panel == Panel::Text { self.text_panel(context) } else { self.details() }}</>
+                    {if panel == Panel::Text { self.text_panel(context) } else { self.details(context) }}
                 </div>
                 <div class="notices">
                     {self.notices()}

@@ -59,9 +59,11 @@ impl Playground {
 
     pub(super) fn sequence(&self, context: &Context<Self>) -> Html {
         let state = &self.state;
-        let hint = state.hint().filter(|_| !context.props().is_read_only && !context.props().is_compact());
+        let hint =
+            state.hint().filter(|_| !context.props().is_read_only && !context.props().is_compact());
+        // It cannot scroll to its end while it is hidden, so it is made anew when it shows.
         html! {
-            <Sequence moment={state.moment.clone()} selected={state.selected} min_weight={state.min_weight}
+            <Sequence key={context.props().visible.to_string()} moment={state.moment.clone()} selected={state.selected} min_weight={state.min_weight}
                 on_select={&self.on_select} {hint} />
         }
     }
@@ -76,11 +78,14 @@ impl Playground {
         }
     }
 
-    pub(super) fn details(&self) -> Html {
+    pub(super) fn details(&self, context: &Context<Self>) -> Html {
         let state = &self.state;
-        let is_in_the_past = state.selected < state.run().latest_step(state.cursor.step, state.min_weight);
+        let is_in_the_past =
+            state.selected < state.run().latest_step(state.cursor.step, state.min_weight);
+        // Nor can a hidden inspector scroll to its field.
+        let key = format!("{} {}", context.props().visible, self.panel.name());
         html! {
-            <Details recording={state.moment.recording.clone()} step={state.selected}
+            <Details {key} recording={state.moment.recording.clone()} step={state.selected}
                 on_jump={is_in_the_past.then(|| self.on_jump.clone())} is_quiet={state.playback.is_some()}
                 field={state.field.clone()} on_field={&self.on_field} />
         }
@@ -129,7 +134,7 @@ impl Playground {
                     Panel::Rebalances => html! { <Rebalances {recording} step={state.cursor.step} on_jump={&self.on_jump} /> },
                     Panel::Results => self.results_panel(),
                     Panel::Text => self.text_panel(context),
-                    Panel::Step | Panel::Bytes | Panel::Timeline => self.details(),
+                    Panel::Step | Panel::Bytes | Panel::Timeline => self.details(context),
                 }}
             </aside>
         }

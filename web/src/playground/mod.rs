@@ -197,7 +197,9 @@ impl Component for Playground {
             // Time stands still, so that an edit lands where it was made.
             Message::Act(Action::Tick(_)) if !self.waiting.is_empty() => return false,
             Message::Act(action) if !self.waiting.is_empty() => self.waiting.push(action),
-            Message::Act(action) if self.needs_editing(context, &action) && !Part::Editing.is_loaded() => {
+            Message::Act(action)
+                if self.needs_editing(context, &action) && !Part::Editing.is_loaded() =>
+            {
                 self.waiting.push(action);
                 Part::Editing.load(context.link().callback(Message::Loaded));
             }
@@ -295,11 +297,13 @@ impl Playground {
             Some(told) if self.told_of == step => (told.title.clone(), told.narration.clone()),
             _ => {
                 let (run, step) = (state.run(), state.selected);
-                let told = narrate(run.trace(), step, &mut run.analysis().before(run.trace(), step));
+                let told =
+                    narrate(run.trace(), step, &mut run.analysis().before(run.trace(), step));
                 (told.title.clone(), told.paragraph())
             }
         };
-        let (scenario, at_ms, replacements) = (state.scenario.clone(), state.cursor.at_ms, state.replacements);
+        let (scenario, at_ms, replacements) =
+            (state.scenario.clone(), state.cursor.at_ms, state.replacements);
         let standing = Standing { place, scenario, at_ms, title, narration, replacements };
         self.was_moved |= self.told.as_ref().is_some_and(|it| it.place.step != standing.place.step);
         if self.told.as_ref() != Some(&standing) {

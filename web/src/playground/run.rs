@@ -86,7 +86,8 @@ impl Run {
     pub(super) fn find(&self, target: Target) -> Option<Cursor> {
         match target {
             Target::FirstJoin => {
-                let joins = |api| matches!(api, ApiKey::JOIN_GROUP | ApiKey::CONSUMER_GROUP_HEARTBEAT);
+                let joins =
+                    |api| matches!(api, ApiKey::JOIN_GROUP | ApiKey::CONSUMER_GROUP_HEARTBEAT);
                 let mut steps = self.trace().steps.iter();
                 let step = steps.position(|step| step.message().is_some_and(|it| joins(it.api)));
                 step.or(self.is_finished().then_some(0)).map(|step| self.at_step(step))

@@ -8,10 +8,10 @@ use super::edit::Edit;
 use super::rollouts::RolloutProps;
 use super::state::Action;
 use super::{editing, examples, settings};
-use crate::shared::Shared;
 use crate::controls::{Select, add_button, flag, send, send_if, topic_row, with_code};
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
+use crate::shared::Shared;
 use crate::views::Moment;
 
 const MAX_TOPIC_ROWS: usize = 20;

@@ -29,7 +29,8 @@ pub(crate) struct DetailsProps {
 
 #[component]
 pub(crate) fn Details(props: &DetailsProps) -> Html {
-    let DetailsProps { recording, step: index, on_jump, evidence, is_quiet, field, on_field } = props;
+    let DetailsProps { recording, step: index, on_jump, evidence, is_quiet, field, on_field } =
+        props;
     let source = recording.read();
     let trace = source.trace();
     let Some(step) = trace.steps.get(*index) else { return Html::default() };

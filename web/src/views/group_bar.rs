@@ -44,7 +44,7 @@ pub(crate) fn GroupBar(GroupBarProps { moment, at_ms }: &GroupBarProps) -> Html 
         </li>
     });
     html! {
-        <section class="group-bar card" aria-label="Coordinator">
+        <section class="group-bar card" role="group" aria-label="Coordinator">
             <ol class="states">{for states}</ol>
             <p class="outlook">
                 if let Some(target_epoch) = now.state.and(now.target_epoch) {

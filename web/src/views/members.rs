@@ -52,7 +52,7 @@ pub(crate) fn Members(MembersProps { moment }: &MembersProps) -> Html {
         now.is_kip848().then_some("with-targets")
     );
     html! {
-        <section {class} aria-label="Members" tabindex="0">
+        <section {class} role="group" aria-label="Members" tabindex="0">
             if is_crowd {
                 <p class="crowd">
                     <span>{census(&present, is_whole)}</span>

@@ -54,7 +54,7 @@ pub(crate) fn Sequence(props: &SequenceProps) -> Html {
     let lane_count = diagram.lanes.len() + usize::from(diagram.has_shared_lane);
     let show_earlier = move |_| max_rows.set(*max_rows + ROWS_PER_PAGE);
     html! {
-        <section class={classes!("sequence", "card", LANE_COUNT[lane_count])} aria-label="Sequence diagram">
+        <section class={classes!("sequence", "card", LANE_COUNT[lane_count])} role="group" aria-label="Sequence diagram">
             <div class="heads"><div>
                 {for heads}
                 if diagram.has_shared_lane { <span class={classes!("head", LANE[lane_count - 1])}>{"rest"}</span> }

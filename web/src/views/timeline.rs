@@ -39,7 +39,7 @@ pub(crate) fn Timeline(
     let oninput = send_if(on_seek, |event: InputEvent| dom::value_of(&event).parse().ok());
     let cursor = scale.percent(*at_ms);
     html! {
-        <section class="timeline" aria-label="Ownership timeline">
+        <section class="timeline" role="group" aria-label="Ownership timeline">
             {(*drawing).clone()}
             {children.clone()}
             <svg class="cursor" aria-hidden="true">

@@ -100,8 +100,9 @@ impl<'a> Rows<'a> {
             for topic in topics.into_iter().chain(idle_row) {
                 let is_remote = |number| racks::is_remote(layout, rack, topic, number);
                 let cells = answers.iter().zip(shares());
-                let cells = cells
-                    .map(|(it, share)| partitions(topic, share.get(topic), &it.measures, is_remote));
+                let cells = cells.map(|(it, share)| {
+                    partitions(topic, share.get(topic), &it.measures, is_remote)
+                });
                 self.add(take(&mut name), take(&mut rack_cell), topic, cells);
             }
         }

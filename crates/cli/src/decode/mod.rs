@@ -110,4 +110,3 @@ pub(crate) fn form_parser() -> impl TypedValueParser<Value = Form> {
     let names = Form::all().map(|form| PossibleValue::new(form.name()).help(form.description()));
     PossibleValuesParser::new(names).try_map(|name| Form::named(&name).ok_or("no such form"))
 }
-

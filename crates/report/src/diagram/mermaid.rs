@@ -5,7 +5,8 @@ use super::{Mark, Picture};
 impl Picture {
     pub fn mermaid(&self) -> String {
         let mut lines = vec!["sequenceDiagram".to_owned()];
-        let mut add = |syntax: String, text: &str| lines.push(format!("    {syntax}{}", escape(text)));
+        let mut add =
+            |syntax: String, text: &str| lines.push(format!("    {syntax}{}", escape(text)));
         for (number, lane) in self.lanes.iter().enumerate() {
             add(format!("participant p{number} as "), &lane.name);
         }

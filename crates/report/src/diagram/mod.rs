@@ -33,7 +33,10 @@ struct Line {
 
 enum Mark {
     Arrow(Arrow),
-    Event { lane: usize, title: String },
+    Event {
+        lane: usize,
+        title: String,
+    },
     /// Routine requests that were left out, in words.
     Fold(String),
 }

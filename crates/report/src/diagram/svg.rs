@@ -55,7 +55,13 @@ impl Picture {
             let x = self.x(index);
             canvas.stroke(RULE, "", &format!("M{x} 34V{}", height - MARGIN));
             let name = tail(&lane.name, MAX_NAME_CHARS);
-            canvas.text(x, 24.0, self.ink(index), r#"text-anchor="middle" font-weight="600""#, &name);
+            canvas.text(
+                x,
+                24.0,
+                self.ink(index),
+                r#"text-anchor="middle" font-weight="600""#,
+                &name,
+            );
         }
         let inks = [TEXT, MUTED, RULE, PAPER, BUSY, GOOD, BAD].into_iter().chain(CONSUMERS);
         let dark: String =
@@ -92,7 +98,13 @@ impl Canvas<'_> {
     fn line(&mut self, line: &Line) {
         let hub = self.picture.x(self.picture.coordinator);
         if !line.time.is_empty() {
-            self.text(GUTTER - 8.0, self.y + 20.0, MUTED, r#"text-anchor="end" font-size="11""#, &line.time);
+            self.text(
+                GUTTER - 8.0,
+                self.y + 20.0,
+                MUTED,
+                r#"text-anchor="end" font-size="11""#,
+                &line.time,
+            );
         }
         match &line.mark {
             Mark::Arrow(arrow) => self.arrow(arrow, hub),
@@ -156,7 +168,8 @@ impl Canvas<'_> {
         let text = head(text, ((self.width - GUTTER - MARGIN - 16.0) / CHAR_WIDTH) as usize);
         let width = (text.chars().count() as f32 * CHAR_WIDTH + 16.0).round();
         let x = (self.picture.x(lane) - width / 2.0).min(self.width - MARGIN - width).max(GUTTER);
-        let shape = format!(r#"x="{x}" y="{}" width="{width}" height="20" rx="{radius}""#, self.y + 2.0);
+        let shape =
+            format!(r#"x="{x}" y="{}" width="{width}" height="20" rx="{radius}""#, self.y + 2.0);
         self.body += &format!(
             "<rect {} {shape}/>\n<rect {} {shape} fill-opacity=\".1\" stroke=\"currentColor\" \
              stroke-opacity=\".5\"/>\n",

@@ -1,5 +1,6 @@
 //! The simulator, driven through scenario text as its users drive it.
 
+mod bookmarks;
 mod comparing;
 mod determinism;
 mod drafts;

@@ -1,4 +1,5 @@
 use std::borrow::Borrow;
+use std::ops::RangeFrom;
 use std::{fmt, mem, vec};
 
 use super::order::{Order, Place, Slots};
@@ -62,6 +63,10 @@ impl<T: Ord> SortedSet<T> {
         let (place, Some(_)) = self.find(item) else { return false };
         self.remove_at(place);
         true
+    }
+
+    pub fn range(&self, range: RangeFrom<T>) -> Iter<'_, T> {
+        Iter { items: &self.items, slots: self.order.slots_from(self.find(&range.start).0) }
     }
 
     pub fn retain(&mut self, keep: impl FnMut(&T) -> bool) {

@@ -69,6 +69,7 @@ proptest! {
                 _ => agree!(sets, |it| it.insert(item)),
             }
             agree!(sets, |it| (it.len(), it.is_empty(), it.first(), it.contains(&(item / 2)), &it));
+            agree!(sets, |it| listed(it.range(item..)));
         }
         agree!(sets, |it| (listed(it.clone()), listed(it.iter().rev())));
     }

@@ -39,13 +39,13 @@ pub(crate) fn wasm_opt_if_present() -> Option<PathBuf> {
 }
 
 pub(crate) fn wasm_pack() -> Result<PathBuf> {
-    let from_conda = Package::conda("wasm-pack", &["wasm-pack>=0.13"]);
+    let from_conda = Package::conda("wasm-pack", &["wasm-pack>=0.14"]);
     let from_source = Package::cargo("wasm-pack", "0.14.0", &[]);
-    on_path("wasm-pack", &[0, 13])
+    on_path("wasm-pack", &[0, 14])
         .or_else(|| from_source.program_if_installed("wasm-pack"))
         .map_or_else(|| from_conda.program("wasm-pack"), Ok)
         .or_else(|_| from_source.program("wasm-pack"))
-        .context("install wasm-pack 0.13 or later")
+        .context("install wasm-pack 0.14 or later")
 }
 
 /// The directory of wasm-bindgen's test runner, which must match the library exactly.
@@ -70,7 +70,9 @@ pub(crate) fn shellcheck() -> Result<PathBuf> {
 
 pub(crate) fn mdbook() -> Result<PathBuf> {
     let from_conda = Package::conda("mdbook", &["mdbook>=0.5"]);
-    on_path("mdbook", &[0, 5]).map_or_else(|| from_conda.program("mdbook"), Ok).context("install mdbook 0.5 or later")
+    on_path("mdbook", &[0, 5])
+        .map_or_else(|| from_conda.program("mdbook"), Ok)
+        .context("install mdbook 0.5 or later")
 }
 
 pub(crate) fn actionlint() -> Result<PathBuf> {

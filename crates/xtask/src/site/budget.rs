@@ -14,7 +14,7 @@ const FIRST_LOAD_BYTES: usize = 500_000;
 const LAZY_MODULE_BYTES: usize = 350_000;
 const LOADER: &str = "load.js";
 /// The simulator's part comes with it.
-const WIDGET_BYTES: usize = 600_000;
+const WIDGET_BYTES: usize = 660_000;
 /// The examples are compiled into the wasm, and count there. The schema is for editors.
 const ON_DEMAND: [&str; 3] = ["examples", "lessons", "scenario.schema.json"];
 const WIDGETS_OWN: [&str; 4] = ["embed.js", "embed.html", "js/widget", "css/widget"];
@@ -67,7 +67,9 @@ impl Sizes {
             });
             if name == WIDGETS_PART {
                 let is_shared = |path: &Path| is_fetched_first(path) && !is_among(&PAGES_OWN, path);
-                let is_widgets = |path: &Path| is_shared(path) || is_needed(path) || is_among(&WIDGETS_OWN, path);
+                let is_widgets = |path: &Path| {
+                    is_shared(path) || is_needed(path) || is_among(&WIDGETS_OWN, path)
+                };
                 downloads.push(Download {
                     name: "a widget".into(),
                     gzipped_bytes: gzipped_bytes(files, is_widgets)?,

@@ -54,7 +54,9 @@ impl Site {
         // A test run builds the page in the background, and may not be done yet.
         let turn = fs::File::create(workspace.scratch_dir("config")?.join("site.lock"))?;
         turn.lock()?;
-        let mut files = read_files(&workspace.root.join("static"))?;
+        let sources = read_files(&workspace.root.join("static"))?.into_iter();
+        let mut files: Files =
+            sources.map(|(path, contents)| (published(path), contents)).collect();
         styles::inline_imports(&mut files)?;
         for module in &MODULES {
             let generated = read_files(&module.bindings(workspace, build)?)?;
@@ -88,6 +90,11 @@ impl Site {
     pub(crate) fn sizes(&self) -> Result<Sizes> {
         Sizes::of(&self.files)
     }
+}
+
+/// MkDocs, mdBook and Jekyll take every `.md` file for a page of their own, and publish no copy.
+fn published(path: PathBuf) -> PathBuf {
+    if path.extension() == Some("md".as_ref()) { path.with_extension("md.txt") } else { path }
 }
 
 /// Every file under `dir`, but for hidden ones, which editors and file managers leave.

@@ -66,7 +66,8 @@ impl Module {
         let wasm_opt = if let Build::Release(path) = build { path.as_deref() } else { None };
 
         let dir = workspace.scratch_dir("bindings")?.join(format!("{}-{profile}", self.name));
-        let module = fs::read(&compiled).with_context(|| format!("cannot read {}", compiled.display()))?;
+        let module =
+            fs::read(&compiled).with_context(|| format!("cannot read {}", compiled.display()))?;
         let key = stamp::hash_of((module, wasm_opt, RECIPE));
         stamp::ensure(&dir, &key, || {
             let bindgen =

@@ -1,6 +1,7 @@
 //! Formatters and linters for every language in the repository.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -15,7 +16,7 @@ use crate::workspace::Workspace;
 const DENY_WARNINGS: [&str; 4] = ["--all-targets", "--", "-D", "warnings"];
 
 pub(super) fn run(workspace: &Workspace) -> Result<()> {
-    let checks: [Check; 12] = [
+    let checks: [Check; 13] = [
         ("rustfmt", rustfmt),
         ("clippy", clippy),
         ("clippy for wasm", clippy_for_wasm),
@@ -28,6 +29,7 @@ pub(super) fn run(workspace: &Workspace) -> Result<()> {
         ("go vet", go_vet),
         ("javac", javac),
         ("shellcheck", shellcheck),
+        ("actionlint", actionlint),
     ];
     run_all(workspace, &checks)
 }
@@ -57,27 +59,35 @@ fn clippy_for_wasm(workspace: &Workspace) -> Result<()> {
 fn eslint(workspace: &Workspace) -> Result<()> {
     npm_tool(workspace, "eslint")?
         .args(["--config", "tests/browser/eslint.config.mjs", "--max-warnings", "0"])
-        .args(["static", "tests/browser", "tests/clients"])
+        .args(["static", "web/npm", "tests/browser", "tests/clients"])
         .run()
 }
 
 fn prettier(workspace: &Workspace) -> Result<()> {
     npm_tool(workspace, "prettier")?
         .args(["--config", "tests/browser/prettier.config.mjs", "--check"])
-        .arg("{static,tests/browser,tests/clients}/**/*.{js,mjs}")
+        .arg("{static,web/npm,tests/browser,tests/clients}/**/*.{js,mjs,ts}")
         .run()
 }
 
 /// Checks the scripts in `static/` against the types that the wasm modules really export.
 fn tsc(workspace: &Workspace) -> Result<()> {
-    let mut tsc = npm_tool(workspace, "tsc")?;
     let sources = workspace.root.join("static");
     let mut roots = vec![sources.clone()];
     for module in &MODULES {
         roots.push(module.bindings(workspace, &Build::Debug)?);
     }
+    check_types(workspace, &[sources], &roots)
+}
+
+/// A relative import may be found under any of `roots`.
+pub(super) fn check_types(
+    workspace: &Workspace,
+    sources: &[PathBuf],
+    roots: &[PathBuf],
+) -> Result<()> {
     let config = json!({
-        "include": [sources],
+        "include": sources,
         "compilerOptions": {
             "rootDirs": roots,
             "allowJs": true,
@@ -93,7 +103,7 @@ fn tsc(workspace: &Workspace) -> Result<()> {
     });
     let path = workspace.scratch_dir("config")?.join("tsconfig.json");
     fs::write(&path, config.to_string())?;
-    tsc.arg("--project").arg(path).run()
+    npm_tool(workspace, "tsc")?.arg("--project").arg(path).run()
 }
 
 fn ruff(workspace: &Workspace) -> Result<()> {
@@ -123,6 +133,13 @@ fn javac(workspace: &Workspace) -> Result<()> {
 
 fn shellcheck(workspace: &Workspace) -> Result<()> {
     workspace.at_root(process::command(setup::shellcheck()?)).arg(".ci/run").run()
+}
+
+fn actionlint(workspace: &Workspace) -> Result<()> {
+    workspace
+        .at_root(process::command(setup::actionlint()?))
+        .arg(".github/workflows/pages.yml")
+        .run()
 }
 
 fn npm_tool(workspace: &Workspace, program: &str) -> Result<Command> {

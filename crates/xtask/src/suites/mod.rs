@@ -6,6 +6,7 @@ mod hunt;
 mod install;
 mod kafka;
 mod lint;
+mod site;
 mod wasm;
 
 use std::env;
@@ -25,7 +26,7 @@ type Check = (&'static str, fn(&Workspace) -> Result<()>);
 pub(crate) fn run(arguments: &[&str]) -> Result<()> {
     let suites = select(arguments)?;
     let workspace = Workspace::find()?;
-    let is_browser_late = suites.iter().skip(1).any(|(name, _)| *name == "browser");
+    let is_browser_late = suites.iter().skip(1).any(|(name, _)| ["browser", "site"].contains(name));
     let head_start = is_browser_late.then(|| browser::build_page_meanwhile(&workspace)).flatten();
     let outcome = run_all(&workspace, &suites);
     head_start.map(|mut build| build.wait());
@@ -36,7 +37,7 @@ fn select(arguments: &[&str]) -> Result<Vec<Check>> {
     let is_full = arguments.contains(&"--full");
     let installs_really = is_full || arguments.contains(&"install");
     // Those that need the page come last, so that the server is compiled with it only once.
-    let suites: [Check; 8] = [
+    let suites: [Check; 9] = [
         ("lint", lint::run),
         ("native", if is_full { native_full } else { native }),
         ("clients", clients::run),
@@ -44,6 +45,7 @@ fn select(arguments: &[&str]) -> Result<Vec<Check>> {
         ("hunt", hunt::run),
         ("wasm", wasm::run),
         ("browser", if is_full { browser::full } else { browser::quick }),
+        ("site", if is_full { site::full } else { site::quick }),
         if installs_really {
             ("install", install::full)
         } else {
@@ -105,9 +107,10 @@ mod tests {
 
     #[test]
     fn names_pick_suites_and_a_wrong_one_is_refused() {
-        let all = ["lint", "native", "clients", "kafka", "hunt", "wasm", "browser", "install"];
+        let all =
+            ["lint", "native", "clients", "kafka", "hunt", "wasm", "browser", "site", "install"];
         assert_eq!(selected(&["--full"]).unwrap(), all);
-        assert_eq!(selected(&[]).unwrap(), [&all[..4], &all[5..7], &["install (quick)"]].concat());
+        assert_eq!(selected(&[]).unwrap(), [&all[..4], &all[5..8], &["install (quick)"]].concat());
         assert_eq!(selected(&["hunt"]).unwrap(), ["hunt"]);
         assert_eq!(selected(&["install"]).unwrap(), ["install"]);
         assert_eq!(selected(&["browser", "--full", "lint"]).unwrap(), ["lint", "browser"]);

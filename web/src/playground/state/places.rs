@@ -59,7 +59,11 @@ impl State {
         let run = self.run();
         let (trace, cursor) = (run.trace(), self.cursor);
         let step = Bookmark::of(trace, cursor.step, cursor.at_ms);
-        let implied = if step.is_time() { run.latest_step(cursor.step, self.min_weight) } else { cursor.step };
+        let implied = if step.is_time() {
+            run.latest_step(cursor.step, self.min_weight)
+        } else {
+            cursor.step
+        };
         let selected = run.at_step(self.selected);
         let selected = Bookmark::of(trace, selected.step, selected.at_ms);
         self.target.is_none().then(|| Place {
