@@ -15,7 +15,7 @@ const TEXT_KEYS = /** @type {const} */ ([
 /** Room for a scenario and a draft of 1 MiB each, with JSON's escapes. */
 const MAX_BYTES = 8 << 20;
 
-export const DAMAGED =
+const DAMAGED =
   "This link is damaged: part of it is missing or was changed. Ask for it again, or copy all of it.";
 
 /** @param {Place} place */

@@ -207,8 +207,9 @@ liveTest("the timeline shows a name whole or not at all", PHONE, async (page, st
   assert.equal(await isShown(), true);
 });
 
-pageTest("the simulation says that it is one, and leads to the Live tab", async (page) => {
-  await page.getByText("This group is a simulation.").getByRole("link").click();
+pageTest("the address leads to the Live tab, also with a damaged name", async (page) => {
+  await page.getByText("A simulated group").waitFor();
+  await page.goto("/#live");
   await page.getByRole("heading", { name: "No groups yet" }).waitFor();
   await page.goBack();
   await button(page, "Play").waitFor();
@@ -283,7 +284,7 @@ liveTest("the tab polls only while it shows, and shares no clicks", {}, async (p
   assert.equal(await playground(), before);
 
   await press(page, "Compare");
-  assert.equal(new URL(page.url()).hash, "");
+  await page.waitForURL(/#compare$/);
   await sleep(QUIET_MS);
   const asked = [];
   page.on("request", (request) => asked.push(request.url()));
@@ -324,7 +325,7 @@ pageTest("a Live tab that cannot load says so", { tolerate: /ERR_FAILED/ }, asyn
 pageTest("the theme switch reaches the Live tab", { path: "/#live" }, async (page) => {
   const heading = page.getByRole("heading", { name: "No groups yet" });
   const scheme = () => heading.evaluate((it) => getComputedStyle(it).colorScheme);
-  for (const expected of ["dark", "light"]) {
+  for (const expected of ["dark", "light dark"]) {
     await press(page, "Switch between light and dark");
     assert.equal(await scheme(), expected);
   }

@@ -83,6 +83,8 @@ pageTest(
     await page.getByRole("group", { name: "Timelines" }).waitFor();
     await press(page, "One layout");
     await page.getByRole("article", { name: "cooperative-sticky" }).waitFor();
+    await press(page, "Playground");
+    await page.waitForURL((url) => url.hash === "");
     await page.reload();
     await (await results(page, "Findings")).getByText(/^None of the known problems/).waitFor();
     await page.reload();

@@ -2,7 +2,7 @@
 //
 //   #s1.…  #compare/s1.…  #lessons  #lessons/NAME  #explain  #live  #live/GROUP
 
-import { DAMAGED, readLink, writeLink } from "../link.js";
+import { readLink, writeLink } from "../link.js";
 import { recall, remember } from "./storage.js";
 
 /** @typedef {import("../types.js").Place} Place */
@@ -111,9 +111,7 @@ export class Address {
         place = link ? await readLink(link) : isLanding ? {} : place;
     } catch (error) {
       this.#show(this.route);
-      this.#screen.complain(
-        error instanceof URIError ? DAMAGED : /** @type {Error} */ (error).message,
-      );
+      this.#screen.complain(/** @type {Error} */ (error).message);
     }
     if (!place || journey !== this.#journeys) return;
     this.place = place;
@@ -162,7 +160,10 @@ function parse(hash) {
   const [, tab, rest = ""] =
     /^#(playground|compare|lessons|explain|live)(?:\/(.*))?$/.exec(hash) ?? [];
   if (!tab) return { tab: "playground", name: "", link: hash.slice(1) };
-  return hasPlace(tab)
-    ? { tab, name: "", link: rest }
-    : { tab, name: decodeURIComponent(rest), link: "" };
+  if (hasPlace(tab)) return { tab, name: "", link: rest };
+  try {
+    return { tab, name: decodeURIComponent(rest), link: "" };
+  } catch {
+    return { tab, name: "", link: "%" };
+  }
 }

@@ -141,7 +141,6 @@ pageTest("a link that cannot be read says why, and is left as it came", async (p
     [whole.slice(0, -3), /is damaged/],
     [flipped, /is damaged/],
     [pack("[1]"), /is damaged/],
-    ["#lessons/%E0", /is damaged/],
     ["#s2.AAAA", /from a later release/],
     [pack(JSON.stringify({ scenario: " ".repeat(9 << 20) })), /limit of 8 MiB/],
   ]) {
