@@ -5,8 +5,6 @@ use yew::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Icon {
-    Logo,
-    Theme,
     Crown,
     Plus,
     Minus,
@@ -30,8 +28,6 @@ impl Icon {
     /// The outline, and the part that is filled.
     fn paths(self) -> (&'static str, &'static str) {
         match self {
-            Self::Logo => ("M3 1.5v13M13 1.5v13M3 5h8M9 3l2 2-2 2M13 11H5M7 9l-2 2 2 2", ""),
-            Self::Theme => ("M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2z", "M8 2a6 6 0 0 1 0 12z"),
             Self::Crown => ("", "M1.5 4.5 5 7.5 8 2.5l3 5 3.5-3L13 13H3z"),
             Self::Plus => ("M8 3v10M3 8h10", ""),
             Self::Minus => ("M3 8h10", ""),
