@@ -1,5 +1,5 @@
 import { Page } from "./groupscope_web.js";
-import { Address } from "./js/page/address.js";
+import { Address, deskOf } from "./js/page/address.js";
 import { byId } from "./js/page/dom.js";
 import { keepInputs, keptInputs } from "./js/page/inputs.js";
 import { listenForKeys } from "./js/page/keys.js";
@@ -16,7 +16,7 @@ let page;
 
 const address = new Address({
   show,
-  open: (place) => page?.open(place),
+  open: (desk, place) => page?.open(desk, place),
   complain(message) {
     banner.hidden = !message;
     banner.children[0].textContent = message;
@@ -29,7 +29,7 @@ function show({ tab, name }) {
     if (button.getAttribute("data-tab") === tab) button.setAttribute("aria-current", "page");
     else button.removeAttribute("aria-current");
   }
-  byId("share").hidden = byId("embed").hidden = tab !== "playground" && tab !== "compare";
+  byId("share").hidden = byId("embed").hidden = !deskOf(tab);
   page?.show(tab, name);
   live.show(tab === "live", name);
 }
@@ -46,11 +46,12 @@ try {
   await Promise.all([loadWasm(), address.started]);
   const host = {
     moved: address.moved.bind(address),
-    showPlayground: () => address.go("playground"),
+    go: address.go.bind(address),
     keepInputs,
     keptInputs,
   };
-  page = new Page(byId("root"), host, address.place);
+  page = new Page(byId("root"), host, address.placeAt("playground"));
+  page.open("schemes", address.placeAt("schemes"));
   show(address.route);
 } catch (error) {
   const message = `groupscope could not start. Reload the page to try again. (${error})`;

@@ -21,6 +21,8 @@
  * @property {number} replacements How often the scenario has been replaced whole.
  */
 
+/** @typedef {"playground" | "schemes"} Desk A tab that has a scenario of its own. */
+
 /**
  * @typedef {object} Route
  * @property {string} tab
@@ -34,8 +36,8 @@
 
 /**
  * @typedef {object} Host
- * @property {(standing: Standing) => void} moved
- * @property {() => void} showPlayground
+ * @property {(desk: Desk, standing: Standing) => void} moved
+ * @property {(tab: string) => void} go
  * @property {(kept: KeptInputs) => void} keepInputs
  * @property {() => KeptInputs} keptInputs
  */

@@ -111,6 +111,10 @@ export const simulate = (scenario) => new Run(textOf(scenario, "a scenario"));
 /** @type {typeof Api.compare} */
 export const compare = (scenario) => call(() => wasm.compare(textOf(scenario, "a scenario")));
 
+/** @type {typeof Api.schemes} */
+export const schemes = (scenario, { messages = false } = {}) =>
+  call(() => wasm.schemes(textOf(scenario, "a scenario"), messages));
+
 /** @type {typeof Api.assign} */
 export const assign = (
   /** @type {unknown} */ layout,

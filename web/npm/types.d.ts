@@ -534,3 +534,53 @@ export interface TableOffset {
   owner: string | null;
   unowned: boolean;
 }
+
+/** Plays a scenario with `kind = "schemes"`: one Aeron stream, shared among workers in four ways. */
+export function schemes(scenario: string | object, options?: { messages?: boolean }): Schemes;
+
+export type SchemeName = "broadcast" | "static" | "coordinated" | "replicated";
+
+export interface Schemes {
+  kind: "schemes";
+  duration_ms: number;
+  archive: boolean;
+  sent: number;
+  schemes: {
+    scheme: SchemeName;
+    /** Whether it is a model of guarantees, and not of a protocol. */
+    model: boolean;
+    not_played: string | null;
+    outcome: SchemeOutcome | null;
+  }[];
+  caveats: string[];
+  /** Only if they were asked for. A message's number is its index. */
+  messages?: AeronMessage[];
+}
+
+export interface SchemeOutcome {
+  processed: number;
+  duplicates: number;
+  lost: number;
+  waiting: number;
+  out_of_order: number;
+  stalled_ms: number;
+  longest_wait_ms: number;
+  adding: string;
+  workers: Record<string, { processed: number; shards: number[] }>;
+  shards: { readers: string[]; duplicates: number; lost: number; stalled_ms: number }[];
+  moments: { at_ms: number; kind: string; text: string }[];
+}
+
+export interface AeronMessage {
+  sent_ms: number;
+  key: number;
+  shard: number;
+  payload: number;
+  frames: number;
+  padding: number;
+  recording: number;
+  position: number;
+  schemes: Partial<Record<SchemeName, { fate: Fate; by: string[]; at_ms: number[] }>>;
+}
+
+export type Fate = "once" | "late" | "out_of_order" | "repeated" | "waiting" | "lost";

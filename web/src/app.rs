@@ -1,12 +1,15 @@
 //! The page's tabs. Its script keeps the address, and says which one shows.
 
+use groupscope_lesson::View;
 use groupscope_sim::Scenario;
 use wasm_bindgen::prelude::*;
 use yew::prelude::*;
 
+use crate::lab::News;
 use crate::parts::{Lazy, Part};
 use crate::place::{Place, Standing};
 use crate::playground::{self, Opening, Playground};
+use crate::schemes::{self, SchemesProps};
 use crate::shared::Shared;
 use crate::{compare, explain, lessons};
 
@@ -17,9 +20,9 @@ extern "C" {
     pub type Host;
 
     #[wasm_bindgen(method)]
-    fn moved(this: &Host, standing: JsValue);
-    #[wasm_bindgen(method, js_name = showPlayground)]
-    fn show_playground(this: &Host);
+    fn moved(this: &Host, desk: &str, standing: JsValue);
+    #[wasm_bindgen(method)]
+    fn go(this: &Host, tab: &str);
     #[wasm_bindgen(method, js_name = keepInputs)]
     pub(crate) fn keep_inputs(this: &Host, inputs: JsValue);
     #[wasm_bindgen(method, js_name = keptInputs)]
@@ -43,14 +46,17 @@ impl Page {
         self.0.send_message(Message::Show(tab, lesson));
     }
 
-    pub fn open(&self, place: &JsValue) {
-        self.0.send_message(Message::Open(Opening::at(Place::from_js(place))));
+    /// `desk` is `playground` or `schemes`, the two tabs that have a scenario of their own.
+    pub fn open(&self, desk: &str, place: &JsValue) {
+        let open = if desk == "schemes" { Message::OpenSchemes } else { Message::Open };
+        self.0.send_message(open(Opening::at(Place::from_js(place))));
     }
 }
 
 enum Message {
     Show(String, String),
     Open(Shared<Opening>),
+    OpenSchemes(Shared<Opening>),
     Moved(Standing),
 }
 
@@ -65,9 +71,10 @@ struct App {
     lesson: AttrValue,
     opening: Shared<Opening>,
     scenario: Option<Shared<Scenario>>,
+    schemes: SchemesProps,
     on_standing: Callback<Standing>,
     on_rehearse: Callback<AttrValue>,
-    on_leave_lesson: Callback<Place>,
+    on_leave_lesson: Callback<(View, Place)>,
 }
 
 impl Component for App {
@@ -76,19 +83,28 @@ impl Component for App {
 
     fn create(context: &Context<Self>) -> Self {
         let host = context.props().host.clone();
-        let replace = context.link().callback(move |(source, place)| {
-            host.show_playground();
-            Message::Open(Opening { place, source: Some(source) }.into())
+        let replace = context.link().callback(move |(source, view, place)| {
+            host.go(if view == View::Schemes { "schemes" } else { "playground" });
+            let open = if view == View::Schemes { Message::OpenSchemes } else { Message::Open };
+            open(Opening { place, source: Some(source) }.into())
         });
+        let host = context.props().host.clone();
+        let on_news = Callback::from(move |news| {
+            if let News::Placed { place, title, replacements } = news {
+                host.moved("schemes", place.standing(None, &title, "", replacements));
+            }
+        });
+        let opening = Opening::at(Place::default());
         let rehearsal = |text: AttrValue| Place { scenario: text.to_string(), ..Place::default() };
         Self {
             tab: String::new(),
             lesson: AttrValue::default(),
             opening: context.props().first.clone(),
             scenario: None,
+            schemes: SchemesProps { visible: false, is_tab: true, is_read_only: false, opening, on_news },
             on_standing: context.link().callback(Message::Moved),
-            on_rehearse: replace.reform(move |text| ("This rehearsal", rehearsal(text))),
-            on_leave_lesson: replace.reform(|place| ("The lesson's scenario", place)),
+            on_rehearse: replace.reform(move |text| ("This rehearsal", View::Playground, rehearsal(text))),
+            on_leave_lesson: replace.reform(|(view, place)| ("The lesson's scenario", view, place)),
         }
     }
 
@@ -99,8 +115,9 @@ impl Component for App {
             }
             Message::Show(tab, _) => self.tab = tab,
             Message::Open(opening) => self.opening = opening,
+            Message::OpenSchemes(opening) => self.schemes.opening = opening,
             Message::Moved(standing) => {
-                context.props().host.moved(standing.to_js());
+                context.props().host.moved("playground", standing.to_js());
                 let scenario = Some(standing.scenario);
                 return std::mem::replace(&mut self.scenario, scenario) != self.scenario;
             }
@@ -120,6 +137,7 @@ impl Component for App {
         let (scenario, lesson) = (self.scenario.clone(), self.lesson.clone());
         let (host, on_rehearse) = (context.props().host.clone(), self.on_rehearse.clone());
         let on_open = self.on_leave_lesson.clone();
+        let schemes = SchemesProps { visible: self.tab == "schemes", ..self.schemes.clone() };
         // Every tab stays mounted, so that leaving one loses nothing.
         html! {
             <main hidden={self.tab == "live"}>
@@ -134,6 +152,7 @@ impl Component for App {
                     view={move |()| explain::tab(is_explain, host.clone(), on_rehearse.clone())} />
                 <Lazy part={Part::Lessons} visible={is_lessons}
                     view={move |()| lessons::tab(is_lessons, lesson.clone(), on_open.clone())} />
+                <Lazy part={Part::Schemes} visible={schemes.visible} view={move |()| schemes::view(schemes.clone())} />
             </main>
         }
     }

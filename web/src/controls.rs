@@ -2,6 +2,7 @@
 
 use groupscope_events::Partitions;
 use groupscope_trace::words;
+pub(crate) use groupscope_trace::words::figure;
 use yew::prelude::*;
 
 use crate::dom;
@@ -208,14 +209,6 @@ pub(crate) fn select(
 ) -> Html {
     let options: Vec<String> = options.iter().map(|&option| option.to_owned()).collect();
     html! { <Select {label} value={value.to_owned()} {options} {on_change} /> }
-}
-
-/// `12,345`.
-pub(crate) fn figure(number: u64) -> String {
-    match number {
-        0..1000 => number.to_string(),
-        _ => format!("{},{:03}", figure(number / 1000), number % 1000),
-    }
 }
 
 /// Partitions as numbered chips. `mark` can single one out, and gives the reason.

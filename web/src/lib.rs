@@ -10,6 +10,8 @@ mod compare;
 mod controls;
 mod dom;
 #[cfg(feature = "site")]
+mod editor;
+#[cfg(feature = "site")]
 mod explain;
 mod icons;
 mod inspector;
@@ -25,6 +27,8 @@ mod place;
 #[cfg(feature = "site")]
 mod playground;
 mod saving;
+#[cfg(feature = "site")]
+mod schemes;
 mod shared;
 #[cfg(feature = "site")]
 mod storage;

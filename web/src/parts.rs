@@ -25,6 +25,8 @@ pub(crate) enum Part {
     #[cfg(feature = "site")]
     Lessons,
     #[cfg(feature = "site")]
+    Schemes,
+    #[cfg(feature = "site")]
     Explain,
     /// The same code as `Readers`, for the bytes in a widget.
     #[cfg(feature = "site")]
@@ -90,6 +92,12 @@ part!(compare {
     groupscope_lesson::link_comparing();
     crate::compare::link_deferred();
 });
+#[cfg(feature = "site")]
+part!(schemes {
+    groupscope_document::link_deferred();
+    groupscope_lesson::link_schemes();
+    crate::schemes::link_deferred();
+});
 #[cfg(feature = "live")]
 part!(extras {
     groupscope_trace::link_imports();
@@ -149,6 +157,8 @@ impl Part {
             Self::Compare => compare().await,
             #[cfg(feature = "site")]
             Self::Lessons => lessons().await,
+            #[cfg(feature = "site")]
+            Self::Schemes => schemes().await,
             #[cfg(feature = "site")]
             Self::Explain => explain().await,
             #[cfg(feature = "site")]
@@ -228,6 +238,8 @@ impl Part {
             Self::Lessons => "lessons",
             #[cfg(feature = "site")]
             Self::Frames => "decoder",
+            #[cfg(feature = "site")]
+            Self::Schemes => "schemes",
             #[cfg(feature = "site")]
             Self::Compare => "comparison",
             #[cfg(feature = "site")]

@@ -46,11 +46,10 @@ impl Place {
             shows_routine: property(object, "every").is_truthy(),
         }
     }
-}
 
-impl Standing {
-    pub(crate) fn to_js(&self) -> JsValue {
-        let Place { scenario, draft, step, selected, field, panel, shows_routine } = &self.place;
+    /// As scripts hear of it.
+    pub(crate) fn standing(&self, at_ms: Option<u64>, title: &str, narration: &str, replacements: u32) -> JsValue {
+        let Self { scenario, draft, step, selected, field, panel, shows_routine } = self;
         let place = object(&[
             ("scenario", scenario.into()),
             ("draft", draft.into()),
@@ -62,11 +61,17 @@ impl Standing {
         ]);
         object(&[
             ("place", place),
-            ("timeMs", (self.at_ms as f64).into()),
-            ("title", (&self.title).into()),
-            ("narration", (&self.narration).into()),
-            ("replacements", self.replacements.into()),
+            ("timeMs", at_ms.map_or(JsValue::NULL, |ms| (ms as f64).into())),
+            ("title", title.into()),
+            ("narration", narration.into()),
+            ("replacements", replacements.into()),
         ])
+    }
+}
+
+impl Standing {
+    pub(crate) fn to_js(&self) -> JsValue {
+        self.place.standing(Some(self.at_ms), &self.title, &self.narration, self.replacements)
     }
 }
 

@@ -12,6 +12,7 @@ mod output;
 mod pcapng;
 mod run;
 mod scenario;
+mod schemes;
 mod serve;
 mod site;
 

@@ -9,9 +9,12 @@ use crate::failure::Failure;
 use crate::input::Input;
 use crate::output::{self, Text, style};
 
-/// Reads a scenario, and prints its warnings.
 pub(crate) fn read(path: &Path) -> Result<(Input, Scenario), Failure> {
-    let input = Input::read(path, MAX_TEXT_BYTES)?;
+    parse(Input::read(path, MAX_TEXT_BYTES)?)
+}
+
+/// Reads a consumer group's scenario, and prints its warnings.
+pub(crate) fn parse(input: Input) -> Result<(Input, Scenario), Failure> {
     let scenario = Scenario::parse(&input.text).map_err(|problem| refusal(&input, problem))?;
     for warning in scenario.warnings() {
         let line = Text::new(style::NOTICE, "warning: ")

@@ -1,5 +1,6 @@
 //! The commands for those who write pages and lessons: `lesson`, `diagram` and `site`.
 
+#[allow(dead_code, reason = "these commands print no JSON")]
 mod common;
 
 use std::fs;

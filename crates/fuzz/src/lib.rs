@@ -17,7 +17,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self { name: "frames", check: bytes::frame, seeds: seeds::frames },
         Self { name: "blobs", check: bytes::blob, seeds: seeds::blobs },
         Self { name: "batches", check: bytes::batch, seeds: seeds::batches },
@@ -29,6 +29,7 @@ impl Target {
         Self { name: "logs", check: incident::incident, seeds: seeds::logs },
         Self { name: "tables", check: incident::incident, seeds: seeds::tables },
         Self { name: "lessons", check: text::lesson, seeds: seeds::lessons },
+        Self { name: "schemes", check: text::schemes, seeds: seeds::schemes },
     ];
 
     pub fn named(name: &str) -> Option<Self> {

@@ -46,6 +46,10 @@ pub(crate) fn scenarios() -> Vec<Vec<u8>> {
         .concat()
 }
 
+pub(crate) fn schemes() -> Vec<Vec<u8>> {
+    files("static/examples/schemes", ".toml")
+}
+
 pub(crate) fn lessons() -> Vec<Vec<u8>> {
     files("static/lessons", ".md")
 }

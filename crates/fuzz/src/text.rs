@@ -14,6 +14,7 @@ use crate::bytes::assert_covers;
 
 /// Enough for a first rebalance, and little enough to leave the time to parsing.
 const SIMULATED_TURNS: usize = 150;
+const MAX_SCHEMES_MS: u32 = 30_000;
 const MAX_PARTITIONS: i64 = 200;
 
 pub(crate) fn scenario(input: &[u8]) -> bool {
@@ -34,6 +35,18 @@ pub(crate) fn scenario(input: &[u8]) -> bool {
         // A run that passes its limits says so, and what it has so far is still shown.
         let _ = simulation.advance(SIMULATED_TURNS);
         show(simulation.trace());
+    }
+    true
+}
+
+pub(crate) fn schemes(input: &[u8]) -> bool {
+    let Ok(text) = text_from_bytes(input) else { return false };
+    let Ok(scenario) = groupscope_aeron::Scenario::parse(&text) else { return false };
+    if scenario.duration_ms <= MAX_SCHEMES_MS {
+        let report = groupscope_aeron::Report::run(scenario);
+        let (bytes, inspection) = report.stream.inspect(report.stream.messages.len() - 1);
+        assert_covers(&inspection, &bytes);
+        groupscope_aeron::Document::new(&report, false);
     }
     true
 }

@@ -33,6 +33,12 @@ pub fn compare(text: &str) -> Outcome {
 }
 
 #[wasm_bindgen]
+pub fn schemes(text: &str, lists_messages: bool) -> Outcome {
+    let report = groupscope_aeron::Report::run(groupscope_aeron::Scenario::parse(text)?);
+    to_js(&groupscope_aeron::Document::new(&report, lists_messages))
+}
+
+#[wasm_bindgen]
 pub fn assign(text: &str, assignor: Option<String>) -> Outcome {
     let assignor = assignor.as_deref().map(Choice::parse).transpose()?;
     match (groupscope_assign::json::read_layouts(text)?.as_slice(), assignor) {

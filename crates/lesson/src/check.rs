@@ -2,7 +2,7 @@
 
 use crate::query::Term;
 use crate::subject::Subject;
-use crate::{Block, Figure, Flaw, Lesson, Node, Question, Scene, Setting, Task, View};
+use crate::{Block, Figure, Flaw, Lesson, Node, Question, Scene, Setting, Task, View, schemes};
 
 #[derive(Debug, Default)]
 pub struct Checked {
@@ -105,6 +105,9 @@ fn solve(
         if let Some(present) = present.ok().filter(|it| !it.is_stated_by(&values[0])) {
             return Err(format!("`{key}` is {present} in the scenario, not `{}`", values[0]));
         }
+        if figure.view == View::Schemes && !schemes::has(&figure.text, key, &values[0]) {
+            return Err(format!("`{key}` is not `{}` in the scenario", values[0]));
+        }
         if values.len() > 1 && !values.contains(solution) {
             return Err(format!("`{solution}` is not among the values of `{key}`"));
         }
@@ -119,5 +122,5 @@ fn solve(
     if let Some((_, line)) = verdict.lines.iter().find(|(is_met, _)| !is_met) {
         return Err(format!("the solution misses a goal. {line}"));
     }
-    Subject::run(&verdict.text.unwrap_or_default()).map_err(|it| it.message)
+    Subject::run(figure.view, &verdict.text.unwrap_or_default()).map_err(|it| it.message)
 }

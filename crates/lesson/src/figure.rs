@@ -8,6 +8,7 @@ pub enum View {
     Bytes,
     Compare,
     Timeline,
+    Schemes,
 }
 
 impl View {
@@ -18,6 +19,7 @@ impl View {
             "bytes" => Self::Bytes,
             "compare" => Self::Compare,
             "timeline" => Self::Timeline,
+            "schemes" => Self::Schemes,
             _ => return None,
         })
     }
@@ -57,6 +59,11 @@ impl Cue {
         let (step, field) = text.rsplit_once(',').map_or((text, None), |it| (it.0, Some(it.1)));
         let field = field.map(|field| field.trim().to_owned());
         (!step.trim().is_empty()).then(|| Self { step: step.trim().to_owned(), field })
+    }
+
+    /// The number in a step such as `message 2`, among Aeron's messages.
+    pub fn message(step: &str) -> Option<usize> {
+        step.trim().trim_start_matches("message").trim().parse().ok()
     }
 
     /// The position that a step such as `frame 2` stands for among pasted frames.

@@ -58,7 +58,7 @@ impl Lesson {
                     Block::Question(Question::parse(kind == "fix", fence, &mut loose)?.into())
                 }
                 ((word, _), None) if !word.is_empty() && fence.info.starts_with("toml") => {
-                    let known = "sequence, bytes, timeline, compare, playground, predict or fix";
+                    let known = "sequence, bytes, timeline, compare, playground, schemes, predict or fix";
                     return Err(Flaw::new(line, format!("`{word}` is not one of {known}")));
                 }
                 _ => Block::Prose(node),

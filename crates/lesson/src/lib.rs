@@ -12,6 +12,7 @@ mod lesson;
 mod markup;
 mod query;
 mod question;
+mod schemes;
 mod subject;
 
 use std::fmt;
@@ -22,6 +23,7 @@ pub use figure::{Cue, Figure, View, is_scenario};
 pub use lesson::{Block, Lesson, Scene};
 pub use markup::{MAX_TEXT_BYTES, Node};
 pub use question::{Choice, Question, Setting, Task, Verdict};
+pub use schemes::link_schemes;
 pub use subject::{link_comparing, link_pasting};
 
 /// What is wrong with a lesson's file, and on which line.

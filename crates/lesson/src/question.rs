@@ -6,7 +6,7 @@ use toml_edit::{Document, Item, Table};
 use crate::markup::{self, Fence};
 use crate::query::{Condition, Query};
 use crate::subject::{Subject, cause};
-use crate::{Cue, Figure, Flaw, Node};
+use crate::{Cue, Figure, Flaw, Node, View, schemes};
 
 const PREDICT_KEYS: [&str; 7] = ["ask", "why", "hint", "show", "answer", "right", "choices"];
 const FIX_KEYS: [&str; 7] = ["ask", "why", "hint", "show", "settings", "goals", "solution"];
@@ -141,7 +141,7 @@ impl Question {
     /// For a fix, the scenario with the lesson's own solution.
     pub fn solved_text(&self, figure: &Figure) -> Option<String> {
         let Task::Fix { settings, .. } = &self.task else { return None };
-        changed(&figure.text, settings, &self.solution()).ok()
+        changed(figure, settings, &self.solution()).ok()
     }
 
     /// `given` has one answer for a prediction, and a value for each setting of a fix.
@@ -156,8 +156,8 @@ impl Question {
                 Ok(Verdict { is_right, lines: vec![(is_right, fact.to_string())], text: None })
             }
             Task::Fix { settings, goals } => {
-                let text = changed(&figure.text, settings, given).map_err(|it| cause(&it))?;
-                let subject = Subject::run(&text).map_err(|it| cause(&it))?;
+                let text = changed(figure, settings, given).map_err(|it| cause(&it))?;
+                let subject = Subject::run(figure.view, &text).map_err(|it| cause(&it))?;
                 // A step that the reader's run lacks is a goal missed, and no error.
                 let line = |(label, goal): &(String, Condition)| match goal.judge(&subject) {
                     Ok((holds, fact)) => (holds, format!("{label} (the run gives {fact})")),
@@ -170,8 +170,11 @@ impl Question {
     }
 }
 
-fn changed(text: &str, settings: &[Setting], given: &[String]) -> Result<String, Problem> {
-    let mut draft = Draft::new(text)?;
+fn changed(figure: &Figure, settings: &[Setting], given: &[String]) -> Result<String, Problem> {
+    if figure.view == View::Schemes {
+        return schemes::changed(&figure.text, settings, given);
+    }
+    let mut draft = Draft::new(&figure.text)?;
     for (Setting { key, values, .. }, value) in settings.iter().zip(given) {
         let value = value.trim();
         match key.strip_prefix("broker.") {

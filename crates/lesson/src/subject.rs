@@ -10,16 +10,18 @@ use serde_json::Value;
 
 use crate::fact::Fact;
 use crate::query::{Aspect, Term};
-use crate::{Cue, Figure, Flaw};
+use crate::schemes::{self, Facts};
+use crate::{Cue, Figure, Flaw, View};
 
 pub use comparing::link_comparing;
 pub use pasting::link_pasting;
 
-type Frame = (Vec<u8>, Inspection);
+pub(crate) type Frame = (Vec<u8>, Inspection);
 
 pub(crate) enum Subject {
     Run(Box<Run>),
     Frames(Vec<Frame>),
+    Schemes(Box<dyn Facts>),
 }
 
 pub(crate) struct Run {
@@ -59,12 +61,15 @@ impl Subject {
                 .map(Self::Frames)
                 .map_err(|it| Flaw::new(figure.line, it)),
             false => {
-                Self::run(&figure.text).map_err(|it| Flaw::new(figure.line + it.line, cause(&it)))
+                Self::run(figure.view, &figure.text).map_err(|it| Flaw::new(figure.line + it.line, cause(&it)))
             }
         }
     }
 
-    pub(crate) fn run(text: &str) -> Result<Self, Problem> {
+    pub(crate) fn run(view: View, text: &str) -> Result<Self, Problem> {
+        if view == View::Schemes {
+            return schemes::run(text).map(Self::Schemes);
+        }
         let simulation = Simulation::run(Scenario::parse(text)?)?;
         let analysis = Analysis::new(simulation.trace(), Simulation::GROUP);
         let (outcome, comparison) = Default::default();
@@ -85,6 +90,7 @@ impl Subject {
             (_, Term::Step(aspect @ (Value | Bytes | Offset | Length), cue)) => {
                 self.field(*aspect, cue)
             }
+            (Self::Schemes(schemes), _) => schemes.answer(term),
             (Self::Frames(_), _) => {
                 Err("pasted frames have only value, bytes, offset and length".into())
             }
@@ -102,6 +108,7 @@ impl Subject {
 
     fn frame(&self, step: &str) -> Result<Frame, String> {
         match self {
+            Self::Schemes(schemes) => schemes.frame(step),
             Self::Frames(frames) => {
                 Cue::frame(step).and_then(|at| frames.get(at).cloned()).ok_or_else(|| {
                     format!("`{step}` is not one of `frame 1` to `frame {}`", frames.len())
@@ -196,7 +203,7 @@ pub(crate) fn cause(problem: &Problem) -> String {
 }
 
 /// Such as `rebalances[1].cause`, `rebalances.count`, or `findings.kind` for that of each.
-fn follow(root: &Value, path: &str) -> Result<Fact, String> {
+pub(crate) fn follow(root: &Value, path: &str) -> Result<Fact, String> {
     let (mut here, mut last) = (root.clone(), "");
     for key in path.split(['.', '[', ']']).filter(|key| !key.is_empty()) {
         let next = match (&here, key.parse::<usize>()) {

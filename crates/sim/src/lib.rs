@@ -29,6 +29,5 @@ pub const BROKERS: [i32; 3] = [1, 2, 3];
 #[doc(hidden)]
 pub fn link_deferred() {
     groupscope_trace::link_deferred();
-    scenario::problem::link_deferred();
-    scenario::syntax::link_deferred();
+    groupscope_document::link_deferred();
 }

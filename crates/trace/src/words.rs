@@ -34,6 +34,15 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// `12,345`.
+#[doc(hidden)]
+pub fn figure(number: u64) -> String {
+    match number {
+        0..1000 => number.to_string(),
+        _ => format!("{},{:03}", figure(number / 1000), number % 1000),
+    }
+}
+
 /// `a`, `a and b`, `a, b and c`.
 pub fn list(items: &[impl AsRef<str>]) -> String {
     let mut shown: Vec<&str> = items.iter().map(AsRef::as_ref).take(MAX_LISTED).collect();

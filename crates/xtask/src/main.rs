@@ -1,6 +1,8 @@
 //! Set-up, build and test commands. `docs/development.md` describes them.
 
+mod aeron;
 mod binary;
+mod broker;
 mod package;
 mod process;
 mod setup;
@@ -24,8 +26,10 @@ Usage: cargo xtask COMMAND
   serve [--dev] [ARGS...]   build the page and run `groupscope serve ARGS...`
   site [--dev]              build the page alone; print its directory and size
   dist                      write dist/groupscope, dist/site/ and the npm tarball
-  test [--full] [NAME...]   run the suites: lint, native, clients, kafka, hunt, wasm, browser,
-                            site, install
+  aeron [OPTION]            run workers on real Aeron: coordinated by groupscope, or with
+                            --static, or by the Kafka at --bootstrap HOST:PORT
+  test [--full] [NAME...]   run the suites: lint, native, clients, kafka, aeron, hunt, wasm,
+                            browser, site, install
 
 --dev builds a debug page, which is quicker to rebuild. --full tries more random cases,
 and runs the real `cargo install`, as naming the install suite does.";
@@ -57,6 +61,7 @@ fn run(arguments: &[&str]) -> Result<()> {
             println!("{USAGE}");
             Ok(())
         }
+        ["aeron", rest @ ..] => aeron::run(rest),
         ["test", rest @ ..] => suites::run(rest),
         _ => bail!("cannot read `{}`\n\n{USAGE}", arguments.join(" ")),
     }

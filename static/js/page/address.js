@@ -1,17 +1,18 @@
 // Keeps the address and the page in step, so that a reload or Back loses nothing.
 //
-//   #s1.…  #compare/s1.…  #lessons  #lessons/NAME  #explain  #live  #live/GROUP
+//   #s1.…  #compare/s1.…  #schemes/s1.…  #lessons  #lessons/NAME  #explain  #live  #live/GROUP
 
 import { readLink, writeLink } from "../link.js";
 import { recall, remember } from "./storage.js";
 
+/** @typedef {import("../types.js").Desk} Desk */
 /** @typedef {import("../types.js").Place} Place */
 /** @typedef {import("../types.js").Route} Route */
 
 /**
  * @typedef {object} Screen
  * @property {(route: Route) => void} show
- * @property {(place: Place) => void} open
+ * @property {(desk: Desk, place: Place) => void} open
  * @property {(message: string) => void} complain An empty one takes the last away.
  */
 
@@ -19,21 +20,31 @@ import { recall, remember } from "./storage.js";
 const WRITE_PAUSE_MS = 200;
 const KEY = "playground.1";
 
-const hasPlace = (/** @type {string} */ tab) => tab === "playground" || tab === "compare";
+/**
+ * Whose place a tab has in its address, if any.
+ * @param {string} tab
+ * @returns {Desk | undefined}
+ */
+export const deskOf = (tab) =>
+  tab === "schemes" ? tab : tab === "playground" || tab === "compare" ? "playground" : undefined;
+
+class DeskState {
+  /** @type {Place} */
+  place = {};
+  /** The first example as a visitor finds it, which needs no link. */
+  landing = "";
+  /** @type {number | undefined} */
+  replacements;
+}
 
 export class Address {
   /** @type {Route} */
   route = { tab: "playground", name: "" };
-  /** @type {Place} */
-  place = {};
-  /** Settles once `route` and `place` are those of the address. */
+  /** Settles once the route and the places are those of the address. */
   started;
 
   #screen;
-  /** The first example as a visitor finds it, which needs no link. */
-  #landing = "";
-  /** @type {number | undefined} */
-  #replacements;
+  #desks = { playground: new DeskState(), schemes: new DeskState() };
   /** @type {Record<string, string>} The lesson and the group that each tab was last on. */
   #names = {};
   /** Compressing takes a moment, and the history must get its entries in order. */
@@ -51,8 +62,19 @@ export class Address {
     addEventListener("popstate", () => this.#follow());
     // The address may be a moment behind, and on some tabs it holds no place.
     addEventListener("pagehide", () => {
-      remember("sessionStorage", KEY, { hash: location.hash, place: this.place });
+      const [place, schemes] = [this.placeAt("playground"), this.placeAt("schemes")];
+      remember("sessionStorage", KEY, { hash: location.hash, place, schemes });
     });
+  }
+
+  /** That of the tab that shows, or else the playground's. */
+  get place() {
+    return this.placeAt(deskOf(this.route.tab) ?? "playground");
+  }
+
+  /** @param {Desk} desk */
+  placeAt(desk) {
+    return this.#desks[desk].place;
   }
 
   /** @param {string} tab A second click on Lessons leads back to the list. */
@@ -76,15 +98,18 @@ export class Address {
     this.#write("replaceState");
   }
 
-  /** @param {import("../types.js").Standing} standing */
-  moved({ place, replacements }) {
-    const isFirst = this.#replacements === undefined;
-    const isReplaced = !isFirst && replacements !== this.#replacements;
-    if (isFirst && !this.place.scenario) this.#landing = JSON.stringify(place);
+  /**
+   * @param {Desk} name
+   * @param {import("../types.js").Standing} standing
+   */
+  moved(name, { place, replacements }) {
+    const desk = this.#desks[name];
+    const isFirst = desk.replacements === undefined;
+    const isReplaced = !isFirst && replacements !== desk.replacements;
+    if (isFirst && !desk.place.scenario) desk.landing = JSON.stringify(place);
     if (isReplaced) this.#flush();
-    this.place = place;
-    this.#replacements = replacements;
-    if (isFirst || !hasPlace(this.route.tab)) return;
+    Object.assign(desk, { place, replacements });
+    if (isFirst || deskOf(this.route.tab) !== name) return;
     if (isReplaced) return this.#write("pushState");
     this.#isStale = true;
     if (this.#pause === undefined) this.#flush();
@@ -92,30 +117,35 @@ export class Address {
 
   /** The whole link to what shows, whatever the address has. */
   async link() {
-    const prefix = this.route.tab === "compare" ? "compare/" : "";
+    const prefix = this.route.tab === "playground" ? "" : `${this.route.tab}/`;
     return new URL(`#${prefix}${await writeLink(this.place)}`, location.href).href;
   }
 
-  /** @param {{ hash?: string, place?: Place }} [kept] What the page left, if it has just loaded. */
+  /** @param {{ hash?: string, place?: Place, schemes?: Place }} [kept] What the page left, if it has just loaded. */
   async #follow(kept) {
     const journey = ++this.#journeys;
     this.#isStale = false;
-    let place = kept?.place;
+    const places = { playground: kept?.place, schemes: kept?.schemes };
     try {
       const { link, ...route } = parse(location.hash);
       this.#screen.complain("");
       this.#show(route);
-      // An entry of ours without a link is the first example. One that was typed changes nothing.
-      const isLanding = hasPlace(route.tab) && (kept || history.state);
-      if (kept?.hash !== location.hash)
-        place = link ? await readLink(link) : isLanding ? {} : place;
+      const desk = deskOf(route.tab);
+      if (kept?.hash !== location.hash) {
+        if (link) places[desk ?? "playground"] = await readLink(link);
+        // An entry of ours without a link is the first example. One that was typed changes nothing.
+        else if (desk && (kept || history.state)) places[desk] = {};
+      }
     } catch (error) {
       this.#show(this.route);
       this.#screen.complain(/** @type {Error} */ (error).message);
     }
-    if (!place || journey !== this.#journeys) return;
-    this.place = place;
-    this.#screen.open(place);
+    for (const desk of /** @type {const} */ (["playground", "schemes"])) {
+      const place = places[desk];
+      if (!place || journey !== this.#journeys) continue;
+      this.#desks[desk].place = place;
+      this.#screen.open(desk, place);
+    }
   }
 
   /** @param {Route} route */
@@ -138,7 +168,8 @@ export class Address {
   /** @param {"pushState" | "replaceState"} how */
   #write(how) {
     const [{ tab, name }, place, journey] = [this.route, this.place, this.#journeys];
-    const needsLink = hasPlace(tab) && place.scenario && JSON.stringify(place) !== this.#landing;
+    const desk = deskOf(tab);
+    const needsLink = desk && place.scenario && JSON.stringify(place) !== this.#desks[desk].landing;
     this.#isStale = false;
     const write = async () => {
       const rest = needsLink ? await writeLink(place) : encodeURIComponent(name);
@@ -158,9 +189,9 @@ export class Address {
  */
 function parse(hash) {
   const [, tab, rest = ""] =
-    /^#(playground|compare|lessons|explain|live)(?:\/(.*))?$/.exec(hash) ?? [];
+    /^#(playground|compare|lessons|explain|live|schemes)(?:\/(.*))?$/.exec(hash) ?? [];
   if (!tab) return { tab: "playground", name: "", link: hash.slice(1) };
-  if (hasPlace(tab)) return { tab, name: "", link: rest };
+  if (deskOf(tab)) return { tab, name: "", link: rest };
   try {
     return { tab, name: decodeURIComponent(rest), link: "" };
   } catch {

@@ -27,8 +27,11 @@ export function offerSharing(address) {
   };
   const embed = offerDialog("embed", () => {
     const view = /** @type {HTMLSelectElement} */ (options.elements.namedItem("view"));
-    if (address.route.tab === "compare") view.value = "compare";
-    else if (view.value === "compare") view.value = "sequence";
+    const { tab } = address.route;
+    // The two kinds of scenario have no view in common.
+    for (const option of view.options) option.disabled = (option.value === "schemes") !== (tab === "schemes");
+    if (tab !== "playground") view.value = tab;
+    else if (["compare", "schemes"].includes(view.value)) view.value = "sequence";
     return write();
   });
   const showSnippet = offerCopy(embed);

@@ -9,7 +9,7 @@ import { Mangled, Mistake, readSource } from "./source.js";
 /** @typedef {import("../types.js").Place} Place */
 /** @typedef {import("../types.js").Standing} Standing */
 
-const VIEWS = ["sequence", "bytes", "timeline", "compare", "playground"];
+const VIEWS = ["sequence", "bytes", "timeline", "compare", "playground", "schemes"];
 
 /** @type {Promise<CSSStyleSheet> | undefined} */
 let styles;
@@ -167,8 +167,8 @@ export class Lab {
     const { scenario, step, selected, field } = place;
     this.#place = place;
     this.#shell.reset.hidden = scenario === this.#source && !place.draft;
-    if (timeMs !== null || view === "compare")
-      this.#link(place, view === "compare" ? "compare/" : "");
+    const hasTab = view === "compare" || view === "schemes";
+    if (timeMs !== null || hasTab) this.#link(place, hasTab ? `${view}/` : "");
     const detail = {
       step: selected || step || null,
       timeMs,

@@ -87,7 +87,9 @@ export class Shell {
     const forced = this.#host.getAttribute("theme");
     const followed = isLight(getComputedStyle(this.#probe).color) ? "dark" : "light";
     this.#app.dataset.theme = forced === "light" || forced === "dark" ? forced : followed;
-    this.#app.ariaLabel = this.#host.title || "A Kafka consumer group";
+    const isAeron = this.#host.getAttribute("view") === "schemes";
+    this.#app.ariaLabel = this.#host.title || (isAeron ? "Ways to share an Aeron stream" : "A Kafka consumer group");
+    this.link.textContent = isAeron ? "Open in Schemes" : "Open in playground";
   }
 }
 

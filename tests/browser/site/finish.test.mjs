@@ -42,6 +42,10 @@ for (const [colorScheme, width] of screens) {
       await check(page.getByRole("group", { name: "Timelines" }));
       await explain.example(page, "A capture");
       await check(page.locator(".cause"));
+      await press(page, "Schemes");
+      await check(page.getByRole("article", { name: "Broadcast" }));
+      await press(page, "Message");
+      await check(page.locator(".letter"));
       await press(page, "Live");
       await check(button(page, "Open a trace"));
     },

@@ -63,7 +63,7 @@ pageTest("a fix is judged by running it", { path: "./#lessons/storm" }, async (p
 
 // Only the release page can show that a lesson calls code that it has not fetched.
 pageTest("every lesson shows its figures, and takes its answers", async (page) => {
-  assert.ok(NAMES.length >= 11);
+  assert.ok(NAMES.length >= 12);
   for (const name of NAMES) {
     await page.goto(`./#lessons/${name}`);
     await page.reload();

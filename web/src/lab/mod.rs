@@ -4,14 +4,15 @@ pub(crate) mod pasted;
 mod widget;
 
 use groupscope_lesson::{View, is_scenario};
-use groupscope_sim::Scenario;
+use groupscope_sim::{Problem, Scenario};
 use yew::prelude::*;
 
 use crate::compare::{self, Setting};
 use crate::controls::with_code;
 use crate::parts::{Lazy, Part};
-use crate::place::Standing;
+use crate::place::{Place, Standing};
 use crate::playground::{Opening, Playground};
+use crate::schemes::{self, SchemesProps};
 use crate::shared::Shared;
 
 pub use widget::{Listener, Widget};
@@ -32,6 +33,12 @@ pub(crate) enum News {
         field: String,
         title: String,
     },
+    /// Aeron's schemes have a scenario of their own kind.
+    Placed {
+        place: Place,
+        title: String,
+        replacements: u32,
+    },
     Refused(Refusal),
 }
 
@@ -49,12 +56,16 @@ pub(crate) fn Lab(props: &LabProps) -> Html {
         _ if is_paste => Part::Frames,
         View::Playground => Part::Editing,
         View::Compare => Part::Compare,
+        View::Schemes => Part::Schemes,
         _ => Part::Simulator,
     };
     let props = props.clone();
-    let view = move |()| match is_paste {
-        true => pasted::view(props.clone()),
-        false => html! { <Simulated ..props.clone() /> },
+    let view = move |()| match props.clone() {
+        props if is_paste => pasted::view(props),
+        LabProps { view: View::Schemes, is_read_only, opening, on_news } => {
+            schemes::view(SchemesProps { visible: true, is_tab: false, is_read_only, opening, on_news })
+        }
+        props => html! { <Simulated ..props /> },
     };
     html! { <div class="lab"><Lazy {part} visible=true {view} /></div> }
 }
@@ -62,10 +73,7 @@ pub(crate) fn Lab(props: &LabProps) -> Html {
 #[component]
 fn Simulated(LabProps { view, is_read_only, opening, on_news }: &LabProps) -> Html {
     let scenario = use_memo(opening.place.scenario.clone(), |text| {
-        let outcome = Scenario::parse(text).map(Shared::from).map_err(|problem| Refusal {
-            message: problem.to_string(),
-            position: Some((problem.line, problem.column)),
-        });
+        let outcome = Scenario::parse(text).map(Shared::from).map_err(|problem| Refusal::of(&problem));
         match &outcome {
             Err(refusal) => on_news.emit(News::Refused(refusal.clone())),
             Ok(_) if *view == View::Compare => {
@@ -92,7 +100,11 @@ fn Simulated(LabProps { view, is_read_only, opening, on_news }: &LabProps) -> Ht
 }
 
 impl Refusal {
-    fn view(&self, heading: &'static str, text: &str) -> Html {
+    pub(crate) fn of(problem: &Problem) -> Self {
+        Self { message: problem.to_string(), position: Some((problem.line, problem.column)) }
+    }
+
+    pub(crate) fn view(&self, heading: &'static str, text: &str) -> Html {
         const MAX_QUOTED_CHARS: usize = 200;
         let line = self.position.and_then(|(line, _)| text.lines().nth(line.saturating_sub(1)));
         let line = line.filter(|it| !it.trim().is_empty());

@@ -6,7 +6,7 @@ mod prose;
 mod question;
 mod scene;
 
-use groupscope_lesson::{Course, Flaw, Lesson};
+use groupscope_lesson::{View, Course, Flaw, Lesson};
 use yew::prelude::*;
 
 use crate::controls::{send, with_code};
@@ -20,7 +20,7 @@ groupscope_deferred::deferred! {
     pub(crate) fn link_deferred;
 
     /// Without a `name`, it lists the lessons. `on_open` gets a figure for the playground.
-    pub(crate) fn tab(visible: bool, name: AttrValue, on_open: Callback<Place>) -> Html {
+    pub(crate) fn tab(visible: bool, name: AttrValue, on_open: Callback<(View, Place)>) -> Html {
         html! { <Lessons {visible} {name} {on_open} /> }
     }
 }
@@ -29,7 +29,7 @@ groupscope_deferred::deferred! {
 struct LessonsProps {
     visible: bool,
     name: AttrValue,
-    on_open: Callback<Place>,
+    on_open: Callback<(View, Place)>,
 }
 
 #[derive(Clone)]

@@ -1,6 +1,6 @@
 //! A question, its controls, and what the simulation says of the answer.
 
-use groupscope_lesson::{Choice, Figure, Question, Setting, Task, Verdict};
+use groupscope_lesson::{Choice, Figure, Question, Setting, Task, Verdict, View};
 use yew::prelude::*;
 
 use super::prose;
@@ -83,6 +83,7 @@ impl Component for QuestionCard {
             }
         }
         let part = match (figure.is_paste(), question.compares()) {
+            _ if figure.view == View::Schemes => Part::Schemes,
             (true, _) => Part::Frames,
             (_, true) => Part::Compare,
             _ => Part::Simulator,

@@ -18,7 +18,7 @@ pub(super) struct SceneProps {
     pub index: usize,
     pub answers: Answers,
     pub on_solved: Callback<(String, Vec<String>)>,
-    pub on_open: Callback<Place>,
+    pub on_open: Callback<(View, Place)>,
 }
 
 /// Where the figure is to go.
@@ -71,11 +71,12 @@ impl Component for SceneView {
                 return true;
             }
             Message::Heard(News::Moved(standing)) => self.place = standing.place,
+            Message::Heard(News::Placed { place, .. }) => self.place = place,
             Message::Heard(_) => {}
             Message::Open if figure(context).view == View::Compare => {
-                context.props().on_open.emit(Place { step: String::new(), ..self.place.clone() });
+                context.props().on_open.emit((View::Compare, Place { step: String::new(), ..self.place.clone() }));
             }
-            Message::Open => context.props().on_open.emit(self.place.clone()),
+            Message::Open => context.props().on_open.emit((figure(context).view, self.place.clone())),
         }
         false
     }
@@ -103,7 +104,9 @@ impl Component for SceneView {
                     if !figure.is_paste() {
                         <p class="credit">
                             <span>if is_changed { <span class="note busy">{"with your settings"}</span> }</span>
-                            <button class="link" onclick={context.link().callback(|_| Message::Open)}>{"Open in playground"}</button>
+                            <button class="link" onclick={context.link().callback(|_| Message::Open)}>
+                                {if figure.view == View::Schemes { "Open in Schemes" } else { "Open in playground" }}
+                            </button>
                         </p>
                     }
                 </div>
@@ -120,7 +123,8 @@ fn figure(context: &Context<SceneView>) -> &Figure {
 fn place(figure: &Figure, text: Option<String>, cue: Option<Cue>) -> Place {
     let (step, field) = cue.or_else(|| figure.start.clone()).map(|it| (it.step, it.field)).unzip();
     let (step, field) = (step.unwrap_or_default(), field.flatten().unwrap_or_default());
-    let panel = if field.is_empty() { "" } else { "bytes" }.to_owned();
+    let shows_bytes = !field.is_empty() || (figure.view == View::Schemes && !step.is_empty());
+    let panel = if shows_bytes { "bytes" } else { "" }.to_owned();
     Place {
         scenario: text.unwrap_or_else(|| figure.text.clone()),
         step,

@@ -8,7 +8,7 @@ use super::results::{Results, ResultsPanel, ResultsProps};
 use super::rollouts::{RolloutForm, RolloutProps};
 use super::run::Run;
 use super::state::State;
-use super::text::{ScenarioText, ScenarioTextProps};
+use crate::editor::{ScenarioText, ScenarioTextProps};
 
 groupscope_deferred::deferred! {
     pub(crate) fn link_deferred;

@@ -6,10 +6,10 @@ use super::edit::Edit;
 use super::results::{self, ResultsProps};
 use super::setup::Setup;
 use super::state::{Action, Notice};
-use super::text::ScenarioTextProps;
 use super::{Message, Panel, Playground, editing, examples, transport};
 use crate::controls::{add_button, flag, icon_button, send, send_if, with_code};
 use crate::dom;
+use crate::editor::{ScenarioTextProps, Typing};
 use crate::icons::Icon;
 use crate::parts::{Lazy, Part};
 use crate::views::{Details, FlowRows, GroupBar, Members, Rebalances, Sequence, Source, Timeline};
@@ -161,7 +161,11 @@ impl Playground {
             warnings: state.scenario.warnings().to_vec(),
             is_running: !state.has_unread_text(),
             can_undo: state.can_undo(),
-            act: self.act.clone(),
+            act: self.act.reform(|typing| match typing {
+                Typing::Type(text) => Action::Type(text),
+                Typing::Revert => Action::RevertText,
+                Typing::Undo => Action::Undo,
+            }),
         };
         html! { <Lazy part={Part::Editing} visible=true view={move |()| editing::text(props.clone())} /> }
     }

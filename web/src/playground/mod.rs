@@ -17,7 +17,6 @@ mod setup;
 mod state;
 #[cfg(test)]
 mod tests;
-mod text;
 mod transport;
 
 use gloo_timers::callback::{Interval, Timeout};

@@ -8,11 +8,12 @@ mod summary;
 use std::path::PathBuf;
 
 use groupscope_report::run::Document;
-use groupscope_sim::Simulation;
+use groupscope_sim::{MAX_TEXT_BYTES, Simulation};
 use groupscope_trace::{Analysis, Weight, words};
 
 use crate::failure::Failure;
-use crate::{output, pcapng, scenario};
+use crate::input::Input;
+use crate::{output, pcapng, scenario, schemes};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -33,10 +34,24 @@ pub(crate) struct Arguments {
     /// Also write the frames to this file, for Wireshark
     #[arg(long, value_name = "FILE")]
     pcapng: Option<PathBuf>,
+    /// For Aeron's schemes: also list each message, with its position and who got it
+    #[arg(long, conflicts_with = "summary")]
+    messages: bool,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let (input, scenario) = scenario::read(&arguments.scenario)?;
+    let input = Input::read(&arguments.scenario, MAX_TEXT_BYTES)?;
+    let &Arguments { json, summary, messages, .. } = arguments;
+    if groupscope_aeron::is_schemes(&input.text) {
+        return match arguments.pcapng {
+            Some(_) => Err(Failure::of_usage("--pcapng is for a consumer group's scenario")),
+            None => schemes::run(&input, &schemes::Wanted { json, moments: !summary, messages }),
+        };
+    }
+    let (input, scenario) = scenario::parse(input)?;
+    if messages {
+        return Err(Failure::of_usage("--messages is for a scenario with `kind = \"schemes\"`"));
+    }
     let simulation = Simulation::run(scenario).map_err(|it| scenario::refusal(&input, it))?;
     let trace = simulation.trace();
     if let Some(path) = &arguments.pcapng {

@@ -1,10 +1,9 @@
 //! Changes to a scenario's text that keep its comments and layout.
 
+use groupscope_document::edit::{self, find, remove, set};
 use groupscope_events::Millis;
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike};
 
-use super::problem::Place;
-use super::syntax::{self, Node, Value};
 use super::{Problem, Verb};
 
 /// Scenario text that is being edited. JSON comes out as TOML.
@@ -15,28 +14,7 @@ pub struct Draft(DocumentMut);
 
 impl Draft {
     pub fn new(text: &str) -> Result<Self, Problem> {
-        let (root, text) = (syntax::parse(text)?, groupscope_text::document(text));
-        let mut document = match to_toml(&root) {
-            toml_edit::Value::InlineTable(table) if syntax::is_json(&text) => {
-                table.into_table().into()
-            }
-            _ => text
-                .parse::<DocumentMut>()
-                .map_err(|error| Place::START.problem(error.message()))?,
-        };
-        // One shape to edit: inline tables and lists of them become sections.
-        for (mut key, item) in document.iter_mut().filter(|(_, item)| item.is_value()) {
-            *item = match std::mem::take(item).into_table() {
-                Ok(table) => Item::Table(table),
-                Err(item) => {
-                    item.into_array_of_tables().map_or_else(|item| item, Item::ArrayOfTables)
-                }
-            };
-            if !item.is_value() {
-                key.fmt();
-            }
-        }
-        Ok(Self(document))
+        edit::open(text).map(Self)
     }
 
     pub fn set_duration(&mut self, duration_ms: Millis) {
@@ -156,14 +134,7 @@ impl Draft {
     }
 
     fn section(&mut self, name: &str) -> &mut dyn TableLike {
-        let item = self.0.entry(name).or_insert(Item::None);
-        if !item.is_table_like() {
-            let mut table = Table::new();
-            // Above the events, where a reader looks for it.
-            table.set_position(Some(1));
-            *item = Item::Table(table);
-        }
-        item.as_table_like_mut().expect("it was just made a table")
+        edit::section(&mut self.0, name)
     }
 
     fn with_events<T>(&mut self, change: impl FnOnce(&mut ArrayOfTables) -> T) -> T {
@@ -193,35 +164,6 @@ fn time(ms: Millis) -> String {
     format!("{}s", decimal.trim_end_matches('0').trim_end_matches('.'))
 }
 
-fn set(table: &mut dyn TableLike, key: &str, mut value: toml_edit::Value) {
-    if let Some(old) = find(table, key).and_then(Item::as_value_mut) {
-        value.decor_mut().clone_from(old.decor());
-        *old = value;
-    } else {
-        table.insert(key, Item::Value(value));
-    }
-}
-
-/// Finds a key, whether its dots were quoted or taken for nesting.
-fn find<'a>(table: &'a mut dyn TableLike, key: &str) -> Option<&'a mut Item> {
-    match key.split_once('.').filter(|_| !table.contains_key(key)) {
-        Some((outer, inner)) => find(table.get_mut(outer)?.as_table_like_mut()?, inner),
-        None => table.get_mut(key),
-    }
-}
-
-/// Removes a key, whether its dots were quoted or taken for nesting.
-fn remove(table: &mut dyn TableLike, key: &str) {
-    table.remove(key);
-    let Some((outer, inner)) = key.split_once('.') else { return };
-    if let Some(nested) = table.get_mut(outer).and_then(Item::as_table_like_mut) {
-        remove(nested, inner);
-        if nested.is_empty() {
-            table.remove(outer);
-        }
-    }
-}
-
 fn unsubscribe(table: &mut dyn TableLike, topic: &str) {
     let Some(topics) = table.get_mut("topics") else { return };
     if topics.as_str() == Some(topic) {
@@ -229,20 +171,5 @@ fn unsubscribe(table: &mut dyn TableLike, topic: &str) {
     } else if let Some(list) = topics.as_array_mut() {
         list.retain(|name| name.as_str() != Some(topic));
         list.fmt();
-    }
-}
-
-fn to_toml(node: &Node) -> toml_edit::Value {
-    match &node.value {
-        Value::Null => "".into(),
-        Value::Bool(flag) => (*flag).into(),
-        Value::Integer(number) => (*number).into(),
-        Value::Float(number) => (*number).into(),
-        Value::Text(text) => text.into(),
-        Value::List(items) => items.iter().map(to_toml).collect(),
-        Value::Table(entries) => {
-            let pairs = entries.iter().map(|entry| (entry.key.as_str(), to_toml(&entry.node)));
-            pairs.collect::<InlineTable>().into()
-        }
     }
 }

@@ -1,11 +1,9 @@
 //! The `[expect]` table: what must hold once the run has ended.
 
+use groupscope_document::{Field, quote, Value};
 use groupscope_sorted::SortedMap;
 use groupscope_trace::FindingKind;
 
-use super::field::Field;
-use super::problem::quote;
-use super::syntax::Value;
 use super::{Action, Event, Problem, Topic};
 
 #[derive(Debug, Clone, PartialEq)]

@@ -3,32 +3,25 @@
 mod draft;
 mod events;
 mod expect;
-mod field;
-mod plain;
-pub(crate) mod problem;
 mod read;
 mod rollout;
 #[cfg(feature = "schema")]
 mod schema;
 mod settings;
-pub(crate) mod syntax;
 mod variation;
 
 use groupscope_coordinator::BrokerConfig;
+use groupscope_document::Place;
 use groupscope_events::Millis;
 use groupscope_sorted::SortedMap;
 
 pub use draft::Draft;
 pub use events::Verb;
 pub(crate) use expect::{Expectation, Measure, Quality};
-use problem::Place;
-pub use problem::Problem;
+pub use groupscope_document::{MAX_TEXT_BYTES, Problem};
 pub use rollout::Rollout;
 pub(crate) use rollout::{Pace, Replacement};
 pub use settings::Settings;
-
-/// The longest scenario text that is read.
-pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// A scenario that has been checked, made by [`Scenario::parse`].
 #[derive(Debug, Clone)]
@@ -65,7 +58,7 @@ impl PartialEq for Scenario {
 impl Scenario {
     /// Reads TOML, or JSON of the same shape.
     pub fn parse(text: &str) -> Result<Self, Problem> {
-        read::scenario(&syntax::parse(text)?)
+        read::scenario(&groupscope_document::parse(text)?)
     }
 
     /// Expectations and comparisons leave out what comes before.

@@ -1,17 +1,15 @@
 //! The top level of a scenario, its topics and its broker settings.
 
+use groupscope_document::{Field, Place, quote, Entry, Node, Value};
 use groupscope_coordinator::BrokerConfig;
 use groupscope_events::Millis;
 use groupscope_member::MemberConfig;
 use groupscope_sorted::{SortedMap, SortedSet};
 
-use super::field::{Field, MAX_DURATION_MS};
-use super::problem::{Place, quote};
 use super::settings::Overrides;
-use super::syntax::{Entry, Node, Value};
 use super::{Action, Event, Problem, Scenario, Topic, events, expect};
 
-const FORMAT_VERSION: i64 = 1;
+const MAX_DURATION_MS: Millis = 24 * 60 * 60 * 1000;
 pub(super) const KEYS: [&str; 10] = [
     "version",
     "seed",
@@ -35,7 +33,11 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     let fields = root.entries("a scenario")?;
     let get = |key: &str| fields.iter().find(|field| field.key == key);
     // A newer format may have keys that this one lacks, so its version is the error to report.
-    get("version").map(check_version).transpose()?;
+    get("version").map(Field::check_version).transpose()?;
+    if let Some(kind) = get("kind") {
+        let message = format!("this scenario is of kind {}, not a consumer group's", quote(&kind.name()?));
+        return Err(kind.place.problem(message).with_help("open it with `groupscope run`, or in the tab or view of that name"));
+    }
     if let Some(unknown) = root.fields("a scenario")?.iter().find(|field| !is_top_level(&field.key))
     {
         return Err(misplaced(unknown, &fields));
@@ -138,17 +140,6 @@ fn default_duration_ms(events: &[Event], broker: &SortedMap<String, String>) -> 
         end_ms = end_ms.max(event.at_ms + wait_ms);
     }
     MAX_DURATION_MS.min(end_ms + DEFAULT_TAIL_MS)
-}
-
-fn check_version(version: &Field<'_>) -> Result<(), Problem> {
-    match version.integer(1..=i64::MAX).map_err(|_| version.expected("1"))? {
-        FORMAT_VERSION => Ok(()),
-        newer => Err((version.node.place)
-            .problem(format!(
-                "this scenario has version {newer}, and this groupscope reads version 1"
-            ))
-            .with_help("open it in a newer groupscope")),
-    }
 }
 
 fn is_top_level(dotted_key: &str) -> bool {

@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
+use groupscope_document::{Field, Place, quote, Value};
 use groupscope_coordinator::BrokerConfig;
 use groupscope_events::Millis;
 use groupscope_member::{Client, MemberConfig, SettingError};
 use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::ApiKey;
 
-use super::field::Field;
-use super::problem::{Place, quote};
-use super::syntax::Value;
 use super::{Problem, Topic};
 
 pub(super) const OWN_KEYS: [&str; 5] =

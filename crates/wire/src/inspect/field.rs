@@ -24,6 +24,13 @@ pub struct Field {
 }
 
 impl Field {
+    /// For another protocol's bytes. It has no container, encoding or explanation until given one.
+    #[doc(hidden)]
+    pub fn new(name: Name, span: Range<usize>, value: Value) -> Self {
+        let (offset, length) = (span.start, span.len());
+        Self { name, parent: None, depth: 0, offset, length, value, encoding: "", explanation: "" }
+    }
+
     pub fn span(&self) -> Range<usize> {
         self.offset..self.offset + self.length
     }

@@ -1,4 +1,4 @@
-//! A JDK, and the jars that a `pom.xml` in `tests/` names.
+//! A JDK, and the jars that a `pom.xml` names.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,7 +18,8 @@ pub(crate) struct Java {
     pub(crate) program: PathBuf,
     javac: PathBuf,
     jars: PathBuf,
-    sources: PathBuf,
+    /// The first also has the resources.
+    sources: Vec<PathBuf>,
     /// The suite that the sources belong to.
     suite: &'static str,
 }
@@ -26,15 +27,21 @@ pub(crate) struct Java {
 impl Java {
     pub(crate) fn with_clients(workspace: &Workspace) -> Result<Self> {
         let sources = workspace.client_tests_dir().join("java");
-        Self::set_up("clients", &sources.join("pom.xml"), sources)
+        Self::set_up("clients", &sources.join("pom.xml"), vec![sources])
     }
 
     pub(crate) fn with_broker(workspace: &Workspace) -> Result<Self> {
         let dir = workspace.kafka_tests_dir();
-        Self::set_up("kafka", &dir.join("pom.xml"), dir.join("java"))
+        Self::set_up("kafka", &dir.join("pom.xml"), vec![dir.join("java")])
     }
 
-    fn set_up(suite: &'static str, pom: &Path, sources: PathBuf) -> Result<Self> {
+    pub(crate) fn with_aeron(workspace: &Workspace) -> Result<Self> {
+        let dir = workspace.root.join("crates/aeron/example");
+        let sources = vec![dir.join("src"), workspace.root.join("tests/aeron/java")];
+        Self::set_up("aeron", &dir.join("pom.xml"), sources)
+    }
+
+    fn set_up(suite: &'static str, pom: &Path, sources: Vec<PathBuf>) -> Result<Self> {
         let javac = on_path("javac", &[17])
             .map_or_else(|| CONDA_JDK.program("javac"), Ok)
             .or_else(|_| apt_install("default-jdk-headless", "javac"))
@@ -58,12 +65,12 @@ impl Java {
     /// Compiles the sources, with warnings as errors, and returns the class path that runs them.
     pub(crate) fn build(&self, workspace: &Workspace) -> Result<PathBuf> {
         let classes = workspace.scratch_dir(self.suite)?.join("classes");
-        // The sources' directory is there for its resources.
-        let class_path = PathBuf::from(env::join_paths([&classes, &self.sources, &self.jars])?);
+        let files = self.sources.iter().map(|dir| files_ending(dir, ".java"));
+        let class_path = PathBuf::from(env::join_paths([&classes, &self.sources[0], &self.jars])?);
         process::command(&self.javac)
             .args(["-Xlint:all", "-Werror", "-proc:none", "-encoding", "UTF-8", "-d"])
             .args([&classes, Path::new("-cp"), &self.jars])
-            .args(files_ending(&self.sources, ".java")?)
+            .args(files.collect::<Result<Vec<_>>>()?.concat())
             .run()?;
         Ok(class_path)
     }

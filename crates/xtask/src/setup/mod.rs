@@ -2,6 +2,7 @@
 
 mod browser;
 mod cache;
+mod cpp;
 mod go;
 mod java;
 mod node;
@@ -15,6 +16,7 @@ use anyhow::{Context, Result};
 pub(crate) use self::browser::{chromedriver, chromium, firefox};
 use self::cache::Package;
 pub(crate) use self::cache::cache_dir;
+pub(crate) use self::cpp::{aeron_includes, cpp_compiler};
 pub(crate) use self::go::Go;
 pub(crate) use self::java::Java;
 pub(crate) use self::node::Node;

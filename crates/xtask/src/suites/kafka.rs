@@ -2,21 +2,21 @@
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::{env, fs};
+use std::io;
+use std::path::PathBuf;
+use std::process::Command;
+use std::env;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::process::{self, Run};
+use crate::broker::Broker;
+use crate::process::Run;
 use crate::setup::{self, Go, Java, Node};
 use crate::workspace::Workspace;
 
 pub(super) const PACKAGE: &str = "groupscope-fidelity";
 
 const INCIDENT_TEST: &str = "explain_names_what_was_done_to_real_groups";
-const JVM_FLAGS: [&str; 3] = ["-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"];
 const SETTINGS: [&str; 3] = [
     "group.initial.rebalance.delay.ms=0",
     "group.min.session.timeout.ms=1",
@@ -38,7 +38,7 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let go_host = build_go_host(workspace)?;
     let tcpdump = setup::tcpdump()?;
     let tshark = is_full.then(setup::tshark).transpose()?;
-    let mut broker = Broker::start(workspace, &java, &class_path)?;
+    let mut broker = Broker::start(workspace, &java, &class_path, &SETTINGS)?;
     workspace.cargo().args(["test", "--package", PACKAGE, "--no-run"]).run()?;
     let address = broker.address()?;
     let cargo_test = || {
@@ -88,38 +88,4 @@ fn build_go_host(workspace: &Workspace) -> Result<PathBuf> {
     let mut go = Go::set_up(workspace)?.command("go")?;
     go.args(["build", "-buildvcs=false", "-o"]).arg(&host).arg("./host").run()?;
     Ok(host)
-}
-
-/// `tests/kafka/java/Broker.java`. It ends with its input, so it cannot outlive us.
-struct Broker(Child);
-
-impl Broker {
-    fn start(workspace: &Workspace, java: &Java, class_path: &Path) -> Result<Self> {
-        fs::remove_dir_all(workspace.scratch_dir("broker")?)?;
-        let dir = workspace.scratch_dir("broker")?;
-        eprintln!("starting Apache Kafka in {}", dir.display());
-        let child = process::command(&java.program)
-            .args(JVM_FLAGS)
-            .args([Path::new("-cp"), class_path, Path::new("Broker"), &dir])
-            .args(SETTINGS)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn();
-        Ok(Self(child.context("cannot start java")?))
-    }
-
-    /// Waits until the broker is ready.
-    fn address(&mut self) -> Result<String> {
-        let mut line = String::new();
-        BufReader::new(self.0.stdout.as_mut().context("no pipe")?).read_line(&mut line)?;
-        ensure!(!line.is_empty(), "Apache Kafka did not start: see kafka.log in its directory");
-        Ok(line.trim().to_owned())
-    }
-}
-
-impl Drop for Broker {
-    fn drop(&mut self) {
-        // Waiting closes its input first.
-        let _ = self.0.wait();
-    }
 }

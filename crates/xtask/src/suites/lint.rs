@@ -59,14 +59,14 @@ fn clippy_for_wasm(workspace: &Workspace) -> Result<()> {
 fn eslint(workspace: &Workspace) -> Result<()> {
     npm_tool(workspace, "eslint")?
         .args(["--config", "tests/browser/eslint.config.mjs", "--max-warnings", "0"])
-        .args(["static", "web/npm", "tests/browser", "tests/clients"])
+        .args(["static", "web/npm", "tests/aeron", "tests/browser", "tests/clients"])
         .run()
 }
 
 fn prettier(workspace: &Workspace) -> Result<()> {
     npm_tool(workspace, "prettier")?
         .args(["--config", "tests/browser/prettier.config.mjs", "--check"])
-        .arg("{static,web/npm,tests/browser,tests/clients}/**/*.{js,mjs,ts}")
+        .arg("{static,web/npm,tests/aeron,tests/browser,tests/clients}/**/*.{js,mjs,ts}")
         .run()
 }
 
@@ -128,6 +128,7 @@ fn go_vet(workspace: &Workspace) -> Result<()> {
 
 fn javac(workspace: &Workspace) -> Result<()> {
     Java::with_clients(workspace)?.build(workspace)?;
+    Java::with_aeron(workspace)?.build(workspace)?;
     Java::with_broker(workspace)?.build(workspace).map(drop)
 }
 

@@ -1,5 +1,6 @@
 //! `cargo xtask test`.
 
+mod aeron;
 mod browser;
 mod clients;
 mod hunt;
@@ -37,11 +38,12 @@ fn select(arguments: &[&str]) -> Result<Vec<Check>> {
     let is_full = arguments.contains(&"--full");
     let installs_really = is_full || arguments.contains(&"install");
     // Those that need the page come last, so that the server is compiled with it only once.
-    let suites: [Check; 9] = [
+    let suites: [Check; 10] = [
         ("lint", lint::run),
         ("native", if is_full { native_full } else { native }),
         ("clients", clients::run),
         ("kafka", if is_full { kafka::full } else { kafka::quick }),
+        ("aeron", aeron::run),
         ("hunt", hunt::run),
         ("wasm", wasm::run),
         ("browser", if is_full { browser::full } else { browser::quick }),
@@ -108,9 +110,9 @@ mod tests {
     #[test]
     fn names_pick_suites_and_a_wrong_one_is_refused() {
         let all =
-            ["lint", "native", "clients", "kafka", "hunt", "wasm", "browser", "site", "install"];
+            ["lint", "native", "clients", "kafka", "aeron", "hunt", "wasm", "browser", "site", "install"];
         assert_eq!(selected(&["--full"]).unwrap(), all);
-        assert_eq!(selected(&[]).unwrap(), [&all[..4], &all[5..8], &["install (quick)"]].concat());
+        assert_eq!(selected(&[]).unwrap(), [&all[..5], &all[6..9], &["install (quick)"]].concat());
         assert_eq!(selected(&["hunt"]).unwrap(), ["hunt"]);
         assert_eq!(selected(&["install"]).unwrap(), ["install"]);
         assert_eq!(selected(&["browser", "--full", "lint"]).unwrap(), ["lint", "browser"]);

@@ -3,15 +3,13 @@
 mod rollouts;
 mod verb;
 
+use groupscope_document::{Field, Place, quote, Node, Value};
 use groupscope_events::Millis;
 use groupscope_sorted::SortedMap;
 use groupscope_trace::words;
 
-use super::field::Field;
-use super::problem::{Place, quote};
 use super::read::MAX_PARTITIONS;
 use super::settings::{Overrides, read_subscription, read_topic_name};
-use super::syntax::{Node, Value};
 use super::{Action, Event, Problem, Settings, Topic};
 use crate::BROKERS;
 use rollouts::Fleet;

@@ -1,12 +1,10 @@
 //! `restart`, `scale` and `crash_loop`: whom they take, in what order, and with what settings.
 
+use groupscope_document::{Field, quote, Value};
 use groupscope_trace::{Readiness, RolloutStage, words};
 
 use super::{MAX_CONSUMERS, MAX_REPLACEMENTS, Story, Written};
-use crate::scenario::field::Field;
-use crate::scenario::problem::quote;
 use crate::scenario::settings::Overrides;
-use crate::scenario::syntax::Value;
 use crate::scenario::{Pace, Problem, Replacement, Rollout, Verb};
 
 const MAX_ROLLOUTS: usize = 200;

@@ -14,12 +14,14 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 
     /// Suggests the candidate closest to `given`, or else lists them.
-    pub(crate) fn suggesting(self, given: &str, candidates: &[&str]) -> Self {
+    #[doc(hidden)]
+    pub fn suggesting(self, given: &str, candidates: &[&str]) -> Self {
         suggest(self, given, candidates)
     }
 
@@ -59,21 +61,21 @@ impl fmt::Display for Problem {
 impl std::error::Error for Problem {}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Place {
+pub struct Place {
     pub line: usize,
     pub column: usize,
 }
 
 impl Place {
-    pub(crate) const START: Self = Self { line: 1, column: 1 };
+    pub const START: Self = Self { line: 1, column: 1 };
 
-    pub(crate) fn problem(self, message: impl Into<String>) -> Problem {
+    pub fn problem(self, message: impl Into<String>) -> Problem {
         Problem { line: self.line, column: self.column, message: message.into(), help: None }
     }
 }
 
 /// Turns byte offsets into places without rescanning the text, even if it is all one line.
-pub(super) struct Places<'a> {
+pub(crate) struct Places<'a> {
     text: &'a [u8],
     /// The place of the first byte of each block.
     blocks: Vec<Place>,
@@ -82,7 +84,7 @@ pub(super) struct Places<'a> {
 impl<'a> Places<'a> {
     const BLOCK_BYTES: usize = 64;
 
-    pub(super) fn new(text: &'a str) -> Self {
+    pub(crate) fn new(text: &'a str) -> Self {
         let text = text.as_bytes();
         let mut blocks = vec![Place::START];
         for block in text.chunks(Self::BLOCK_BYTES) {
@@ -91,7 +93,7 @@ impl<'a> Places<'a> {
         Self { text, blocks }
     }
 
-    pub(super) fn at(&self, offset: usize) -> Place {
+    pub(crate) fn at(&self, offset: usize) -> Place {
         let offset = offset.min(self.text.len());
         let block = offset / Self::BLOCK_BYTES;
         advance(self.blocks[block], &self.text[block * Self::BLOCK_BYTES..offset])
@@ -107,7 +109,7 @@ fn advance(from: Place, bytes: &[u8]) -> Place {
 }
 
 /// A user's text, made fit for one line of a message.
-pub(super) fn quote(text: &str) -> String {
+pub fn quote(text: &str) -> String {
     const MAX_CHARS: usize = 60;
     let visible = |c: char| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c };
     let shown: String = text.chars().take(MAX_CHARS).map(visible).collect();

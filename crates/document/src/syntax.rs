@@ -6,20 +6,20 @@ use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use toml_edit::{Item, TableLike};
 
-use super::problem::{Place, Places};
-use super::{MAX_TEXT_BYTES, Problem, plain};
+use crate::problem::{Place, Places};
+use crate::{MAX_TEXT_BYTES, Problem, plain};
 
 /// A scenario needs five levels. The TOML parser has its own limit of 80.
 const MAX_JSON_DEPTH: usize = 32;
 
 #[derive(Debug)]
-pub(super) struct Node {
+pub struct Node {
     pub place: Place,
     pub value: Value,
 }
 
 #[derive(Debug)]
-pub(super) enum Value {
+pub enum Value {
     Null,
     Bool(bool),
     Integer(i64),
@@ -30,13 +30,13 @@ pub(super) enum Value {
 }
 
 #[derive(Debug)]
-pub(super) struct Entry {
+pub struct Entry {
     pub key: String,
     pub place: Place,
     pub node: Node,
 }
 
-pub(super) fn parse(text: &str) -> Result<Node, Problem> {
+pub fn parse(text: &str) -> Result<Node, Problem> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(Place::START.problem("the scenario is over the limit of 1 MiB"));
     }
@@ -53,7 +53,7 @@ groupscope_deferred::deferred! {
     }
 }
 
-pub(super) fn is_json(text: &str) -> bool {
+pub(crate) fn is_json(text: &str) -> bool {
     let mut lines = text.lines().map(str::trim_start);
     let is_comment = |line: &str| line.starts_with('#') || line.starts_with("//");
     lines
@@ -61,7 +61,7 @@ pub(super) fn is_json(text: &str) -> bool {
         .is_some_and(|line| line.starts_with('{'))
 }
 
-pub(super) fn parse_toml(text: &str) -> Result<Node, Problem> {
+pub(crate) fn parse_toml(text: &str) -> Result<Node, Problem> {
     let places = Places::new(text);
     let document = toml_edit::Document::parse(text).map_err(|error| {
         let place = places.at(error.span().map_or(0, |span| span.start));

@@ -3,13 +3,13 @@
 //! That is comment lines, `[table]`, `[[list]]` and `key = value`, where a value is a whole number,
 //! a string without escapes, or a list of those. Anything else, errors too, is left to the parser.
 
-use super::problem::{Place, Places};
-use super::syntax::{Entry, Node, Value};
+use crate::problem::{Place, Places};
+use crate::syntax::{Entry, Node, Value};
 
 /// Finding a repeated key takes quadratic time.
 const MAX_BYTES: usize = 4096;
 
-pub(super) fn parse(text: &str) -> Option<Node> {
+pub(crate) fn parse(text: &str) -> Option<Node> {
     if text.len() > MAX_BYTES || text.contains(|c: char| c.is_control() && c != '\n') {
         return None;
     }
@@ -108,7 +108,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::super::syntax::parse_toml;
+    use crate::syntax::parse_toml;
 
     #[rustfmt::skip]
     const LINES: &[&str] = &[
@@ -123,7 +123,7 @@ mod tests {
 
     #[test]
     fn the_first_example_is_plain() {
-        let text = include_str!("../../../../static/examples/two-consumers.toml");
+        let text = include_str!("../../../static/examples/two-consumers.toml");
         assert_as_parsed(text, &super::parse(text).unwrap());
     }
 

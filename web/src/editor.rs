@@ -1,25 +1,32 @@
-//! The scenario's text, with line numbers and what is wrong with it.
+//! A scenario's text, with line numbers and what is wrong with it.
 
 use groupscope_sim::Problem;
 use yew::prelude::*;
 
-use super::state::Action;
 use crate::controls::{send, with_code};
 use crate::dom;
 
+#[derive(Clone)]
+pub(crate) enum Typing {
+    Type(String),
+    /// Back to the text that runs.
+    Revert,
+    Undo,
+}
+
 #[derive(Clone, Properties, PartialEq)]
-pub(super) struct ScenarioTextProps {
+pub(crate) struct ScenarioTextProps {
     pub text: AttrValue,
     pub problem: Option<Problem>,
     pub warnings: Vec<Problem>,
     /// Whether this text is the one that the views show.
     pub is_running: bool,
     pub can_undo: bool,
-    pub act: Callback<Action>,
+    pub act: Callback<Typing>,
 }
 
 #[component]
-pub(super) fn ScenarioText(props: &ScenarioTextProps) -> Html {
+pub(crate) fn ScenarioText(props: &ScenarioTextProps) -> Html {
     const MAX_WARNINGS: usize = 3;
     let ScenarioTextProps { text, problem, warnings, is_running, can_undo, act } = props;
     let scroller = use_node_ref();
@@ -41,7 +48,7 @@ pub(super) fn ScenarioText(props: &ScenarioTextProps) -> Html {
                 </pre>
                 <textarea aria-label="Scenario text" spellcheck="false" autocapitalize="off" wrap="off"
                     rows={(lines + 1).to_string()} value={text} aria-invalid={problem.is_some().then_some("true")}
-                    oninput={act.reform(|event: InputEvent| Action::Type(dom::value_of(&event)))} />
+                    oninput={act.reform(|event: InputEvent| Typing::Type(dom::value_of(&event)))} />
             </div>
             if let Some(problem) = problem {
                 <p class="problem" role="alert">
@@ -55,10 +62,10 @@ pub(super) fn ScenarioText(props: &ScenarioTextProps) -> Html {
             <footer>
                 if problem.is_some() && !is_running {
                     <span class="muted">{"The views still show the last good run."}</span>
-                    <button onclick={send(act, Action::RevertText)}>{"Revert"}</button>
+                    <button onclick={send(act, Typing::Revert)}>{"Revert"}</button>
                 } else {
                     <span class="muted">{"It runs as you type, and the controls write here."}</span>
-                    <button disabled={!can_undo} onclick={send(act, Action::Undo)}>{"Undo"}</button>
+                    <button disabled={!can_undo} onclick={send(act, Typing::Undo)}>{"Undo"}</button>
                 }
             </footer>
         </div>

@@ -2,16 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use groupscope_events::Millis;
-
-use super::Problem;
-use super::problem::{Place, quote};
-use super::syntax::{Entry, Node, Value};
-
-pub(super) const MAX_DURATION_MS: Millis = 24 * 60 * 60 * 1000;
+use crate::Problem;
+use crate::problem::{Place, quote};
+use crate::syntax::{Entry, Node, Value};
 
 /// A key with the dots that TOML took for nesting put back: `session.timeout.ms` needs no quotes.
-pub(super) struct Field<'a> {
+pub struct Field<'a> {
     pub key: String,
     pub place: Place,
     pub node: &'a Node,
@@ -19,17 +15,17 @@ pub(super) struct Field<'a> {
 
 impl Node {
     /// The entries of a table as they were written.
-    pub(super) fn entries(&self, name: &str) -> Result<Vec<Field<'_>>, Problem> {
+    pub fn entries(&self, name: &str) -> Result<Vec<Field<'_>>, Problem> {
         self.fields_until(name, |_| true)
     }
 
     /// The entries of a table, with nested tables flattened into dotted keys.
-    pub(super) fn fields(&self, name: &str) -> Result<Vec<Field<'_>>, Problem> {
+    pub fn fields(&self, name: &str) -> Result<Vec<Field<'_>>, Problem> {
         self.fields_until(name, <[Entry]>::is_empty)
     }
 
     /// As [`Self::fields`], but keeping whole each table for which `is_whole` holds.
-    pub(super) fn fields_until(
+    pub fn fields_until(
         &self,
         name: &str,
         is_whole: fn(&[Entry]) -> bool,
@@ -68,16 +64,16 @@ fn flatten<'a>(
 }
 
 impl Field<'_> {
-    pub(super) fn unknown(&self, known: &[&str]) -> Problem {
+    pub fn unknown(&self, known: &[&str]) -> Problem {
         self.place.problem(format!("unknown key {}", quote(&self.key))).suggesting(&self.key, known)
     }
 
-    pub(super) fn expected(&self, what: &str) -> Problem {
+    pub fn expected(&self, what: &str) -> Problem {
         self.node.place.problem(format!("{} must be {what}", quote(&self.key)))
     }
 
     /// A name that is safe to print anywhere.
-    pub(super) fn name(&self) -> Result<String, Problem> {
+    pub fn name(&self) -> Result<String, Problem> {
         const MAX_NAME_BYTES: usize = 249;
         match &self.node.value {
             Value::Text(text) if text.trim().is_empty() => Err(self.expected("a name, not blank")),
@@ -90,7 +86,7 @@ impl Field<'_> {
     }
 
     /// Any value as Kafka's configuration would hold it: as text, with commas for a list.
-    pub(super) fn scalar(&self) -> Result<String, Problem> {
+    pub fn scalar(&self) -> Result<String, Problem> {
         match &self.node.value {
             Value::Bool(flag) => Ok(flag.to_string()),
             Value::Integer(number) => Ok(number.to_string()),
@@ -110,28 +106,40 @@ impl Field<'_> {
         }
     }
 
-    pub(super) fn flag(&self) -> Result<bool, Problem> {
+    /// Refuses any format version but 1.
+    pub fn check_version(&self) -> Result<(), Problem> {
+        match self.integer(1..=i64::MAX).map_err(|_| self.expected("1"))? {
+            1 => Ok(()),
+            newer => Err((self.node.place)
+                .problem(format!(
+                    "this scenario has version {newer}, and this groupscope reads version 1"
+                ))
+                .with_help("open it in a newer groupscope")),
+        }
+    }
+
+    pub fn flag(&self) -> Result<bool, Problem> {
         let flag = self.scalar().ok().and_then(|text| text.parse().ok());
         flag.ok_or_else(|| self.expected("true or false"))
     }
 
-    pub(super) fn integer(&self, range: RangeInclusive<i64>) -> Result<i64, Problem> {
+    pub fn integer(&self, range: RangeInclusive<i64>) -> Result<i64, Problem> {
         let number = self.scalar().ok().and_then(|text| text.trim().parse().ok());
         number.filter(|number| range.contains(number)).ok_or_else(|| {
             self.expected(&format!("a whole number from {} to {}", range.start(), range.end()))
         })
     }
 
-    pub(super) fn duration_ms(&self) -> Result<Millis, Problem> {
+    pub fn duration_ms(&self) -> Result<u64, Problem> {
         Ok(self.whole_duration_us(1_000_000, "whole milliseconds", 24)? / 1000)
     }
 
-    pub(super) fn duration_us(&self) -> Result<u64, Problem> {
+    pub fn duration_us(&self) -> Result<u64, Problem> {
         self.whole_duration_us(1000, "whole microseconds", 24)
     }
 
     /// A time that is summed over partitions, and so may outlast any run.
-    pub(super) fn total_ms(&self) -> Result<Millis, Problem> {
+    pub fn total_ms(&self) -> Result<u64, Problem> {
         Ok(self.whole_duration_us(1_000_000, "whole milliseconds", 10_000_000)? / 1000)
     }
 
@@ -158,7 +166,7 @@ impl Field<'_> {
     }
 
     /// The same key with one of its list's items.
-    pub(super) fn with<'a>(&self, node: &'a Node) -> Field<'a> {
+    pub fn with<'a>(&self, node: &'a Node) -> Field<'a> {
         Field { key: self.key.clone(), place: self.place, node }
     }
 }
