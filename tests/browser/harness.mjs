@@ -3,14 +3,12 @@
 // With GROUPSCOPE_SITE, that directory is served from a sub-path in place of `groupscope serve`.
 // With GROUPSCOPE_BROWSER=firefox, Firefox takes the place of Chromium.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync } from "node:fs";
-import path from "node:path";
 import { after, test } from "node:test";
 
 import axe from "axe-core";
-import { chromium, firefox } from "playwright-core";
 
-import { WAIT_MS, serveFiles, setting, startServer } from "./servers.mjs";
+import { launchChromium, launchFirefox } from "./browsers.mjs";
+import { WAIT_MS, serveFiles, startServer } from "./servers.mjs";
 
 export const IS_FIREFOX = process.env.GROUPSCOPE_BROWSER === "firefox";
 
@@ -131,24 +129,4 @@ function browserFor({ colorScheme, reducedMotion }) {
     browsers.set(key, IS_FIREFOX ? launchFirefox(colorScheme, reducedMotion) : launchChromium());
   }
   return browsers.get(key);
-}
-
-function launchFirefox(colorScheme, reducedMotion) {
-  const firefoxUserPrefs = {
-    "layout.css.prefers-color-scheme.content-override": colorScheme === "dark" ? 0 : 1,
-    "ui.prefersReducedMotion": reducedMotion === "reduce" ? 1 : 0,
-  };
-  const executablePath = setting("GROUPSCOPE_FIREFOX");
-  return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs });
-}
-
-function launchChromium() {
-  const onPath = (process.env.PATH ?? "")
-    .split(path.delimiter)
-    .map((dir) => path.join(dir, "chromium"));
-  const executablePath = process.env.GROUPSCOPE_CHROMIUM ?? onPath.find(existsSync);
-  assert.ok(executablePath, "install chromium, or set GROUPSCOPE_CHROMIUM to its path");
-  const args = JSON.parse(readFileSync(new URL("chromium-flags.json", import.meta.url), "utf8"));
-  // Chromium will not start as root with its sandbox on.
-  return chromium.launch({ executablePath, args, chromiumSandbox: process.getuid?.() !== 0 });
 }

@@ -208,7 +208,7 @@ liveTest("the timeline shows a name whole or not at all", PHONE, async (page, st
 });
 
 pageTest("the address leads to the Live tab, also with a damaged name", async (page) => {
-  await page.getByText("A simulated group").waitFor();
+  await page.getByText("A simulated group:").waitFor();
   await page.goto("/#live");
   await page.getByRole("heading", { name: "No groups yet" }).waitFor();
   await page.goBack();

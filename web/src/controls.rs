@@ -2,6 +2,7 @@
 
 use groupscope_events::Partitions;
 use groupscope_trace::words;
+#[cfg(feature = "site")]
 pub(crate) use groupscope_trace::words::figure;
 use yew::prelude::*;
 

@@ -11,7 +11,7 @@ use yew::prelude::*;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Part {
-    /// Whatever it takes to run any scenario but the first example. The next four come with it.
+    /// Whatever it takes to run any scenario but the first example. The next five come with it.
     #[cfg(feature = "site")]
     Simulator,
     /// Whatever it takes to change the scenario.
@@ -94,7 +94,6 @@ part!(compare {
 });
 #[cfg(feature = "site")]
 part!(schemes {
-    groupscope_document::link_deferred();
     groupscope_lesson::link_schemes();
     crate::schemes::link_deferred();
 });
@@ -185,7 +184,7 @@ impl Part {
     fn fetch_companions(self) -> impl Future<Output = bool> {
         let styles = self.styles().filter(|_| !self.is_loaded()).map(crate::dom::add_styles);
         let simulates =
-            matches!(self, Self::Editing | Self::Results | Self::Compare | Self::Lessons);
+            matches!(self, Self::Editing | Self::Results | Self::Compare | Self::Lessons | Self::Schemes);
         if simulates {
             yew::platform::spawn_local(async { _ = simulator().await });
         }

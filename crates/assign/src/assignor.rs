@@ -2,7 +2,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::group::{Group, Owners};
-use crate::{Assignment, Layout, range, round_robin, sticky};
+use crate::{Assignment, Layout, Shares, range, round_robin, sticky};
 
 const JAVA_PACKAGE: &str = "org.apache.kafka.clients.consumer.";
 
@@ -31,10 +31,15 @@ impl Assignor {
     /// Time and memory grow with the number of partitions, so put a layout that comes from a user
     /// through [`Layout::check`] first.
     pub fn assign(self, layout: &Layout) -> Assignment {
+        self.shares(layout).into()
+    }
+
+    /// As [`assign`](Self::assign), in a form that is quicker to make for a large group.
+    pub fn shares(self, layout: &Layout) -> Shares<'_> {
         let group = Group::new(layout);
         #[cfg(feature = "racks")]
         if let Some(owners) = self.assign_by_rack(layout, &group) {
-            return group.name_owners(&owners);
+            return Shares::new(&group, &owners);
         }
         let owners = match self {
             Self::Range => range::assign(&group),
@@ -42,7 +47,7 @@ impl Assignor {
             Self::Sticky => by_sticky(&group),
             Self::CooperativeSticky => by_cooperative_sticky(&group),
         };
-        group.name_owners(&owners)
+        Shares::new(&group, &owners)
     }
 
     /// `None` where the assignor pays no attention to this layout's racks.

@@ -58,12 +58,12 @@ impl Flow {
         let mut stakes = Vec::new();
         let mut pools: Vec<(&[Member], usize)> = Vec::new();
         for topic in &group.topics {
-            let known = pools.iter().find(|pool| pool.0 == topic.subscribers).map(|pool| pool.1);
+            let known = pools.iter().find(|pool| *pool.0 == *topic.subscribers).map(|pool| pool.1);
             let first = known.unwrap_or(stakes.len());
             if known.is_none() {
                 let pool = loads.len() + pools.len();
                 pools.push((&topic.subscribers, first));
-                for &member in &topic.subscribers {
+                for &member in &*topic.subscribers {
                     stakes.push(Stake { member, pool, owned: 0, held: 0 });
                 }
             }

@@ -1,13 +1,14 @@
 //! A layout with its names turned into dense integers, which is all the algorithms work on.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
 use std::ops::Range;
+use std::rc::Rc;
 
-use groupscope_jvm::{JavaHashMap, compare_strings};
+use groupscope_jvm::{DEFAULT_CAPACITY, compare_strings, order_of_distinct, string_hash};
 use groupscope_sorted::sort_by;
+use rustc_hash::FxHashMap;
 
-use crate::{Assignment, Layout, LayoutMember};
+use crate::{Layout, LayoutMember};
 
 /// An index into [`Group::members`]. Comparing two compares their ids as Java does.
 pub(crate) type Member = usize;
@@ -25,23 +26,26 @@ pub(crate) struct Group<'a> {
     /// The topics that have both partitions and subscribers, by name.
     pub(crate) topics: Vec<Topic<'a>>,
     pub(crate) partition_count: usize,
-    topic_indexes: HashMap<&'a str, usize>,
+    /// Whether every member lists the same topics in the same order, as they nearly always do.
+    pub(crate) lists_alike: bool,
+    topic_indexes: FxHashMap<&'a str, usize>,
 }
 
 pub(crate) struct Topic<'a> {
     pub(crate) name: &'a str,
     pub(crate) partitions: Range<Partition>,
     /// Ascending.
-    pub(crate) subscribers: Vec<Member>,
+    pub(crate) subscribers: Rc<[Member]>,
 }
 
 impl<'a> Group<'a> {
     pub(crate) fn new(layout: &'a Layout) -> Self {
         let (members, hash_order) = number_members(&layout.members);
-        let topics = number_partitions(layout, &members);
+        let lists_alike = layout.members.iter().all(|it| it.topics == layout.members[0].topics);
+        let topics = number_partitions(layout, &members, lists_alike);
         let partition_count = topics.last().map_or(0, |topic| topic.partitions.end);
         let topic_indexes = topics.iter().map(|topic| topic.name).zip(0..).collect();
-        Self { members, hash_order, topics, partition_count, topic_indexes }
+        Self { members, hash_order, topics, partition_count, lists_alike, topic_indexes }
     }
 
     /// Where in `topics` a topic is, if it is being assigned.
@@ -60,6 +64,9 @@ impl<'a> Group<'a> {
 
     /// Each member's turn under range and roundrobin: static members come first, by instance id.
     pub(crate) fn turns(&self) -> Vec<usize> {
+        if self.members.iter().all(|it| it.instance_id.is_none()) {
+            return (0..self.members.len()).collect();
+        }
         let mut queue = self.hash_order.clone();
         sort_by(&mut queue, |&a, &b| {
             match (&self.members[a].instance_id, &self.members[b].instance_id) {
@@ -71,23 +78,6 @@ impl<'a> Group<'a> {
         });
         positions(&queue)
     }
-
-    pub(crate) fn name_owners(&self, owners: &[Member]) -> Assignment {
-        let mut shares: Vec<Vec<(String, Vec<i32>)>> = vec![Vec::new(); self.members.len()];
-        let mut latest_topics = vec![None; self.members.len()];
-        for (index, topic) in self.topics.iter().enumerate() {
-            let numbered = owners[topic.partitions.clone()].iter().zip(0..);
-            for (&owner, number) in numbered.filter(|&(&owner, _)| owner != NOBODY) {
-                let same_topic = latest_topics[owner].replace(index) == Some(index);
-                match shares[owner].last_mut() {
-                    Some((_, numbers)) if same_topic => numbers.push(number),
-                    _ => shares[owner].push((topic.name.to_owned(), vec![number])),
-                }
-            }
-        }
-        let named = self.members.iter().zip(shares);
-        named.map(|(member, share)| (member.id.clone(), share.into_iter().collect())).collect()
-    }
 }
 
 impl Topic<'_> {
@@ -96,36 +86,39 @@ impl Topic<'_> {
     }
 
     pub(crate) fn subscribers_in_turn(&self, turns: &[usize]) -> Vec<Member> {
-        let mut subscribers = self.subscribers.clone();
+        let mut subscribers = self.subscribers.to_vec();
         sort_by(&mut subscribers, |&a, &b| turns[a].cmp(&turns[b]));
         subscribers
     }
 
     pub(crate) fn partition(&self, number: i32) -> Option<Partition> {
-        self.partitions.clone().nth(usize::try_from(number).ok()?)
+        usize::try_from(number).ok().filter(|&it| it < self.partitions.len()).map(|it| self.partitions.start + it)
     }
 }
 
 fn number_members(listed: &[LayoutMember]) -> (Vec<&LayoutMember>, Vec<Member>) {
-    let mut by_id = JavaHashMap::new();
-    for member in listed {
-        by_id.insert(member.id.as_str(), member);
-    }
-    let hashed: Vec<&LayoutMember> = by_id.values().copied().collect();
-    let mut sorted: Vec<usize> = (0..hashed.len()).collect();
-    sort_by(&mut sorted, |&a, &b| compare_strings(&hashed[a].id, &hashed[b].id));
-    (sorted.iter().map(|&place| hashed[place]).collect(), positions(&sorted))
+    // As in a Java map, a repeated id keeps its first place and its last member.
+    let mut by_id: Vec<usize> = (0..listed.len()).collect();
+    sort_by(&mut by_id, |&a, &b| compare_strings(&listed[a].id, &listed[b].id));
+    let namesakes = || by_id.chunk_by(|&a, &b| listed[a].id == listed[b].id);
+    let mut arrivals = vec![NOBODY; listed.len()];
+    namesakes().enumerate().for_each(|(member, places)| arrivals[places[0]] = member);
+    arrivals.retain(|&member| member != NOBODY);
+    let members: Vec<_> = namesakes().map(|places| &listed[places[places.len() - 1]]).collect();
+    let codes: Vec<i32> = arrivals.iter().map(|&member| string_hash(&members[member].id)).collect();
+    let hash_order = order_of_distinct(&codes, DEFAULT_CAPACITY).into_iter().map(|it| arrivals[it]).collect();
+    (members, hash_order)
 }
 
-fn number_partitions<'a>(layout: &'a Layout, members: &[&LayoutMember]) -> Vec<Topic<'a>> {
+fn number_partitions<'a>(layout: &'a Layout, members: &[&LayoutMember], lists_alike: bool) -> Vec<Topic<'a>> {
     let mut counts: Vec<(&str, usize)> = (layout.topics.iter())
         .map(|(name, &count)| (name.as_str(), usize::try_from(count).unwrap_or(0)))
         .collect();
     sort_by(&mut counts, |a, b| compare_strings(a.0, b.0));
-    let indexes: HashMap<&str, usize> = counts.iter().map(|&(name, _)| name).zip(0..).collect();
+    let indexes: FxHashMap<&str, usize> = counts.iter().map(|&(name, _)| name).zip(0..).collect();
 
     let mut subscribers = vec![Vec::new(); counts.len()];
-    for (member, listed) in members.iter().enumerate() {
+    for (member, listed) in members.iter().enumerate().take(if lists_alike { 1 } else { usize::MAX }) {
         for &index in listed.topics.iter().filter_map(|name| indexes.get(name.as_str())) {
             if subscribers[index].last() != Some(&member) {
                 subscribers[index].push(member);
@@ -134,9 +127,10 @@ fn number_partitions<'a>(layout: &'a Layout, members: &[&LayoutMember]) -> Vec<T
     }
 
     let mut topics = Vec::new();
-    let mut first = 0;
+    let (mut first, everyone) = (0, Rc::from_iter(0..members.len()));
     for ((name, count), subscribers) in counts.into_iter().zip(subscribers) {
         if count > 0 && !subscribers.is_empty() {
+            let subscribers = if lists_alike { Rc::clone(&everyone) } else { subscribers.into() };
             topics.push(Topic { name, partitions: first..first + count, subscribers });
             first += count;
         }

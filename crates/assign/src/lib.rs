@@ -27,6 +27,7 @@ mod racks;
 mod range;
 mod round_robin;
 mod server;
+mod shares;
 mod sticky;
 
 pub use assignor::{Assignor, UnknownAssignor, link_deferred};
@@ -38,3 +39,4 @@ pub use measures::{Measures, Move, Spread};
 #[cfg(feature = "racks")]
 pub use racks::{RackLocality, ReplicaRacks};
 pub use server::ServerAssignor;
+pub use shares::{Share, Shares};

@@ -20,6 +20,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+/// The simulator spends a third of its time in glibc's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// See, rehearse and debug Kafka consumer groups.
 #[derive(Parser)]
 #[command(name = "groupscope", version)]

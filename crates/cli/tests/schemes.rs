@@ -24,7 +24,7 @@ fn json_lists_messages_only_when_asked() {
 
 #[test]
 fn each_kind_refuses_what_is_for_the_other() {
-    groupscope(&["compare", CRASH], "").assert_fails(1, "crash.toml:3:1: this scenario is of kind `schemes`");
+    groupscope(&["compare", CRASH], "").assert_fails(1, "crash.toml:4:1: this scenario is of kind `schemes`");
     groupscope(&["run", CRASH, "--pcapng", "x"], "").assert_fails(2, "--pcapng is for a consumer group's");
     groupscope(&["run", "static/examples/crash.toml", "--messages"], "").assert_fails(2, "--messages is for");
     groupscope(&["run", "-"], "version = 1\nkind = \"scheme\"").assert_fails(1, "2:8: `kind` must be \"schemes\"");

@@ -1,5 +1,7 @@
 //! What a coordinator stores in an offsets partition, and is rebuilt from.
 
+use std::sync::Arc;
+
 use groupscope_events::Millis;
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +28,7 @@ impl Record {
     pub fn key(&self) -> RecordKey {
         let (offset_of, member_id) = match &self.0 {
             Entry::Group { .. } | Entry::ConsumerGroup { .. } => (None, None),
-            Entry::Offset { topic, partition, .. } => (Some((topic.clone(), *partition)), None),
+            Entry::Offset { topic, partition, .. } => (Some((topic.to_string(), *partition)), None),
             Entry::Consumer { member_id, .. } => (None, Some(member_id.clone())),
         };
         RecordKey { group_id: self.group_id().to_owned(), offset_of, member_id }
@@ -43,15 +45,10 @@ impl Record {
     }
 
     pub fn group_id(&self) -> &str {
-        let (Entry::Group { group_id, .. }
-        | Entry::Offset { group_id, .. }
-        | Entry::ConsumerGroup { group_id, .. }
-        | Entry::Consumer { group_id, .. }) = &self.0;
-        group_id
-    }
-
-    pub(crate) fn is_orphan(&self, cluster: &Cluster) -> bool {
-        matches!(&self.0, Entry::Offset { topic, value: Some(it), .. } if it.is_orphan(cluster, topic))
+        match &self.0 {
+            Entry::Offset { group_id, .. } => group_id,
+            Entry::Group { group_id, .. } | Entry::ConsumerGroup { group_id, .. } | Entry::Consumer { group_id, .. } => group_id,
+        }
     }
 
     pub(crate) fn group_tombstone(group_id: &str) -> Self {
@@ -64,7 +61,7 @@ impl Record {
     }
 
     pub(crate) fn offset_tombstone(group_id: &str, topic: &str, partition: i32) -> Self {
-        let (group_id, topic) = (group_id.to_owned(), topic.to_owned());
+        let (group_id, topic) = (group_id.into(), topic.into());
         Self(Entry::Offset { group_id, topic, partition, value: None })
     }
 }
@@ -77,8 +74,9 @@ pub(crate) enum Entry {
         value: Option<StoredGroup>,
     },
     Offset {
-        group_id: String,
-        topic: String,
+        /// These two are shared, since a commit makes a record for each partition.
+        group_id: Arc<str>,
+        topic: Arc<str>,
         partition: i32,
         value: Option<StoredOffset>,
     },

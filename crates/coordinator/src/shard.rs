@@ -219,10 +219,10 @@ impl Shard {
                 }
             }
             Entry::Offset { group_id, topic, partition, value: Some(offset) } => {
-                self.entry(&group_id, now_ms).offsets.insert(topic, partition, offset);
+                self.entry(&group_id, now_ms).offsets.insert(topic.to_string(), partition, offset);
             }
             Entry::Offset { group_id, topic, partition, value: None } => {
-                if let Some(group) = self.groups.get_mut(&group_id) {
+                if let Some(group) = self.groups.get_mut(&*group_id) {
                     group.offsets.remove(&topic, partition);
                 }
             }

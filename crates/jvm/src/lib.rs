@@ -11,3 +11,4 @@ mod table;
 pub use hash_map::{DEFAULT_CAPACITY, JavaHashMap, hash_map_order};
 pub use hash_set::{JavaHashSet, capacity_for_copy};
 pub use string::{compare_strings, string_hash};
+pub use table::order_of_distinct;

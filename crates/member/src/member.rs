@@ -196,7 +196,11 @@ impl Member {
     }
 
     fn read_sockets(&mut self, turn: &mut Turn) {
-        for input in std::mem::take(&mut self.unread) {
+        if self.unread.is_empty() {
+            return;
+        }
+        let mut unread = std::mem::take(&mut self.unread);
+        for input in unread.drain(..) {
             match input {
                 _ if self.failure.is_some() => {}
                 Input::Frame { connection, bytes } => self.read_frame(turn, connection, &bytes),
@@ -204,6 +208,7 @@ impl Member {
                 _ => {}
             }
         }
+        self.unread = unread;
     }
 
     fn serve_application(&mut self, turn: &mut Turn) {

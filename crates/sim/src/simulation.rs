@@ -83,7 +83,9 @@ impl Simulation {
 
     /// Switches to another scenario, keeping the part of the run that the two share.
     pub fn fork(&mut self, scenario: Scenario) {
-        match self.scenario.first_difference_ms(&scenario) {
+        // The run so far has kept no records for a new coordinator to load.
+        let needs_records = scenario.moves_coordinator() && !self.scenario.moves_coordinator();
+        match self.scenario.first_difference_ms(&scenario).filter(|_| !needs_records) {
             None => *self = Self::new(scenario),
             Some(at_ms) => {
                 self.scenario = scenario;

@@ -34,10 +34,12 @@ pub(crate) trait Wire: Sized {
 
     fn write(&self, writer: &mut Writer);
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn read_field(reader: &mut Reader<'_>, _nullable: bool) -> Read<Self> {
         Self::read(reader)
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn write_field(&self, writer: &mut Writer, _nullable: bool) {
         self.write(writer);
     }
@@ -55,10 +57,12 @@ macro_rules! integers {
         impl Wire for $ty {
             const KIND: Kind = Kind::$kind;
 
+            #[cfg_attr(not(target_family = "wasm"), inline)]
             fn read(reader: &mut Reader<'_>) -> Read<Self> {
                 reader.fixed().map(Self::from_be_bytes)
             }
 
+            #[cfg_attr(not(target_family = "wasm"), inline)]
             fn write(&self, writer: &mut Writer) {
                 writer.raw(&self.to_be_bytes());
             }
@@ -72,10 +76,12 @@ macro_rules! int16_newtypes {
         impl Wire for $name {
             const KIND: Kind = Kind::$name;
 
+            #[cfg_attr(not(target_family = "wasm"), inline)]
             fn read(reader: &mut Reader<'_>) -> Read<Self> {
                 i16::read(reader).map(Self)
             }
 
+            #[cfg_attr(not(target_family = "wasm"), inline)]
             fn write(&self, writer: &mut Writer) {
                 self.0.write(writer);
             }
@@ -87,10 +93,12 @@ int16_newtypes!(ErrorCode, ApiKey);
 impl Wire for bool {
     const KIND: Kind = Kind::Bool;
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn read(reader: &mut Reader<'_>) -> Read<Self> {
         reader.bool()
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn write(&self, writer: &mut Writer) {
         writer.raw(&[u8::from(*self)]);
     }
@@ -99,10 +107,12 @@ impl Wire for bool {
 impl Wire for Uuid {
     const KIND: Kind = Kind::Uuid;
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn read(reader: &mut Reader<'_>) -> Read<Self> {
         reader.fixed().map(Self)
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn write(&self, writer: &mut Writer) {
         writer.raw(&self.0);
     }
@@ -112,11 +122,13 @@ impl Wire for String {
     const KIND: Kind = Kind::String;
     const LENGTH: Option<LengthWidth> = Some(LengthWidth::Int16);
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn read(reader: &mut Reader<'_>) -> Read<Self> {
         let length = reader.length(LengthWidth::Int16, false)?;
         reader.text(length.unwrap_or(0))
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn write(&self, writer: &mut Writer) {
         writer.length(LengthWidth::Int16, Some(self.len()));
         writer.raw(self.as_bytes());
@@ -127,11 +139,13 @@ impl Wire for Vec<u8> {
     const KIND: Kind = Kind::Bytes;
     const LENGTH: Option<LengthWidth> = Some(LengthWidth::Int32);
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn read(reader: &mut Reader<'_>) -> Read<Self> {
         let length = reader.length(LengthWidth::Int32, false)?;
         Ok(reader.take(length.unwrap_or(0))?.to_vec())
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn write(&self, writer: &mut Writer) {
         writer.length(LengthWidth::Int32, Some(self.len()));
         writer.raw(self);
@@ -142,6 +156,7 @@ impl<T: Wire> Wire for Vec<T> {
     const KIND: Kind = Kind::Array(&T::KIND);
     const LENGTH: Option<LengthWidth> = Some(LengthWidth::Int32);
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn read(reader: &mut Reader<'_>) -> Read<Self> {
         let offset = reader.offset;
         let claimed = reader.length(LengthWidth::Int32, false)?.unwrap_or(0);
@@ -158,6 +173,7 @@ impl<T: Wire> Wire for Vec<T> {
         Ok(items)
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn write(&self, writer: &mut Writer) {
         writer.length(LengthWidth::Int32, Some(self.len()));
         for item in self {
@@ -170,14 +186,17 @@ impl<T: Wire> Wire for Vec<T> {
 impl<T: Wire + Default> Wire for Option<T> {
     const KIND: Kind = T::KIND;
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn read(reader: &mut Reader<'_>) -> Read<Self> {
         T::read(reader).map(Some)
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn write(&self, writer: &mut Writer) {
         self.write_field(writer, false);
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn read_field(reader: &mut Reader<'_>, nullable: bool) -> Read<Self> {
         if let Some(width) = T::LENGTH {
             let start = reader.offset;
@@ -191,6 +210,7 @@ impl<T: Wire + Default> Wire for Option<T> {
         Self::read(reader)
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline)]
     fn write_field(&self, writer: &mut Writer, nullable: bool) {
         match (self, T::LENGTH) {
             (None, None) if nullable => (-1i8).write(writer),

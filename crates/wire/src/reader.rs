@@ -85,6 +85,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn take(&mut self, needed: usize) -> Read<&'a [u8]> {
         let left = self.left();
         if needed > left {
@@ -101,6 +102,7 @@ impl<'a> Reader<'a> {
         Ok(Self { bytes: &self.bytes[..self.offset], offset: start, ..self.clone() })
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn fixed<const N: usize>(&mut self) -> Read<[u8; N]> {
         let mut array = [0; N];
         array.copy_from_slice(self.take(N)?);
@@ -124,7 +126,18 @@ impl<'a> Reader<'a> {
         Ok(marker)
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn varint(&mut self) -> Read<u32> {
+        match self.bytes.get(self.offset) {
+            Some(&byte @ ..0x80) => {
+                self.offset += 1;
+                Ok(byte.into())
+            }
+            _ => self.long_varint(),
+        }
+    }
+
+    fn long_varint(&mut self) -> Read<u32> {
         let start = self.offset;
         let mut value = 0;
         for shift in [0, 7, 14, 21, 28] {
@@ -144,6 +157,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The length of a string, array or bytes; `None` stands for null.
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn length(&mut self, width: LengthWidth, nullable: bool) -> Read<Option<usize>> {
         let offset = self.offset;
         let length = if self.flexible {
@@ -164,6 +178,7 @@ impl<'a> Reader<'a> {
         Ok(length)
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn text(&mut self, length: usize) -> Read<String> {
         let start = self.offset;
         let bytes = self.take(length)?;
@@ -202,14 +217,21 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the section that ends a flexible record, and returns what `read_known` declined.
-    pub(crate) fn tagged_fields(
-        &mut self,
-        read_known: &mut ReadKnownTag<'a, '_>,
-    ) -> Read<Vec<TaggedField>> {
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
+    pub(crate) fn tagged_fields(&mut self, read_known: &mut ReadKnownTag<'a, '_>) -> Read<Vec<TaggedField>> {
+        if self.flexible && self.bytes.get(self.offset) != Some(&0) {
+            return self.some_tagged_fields(read_known);
+        }
+        self.offset += usize::from(self.flexible);
+        Ok(Vec::new())
+    }
+
+    #[cold]
+    fn some_tagged_fields(&mut self, read_known: &mut ReadKnownTag<'a, '_>) -> Read<Vec<TaggedField>> {
         let mut unknown = Vec::new();
         let mut previous = None;
         let offset = self.offset;
-        let count = if self.flexible { self.varint()? } else { 0 };
+        let count = self.varint()?;
         self.count_items(offset, count as usize)?;
         for _ in 0..count {
             let tag = self.tag(&mut previous)?;

@@ -4,6 +4,9 @@ use crate::codec::Wire;
 use crate::reader::LengthWidth;
 use crate::{EncodeError, TaggedField};
 
+/// Most frames fit in it.
+const FIRST_CAPACITY: usize = 512;
+
 /// Remembers its first error, so that records can write without checking each field.
 pub(crate) struct Writer {
     bytes: Vec<u8>,
@@ -14,17 +17,19 @@ pub(crate) struct Writer {
 
 impl Writer {
     pub(crate) fn new(version: i16, flexible: bool) -> Self {
-        Self { bytes: Vec::with_capacity(128), version, flexible, error: None }
+        Self { bytes: Vec::with_capacity(FIRST_CAPACITY), version, flexible, error: None }
     }
 
     pub(crate) fn finish(self) -> Result<Vec<u8>, EncodeError> {
         self.error.map_or(Ok(self.bytes), Err)
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn raw(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn length(&mut self, width: LengthWidth, length: Option<usize>) {
         // A length too wide for 32 bits cannot pass the frame's own size check.
         let signed = length.map_or(-1, |length| length as i32);
@@ -51,10 +56,17 @@ impl Writer {
         Some(TaggedField { tag, data: inner.bytes })
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn tagged_fields(&mut self, known: &[TaggedField], unknown: &[TaggedField]) {
-        if !self.flexible {
-            return;
+        match (self.flexible, known, unknown) {
+            (false, ..) => {}
+            (true, [], []) => self.bytes.push(0),
+            _ => self.some_tagged_fields(known, unknown),
         }
+    }
+
+    #[cold]
+    fn some_tagged_fields(&mut self, known: &[TaggedField], unknown: &[TaggedField]) {
         self.varint((known.len() + unknown.len()) as u32);
         let mut fields = groupscope_sorted::SortedMap::new();
         for field in known.iter().chain(unknown) {
@@ -69,6 +81,7 @@ impl Writer {
         }
     }
 
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn varint(&mut self, mut value: u32) {
         while value >= 0x80 {
             self.bytes.push(value as u8 | 0x80);

@@ -1,6 +1,7 @@
 //! Set-up, build and test commands. `docs/development.md` describes them.
 
 mod aeron;
+mod bench;
 mod binary;
 mod broker;
 mod package;
@@ -28,6 +29,8 @@ Usage: cargo xtask COMMAND
   dist                      write dist/groupscope, dist/site/ and the npm tarball
   aeron [OPTION]            run workers on real Aeron: coordinated by groupscope, or with
                             --static, or by the Kafka at --bootstrap HOST:PORT
+  bench [NAME...]           measure us beside the peers: assign, wire, server, simulate, page,
+                            size, scale, churn
   test [--full] [NAME...]   run the suites: lint, native, clients, kafka, aeron, hunt, wasm,
                             browser, site, install
 
@@ -62,6 +65,7 @@ fn run(arguments: &[&str]) -> Result<()> {
             Ok(())
         }
         ["aeron", rest @ ..] => aeron::run(rest),
+        ["bench", rest @ ..] => bench::run(rest),
         ["test", rest @ ..] => suites::run(rest),
         _ => bail!("cannot read `{}`\n\n{USAGE}", arguments.join(" ")),
     }

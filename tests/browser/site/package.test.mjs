@@ -26,7 +26,7 @@ cpSync(here("app"), dir, { recursive: true });
 writeFileSync(inFolder("api.js"), 'export * from "groupscope";');
 const api = await import(pathToFileURL(inFolder("api.js")));
 
-const SHOWN = "MEMBER_ID_REQUIRED 3 ApiVersions checkout 2";
+const SHOWN = "MEMBER_ID_REQUIRED 3 ApiVersions checkout 2 96";
 const fixture = (name) => here(`../../fixtures/${name}`);
 const everyEvent = readFileSync(here("../../scenarios/every-event.toml"), "utf8");
 const layout = {

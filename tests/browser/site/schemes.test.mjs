@@ -57,6 +57,17 @@ pageTest("a faulty text keeps the last run, and a name stays text", { path: "./#
   assert.equal(await page.locator("img").count(), 0);
 });
 
+// Only the release page can show that an example calls code that it has not fetched.
+pageTest("every example plays", { path: "./#schemes" }, async (page) => {
+  await row(page, "Broadcast").waitFor();
+  const titles = await page.getByRole("combobox", { name: "Example" }).locator("option").allInnerTexts();
+  assert.equal(titles.length, 6);
+  for (const title of titles) {
+    await choose(page, "Example", title);
+    await page.locator(".schemes[aria-busy=false]").waitFor();
+  }
+});
+
 pageTest(
   "a widget has its own switch, and says what is wrong with its text",
   hostPage(

@@ -188,7 +188,7 @@ pageTest(
       return { timers, growth: sizes.at(-1) - sizes[5] };
     });
     assert.equal(timers.join(""), "10".repeat(30));
-    // Yew keeps about 5 KB for each root that it has had. A run of this scenario is 40 times that.
+    // Yew keeps about 5 KB for each root that it has had.
     assert.ok(growth < 24 * 20_000, `${growth} bytes in 24 rounds`);
   },
 );

@@ -71,7 +71,7 @@ public final class AssignOracle {
     return answers;
   }
 
-  private static Cluster cluster(JsonNode layout) {
+  static Cluster cluster(JsonNode layout) {
     Map<String, Node> brokers = new HashMap<>();
     List<PartitionInfo> partitions = new ArrayList<>();
     for (Map.Entry<String, JsonNode> topic : layout.get("topics").properties()) {
@@ -93,7 +93,7 @@ public final class AssignOracle {
 
   /** What the leader reads from this member's JoinGroup. The member's own assignor writes the user data. */
   @SuppressWarnings("removal")
-  private static Subscription subscription(JsonNode member, ConsumerPartitionAssignor assignor) {
+  static Subscription subscription(JsonNode member, ConsumerPartitionAssignor assignor) {
     List<String> topics = new ArrayList<>();
     member.get("topics").forEach(topic -> topics.add(topic.asText()));
     List<TopicPartition> owned = new ArrayList<>();

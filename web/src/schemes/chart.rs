@@ -75,12 +75,18 @@ fn band(fate: Fate, workers: &[usize], names: &[&str], (left, width): (f64, f64)
     };
     let label = if workers.is_empty() { fate.name().to_owned() } else { names.join(" ") };
     let has_room = height > 12 && (label.chars().count() + 1) as f64 * PERCENT_PER_LETTER < width;
+    let plate_px = 3 * label.chars().count() + 4;
     let foot = (top + height - 1).to_string();
     html! {
         <g class={fate.name().replace(' ', "-")}>
             <title>{if names.is_empty() { fate.name().to_owned() } else { format!("{}: {}", fate.name(), words::list(names)) }}</title>
             {for (0..stripes).map(stripe)}
             if fate == Fate::OutOfOrder { <line x1={share(left)} x2={share(left + width)} y1={foot.clone()} y2={foot} /> }
+            if has_room && stripes > 1 {
+                <svg x={share(left + width / 2.0)} y={(top + 2).to_string()} overflow="visible">
+                    <rect class="plate" x={format!("-{plate_px}")} width={(2 * plate_px).to_string()} height="12" rx="3" />
+                </svg>
+            }
             if has_room { <text x={share(left + width / 2.0)} y={(top + height / 2 + 4).to_string()} text-anchor="middle">{label}</text> }
         </g>
     }

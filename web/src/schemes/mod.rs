@@ -129,7 +129,7 @@ impl Component for Schemes {
         let selected = self.selected(report);
         html! {
             <div class="schemes" data-panel={panel} hidden={!visible} aria-busy={flag(self.playing.is_some())}>
-                <div class="tabs">{tab("outcome", "Schemes")}{tab("bytes", "Message")}{tab("text", "Scenario")}</div>
+                <div class="tabs">{tab("outcome", "Overview")}{tab("bytes", "Message")}{tab("text", "Scenario")}</div>
                 <div class="overview" role="group" aria-label="The four schemes" tabindex="0">
                     {setup::header(report, is_tab.then_some(self.place.scenario.as_str()), is_read_only, &act)}
                     {outcome::table(report)}

@@ -51,19 +51,18 @@ pub(super) fn cards(report: &Shared<Report>, selected: usize, is_roomy: bool, ac
     let card = |Play { scheme, outcome }: &Play| {
         html! {
             <article class="card" aria-label={scheme.title()}>
-                <h3>{title(*scheme)}</h3>
-                <p class="muted about">{scheme.description()}</p>
+                <header><h3>{title(*scheme)}</h3><p class="muted">{scheme.description()}</p></header>
                 {match outcome {
                     Err(why) => html! { <p class="unplayed muted">{"Not played: "}{*why}{"."}</p> },
                     Ok(outcome) => html! {
-                        <div>
+                        <>
                             {chart::lanes(report, *scheme, outcome, selected, act)}
                             <details open={is_roomy}>
                                 <summary>{"What happened"}</summary>
                                 {moments(&outcome.moments)}
                                 <p class="adding"><b>{"Adding a worker. "}</b>{&outcome.adding}</p>
                             </details>
-                        </div>
+                        </>
                     },
                 }}
             </article>

@@ -29,6 +29,8 @@ pub(super) fn header(report: &Report, text: Option<&str>, is_read_only: bool, ac
         let choose = send_if(act, |title: String| Some(Action::Replace(EXAMPLES.iter().find(|it| it.0 == title)?.1)));
         select("Example", title, &EXAMPLES.map(|it| it.0), choose)
     });
+    let comments = text.unwrap_or_default().lines().map_while(|line| line.strip_prefix("# "));
+    let about: String = comments.flat_map(|line| [line, " "]).collect();
     html! {
         <header>
             <div>
@@ -39,7 +41,7 @@ pub(super) fn header(report: &Report, text: Option<&str>, is_read_only: bool, ac
                         <a href="#lessons/aeron">{"Take the lesson"}</a>{"."}
                     </p>
                 }
-                <p class="muted">{report.workload()}</p>
+                <p class="muted">{about}{report.workload()}</p>
             </div>
             if !is_read_only {
                 <div class="switches">

@@ -102,7 +102,7 @@ impl Table {
 
     fn line_up(&self, topic: &Topic) -> Takers {
         let rank = |member: Member| (self.loads[member], self.places[member]);
-        let mut line = topic.subscribers.clone();
+        let mut line = topic.subscribers.to_vec();
         sort_by(&mut line, |&a, &b| rank(a).cmp(&rank(b)));
         Takers { line, served: 0 }
     }

@@ -144,7 +144,7 @@ impl<'a> NearbyDealer<'a> {
 /// Here, unlike with equal subscriptions, a member without a rack is near every partition.
 fn deal_to_lightest_nearby(topic: &Topic, racks: &Racks, loads: &mut Loads) {
     let mut queues = SortedMap::<Option<Rack>, BinaryHeap<_>>::new();
-    for &member in &topic.subscribers {
+    for &member in &*topic.subscribers {
         let queue = queues.entry(racks.of_member[member]).or_default();
         queue.push(Reverse((loads.counts[member], member)));
     }

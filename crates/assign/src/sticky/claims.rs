@@ -1,5 +1,7 @@
 use std::cmp::Ordering;
 
+use groupscope_sorted::SortedMap;
+
 use crate::group::{Group, Member, NOBODY, Owners};
 
 /// What is left of the members' claims once their conflicts are settled.
@@ -22,28 +24,28 @@ impl Claims {
             _ => generations[member].cmp(&generations[rival]),
         };
 
-        let mut strongest = vec![NOBODY; group.partition_count];
-        let mut claims = Self {
-            holders: strongest.clone(),
-            tied: vec![false; group.partition_count],
-            stale_claimants: strongest.clone(),
-        };
+        let nobodies = || vec![NOBODY; group.partition_count];
+        let tied = vec![false; group.partition_count];
+        let mut claims = Self { holders: nobodies(), tied, stale_claimants: nobodies() };
+        // Only while a tie leaves a partition without a holder is its strongest claimant another.
+        let mut first_of_tie = SortedMap::new();
         for &member in &group.hash_order {
             for partition in group.claims(member) {
-                match outranks(member, strongest[partition]) {
-                    Ordering::Greater => {
-                        strongest[partition] = member;
-                        claims.holders[partition] = member;
-                    }
-                    Ordering::Equal if strongest[partition] != member => {
+                let strongest = match claims.holders[partition] {
+                    NOBODY if claims.tied[partition] => first_of_tie[&partition],
+                    holder => holder,
+                };
+                match outranks(member, strongest) {
+                    Ordering::Greater => claims.holders[partition] = member,
+                    Ordering::Equal if strongest != member => {
+                        first_of_tie.insert(partition, strongest);
                         claims.holders[partition] = NOBODY;
                         claims.tied[partition] = true;
                     }
                     _ => {}
                 }
-                let stale_claimant = &mut claims.stale_claimants[partition];
-                if generations[member] < latest && outranks(member, *stale_claimant).is_gt() {
-                    *stale_claimant = member;
+                if generations[member] < latest && outranks(member, claims.stale_claimants[partition]).is_gt() {
+                    claims.stale_claimants[partition] = member;
                 }
             }
         }

@@ -58,11 +58,14 @@ pub(super) fn assign_after(
 fn keep_held(group: &Group, claims: &Claims) -> (Loads, bool) {
     let mut loads = Loads::empty(group.members.len(), group.partition_count);
     let mut some_unsubscribed = false;
+    let mut last_topics = vec![None; group.members.len()];
     for topic in &group.topics {
+        let mark = Some(topic.partitions.start);
+        topic.subscribers.iter().for_each(|&member| last_topics[member] = mark);
         for partition in topic.partitions.clone() {
             match claims.holders[partition] {
                 NOBODY => {}
-                holder if topic.has_subscriber(holder) => loads.give(partition, holder),
+                holder if last_topics[holder] == mark => loads.give(partition, holder),
                 _ => some_unsubscribed = true,
             }
         }
@@ -70,13 +73,23 @@ fn keep_held(group: &Group, claims: &Claims) -> (Loads, bool) {
     (loads, some_unsubscribed)
 }
 
+/// Each goes to the lightest subscriber, and the first of those. So they take turns, and one more
+/// joins in whenever the load has risen to its own.
 fn deal_free(topic: &Topic, loads: &mut Loads) {
-    let mut queue = LightestFirst::new(topic, loads);
-    for partition in topic.partitions.clone() {
-        if loads.owners[partition] == NOBODY {
-            let member = queue.lightest(loads);
-            loads.give(partition, member);
-            queue.update(member, loads);
+    let mut free = topic.partitions.clone();
+    let mut next_free = |loads: &Loads| free.find(|&it| loads.owners[it] == NOBODY);
+    let Some(mut partition) = next_free(loads) else { return };
+    let mut takers = Vec::new();
+    loop {
+        let counts = topic.subscribers.iter().map(|&it| loads.counts[it]);
+        let lightest = counts.clone().min().unwrap_or(0);
+        let rounds = counts.filter(|&it| it > lightest).min().map_or(usize::MAX, |it| it - lightest);
+        takers.clear();
+        takers.extend(topic.subscribers.iter().filter(|&&it| loads.counts[it] == lightest));
+        for &taker in (0..rounds).flat_map(|_| &takers) {
+            loads.give(partition, taker);
+            let Some(next) = next_free(loads) else { return };
+            partition = next;
         }
     }
 }
@@ -119,7 +132,7 @@ impl<'a> Leveller<'a> {
         let mut shares_a_topic = vec![false; group.members.len()];
         let mut capacities = vec![0; group.members.len()];
         for topic in &group.topics {
-            for &member in &topic.subscribers {
+            for &member in &*topic.subscribers {
                 shares_a_topic[member] |= topic.subscribers.len() > 1;
                 capacities[member] += topic.partitions.len();
             }
@@ -144,6 +157,9 @@ impl<'a> Leveller<'a> {
         loop {
             let mut moved = false;
             for topic in self.topics {
+                if self.is_at_rest(topic) {
+                    continue;
+                }
                 let mut queue = LightestFirst::new(topic, &self.loads);
                 for partition in topic.partitions.clone().filter(|&it| eligible(it)) {
                     if self.mode == Mode::AsJava && self.has_lone_claimant(partition) {
@@ -163,6 +179,14 @@ impl<'a> Leveller<'a> {
                 return moved_any;
             }
         }
+    }
+
+    /// Whether a sweep would find nothing to do, which spares lining the subscribers up.
+    fn is_at_rest(&self, topic: &Topic) -> bool {
+        let lightest = topic.subscribers.iter().map(|&it| self.loads.counts[it]).min().unwrap_or(0);
+        topic.partitions.clone().all(|it| {
+            self.loads.counts[self.loads.owners[it]] <= lightest + 1 && self.stale_claimants[it] == NOBODY
+        })
     }
 
     /// Java has set aside the members that share no topic, and fails to look up their load.

@@ -34,6 +34,9 @@ pub(crate) fn assign_first_round(group: &Group) -> Owners {
 }
 
 fn subscribe_alike(group: &Group) -> bool {
+    if group.lists_alike {
+        return true;
+    }
     // Java takes the first subscription that is not empty as its model, and never looks back at
     // the empty ones before it.
     let subscriptions = group.hash_order.iter().map(|&member| &group.members[member].topics);

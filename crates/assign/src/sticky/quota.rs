@@ -16,38 +16,41 @@ pub(super) fn assign(group: &Group, claims: &Claims) -> Owners {
 
 /// Leaves each member what it may keep, and lines up the members for the rest.
 pub(super) fn keep_held(group: &Group, claims: &Claims) -> (Owners, Dealer) {
-    let mut owners = vec![NOBODY; group.partition_count];
+    let undisputed = claims.holders.iter().zip(&claims.tied);
+    let mut owners: Owners = undisputed.map(|(&holder, &tied)| if tied { NOBODY } else { holder }).collect();
     // A group without members has no partitions either.
     let member_count = group.members.len().max(1);
     let quota = group.partition_count / member_count;
     let mut extras = group.partition_count % member_count;
 
-    let mut held = held_partitions(group, claims);
+    let mut loads = vec![0; group.members.len()];
+    owners.iter().filter(|&&owner| owner != NOBODY).for_each(|&owner| loads[owner] += 1);
+    let mut is_over = vec![false; loads.len()];
     for &member in &group.hash_order {
-        let held = &mut held[member];
-        let keeps_extra = held.len() > quota && extras > 0;
+        let keeps_extra = loads[member] > quota && extras > 0;
         extras -= usize::from(keeps_extra);
         let kept = quota + usize::from(keeps_extra);
-        if held.len() > kept {
+        is_over[member] = loads[member] > kept;
+        loads[member] = loads[member].min(kept);
+    }
+    if is_over.contains(&true) {
+        let held = held_partitions(group, &owners, &is_over);
+        for (mut held, &kept) in held.into_iter().zip(&loads).filter(|it| !it.0.is_empty()) {
             held.select_nth_unstable(kept);
-            held.truncate(kept);
-        }
-        for &(_, partition) in held.iter() {
-            owners[partition] = member;
+            held[kept..].iter().for_each(|&(_, partition)| owners[partition] = NOBODY);
         }
     }
-    (owners, Dealer::new(held.iter().map(Vec::len).collect(), quota))
+    (owners, Dealer::new(loads, quota))
 }
 
-/// Each member's undisputed partitions behind their numbers, so that they order by number and
-/// then topic. A member over its quota keeps the lowest.
-fn held_partitions(group: &Group, claims: &Claims) -> Vec<Vec<(usize, Partition)>> {
+/// The partitions of each member that is over its quota, behind their numbers, so that they order
+/// by number and then topic. It keeps the lowest.
+fn held_partitions(group: &Group, owners: &[Member], is_over: &[bool]) -> Vec<Vec<(usize, Partition)>> {
     let mut held = vec![Vec::new(); group.members.len()];
     for topic in &group.topics {
         for (number, partition) in topic.partitions.clone().enumerate() {
-            let holder = claims.holders[partition];
-            if holder != NOBODY && !claims.tied[partition] {
-                held[holder].push((number, partition));
+            if is_over.get(owners[partition]) == Some(&true) {
+                held[owners[partition]].push((number, partition));
             }
         }
     }

@@ -1,5 +1,7 @@
 //! OffsetCommit.
 
+use std::sync::Arc;
+
 use groupscope_events::Millis;
 use groupscope_wire::messages::{
     OffsetCommitRequest, OffsetCommitRequestPartition, OffsetCommitRequestTopic,
@@ -20,6 +22,8 @@ use crate::{Cluster, Record};
 const NOT_FOUND_SINCE: i16 = 9;
 /// In `retention_time_ms` and `commit_timestamp`: the broker decides.
 const UNSET: i64 = -1;
+/// A request may name a million partitions, of which only a batch becomes records.
+const MAX_RESERVED_RECORDS: usize = 1024;
 
 /// A commit whose reply waits for its records to be stored.
 #[derive(Debug, Clone)]
@@ -104,11 +108,8 @@ impl PendingCommit {
     ) {
         match (outcome, shards.active_mut(key.partition)) {
             (Ok(()), Ok(shard)) => {
-                shard.get_or_create(cx, &key.id);
-                // A topic that was deleted meanwhile has had these offsets tombstoned.
-                for record in self.records.drain(..).filter(|it| !it.is_orphan(cx.cluster)) {
-                    shard.replay(record, cx.now_ms);
-                }
+                let offsets = &mut shard.get_or_create(cx, &key.id).offsets;
+                offsets.store(cx.cluster, std::mem::take(&mut self.records));
             }
             (Err(error), Ok(shard)) if self.is_first => shard.undo_creation(cx, &key.id, error),
             _ => {}
@@ -143,7 +144,9 @@ impl PendingCommit {
         topic: OffsetCommitRequestTopic,
     ) {
         let topic_id = cx.cluster.topic(&topic.name).map(|topic| topic.id);
-        let mut codes = Vec::new();
+        let mut codes = Vec::with_capacity(topic.partitions.len());
+        let names: (Arc<str>, Arc<str>) = (request.group_id.as_str().into(), topic.name.as_str().into());
+        self.records.reserve(topic.partitions.len().min(MAX_RESERVED_RECORDS));
         for committed in topic.partitions {
             let partition = committed.partition_index;
             let offset = stored_offset(cx.now_ms, request.retention_time_ms, topic_id, committed);
@@ -157,7 +160,7 @@ impl PendingCommit {
             if self.records_bytes > cx.config.max_batch_bytes {
                 continue;
             }
-            let (group_id, topic) = (request.group_id.clone(), topic.name.clone());
+            let (group_id, topic) = names.clone();
             let record = Record(Entry::Offset { group_id, topic, partition, value: Some(offset) });
             self.records_bytes += record_bytes(self.records.len(), &record) as u64;
             self.records.push(record);

@@ -13,7 +13,7 @@ pub(crate) use retention::{Retention, check_retention};
 
 use groupscope_sorted::{SortedMap, SortedSet};
 
-use crate::Record;
+use crate::{Cluster, Record};
 use crate::context::Context;
 use crate::record::{Entry, StoredOffset};
 use crate::shard::GroupKey;
@@ -32,6 +32,24 @@ impl Offsets {
 
     pub(crate) fn insert(&mut self, topic: String, partition: i32, offset: StoredOffset) {
         self.by_topic.entry(topic).or_default().insert(partition, offset);
+    }
+
+    /// Takes a commit's records. A topic that was deleted meanwhile has had its offsets tombstoned.
+    fn store(&mut self, cluster: &Cluster, records: Vec<Record>) {
+        let mut offsets = records.into_iter().filter_map(|record| match record.0 {
+            Entry::Offset { topic, partition, value, .. } => Some((topic, partition, value?)),
+            _ => None,
+        }).peekable();
+        while let Some((topic, partition, first)) = offsets.next() {
+            let is_orphan = first.is_orphan(cluster, &topic);
+            let rest = std::iter::from_fn(|| offsets.next_if(|it| it.0 == topic));
+            let run = [(partition, first)].into_iter().chain(rest.map(|it| (it.1, it.2)));
+            match self.by_topic.get_mut(&*topic) {
+                _ if is_orphan => run.for_each(drop),
+                Some(stored) => stored.extend(run),
+                None => self.by_topic.entry(topic.to_string()).or_default().extend(run),
+            }
+        }
     }
 
     pub(crate) fn remove(&mut self, topic: &str, partition: i32) {
@@ -59,7 +77,7 @@ impl Offsets {
             let Sequel::Commit(commit) = sequel else { continue };
             for record in commit.records() {
                 if let Entry::Offset { topic, partition, .. } = &record.0 {
-                    keys.insert((topic.as_str(), *partition));
+                    keys.insert((&**topic, *partition));
                 }
             }
         }

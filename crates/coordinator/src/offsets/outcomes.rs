@@ -16,6 +16,9 @@ pub(super) struct Outcomes {
 impl Outcomes {
     /// One entry for each topic.
     pub(super) fn merged(self) -> Vec<Outcome> {
+        if self.unknown.is_empty() && self.known.len() == 1 {
+            return self.known;
+        }
         let mut topics: Vec<Outcome> = Vec::new();
         let mut places = SortedMap::new();
         for (topic, mut codes) in self.unknown.into_iter().chain(self.known) {

@@ -1,7 +1,7 @@
 //! The order in which a client lists things. Java's is that of its hash tables.
 
 use groupscope_events::Partitions;
-use groupscope_jvm::{DEFAULT_CAPACITY, JavaHashSet, hash_map_order, string_hash};
+use groupscope_jvm::{DEFAULT_CAPACITY, hash_map_order, order_of_distinct, string_hash};
 
 use super::Preset;
 
@@ -25,29 +25,32 @@ impl Preset {
         if !self.encoding.hash_order {
             return partitions.into_iter().collect();
         }
-        let mut set = JavaHashSet::default();
-        for (topic, numbers) in &partitions {
-            for &number in numbers {
-                set.insert(partition_hash(topic, number), (topic, number));
-            }
+        let mut topics: Vec<(String, Vec<i32>)> = partitions.into_iter().collect();
+        let (mut members, mut hashes) = (Vec::new(), Vec::new());
+        for (index, (topic, numbers)) in topics.iter_mut().enumerate() {
+            let topic_hash = string_hash(topic);
+            hashes.extend(numbers.iter().map(|&number| partition_hash(topic_hash, number)));
+            members.extend(numbers.drain(..).map(|number| (index, number)));
         }
-        let (mut by_topic, mut met) = (Partitions::new(), Vec::new());
-        while let Some((topic, number)) = set.first() {
-            set.remove(partition_hash(topic, number), (topic, number));
-            let numbers = by_topic.entry(topic.clone()).or_default();
-            if numbers.is_empty() {
-                met.insert(if newest_first { 0 } else { met.len() }, topic.as_str());
+        let mut met = Vec::new();
+        for (index, number) in order_of_distinct(&hashes, DEFAULT_CAPACITY).into_iter().map(|it| members[it]) {
+            if topics[index].1.is_empty() {
+                met.push(index);
             }
-            numbers.push(number);
+            topics[index].1.push(number);
         }
-        let topics = hash_map_order(met, DEFAULT_CAPACITY).into_iter();
-        topics.map(|topic| (topic.to_owned(), by_topic[topic].clone())).collect()
+        if newest_first {
+            met.reverse();
+        }
+        let hashes: Vec<i32> = met.iter().map(|&index| string_hash(&topics[index].0)).collect();
+        let order = order_of_distinct(&hashes, DEFAULT_CAPACITY).into_iter();
+        order.map(|place| std::mem::take(&mut topics[met[place]])).collect()
     }
 }
 
 /// `TopicPartition.hashCode()`.
-fn partition_hash(topic: &str, number: i32) -> i32 {
-    number.wrapping_add(31).wrapping_mul(31).wrapping_add(string_hash(topic))
+fn partition_hash(topic_hash: i32, number: i32) -> i32 {
+    number.wrapping_add(31).wrapping_mul(31).wrapping_add(topic_hash)
 }
 
 #[cfg(test)]

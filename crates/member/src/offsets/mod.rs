@@ -103,7 +103,11 @@ impl Member {
     ) -> Commit {
         self.store_positions(turn);
         let topics = partitions.iter().map(|(topic, numbers)| {
-            let at = |&number| Some((number, self.position(topic, number, is_last)?));
+            let (owned, known) = (self.offsets.owned.get(topic), self.discovery.topics.get(topic));
+            let at = |number: &i32| {
+                let epoch = || known.and_then(|it| it.leader_epochs.get(number).copied());
+                Some((*number, self.position(*owned?.get(number)?, &epoch, is_last)?))
+            };
             (topic.clone(), numbers.iter().filter_map(at).collect::<SortedMap<_, _>>())
         });
         topics.filter(|(_, positions)| !positions.is_empty()).collect()
@@ -114,10 +118,11 @@ impl Member {
             commit.iter().map(|(topic, it)| (topic.clone(), it.keys().copied().collect()));
         let listed = self.preset().list_partitions(partitions.collect(), false);
         let topics = listed.into_iter().map(|(name, numbers)| {
+            let positions = &commit[&name];
             let partitions = numbers.into_iter().map(|number| OffsetCommitRequestPartition {
                 partition_index: number,
-                committed_offset: commit[&name][&number].offset,
-                committed_leader_epoch: commit[&name][&number].leader_epoch,
+                committed_offset: positions[&number].offset,
+                committed_leader_epoch: positions[&number].leader_epoch,
                 committed_metadata: Some(String::new()),
                 ..Default::default()
             });
@@ -136,8 +141,7 @@ impl Member {
         self.send(turn, Peer::Coordinator, request.into());
     }
 
-    fn position(&self, topic: &str, number: i32, is_last: bool) -> Option<Position> {
-        let progress = *self.offsets.owned.get(topic)?.get(&number)?;
+    fn position(&self, progress: Progress, epoch: &dyn Fn() -> Option<i32>, is_last: bool) -> Option<Position> {
         let Progress::Reading(Cursor { next: offset, from, has_committed, .. }) = progress else {
             return None;
         };
@@ -146,8 +150,7 @@ impl Member {
             let recommits = habits.recommits_on_revoking && is_last && has_committed;
             return (habits.commits_unchanged_offsets || recommits).then_some(from);
         }
-        let epoch = self.discovery.topics.get(topic).and_then(|it| it.leader_epochs.get(&number));
-        Some(Position { offset, leader_epoch: epoch.copied().unwrap_or(-1) })
+        Some(Position { offset, leader_epoch: epoch().unwrap_or(-1) })
     }
 
     fn start_reading(

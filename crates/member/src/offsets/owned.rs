@@ -145,8 +145,9 @@ impl Offsets {
     pub(crate) fn confirm_commit(&mut self) {
         self.retry.succeed();
         for (topic, partitions) in std::mem::take(&mut self.unconfirmed) {
+            let Some(owned) = self.owned.get_mut(&topic) else { continue };
             for (number, committed) in partitions {
-                if let Some(Progress::Reading(cursor)) = self.progress(&topic, number) {
+                if let Some(Progress::Reading(cursor)) = owned.get_mut(&number) {
                     (cursor.from, cursor.has_committed) = (committed, true);
                 }
             }

@@ -109,6 +109,10 @@ impl Scenario {
         &self.warnings
     }
 
+    pub(crate) fn moves_coordinator(&self) -> bool {
+        self.events.iter().any(|event| matches!(event.action, Action::MoveCoordinator { .. }))
+    }
+
     /// The first moment at which the two runs can differ; `None` if even their set-up does.
     pub(crate) fn first_difference_ms(&self, other: &Self) -> Option<Millis> {
         let same_set_up = (self.seed, &self.group, &self.topics, &self.broker_values)

@@ -1,5 +1,7 @@
 //! What is due when, in virtual time.
 
+use std::collections::VecDeque;
+
 use groupscope_coordinator::WriteId;
 use groupscope_events::Millis;
 use groupscope_sorted::SortedMap;
@@ -11,7 +13,8 @@ use super::network::{LinkId, Packet};
 pub(super) enum Due {
     /// The scenario's event at this index.
     Event(usize),
-    Arrival(Packet),
+    /// Of the first packet that is under way.
+    Arrival,
     /// The broker is free to read the connection's next request.
     ReadNext(LinkId),
     /// The client finds out that the broker hung up.
@@ -39,15 +42,25 @@ pub(super) struct Slot {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Agenda {
     slots: SortedMap<Slot, Due>,
+    /// All take equally long, so these are in order already.
+    packets: VecDeque<(Slot, Packet)>,
     arrivals: u64,
 }
 
 impl Agenda {
     pub(super) fn add(&mut self, at_ms: Millis, due: Due) -> Slot {
-        self.arrivals += 1;
-        let slot = Slot { at_ms, arrival: self.arrivals };
+        let slot = self.new_slot(at_ms);
         self.slots.insert(slot, due);
         slot
+    }
+
+    pub(super) fn add_packet(&mut self, at_ms: Millis, packet: Packet) {
+        let slot = self.new_slot(at_ms);
+        self.packets.push_back((slot, packet));
+    }
+
+    pub(super) fn take_packet(&mut self) -> Packet {
+        self.packets.pop_front().expect("an arrival is due").1
     }
 
     /// Moves the timer in `slot` to `at_ms`, or cancels it.
@@ -62,11 +75,24 @@ impl Agenda {
     }
 
     pub(super) fn next_ms(&self) -> Option<Millis> {
-        self.slots.first_key_value().map(|(slot, _)| slot.at_ms)
+        self.next().map(|slot| slot.at_ms)
     }
 
     pub(super) fn pop_by(&mut self, until_ms: Millis) -> Option<(Millis, Due)> {
-        let first = self.slots.first_entry().filter(|first| first.key().at_ms <= until_ms)?;
-        Some((first.key().at_ms, first.remove()))
+        let next = self.next().filter(|next| next.at_ms <= until_ms)?;
+        match self.packets.front() {
+            Some((slot, _)) if *slot == next => Some((next.at_ms, Due::Arrival)),
+            _ => Some((next.at_ms, self.slots.first_entry()?.remove())),
+        }
+    }
+
+    fn next(&self) -> Option<Slot> {
+        let timer = self.slots.first_key_value().map(|(slot, _)| *slot);
+        timer.into_iter().chain(self.packets.front().map(|(slot, _)| *slot)).min()
+    }
+
+    fn new_slot(&mut self, at_ms: Millis) -> Slot {
+        self.arrivals += 1;
+        Slot { at_ms, arrival: self.arrivals }
     }
 }

@@ -71,7 +71,11 @@ impl Turn<'_> {
         let may_need_id = request.api == ApiKey::JOIN_GROUP
             || (request.api, request.version) == (ApiKey::CONSUMER_GROUP_HEARTBEAT, 0);
         let entropy = if may_need_id { consumer.draw_member_id() } else { 0 };
-        let client_host = format!("/10.0.{}.{}", link.client.0 / 250, link.client.0 % 250 + 1);
+        let may_join = matches!(request.api, ApiKey::JOIN_GROUP | ApiKey::CONSUMER_GROUP_HEARTBEAT);
+        let client_host = match may_join {
+            true => format!("/10.0.{}.{}", link.client.0 / 250, link.client.0 % 250 + 1),
+            false => String::new(),
+        };
         // The request's step doubles as its token, which is how the reply finds it in the trace.
         let (id, token, correlation_id) = (request.broker, step as u64, frame.correlation_id);
         broker.unanswered.insert(token, Unanswered { link, request, correlation_id });
@@ -110,7 +114,7 @@ impl Turn<'_> {
 
     pub(super) fn finish_loading(&mut self, id: i32, election: u32) {
         if self.world.brokers[&id].election == election {
-            let records = self.world.stored.values().cloned().collect();
+            let records = self.world.stored.iter().flat_map(SortedMap::values).cloned().collect();
             self.wake_broker(
                 id,
                 Input::Loaded { partition: self.world.offsets_partition, records },
@@ -125,11 +129,13 @@ impl Turn<'_> {
         let deadline_ms = effects.next_deadline_ms.map(|at_ms| at_ms.max(world.now_ms));
         world.agenda.reset(&mut broker.timer, deadline_ms, Due::BrokerTimer(id));
         for write in effects.writes {
-            for record in write.records {
-                match record.is_tombstone() {
-                    true => world.stored.remove(&record.key()),
-                    false => world.stored.insert(record.key(), record),
-                };
+            if let Some(stored) = &mut world.stored {
+                for record in write.records {
+                    match record.is_tombstone() {
+                        true => stored.remove(&record.key()),
+                        false => stored.insert(record.key(), record),
+                    };
+                }
             }
             world.agenda.add(world.now_ms + STORE_MS, Due::Stored(id, write.id));
         }

@@ -35,9 +35,10 @@ pub(crate) struct World {
     cluster: Cluster,
     topics: Topics,
     brokers: SortedMap<i32, Broker>,
-    /// The group's partition of the offsets topic, and its contents after compaction.
+    /// The group's partition of the offsets topic.
     offsets_partition: i32,
-    stored: SortedMap<RecordKey, Record>,
+    /// Its contents after compaction, which only a scenario that moves the coordinator needs.
+    stored: Option<SortedMap<RecordKey, Record>>,
     /// By [`ClientId`].
     consumers: Vec<Consumer>,
     links: SortedMap<LinkId, Link>,
@@ -93,7 +94,7 @@ impl World {
             topics,
             brokers: brokers.into(),
             offsets_partition,
-            stored: SortedMap::new(),
+            stored: scenario.moves_coordinator().then(SortedMap::new),
             consumers: Vec::new(),
             links: SortedMap::new(),
             rollouts: Rollouts::default(),
@@ -147,7 +148,9 @@ impl Turn<'_> {
     fn handle(&mut self, due: Due) -> Result<(), Problem> {
         match due {
             Due::Event(index) => return self.play(index),
-            Due::Arrival(packet) => self.arrive(packet),
+            Due::Arrival => {
+ let packet = self.world.agenda.take_packet();
+ self.arrive(packet) },
             Due::ReadNext(link) => self.serve(link),
             Due::ConnectionLost(link) => self.lose_connection(link),
             Due::BrokerTimer(broker) => self.wake_broker(broker, Input::Timer),

@@ -48,7 +48,7 @@ impl Turn<'_> {
 
     pub(super) fn send(&mut self, packet: Packet) {
         self.world.spent.bytes += packet.bytes.len() as u64;
-        self.world.agenda.add(self.world.now_ms + LATENCY_MS, Due::Arrival(packet));
+        self.world.agenda.add_packet(self.world.now_ms + LATENCY_MS, packet);
     }
 
     pub(super) fn arrive(&mut self, packet: Packet) {

@@ -1,0 +1,77 @@
+//! One simulated hour of a large group, natively and in wasm.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use groupscope_sim::{Scenario, Simulation};
+use groupscope_trace::Analysis;
+use groupscope_trace::words::figure;
+
+use crate::measure::{self, duration, tool};
+
+const HOUR: &str = include_str!("../hour.toml");
+const STRATEGY: &str = r#""partition.assignment.strategy" = "range""#;
+const OTHERS: [(&str, &str); 2] = [
+    ("cooperative-sticky", r#""partition.assignment.strategy" = "cooperative-sticky""#),
+    ("KIP-848", r#""group.protocol" = "consumer""#),
+];
+
+pub(crate) fn run(has_wasm: bool) -> Result<()> {
+    let columns = ["strategy", "steps", "native", "against real time", "with its analysis", "that in wasm", "wasm over native"];
+    measure::heading("One simulated hour: 200 members, 2,000 partitions, a rolling restart", &columns);
+    for (name, setting) in [("range", STRATEGY)].into_iter().chain(OTHERS) {
+        let text = HOUR.replace(STRATEGY, setting);
+        let simulation = simulate(&text)?;
+        ensure!(simulation.rollouts().iter().all(|it| it.done == 200), "the restart did not end");
+        let (steps, hash) = (simulation.trace().steps.len(), simulation.trace().hash());
+        drop(simulation);
+        let native = measure::time(Duration::ZERO, || simulate(&text));
+        let mut cells = vec![name.into(), figure(steps as u64), duration(native), measure::ratio(3600.0 / native.as_secs_f64(), 5000.0)];
+        let analysed = measure::time(Duration::ZERO, || simulate(&text).map(|it| (Analysis::new(it.trace(), Simulation::GROUP), it)));
+        cells.push(duration(analysed));
+        if has_wasm {
+            let wasm = in_wasm(&text, &hash)?;
+            let factor = wasm.div_duration_f64(analysed);
+            let mark = if factor > 3.0 { "**" } else { "" };
+            cells.extend([duration(wasm), format!("{mark}{}×{mark}", measure::number(factor))]);
+        }
+        measure::row(cells);
+    }
+    Ok(())
+}
+
+/// Once, for a profiler.
+pub(crate) fn run_file(path: &str) -> Result<()> {
+    let (text, began) = (std::fs::read_to_string(path)?, std::time::Instant::now());
+    let simulation = simulate(&text)?;
+    let simulated = began.elapsed();
+    let rebalances = Analysis::new(simulation.trace(), Simulation::GROUP).rebalances().len();
+    let (steps, analysed) = (simulation.trace().steps.len(), began.elapsed() - simulated);
+    println!("{steps} steps in {}, and {rebalances} rebalances found in {}", duration(simulated), duration(analysed));
+    Ok(())
+}
+
+pub(crate) fn simulate(text: &str) -> Result<Simulation> {
+    Ok(Simulation::run(Scenario::parse(text)?)?)
+}
+
+/// The same hour with `factor` times the members and partitions. The restart has as many turns.
+pub(crate) fn hour_times(factor: usize, duration: &str) -> String {
+    HOUR.replace("to = 200", &format!("to = {}", 200 * factor))
+        .replace("= 100\n", &format!("= {}\n", 100 * factor))
+        .replace("batch = 1", &format!("batch = {factor}"))
+        .replace("\"1h\"", &format!("\"{duration}\""))
+}
+
+fn in_wasm(text: &str, hash: &str) -> Result<Duration> {
+    let mut node = Command::new(tool("GROUPSCOPE_NODE")?);
+    node.args(["tests/browser/bench/simulate.mjs", &tool("GROUPSCOPE_PACKAGE")?]);
+    let mut node = node.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    node.stdin.take().context("no pipe")?.write_all(text.as_bytes())?;
+    let output = String::from_utf8(node.wait_with_output()?.stdout)?;
+    let (ms, their_hash) = output.trim().split_once(' ').context("the run in wasm failed")?;
+    ensure!(their_hash == hash, "wasm gives another trace");
+    Ok(Duration::from_secs_f64(ms.parse::<f64>()? / 1e3))
+}
