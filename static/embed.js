@@ -9,7 +9,7 @@
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(`
     :host { display: block; margin-block: 1em; height: var(--groupscope-height, 640px) }
-    :host([view="playground"]) { height: var(--groupscope-height, 760px) }
+    :host([view="playground"]), :host([view="schemes"]) { height: var(--groupscope-height, 760px) }
     :host([view="timeline"]) { height: var(--groupscope-height, 580px) }
     :host([hidden]) { display: none }
     .placeholder { box-sizing: border-box; display: grid; place-content: center; height: 100%; margin: 0;

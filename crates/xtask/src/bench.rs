@@ -36,7 +36,7 @@ fn run_part(workspace: &Workspace, part: &str) -> Result<()> {
         }
         "simulate" => {
             bench.env("GROUPSCOPE_NODE", Node::find()?.program()?);
-            bench.env("GROUPSCOPE_PACKAGE", package::build(workspace)?.dir);
+            bench.env("GROUPSCOPE_PACKAGE", package::build(workspace, true)?.dir);
         }
         "page" => {
             return (workspace.at_root(Node::set_up(&workspace.browser_tests_dir())?.command("node")?))

@@ -97,7 +97,7 @@ fn dist() -> Result<()> {
     let dist = workspace.root.join("dist");
     site.write_to(&dist.join("site"))?;
     binary::release(&workspace, &site, &dist)?;
-    let tarball = package::build(&workspace)?.tarball;
+    let tarball = package::build(&workspace, true)?.tarball;
     fs::copy(&tarball, dist.join(tarball.file_name().unwrap_or_default()))?;
     println!("{}", dist.display());
     Ok(())

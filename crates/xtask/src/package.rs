@@ -1,7 +1,7 @@
 //! The npm package: `crates/js` through wasm-pack, and its wrapper from `web/npm`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -17,7 +17,8 @@ pub(crate) struct Package {
     pub(crate) tarball: PathBuf,
 }
 
-pub(crate) fn build(workspace: &Workspace) -> Result<Package> {
+/// A debug build has the same interface, and takes a fraction of the time.
+pub(crate) fn build(workspace: &Workspace, is_release: bool) -> Result<Package> {
     let scratch = workspace.scratch_dir("npm")?;
     let _lock = stamp::lock(&scratch)?;
     let dir = scratch.join("package");
@@ -25,30 +26,17 @@ pub(crate) fn build(workspace: &Workspace) -> Result<Package> {
     let tools = [setup::wasm_bindgen_dir(workspace)?, setup::wasm_pack()?.with_file_name("")];
     workspace
         .at_root(WasmToolchain::set_up()?.with_tools_in(tools).command("wasm-pack")?)
-        .args([
-            "build",
-            "crates/js",
-            "--target",
-            "web",
-            "--profile",
-            "wasm",
-            "--mode",
-            "no-install",
-        ])
+        .args(["build", "crates/js", "--target", "web", "--mode", "no-install"])
+        .args(if is_release { &["--profile", "wasm"][..] } else { &["--dev"] })
         .args(["--no-opt", "--no-pack", "--out-name", "groupscope", "--out-dir"])
         .arg(&dir)
-        .args(["--", &hide_own_directories()])
+        .arg("--")
+.args(is_release.then(hide_own_directories))
         .run()?;
 
-    // wasm-opt takes a while, so its last result is kept.
-    let (module, shrunk) = (dir.join("groupscope_bg.wasm"), scratch.join("shrunk"));
-    let kept = shrunk.join("module.wasm");
-    stamp::ensure(&shrunk, &stamp::hash_of(fs::read(&module)?), || {
-        fs::create_dir(&shrunk)?;
-        fs::copy(&module, &kept)?;
-        shrink::run(&setup::wasm_opt()?, &kept)
-    })?;
-    fs::copy(kept, module)?;
+    if is_release {
+        shrink_module(&dir.join("groupscope_bg.wasm"), &scratch.join("shrunk"))?;
+    }
 
     let licences = ["LICENSE-APACHE", "LICENSE-MIT"].map(|name| workspace.root.join(name));
     for source in files_ending(&workspace.root.join("web/npm"), "")?.into_iter().chain(licences) {
@@ -63,4 +51,16 @@ pub(crate) fn build(workspace: &Workspace) -> Result<Package> {
     let packed = npm(&["pack", "--silent", "--pack-destination", ".."])?;
     let tarball = scratch.join(packed.lines().last().context("npm packed nothing")?);
     Ok(Package { dir, tarball })
+}
+
+/// wasm-opt takes a while, so its last result is kept in `shrunk`.
+fn shrink_module(module: &Path, shrunk: &Path) -> Result<()> {
+    let kept = shrunk.join("module.wasm");
+    stamp::ensure(shrunk, &stamp::hash_of(fs::read(module)?), || {
+        fs::create_dir(shrunk)?;
+        fs::copy(module, &kept)?;
+        shrink::run(&setup::wasm_opt()?, &kept)
+    })?;
+    fs::copy(kept, module)?;
+    Ok(())
 }

@@ -21,7 +21,7 @@ export async function snippet(place, site, { form, view, theme, step, readonly }
     const query = `?view=${view}&theme=${theme}${readonly ? "&readonly" : ""}`;
     const title = view === "schemes" ? "Ways to share an Aeron stream" : "A Kafka consumer group";
     const address = `${site}embed.html${query}#${await writeLink({ scenario, ...start })}`;
-    const size = `width="100%" height="${view === "playground" ? 760 : 640}" frameborder="0"`;
+    const size = `width="100%" height="${["playground", "schemes"].includes(view) ? 760 : 640}" frameborder="0"`;
     return `<iframe title="${title}" ${size}\n  src=${quote(address)}></iframe>\n`;
   }
   const attributes = Object.entries({ view, theme, ...start })

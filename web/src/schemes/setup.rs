@@ -33,16 +33,16 @@ pub(super) fn header(report: &Report, text: Option<&str>, is_read_only: bool, ac
     let about: String = comments.flat_map(|line| [line, " "]).collect();
     html! {
         <header>
-            <div>
-                if text.is_some() {
+            if text.is_some() {
+                <div>
                     <h2>{"One Aeron stream, shared four ways"}</h2>
                     <p>
                         {"Aeron has no consumer groups. These are the schemes that people build instead. "}
                         <a href="#lessons/aeron">{"Take the lesson"}</a>{"."}
                     </p>
-                }
-                <p class="muted">{about}{report.workload()}</p>
-            </div>
+                </div>
+            }
+            <p class="muted">{about}{report.workload()}</p>
             if !is_read_only {
                 <div class="switches">
                     {examples}

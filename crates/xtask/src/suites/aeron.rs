@@ -5,14 +5,24 @@ use std::fs;
 use anyhow::Result;
 use serde_json::json;
 
-use super::test_files;
+use super::share_of_files;
 use crate::broker::Broker;
 use crate::process::Run;
 use crate::setup::{self, Java, Node};
 use crate::workspace::Workspace;
 use crate::{aeron, binary};
 
-pub(super) fn run(workspace: &Workspace) -> Result<()> {
+const SLOW: [&str; 2] = ["kafka", "static"];
+
+pub(super) fn quick(workspace: &Workspace) -> Result<()> {
+    run(workspace, false)
+}
+
+pub(super) fn full(workspace: &Workspace) -> Result<()> {
+    run(workspace, true)
+}
+
+fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let node = Node::set_up(&workspace.client_tests_dir())?;
     let tools = json!({
         "java": aeron::java_command(workspace)?,
@@ -21,15 +31,19 @@ pub(super) fn run(workspace: &Workspace) -> Result<()> {
     });
     let path = workspace.scratch_dir("aeron")?.join("tools.json");
     fs::write(&path, tools.to_string())?;
-    let kafka = Java::with_broker(workspace)?;
-    let mut broker = Broker::start(workspace, &kafka, &kafka.build(workspace)?, &[])?;
+    let start_kafka = || {
+        let java = Java::with_broker(workspace)?;
+        Broker::start(workspace, &java, &java.build(workspace)?, &[])
+    };
+    let mut broker = is_full.then(start_kafka).transpose()?;
     let binary = binary::for_tests(workspace, None)?;
     workspace
         .at_root(node.test_runner()?)
-        .arg("--test-concurrency=2")
-        .args(test_files(&workspace.root.join("tests/aeron"))?)
+        // Two cores cannot keep the sessions of two sets of workers alive.
+        .arg("--test-concurrency=1")
+        .args(share_of_files(&workspace.root.join("tests/aeron"), &SLOW, is_full)?)
         .env("GROUPSCOPE_BINARY", binary)
-        .env("GROUPSCOPE_KAFKA", broker.address()?)
+        .envs(broker.as_mut().map(Broker::address).transpose()?.map(|it| ("GROUPSCOPE_KAFKA", it)))
         .env("GROUPSCOPE_AERON_TOOLS", path)
         .run()
 }

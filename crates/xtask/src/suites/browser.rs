@@ -5,12 +5,14 @@ use std::process::{Child, Stdio};
 
 use anyhow::Result;
 
-use super::test_files;
+use super::share_of_files;
 use crate::binary;
 use crate::process::{self, Run};
 use crate::setup::{self, Node, WasmToolchain};
 use crate::site::Site;
 use crate::workspace::Workspace;
+
+const SLOW: [&str; 4] = ["decode", "harness", "live-kip-848", "rehearse"];
 
 pub(super) fn quick(workspace: &Workspace) -> Result<()> {
     run(workspace, false)
@@ -37,7 +39,7 @@ fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     workspace
         .at_root(node.test_runner()?)
         .arg("--test-concurrency=2")
-        .args(test_files(&dir)?)
+        .args(share_of_files(&dir, &SLOW, is_full)?)
         .env("GROUPSCOPE_BINARY", binary)
         .env("GROUPSCOPE_CHROMIUM", chromium)
         .envs(is_full.then_some(("GROUPSCOPE_FULL", "1")))

@@ -7,13 +7,23 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use super::test_files;
+use super::share_of_files;
 use crate::binary;
 use crate::process::Run;
 use crate::setup::{self, Go, Java, Node};
 use crate::workspace::Workspace;
 
-pub(super) fn run(workspace: &Workspace) -> Result<()> {
+const SLOW: [&str; 4] = ["control", "cooperative", "migration", "tools"];
+
+pub(super) fn quick(workspace: &Workspace) -> Result<()> {
+    run(workspace, false)
+}
+
+pub(super) fn full(workspace: &Workspace) -> Result<()> {
+    run(workspace, true)
+}
+
+fn run(workspace: &Workspace, is_full: bool) -> Result<()> {
     let dir = workspace.client_tests_dir();
     let node = Node::set_up(&dir)?;
     let tools = write_tool_paths(workspace)?;
@@ -22,7 +32,7 @@ pub(super) fn run(workspace: &Workspace) -> Result<()> {
         .at_root(node.test_runner()?)
         // The tests mostly wait for the clients' timers, so files overlap whatever the core count.
         .arg("--test-concurrency=3")
-        .args(test_files(&dir)?)
+        .args(share_of_files(&dir, &SLOW, is_full)?)
         .env("GROUPSCOPE_BINARY", binary)
         .env("GROUPSCOPE_CLIENT_TOOLS", tools)
         .run()

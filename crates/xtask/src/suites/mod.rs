@@ -41,9 +41,9 @@ fn select(arguments: &[&str]) -> Result<Vec<Check>> {
     let suites: [Check; 10] = [
         ("lint", lint::run),
         ("native", if is_full { native_full } else { native }),
-        ("clients", clients::run),
+        ("clients", if is_full { clients::full } else { clients::quick }),
         ("kafka", if is_full { kafka::full } else { kafka::quick }),
-        ("aeron", aeron::run),
+        ("aeron", if is_full { aeron::full } else { aeron::quick }),
         ("hunt", hunt::run),
         ("wasm", wasm::run),
         ("browser", if is_full { browser::full } else { browser::quick }),
@@ -81,6 +81,21 @@ fn run_all(workspace: &Workspace, checks: &[Check]) -> Result<()> {
 
 fn test_files(dir: &Path) -> Result<Vec<PathBuf>> {
     files_ending(dir, ".test.mjs")
+}
+
+fn is_among(starts: &[&str], file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    starts.iter().any(|start| name.starts_with(start))
+}
+
+/// A plain run does without the files whose names start with one of `slow`, and says so.
+fn share_of_files(dir: &Path, slow: &[&str], is_full: bool) -> Result<Vec<PathBuf>> {
+    let mut files = test_files(dir)?;
+    if !is_full {
+        eprintln!("LEFT OUT until --full: {}", slow.join(", "));
+        files.retain(|file| !is_among(slow, file));
+    }
+    Ok(files)
 }
 
 fn native(workspace: &Workspace) -> Result<()> {

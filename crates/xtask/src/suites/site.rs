@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{lint, test_files};
+use super::{is_among, lint, test_files};
 use crate::process::Run;
 use crate::setup::{self, Node};
 use crate::site::Site;
@@ -13,13 +13,14 @@ use crate::{binary, package};
 
 /// Of the files in `site/`, these test what other programs make of ours, and one browser will do.
 const CHROMIUM_ONLY: [&str; 3] = ["hosts", "package", "diagrams"];
-const QUICK_IN_FIREFOX: [&str; 2] = ["address", "ten-widgets"];
+const QUICK_IN_FIREFOX: [&str; 1] = ["ten-widgets"];
 /// Of the `browser` suite's files, these need the real server.
 const SERVED: [&str; 3] = ["live", "smoke", "harness"];
 
 pub(super) fn quick(workspace: &Workspace) -> Result<()> {
     let own = test_files(&workspace.browser_tests_dir().join("site"))?;
     let in_firefox = own.iter().filter(|it| is_among(&QUICK_IN_FIREFOX, it)).cloned().collect();
+    eprintln!("LEFT OUT until --full: most of Firefox, and the npm package's release build");
     run(workspace, own, in_firefox, false)
 }
 
@@ -31,11 +32,6 @@ pub(super) fn full(workspace: &Workspace) -> Result<()> {
     run(workspace, all, in_firefox, true)
 }
 
-fn is_among(starts: &[&str], file: &std::path::Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    starts.iter().any(|start| name.starts_with(start))
-}
-
 fn run(
     workspace: &Workspace,
     in_chromium: Vec<PathBuf>,
@@ -43,7 +39,7 @@ fn run(
     is_full: bool,
 ) -> Result<()> {
     let node = Node::set_up(&workspace.browser_tests_dir())?;
-    let (site, package) = (Site::build_for_shipping(workspace)?, package::build(workspace)?);
+    let (site, package) = (Site::build_for_shipping(workspace)?, package::build(workspace, is_full)?);
     let settings = [
         ("GROUPSCOPE_CHROMIUM", setup::chromium()?),
         ("GROUPSCOPE_FIREFOX", setup::firefox()?),

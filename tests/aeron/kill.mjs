@@ -1,24 +1,20 @@
 // Three real workers, of which one gets `kill -9`, held against the simulator.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { describe, test } from "node:test";
 import { isDeepStrictEqual } from "node:util";
 
 import { until } from "../clients/harness/child.mjs";
-import { withServer } from "../clients/harness/server.mjs";
 import { owned, said, simulate, withHub } from "./harness.mjs";
 
 const STREAM = { messages: 100_000, rate: 10_000, shards: 6, keys: 60, payload: [12, 64, 33, 200, 1377] };
 const SEED = 7;
-const SHARDS = { a: [0, 1], b: [2, 3], c: [4, 5] };
+export const SHARDS = { a: [0, 1], b: [2, 3], c: [4, 5] };
 const STREAM_FLAGS = Object.entries({ ...STREAM, seed: SEED }).flatMap(([key, it]) => [`--${key}`, it]);
 
 /**
  * Kills b once it has saved, and processed more. Returns the workers, the dead one too, in the order of their starts.
  * `afterKill` may start another.
  */
-async function play(start, flagsOf, afterKill) {
+export async function play(start, flagsOf, afterKill) {
   const worker = (name) => start(name, "Worker", "--name", name, ...flagsOf(name));
   const workers = Object.keys(SHARDS).map(worker);
   const check = () => workers.forEach((it) => it.status === "SIGKILL" || it.assertRunning());
@@ -40,7 +36,7 @@ async function play(start, flagsOf, afterKill) {
 }
 
 /** Stops them, and returns who processed each message. Each must be where the simulator has it. */
-async function receipts(workers, simulated) {
+export async function receipts(workers, simulated) {
   await Promise.all(workers.filter((it) => it.status === undefined).map((it) => it.finish()));
   const by = simulated.messages.map(() => []);
   for (const worker of workers.toSorted((it, other) => (other.status !== 0) - (it.status !== 0))) {
@@ -67,7 +63,7 @@ function pattern(simulated, by) {
 }
 
 /** `resumed` has the position from which each of b's shards was taken up. */
-function assertConfined(t, victim, resumed, by) {
+export function assertConfined(t, victim, resumed, by) {
   for (const { shard, position } of said(victim, "saved")) {
     assert.ok(resumed.get(shard) >= position, `shard ${shard} resumed before a save`);
   }
@@ -78,17 +74,17 @@ function assertConfined(t, victim, resumed, by) {
   t.diagnostic(`${by.length} messages processed, ${repeated.length} of them twice`);
 }
 
-function prediction(...events) {
+export function prediction(...events) {
   const founding = { at: "0s", start: Object.keys(SHARDS) };
   return simulate({ seed: SEED, duration: "20s", stream: STREAM, events: [founding, { at: "2.5s", kill: "b" }, ...events] });
 }
 
-function assertPredicted(simulated, scheme, by, expected) {
+export function assertPredicted(simulated, scheme, by, expected) {
   assert.deepEqual(pattern(simulated, by), expected);
   assert.deepEqual(pattern(simulated, simulated.messages.map((it) => it.schemes[scheme].by)), expected);
 }
 
-async function coordinated(t, bootstrap, whileRunning) {
+export async function coordinated(t, bootstrap, whileRunning = () => {}) {
   const simulated = await prediction();
   await withHub(async (start) => {
     const workers = await play(start, () => ["--bootstrap", bootstrap], () => []);
@@ -96,41 +92,10 @@ async function coordinated(t, bootstrap, whileRunning) {
     assert.deepEqual([owned(a), owned(c)], [[0, 1, 2], [3, 4, 5]]);
     const heirs = [a, c].flatMap((it) => said(it, "took"));
     const resumed = new Map(heirs.filter((it) => it.recording >= 0).reverse().map((it) => [it.shard, it.position]));
-    await whileRunning(simulated);
+    await whileRunning();
     const by = await receipts(workers, simulated);
     assertConfined(t, victim, resumed, by);
     assertPredicted(simulated, "coordinated", by, ["a", "a", "b, b+a, a", "b, b+c, c", "c", "c"]);
   });
 }
 
-// Two cores cannot keep the sessions of three sets of workers alive.
-describe("a worker is killed", { concurrency: 1 }, () => {
-  test("under groupscope's coordinator, its shards move and the group shows", (t) =>
-    withServer({}, (server) =>
-      coordinated(t, server.bootstrap, async () => {
-        assert.equal((await server.group("aeron-workers")).members.length, 2);
-        assert.equal(server.rebalances("aeron-workers").at(-1).cause, "session_expired");
-      }),
-    ));
-
-  test("under Apache Kafka's coordinator, the same happens", (t) => {
-    assert.ok(process.env.GROUPSCOPE_KAFKA);
-    return coordinated(t, process.env.GROUPSCOPE_KAFKA, () => {});
-  });
-
-  test("under static partitions, it resumes from its file", async (t) => {
-    const simulated = await prediction({ at: "5s", start: "b" });
-    await withHub(async (start, dir) => {
-      let file;
-      const workers = await play(start, (name) => ["--static", SHARDS[name]], (worker) => {
-        file = readFileSync(join(dir, "b.positions"), "utf8").trim().split("\n").slice(1);
-        return [worker("b")];
-      });
-      const took = said(workers[3], "took");
-      assert.deepEqual(took.map((it) => `${it.shard} ${it.recording} ${it.position}`), file);
-      const by = await receipts(workers, simulated);
-      assertConfined(t, workers[1], new Map(took.map((it) => [it.shard, it.position])), by);
-      assertPredicted(simulated, "static", by, ["a", "a", "b, b+b, b", "b, b+b, b", "c", "c"]);
-    });
-  });
-});
