@@ -8,7 +8,7 @@
   // It takes its full height at once, so that the text below does not jump.
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(`
-    :host { display: block; margin-block: 1em; height: var(--groupscope-height, 640px) }
+    :host { display: block; margin-block: 1em; min-height: 500px; height: var(--groupscope-height, 640px) }
     :host([view="playground"]), :host([view="schemes"]) { height: var(--groupscope-height, 760px) }
     :host([view="timeline"]) { height: var(--groupscope-height, 580px) }
     :host([hidden]) { display: none }
@@ -35,7 +35,7 @@
   const wakers = new WeakMap();
 
   class GroupscopeLab extends HTMLElement {
-    static observedAttributes = ["view", "theme", "src", "step", "field", "readonly"];
+    static observedAttributes = ["view", "theme", "src", "step", "field", "readonly", "title"];
 
     #shadow = this.attachShadow({ mode: "open" });
     /** @type {import("./js/widget/lab.js").Lab | undefined} */
@@ -92,7 +92,8 @@
         this.#lab ??= new Lab(this, this.#shadow, this.#given);
         this.#lab.start();
       } catch (error) {
-        const message = `The figure could not be loaded from ${site}. (${error})`;
+        const cause = site.protocol === "file:" ? "It needs a web server, not file://" : error;
+        const message = `The figure could not be loaded from ${site}. (${cause})`;
         const detail = { message, line: null, column: null };
         this.#say(message);
         this.dispatchEvent(

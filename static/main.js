@@ -46,7 +46,7 @@ try {
   await Promise.all([loadWasm(), address.started]);
   const host = {
     moved: address.moved.bind(address),
-    go: address.go.bind(address),
+    handTo: address.handTo.bind(address),
     keepInputs,
     keptInputs,
   };

@@ -37,7 +37,7 @@
 /**
  * @typedef {object} Host
  * @property {(desk: Desk, standing: Standing) => void} moved
- * @property {(tab: string) => void} go
+ * @property {(desk: Desk) => void} handTo
  * @property {(kept: KeptInputs) => void} keepInputs
  * @property {() => KeptInputs} keptInputs
  */

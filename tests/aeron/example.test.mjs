@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { Child, until } from "../clients/harness/child.mjs";
-import { java, said, simulate, tools, withHub } from "./harness.mjs";
+import { java, refuses, said, simulate, tools, withHub } from "./harness.mjs";
 
 const source = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 
@@ -39,9 +39,12 @@ test("a worker resumes across a publisher's restart, and refuses a damaged file"
     assert.deepEqual(real, messages.map((it, number) => [number, it.recording, it.position]));
 
     writeFileSync(join(dir, "a.positions"), "positions 1\n0 2 x\n");
-    const refusing = start("a", "Worker", "--name", "a", "--static", 0);
-    await until("a refusal", () => refusing.status !== undefined);
-    assert.match(refusing.describe(), /ended with 2[^]*a\.positions:2: expected a shard/);
+    await refuses(start("a", "Worker", "--name", "a", "--static", 0), /a\.positions:2: expected a shard/);
+
+    for (const progress of ["0 9 96", "0 0 960000"]) {
+      writeFileSync(join(dir, "a.positions"), `positions 1\n${progress}\n`);
+      await refuses(start("a", "Worker", "--name", "a", "--static", 0), /which this hub does not have/);
+    }
   }));
 
 test("the demonstration kills and starts a worker as it is told", async (t) => {

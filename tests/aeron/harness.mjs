@@ -57,3 +57,9 @@ export async function simulate(scenario) {
   run.write(JSON.stringify({ version: 1, kind: "schemes", ...scenario }));
   return JSON.parse((await run.finish())[0]);
 }
+
+export async function refuses(program, cause) {
+  await until("a refusal", () => program.status !== undefined);
+  assert.match(program.describe(), /ended with 2/);
+  assert.match(program.describe(), cause);
+}

@@ -31,6 +31,21 @@ function bytesOf(given) {
 /** @param {unknown} given */
 const optional = (given) => (given === undefined || given === null ? undefined : String(given));
 
+/**
+ * A misspelt option must not pass for its default: `anonymise` decides whether names leave the machine.
+ * @param {object} others What is left once the known options are taken.
+ */
+function refuse(others) {
+  const [name] = Object.keys(others);
+  if (name !== undefined) throw new TypeError(`there is no option "${name}"`);
+}
+
+/** @param {Api.StepOptions} [options] */
+function wantsAll({ all = false, ...others } = {}) {
+  refuse(others);
+  return all;
+}
+
 /** @implements {Api.Run} */
 class Run {
   /** @type {wasm.Run | undefined} */
@@ -54,13 +69,13 @@ class Run {
   }
 
   /** @type {Api.Run["step"]} */
-  step({ all = false } = {}) {
-    return this.#move(this.#live.after(this.#cursor, all));
+  step(options) {
+    return this.#move(this.#live.after(this.#cursor, wantsAll(options)));
   }
 
   /** @type {Api.Run["back"]} */
-  back({ all = false } = {}) {
-    return this.#move(this.#live.before(this.#cursor, all));
+  back(options) {
+    return this.#move(this.#live.before(this.#cursor, wantsAll(options)));
   }
 
   /** @type {Api.Run["seek"]} */
@@ -70,7 +85,8 @@ class Run {
   }
 
   /** @type {Api.Run["steps"]} */
-  *steps({ all = false } = {}) {
+  *steps(options) {
+    const all = wantsAll(options);
     /** @type {number | undefined} */
     let next = 0;
     while (next !== undefined) {
@@ -86,7 +102,8 @@ class Run {
   }
 
   /** @type {Api.Run["diagram"]} */
-  diagram({ format = "svg", from = "start", to = "end", all = false } = {}) {
+  diagram({ format = "svg", from = "start", to = "end", ...rest } = {}) {
+    const all = wantsAll(rest);
     if (!["svg", "mermaid"].includes(format))
       throw new TypeError('format must be "svg" or "mermaid"');
     return call(() => this.#live.diagram(format === "mermaid", String(from), String(to), all));
@@ -112,8 +129,10 @@ export const simulate = (scenario) => new Run(textOf(scenario, "a scenario"));
 export const compare = (scenario) => call(() => wasm.compare(textOf(scenario, "a scenario")));
 
 /** @type {typeof Api.schemes} */
-export const schemes = (scenario, { messages = false } = {}) =>
-  call(() => wasm.schemes(textOf(scenario, "a scenario"), messages));
+export const schemes = (scenario, { messages = false, ...others } = {}) => {
+  refuse(others);
+  return call(() => wasm.schemes(textOf(scenario, "a scenario"), messages));
+};
 
 /** @type {typeof Api.assign} */
 export const assign = (
@@ -122,11 +141,14 @@ export const assign = (
 ) => call(() => wasm.assign(textOf(layout, "a layout"), optional(assignor)));
 
 /** @type {typeof Api.decode} */
-export const decode = (input, { form, as, explain = false } = {}) =>
-  call(() => wasm.decode(bytesOf(input), optional(form), optional(as), explain));
+export const decode = (input, { form, as, explain = false, ...others } = {}) => {
+  refuse(others);
+  return call(() => wasm.decode(bytesOf(input), optional(form), optional(as), explain));
+};
 
 /** @type {typeof Api.explain} */
-export function explain(input, { group, anonymise = false } = {}) {
+export function explain(input, { group, anonymise = false, ...others } = {}) {
+  refuse(others);
   const inputs = [input]
     .flat()
     .map((it, nth) =>

@@ -21,8 +21,8 @@ extern "C" {
 
     #[wasm_bindgen(method)]
     fn moved(this: &Host, desk: &str, standing: JsValue);
-    #[wasm_bindgen(method)]
-    fn go(this: &Host, tab: &str);
+    #[wasm_bindgen(method, js_name = handTo)]
+    fn hand_to(this: &Host, desk: &str);
     #[wasm_bindgen(method, js_name = keepInputs)]
     pub(crate) fn keep_inputs(this: &Host, inputs: JsValue);
     #[wasm_bindgen(method, js_name = keptInputs)]
@@ -84,7 +84,7 @@ impl Component for App {
     fn create(context: &Context<Self>) -> Self {
         let host = context.props().host.clone();
         let replace = context.link().callback(move |(source, view, place)| {
-            host.go(if view == View::Schemes { "schemes" } else { "playground" });
+            host.hand_to(if view == View::Schemes { "schemes" } else { "playground" });
             let open = if view == View::Schemes { Message::OpenSchemes } else { Message::Open };
             open(Opening { place, source: Some(source) }.into())
         });
@@ -101,9 +101,16 @@ impl Component for App {
             lesson: AttrValue::default(),
             opening: context.props().first.clone(),
             scenario: None,
-            schemes: SchemesProps { visible: false, is_tab: true, is_read_only: false, opening, on_news },
+            schemes: SchemesProps {
+                visible: false,
+                is_tab: true,
+                is_read_only: false,
+                opening,
+                on_news,
+            },
             on_standing: context.link().callback(Message::Moved),
-            on_rehearse: replace.reform(move |text| ("This rehearsal", View::Playground, rehearsal(text))),
+            on_rehearse: replace
+                .reform(move |text| ("This rehearsal", View::Playground, rehearsal(text))),
             on_leave_lesson: replace.reform(|(view, place)| ("The lesson's scenario", view, place)),
         }
     }

@@ -183,8 +183,10 @@ impl Part {
     #[cfg(feature = "site")]
     fn fetch_companions(self) -> impl Future<Output = bool> {
         let styles = self.styles().filter(|_| !self.is_loaded()).map(crate::dom::add_styles);
-        let simulates =
-            matches!(self, Self::Editing | Self::Results | Self::Compare | Self::Lessons | Self::Schemes);
+        let simulates = matches!(
+            self,
+            Self::Editing | Self::Results | Self::Compare | Self::Lessons | Self::Schemes
+        );
         if simulates {
             yew::platform::spawn_local(async { _ = simulator().await });
         }

@@ -48,7 +48,13 @@ impl Place {
     }
 
     /// As scripts hear of it.
-    pub(crate) fn standing(&self, at_ms: Option<u64>, title: &str, narration: &str, replacements: u32) -> JsValue {
+    pub(crate) fn standing(
+        &self,
+        at_ms: Option<u64>,
+        title: &str,
+        narration: &str,
+        replacements: u32,
+    ) -> JsValue {
         let Self { scenario, draft, step, selected, field, panel, shows_routine } = self;
         let place = object(&[
             ("scenario", scenario.into()),

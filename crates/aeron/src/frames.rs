@@ -96,7 +96,11 @@ const HEADER: [(&str, usize, &str, &str); 9] = [
 
 /// The frames' bytes as they lie in the log, with labels. `opening` is how the payload starts, and
 /// zeros follow. Of padding there is only the header, as on the wire.
-pub(crate) fn inspect(publication: &Publication, frames: &[Frame], opening: &[u8]) -> (Vec<u8>, Inspection) {
+pub(crate) fn inspect(
+    publication: &Publication,
+    frames: &[Frame],
+    opening: &[u8],
+) -> (Vec<u8>, Inspection) {
     let (mut bytes, mut inspection) = (Vec::new(), Inspection::default());
     let mut payload = opening.iter().copied().chain(std::iter::repeat(0));
     let is_fragmented = frames.iter().filter(|it| !it.is_padding).count() > 1;
@@ -125,8 +129,20 @@ pub(crate) fn inspect(publication: &Publication, frames: &[Frame], opening: &[u8
         }
         let content: Vec<u8> = payload.by_ref().take(body).collect();
         bytes.extend([&header[..], &content, &vec![0; slack]].concat());
-        labels.add("payload", body, Value::Bytes(content), "bytes", "The application's own. Here it is the message's number, its key, and zeros.");
-        labels.add("alignment", slack, Value::Bytes(vec![0; slack]), "bytes", "Unused, up to the next multiple of 32. It counts towards the position.");
+        labels.add(
+            "payload",
+            body,
+            Value::Bytes(content),
+            "bytes",
+            "The application's own. Here it is the message's number, its key, and zeros.",
+        );
+        labels.add(
+            "alignment",
+            slack,
+            Value::Bytes(vec![0; slack]),
+            "bytes",
+            "Unused, up to the next multiple of 32. It counts towards the position.",
+        );
     }
     (bytes, inspection)
 }
@@ -145,7 +161,14 @@ impl Labels<'_> {
         self.fields.push(field);
     }
 
-    fn add(&mut self, name: &'static str, length: usize, value: Value, encoding: &'static str, explanation: &'static str) {
+    fn add(
+        &mut self,
+        name: &'static str,
+        length: usize,
+        value: Value,
+        encoding: &'static str,
+        explanation: &'static str,
+    ) {
         let mut field = Field::new(Name::Field(name), self.offset..self.offset + length, value);
         (field.parent, field.depth) = (self.parent, self.parent.is_some().into());
         (field.encoding, field.explanation) = (encoding, explanation);

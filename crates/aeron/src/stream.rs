@@ -43,7 +43,8 @@ pub(crate) struct Progress {
 impl Stream {
     pub(crate) fn publish(scenario: &Scenario) -> Self {
         let &Scenario { seed, mtu, term_length, shards, .. } = scenario;
-        let mut stream = Self { messages: Vec::new(), shards: vec![Vec::new(); shards], seed, mtu, term_length };
+        let mut stream =
+            Self { messages: Vec::new(), shards: vec![Vec::new(); shards], seed, mtu, term_length };
         let restarts = scenario.events.iter().filter(|it| it.action == Action::RestartPublisher);
         let mut restarts = restarts.map(|event| event.at_ms).peekable();
         let (mut session, mut positions) = (0, vec![0; shards]);
@@ -60,7 +61,15 @@ impl Stream {
             let position = stream.publication(recording).end_of(start, payload);
             positions[shard] = position;
             stream.shards[shard].push(number);
-            stream.messages.push(Message { sent_ms, key, shard, payload, recording, start, position });
+            stream.messages.push(Message {
+                sent_ms,
+                key,
+                shard,
+                payload,
+                recording,
+                start,
+                position,
+            });
         }
         stream
     }
@@ -93,13 +102,16 @@ impl Stream {
     }
 
     pub fn describe(&self, message: &Message) -> String {
-        let Message { key, shard, recording, .. } = message;
+        let Message { key, shard, .. } = message;
         let fragments = self.frames(message).filter(|it| !it.is_padding).count();
         let padding = self.frames(message).find(|it| it.is_padding).map(|it| it.length.into());
-        let padding = padding.map(|bytes| format!(", after {} bytes that pad the term", words::figure(bytes)));
-        let [payload, start, end] = [message.payload.into(), message.start, message.position].map(words::figure);
+        let padding = padding
+            .map(|bytes| format!(", after {} bytes that pad the term", words::figure(bytes)));
+        let [payload, start, end] =
+            [message.payload.into(), message.start, message.position].map(words::figure);
         format!(
-            "Sent at {} with key {key}, on shard {shard}. Its {payload}-byte payload takes {}{}, and moves recording {recording} from position {start} to {end}.",
+            "Sent at {} with key {key}, on shard {shard}. Its {payload}-byte payload takes {}{}, \
+             and moves the publisher from position {start} to {end}.",
             words::time(message.sent_ms.into()),
             if fragments == 1 { "one frame".to_owned() } else { format!("{fragments} fragments") },
             padding.unwrap_or_default(),
@@ -128,7 +140,8 @@ impl Stream {
 
     /// Where a replay from `progress` starts.
     pub(crate) fn cursor(&self, shard: usize, progress: Option<Progress>) -> usize {
-        self.shards[shard].partition_point(|&it| Some(self.messages[it as usize].progress()) <= progress)
+        self.shards[shard]
+            .partition_point(|&it| Some(self.messages[it as usize].progress()) <= progress)
     }
 }
 

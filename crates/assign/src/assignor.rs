@@ -35,6 +35,7 @@ impl Assignor {
     }
 
     /// As [`assign`](Self::assign), in a form that is quicker to make for a large group.
+    #[doc(hidden)]
     pub fn shares(self, layout: &Layout) -> Shares<'_> {
         let group = Group::new(layout);
         #[cfg(feature = "racks")]

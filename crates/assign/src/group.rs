@@ -92,7 +92,10 @@ impl Topic<'_> {
     }
 
     pub(crate) fn partition(&self, number: i32) -> Option<Partition> {
-        usize::try_from(number).ok().filter(|&it| it < self.partitions.len()).map(|it| self.partitions.start + it)
+        usize::try_from(number)
+            .ok()
+            .filter(|&it| it < self.partitions.len())
+            .map(|it| self.partitions.start + it)
     }
 }
 
@@ -106,11 +109,16 @@ fn number_members(listed: &[LayoutMember]) -> (Vec<&LayoutMember>, Vec<Member>) 
     arrivals.retain(|&member| member != NOBODY);
     let members: Vec<_> = namesakes().map(|places| &listed[places[places.len() - 1]]).collect();
     let codes: Vec<i32> = arrivals.iter().map(|&member| string_hash(&members[member].id)).collect();
-    let hash_order = order_of_distinct(&codes, DEFAULT_CAPACITY).into_iter().map(|it| arrivals[it]).collect();
+    let hash_order =
+        order_of_distinct(&codes, DEFAULT_CAPACITY).into_iter().map(|it| arrivals[it]).collect();
     (members, hash_order)
 }
 
-fn number_partitions<'a>(layout: &'a Layout, members: &[&LayoutMember], lists_alike: bool) -> Vec<Topic<'a>> {
+fn number_partitions<'a>(
+    layout: &'a Layout,
+    members: &[&LayoutMember],
+    lists_alike: bool,
+) -> Vec<Topic<'a>> {
     let mut counts: Vec<(&str, usize)> = (layout.topics.iter())
         .map(|(name, &count)| (name.as_str(), usize::try_from(count).unwrap_or(0)))
         .collect();
@@ -118,7 +126,9 @@ fn number_partitions<'a>(layout: &'a Layout, members: &[&LayoutMember], lists_al
     let indexes: FxHashMap<&str, usize> = counts.iter().map(|&(name, _)| name).zip(0..).collect();
 
     let mut subscribers = vec![Vec::new(); counts.len()];
-    for (member, listed) in members.iter().enumerate().take(if lists_alike { 1 } else { usize::MAX }) {
+    for (member, listed) in
+        members.iter().enumerate().take(if lists_alike { 1 } else { usize::MAX })
+    {
         for &index in listed.topics.iter().filter_map(|name| indexes.get(name.as_str())) {
             if subscribers[index].last() != Some(&member) {
                 subscribers[index].push(member);

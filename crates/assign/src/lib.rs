@@ -39,4 +39,5 @@ pub use measures::{Measures, Move, Spread};
 #[cfg(feature = "racks")]
 pub use racks::{RackLocality, ReplicaRacks};
 pub use server::ServerAssignor;
+#[doc(hidden)]
 pub use shares::{Share, Shares};

@@ -33,19 +33,41 @@ struct Timing {
 type Digest = (u64, i64);
 
 pub(crate) fn run(has_peers: bool) -> Result<()> {
-    let columns = ["members × partitions", "subscriptions", "group", "assignor", "ours", "as maps", "Java", "franz-go", "against Java", "against franz-go"];
+    let columns = [
+        "members × partitions",
+        "subscriptions",
+        "group",
+        "assignor",
+        "ours",
+        "as maps",
+        "Java",
+        "franz-go",
+        "against Java",
+        "against franz-go",
+    ];
     measure::heading("Assignors", &columns);
     for (size, is_alike) in SIZES.into_iter().flat_map(|size| [(size, true), (size, false)]) {
         let fresh = size.fresh(is_alike);
         compare(size, is_alike, "fresh", &fresh, has_peers)?;
         compare(size, is_alike, "one left", &layouts::after_a_leave(&fresh), has_peers)?;
     }
-    let columns = ["members × partitions", "subscriptions", "uniform, fresh", "uniform, one left", "server-range"];
+    let columns = [
+        "members × partitions",
+        "subscriptions",
+        "uniform, fresh",
+        "uniform, one left",
+        "server-range",
+    ];
     measure::heading("The broker's assignors, which neither peer has", &columns);
     for (size, is_alike) in SIZES.into_iter().flat_map(|size| [(size, true), (size, false)]) {
         let fresh = size.fresh(is_alike);
-        let runs = [(ServerAssignor::Uniform, &fresh), (ServerAssignor::Uniform, &layouts::after_a_leave(&fresh)), (ServerAssignor::Range, &fresh)];
-        let times = runs.map(|(it, layout)| duration(measure::time(BUDGET, || walk(it.shares(layout)))));
+        let runs = [
+            (ServerAssignor::Uniform, &fresh),
+            (ServerAssignor::Uniform, &layouts::after_a_leave(&fresh)),
+            (ServerAssignor::Range, &fresh),
+        ];
+        let times =
+            runs.map(|(it, layout)| duration(measure::time(BUDGET, || walk(it.shares(layout)))));
         measure::row([size.name(), subscriptions(is_alike)].into_iter().chain(times));
     }
     Ok(())
@@ -55,7 +77,13 @@ fn subscriptions(is_alike: bool) -> String {
     if is_alike { "equal" } else { "unequal" }.to_owned()
 }
 
-fn compare(size: Size, is_alike: bool, group: &str, layout: &Layout, has_peers: bool) -> Result<()> {
+fn compare(
+    size: Size,
+    is_alike: bool,
+    group: &str,
+    layout: &Layout,
+    has_peers: bool,
+) -> Result<()> {
     let mut file = tempfile::NamedTempFile::new()?;
     if has_peers {
         file.write_all(layouts::to_json(layout).as_bytes())?;
@@ -64,21 +92,35 @@ fn compare(size: Size, is_alike: bool, group: &str, layout: &Layout, has_peers: 
     for &assignor in Assignor::ALL {
         let ours = measure::time(BUDGET, || walk(assignor.shares(layout)));
         let as_maps = measure::time(BUDGET, || assignor.assign(layout));
-        let mut cells = vec![size.name(), subscriptions(is_alike), group.into(), assignor.to_string(), duration(ours), duration(as_maps)];
+        let mut cells = vec![
+            size.name(),
+            subscriptions(is_alike),
+            group.into(),
+            assignor.to_string(),
+            duration(ours),
+            duration(as_maps),
+        ];
         let targets = match assignor {
             Assignor::Sticky | Assignor::CooperativeSticky if !is_alike => [50.0, 1.0],
             _ if size == SIZES[0] => [2.0; 2],
             _ => [5.0; 2],
         };
         let mut ratios = Vec::new();
-        for ((peer, is_java), target) in peers.iter_mut().zip([true, false]).zip(targets).filter(|_| has_peers) {
+        for ((peer, is_java), target) in
+            peers.iter_mut().zip([true, false]).zip(targets).filter(|_| has_peers)
+        {
             let mut running = peer.take().map_or_else(|| Peer::start(is_java, file.path()), Ok)?;
             let (timing, found) = running.time(assignor, CAP.max(60 * ours))?;
-            found.map(|it| check(is_java, assignor, it, digest(&assignor.shares(layout)))).transpose()?;
+            found
+                .map(|it| check(is_java, assignor, it, digest(&assignor.shares(layout))))
+                .transpose()?;
             *peer = (!timing.is_capped).then_some(running);
             let bound = if timing.is_capped { "over " } else { "" };
             cells.push(format!("{bound}{}", duration(timing.time)));
-            ratios.push(format!("{bound}{}", measure::ratio(timing.time.div_duration_f64(ours), target)));
+            ratios.push(format!(
+                "{bound}{}",
+                measure::ratio(timing.time.div_duration_f64(ours), target)
+            ));
         }
         measure::row(cells.into_iter().chain(ratios));
     }
@@ -96,7 +138,9 @@ pub(crate) fn walk(shares: Shares<'_>) -> (usize, Shares<'_>) {
 fn digest(shares: &Shares<'_>) -> Digest {
     let each = shares.iter().flat_map(|(member, share)| {
         let member = i64::from(string_hash(member));
-        share.map(move |(topic, number)| member.wrapping_mul(i64::from(string_hash(topic)) * 31 + i64::from(number)))
+        share.map(move |(topic, number)| {
+            member.wrapping_mul(i64::from(string_hash(topic)) * 31 + i64::from(number))
+        })
     });
     each.fold((0, 0), |(count, sum), it| (count + 1, sum.wrapping_add(it)))
 }
@@ -111,14 +155,24 @@ fn check(is_java: bool, assignor: Assignor, theirs: Digest, ours: Digest) -> Res
 
 impl Peer {
     fn start(is_java: bool, layout: &Path) -> Result<Self> {
-        let mut command = Command::new(tool(if is_java { "GROUPSCOPE_JAVA" } else { "GROUPSCOPE_GO_PEER" })?);
+        let mut command =
+            Command::new(tool(if is_java { "GROUPSCOPE_JAVA" } else { "GROUPSCOPE_GO_PEER" })?);
         match is_java {
-            true => command.args(["-Xms4g", "-Xmx4g", "-XX:+UseParallelGC", "-cp", &tool("GROUPSCOPE_CLASS_PATH")?, "AssignPeer"]),
+            true => command.args([
+                "-Xms4g",
+                "-Xmx4g",
+                "-XX:+UseParallelGC",
+                "-cp",
+                &tool("GROUPSCOPE_CLASS_PATH")?,
+                "AssignPeer",
+            ]),
             false => command.arg("assign"),
         };
         let mut child = command.arg(layout).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (output, (sender, lines)) = (child.stdout.take().context("no pipe")?, mpsc::channel());
-        std::thread::spawn(move || BufReader::new(output).lines().map_while(Result::ok).try_for_each(|it| sender.send(it)));
+        std::thread::spawn(move || {
+            BufReader::new(output).lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
         Ok(Self { child, lines })
     }
 
@@ -130,7 +184,9 @@ impl Peer {
             return Ok((Timing { time: cap, is_capped: true }, None));
         }
         let line = self.lines.recv().context("the peer has ended")?;
-        let [time, count, sum] = line.split(' ').collect::<Vec<_>>()[..] else { bail!("the peer said {line}") };
+        let [time, count, sum] = line.split(' ').collect::<Vec<_>>()[..] else {
+            bail!("the peer said {line}")
+        };
         let time = Duration::from_nanos(time.parse()?);
         Ok((Timing { time, is_capped: false }, Some((count.parse()?, sum.parse()?))))
     }

@@ -31,7 +31,8 @@ pub(crate) fn percentile(times: &mut [Duration], percent: usize) -> Duration {
 /// In bytes. `key` is `VmRSS` for now, or `VmHWM` for the peak.
 pub(crate) fn memory(pid: u32, key: &str) -> Result<u64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).context("this needs Linux")?;
-    let line = status.lines().find(|line| line.starts_with(key)).context("the process has ended")?;
+    let line =
+        status.lines().find(|line| line.starts_with(key)).context("the process has ended")?;
     Ok(line.split_whitespace().nth(1).unwrap_or_default().parse::<u64>()? * 1024)
 }
 

@@ -24,19 +24,29 @@ const JOBS: [(&str, &str); 7] = [
 ];
 
 pub(crate) fn run() -> Result<()> {
-    let columns = ["job", "time", "at ten times", "growth", "peak memory", "at ten times", "growth"];
+    let columns =
+        ["job", "time", "at ten times", "growth", "peak memory", "at ten times", "growth"];
     measure::heading("Ten times the members and the partitions", &columns);
     for (job, title) in JOBS {
         let [(time, memory), (large_time, large_memory)] = [in_child(job, 1)?, in_child(job, 10)?];
         let growths = [large_time.div_duration_f64(time), large_memory as f64 / memory as f64];
         let [time_growth, memory_growth] = growths.map(|it| measure::ratio(it, 0.0));
-        measure::row([title.into(), duration(time), duration(large_time), time_growth, megabytes(memory), megabytes(large_memory), memory_growth]);
+        measure::row([
+            title.into(),
+            duration(time),
+            duration(large_time),
+            time_growth,
+            megabytes(memory),
+            megabytes(large_memory),
+            memory_growth,
+        ]);
     }
     Ok(())
 }
 
 fn in_child(job: &str, factor: usize) -> Result<(Duration, u64)> {
-    let output = Command::new(env::current_exe()?).args(["scale", job, &factor.to_string()]).output()?;
+    let output =
+        Command::new(env::current_exe()?).args(["scale", job, &factor.to_string()]).output()?;
     ensure!(output.status.success(), "{job}: {}", String::from_utf8_lossy(&output.stderr));
     let line = String::from_utf8(output.stdout)?;
     let (time, memory) = line.trim().split_once(' ').context("no figures")?;
@@ -44,16 +54,26 @@ fn in_child(job: &str, factor: usize) -> Result<(Duration, u64)> {
 }
 
 pub(crate) fn run_job(job: &str, factor: usize) -> Result<()> {
-    let grown = |size: Size| Size { members: size.members * factor, partitions_each: size.partitions_each * factor as i32, ..size };
-    let assign = |assignor: Assignor, layout| measure::time(BUDGET, || assign::walk(assignor.shares(layout)));
+    let grown = |size: Size| Size {
+        members: size.members * factor,
+        partitions_each: size.partitions_each * factor as i32,
+        ..size
+    };
+    let assign = |assignor: Assignor, layout| {
+        measure::time(BUDGET, || assign::walk(assignor.shares(layout)))
+    };
     let mut memory = None;
     let time = match job {
         "range" | "roundrobin" => assign(job.parse()?, &grown(SIZES[2]).fresh(true)),
         "sticky" => assign(Assignor::Sticky, &layouts::after_a_leave(&grown(SIZES[2]).fresh(true))),
-        "unequal" => assign(Assignor::Sticky, &layouts::after_a_leave(&grown(SIZES[1]).fresh(false))),
+        "unequal" => {
+            assign(Assignor::Sticky, &layouts::after_a_leave(&grown(SIZES[1]).fresh(false)))
+        }
         "wire" => {
             let frame = ResponseFrame::new(9, 0, wire::exchange(1000 * factor)?.1);
-            measure::time(BUDGET, || frame.encode().map(|it| ResponseFrame::decode(&it, ApiKey::JOIN_GROUP, 9)))
+            measure::time(BUDGET, || {
+                frame.encode().map(|it| ResponseFrame::decode(&it, ApiKey::JOIN_GROUP, 9))
+            })
         }
         "rebalance" => {
             let (cpu, peak) = server::our_rebalance(1000 * factor)?;

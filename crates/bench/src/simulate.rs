@@ -19,8 +19,19 @@ const OTHERS: [(&str, &str); 2] = [
 ];
 
 pub(crate) fn run(has_wasm: bool) -> Result<()> {
-    let columns = ["strategy", "steps", "native", "against real time", "with its analysis", "that in wasm", "wasm over native"];
-    measure::heading("One simulated hour: 200 members, 2,000 partitions, a rolling restart", &columns);
+    let columns = [
+        "strategy",
+        "steps",
+        "native",
+        "against real time",
+        "with its analysis",
+        "that in wasm",
+        "wasm over native",
+    ];
+    measure::heading(
+        "One simulated hour: 200 members, 2,000 partitions, a rolling restart",
+        &columns,
+    );
     for (name, setting) in [("range", STRATEGY)].into_iter().chain(OTHERS) {
         let text = HOUR.replace(STRATEGY, setting);
         let simulation = simulate(&text)?;
@@ -28,8 +39,15 @@ pub(crate) fn run(has_wasm: bool) -> Result<()> {
         let (steps, hash) = (simulation.trace().steps.len(), simulation.trace().hash());
         drop(simulation);
         let native = measure::time(Duration::ZERO, || simulate(&text));
-        let mut cells = vec![name.into(), figure(steps as u64), duration(native), measure::ratio(3600.0 / native.as_secs_f64(), 5000.0)];
-        let analysed = measure::time(Duration::ZERO, || simulate(&text).map(|it| (Analysis::new(it.trace(), Simulation::GROUP), it)));
+        let mut cells = vec![
+            name.into(),
+            figure(steps as u64),
+            duration(native),
+            measure::ratio(3600.0 / native.as_secs_f64(), 5000.0),
+        ];
+        let analysed = measure::time(Duration::ZERO, || {
+            simulate(&text).map(|it| (Analysis::new(it.trace(), Simulation::GROUP), it))
+        });
         cells.push(duration(analysed));
         if has_wasm {
             let wasm = in_wasm(&text, &hash)?;
@@ -49,7 +67,11 @@ pub(crate) fn run_file(path: &str) -> Result<()> {
     let simulated = began.elapsed();
     let rebalances = Analysis::new(simulation.trace(), Simulation::GROUP).rebalances().len();
     let (steps, analysed) = (simulation.trace().steps.len(), began.elapsed() - simulated);
-    println!("{steps} steps in {}, and {rebalances} rebalances found in {}", duration(simulated), duration(analysed));
+    println!(
+        "{steps} steps in {}, and {rebalances} rebalances found in {}",
+        duration(simulated),
+        duration(analysed)
+    );
     Ok(())
 }
 

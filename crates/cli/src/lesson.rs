@@ -11,7 +11,7 @@ use crate::output::{self, Text, count, style};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// Lessons in Markdown, or an index.md for all that it lists; `-` is standard input
+    /// Lessons in Markdown, or an index.md or its directory for all that it lists; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 }
@@ -27,29 +27,50 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
     let mut flaws = 0;
     for path in &paths {
-        flaws += check_file(&Input::read(path, MAX_TEXT_BYTES)?)?;
+        flaws += check_file(path)?;
     }
     if flaws == 0 { Ok(()) } else { Err(Failure::new(format!("found {}", count(flaws, "flaw")))) }
 }
 
 /// The lessons of an index, or else the file itself.
 fn listed(path: &Path) -> Result<Vec<PathBuf>, Failure> {
-    if !path.ends_with("index.md") && !path.ends_with("index.md.txt") {
+    if path.is_dir() {
+        return listed(&beside(&path.join("any"), "index.md"));
+    } else if !path.ends_with("index.md") && !path.ends_with("index.md.txt") {
         return Ok(vec![path.to_owned()]);
     }
     let input = Input::read(path, MAX_TEXT_BYTES)?;
     let course = Course::parse(&input.text).map_err(|it| input.failure_at(it.line, 1, it.cause))?;
-    // As the page does, it looks first for the name that the site's build gives.
-    let find = |name: &str| {
-        let published = path.with_file_name(format!("{name}.md.txt"));
-        if published.exists() { published } else { published.with_extension("") }
-    };
-    Ok(course.entries.iter().map(|it| find(&it.name)).collect())
+    Ok(course.entries.iter().map(|it| beside(path, &format!("{}.md", it.name))).collect())
+}
+
+/// As the page does, it looks first for the name that the site's build gives.
+fn beside(path: &Path, name: &str) -> PathBuf {
+    let published = path.with_file_name(format!("{name}.txt"));
+    if published.exists() { published } else { published.with_extension("") }
 }
 
 /// Returns how many flaws it has.
-fn check_file(input: &Input) -> Result<usize, Failure> {
-    let flaws = match Lesson::parse(&input.text).map(|lesson| check(&lesson)) {
+fn check_file(path: &Path) -> Result<usize, Failure> {
+    let input = Input::read(path, MAX_TEXT_BYTES)?;
+    let check_with_links = |lesson| {
+        let mut checked = check(&lesson);
+        for name in
+            checked.linked.iter().filter(|it| path != Path::new("-") && !beside(path, it).exists())
+        {
+            let line = 1 + input
+                .text
+                .lines()
+                .position(|it| it.contains(name))
+                .unwrap_or(0);
+            checked.flaws.push(Flaw {
+                line,
+                cause: format!("there is no `{name}` beside this lesson"),
+            });
+        }
+        checked
+    };
+    let flaws = match Lesson::parse(&input.text).map(check_with_links) {
         Ok(checked) if checked.flaws.is_empty() => {
             let (claims, questions) =
                 (count(checked.claims, "claim"), count(checked.questions, "question"));

@@ -17,7 +17,8 @@ pub(crate) struct Wanted {
 }
 
 pub(crate) fn run(input: &Input, wanted: &Wanted) -> Result<(), Failure> {
-    let report = Report::run(Scenario::parse(&input.text).map_err(|it| scenario::refusal(input, it))?);
+    let report =
+        Report::run(Scenario::parse(&input.text).map_err(|it| scenario::refusal(input, it))?);
     output::print(|out| {
         if wanted.json {
             return output::write_json(out, &Document::new(&report, wanted.messages));
@@ -39,7 +40,11 @@ fn write_moments(out: &mut dyn Write, Play { scheme, outcome }: &Play) -> io::Re
         let time = Text::new(style::FAINT, format!("{:>11}  ", words::time(moment.at_ms.into())));
         writeln!(out, "{}", time.then(style::PLAIN, &moment.text))?;
     }
-    writeln!(out, "{}\n", Text::new(style::STRONG, "  Adding a worker. ").then(style::PLAIN, &outcome.adding))
+    writeln!(
+        out,
+        "{}\n",
+        Text::new(style::STRONG, "  Adding a worker. ").then(style::PLAIN, &outcome.adding)
+    )
 }
 
 fn write_figures(out: &mut dyn Write, report: &Report) -> io::Result<()> {
@@ -49,30 +54,48 @@ fn write_figures(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut notes = Vec::new();
     for Play { scheme, outcome } in &report.plays {
         match outcome {
-            Ok(outcome) => table.row([scheme.name().to_owned()].into_iter().chain(outcome.cells()).map(Text::plain)),
+            Ok(outcome) => table.row(
+                [scheme.name().to_owned()].into_iter().chain(outcome.cells()).map(Text::plain),
+            ),
             Err(why) => notes.push(format!("{} is not played: {why}.", scheme.name())),
         }
         if outcome.is_ok() && *scheme == Scheme::Replicated {
-            notes.push("replicated is a model of Aeron Cluster's guarantees, not of its protocol.".into());
+            notes.push(
+                "replicated is a model of Aeron Cluster's guarantees, not of its protocol.".into(),
+            );
         }
     }
     table.write(out)?;
     writeln!(out)?;
-    notes.iter().map(String::as_str).chain(report.caveats()).try_for_each(|it| writeln!(out, "{it}"))
+    notes
+        .iter()
+        .map(String::as_str)
+        .chain(report.caveats())
+        .try_for_each(|it| writeln!(out, "{it}"))
 }
 
 fn write_messages(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let numbers = ["message", "sent", "key", "shard", "recording", "position"].map(|it| (it, Align::Right));
-    let mut table = Table::new(numbers.into_iter().chain(Scheme::ALL.map(|it| (it.name(), Align::Left))));
+    let numbers =
+        ["message", "sent", "key", "shard", "recording", "position"].map(|it| (it, Align::Right));
+    let mut table =
+        Table::new(numbers.into_iter().chain(Scheme::ALL.map(|it| (it.name(), Align::Left))));
     for (number, message) in report.stream.messages.iter().enumerate() {
         let readers = report.plays.iter().map(|play| {
             let Ok(outcome) = &play.outcome else { return "-".to_owned() };
-            let names: Vec<&str> = outcome.receipts(number).map(|it| &*report.scenario.workers[it.worker]).collect();
-            if names.is_empty() { format!("({})", outcome.fate(number).name()) } else { names.join(" ") }
+            let names: Vec<&str> =
+                outcome.receipts(number).map(|it| &*report.scenario.workers[it.worker]).collect();
+            if names.is_empty() {
+                format!("({})", outcome.fate(number).name())
+            } else {
+                names.join(" ")
+            }
         });
-        let place = [message.key.into(), message.shard as u64, message.recording.into(), message.position];
+        let place =
+            [message.key.into(), message.shard as u64, message.recording.into(), message.position];
         let head = [number.to_string(), words::time(message.sent_ms.into())];
-        table.row(head.into_iter().chain(place.map(|it| it.to_string())).chain(readers).map(Text::plain));
+        table.row(
+            head.into_iter().chain(place.map(|it| it.to_string())).chain(readers).map(Text::plain),
+        );
     }
     table.write(out)?;
     writeln!(out)

@@ -54,6 +54,11 @@ fn each_way_to_drift_from_the_simulator_is_caught_on_its_line() {
         ("rebalances[1].cause", "rebalances[9].cause", "the run has no `9`"),
         ("orders = 4", "orders = four", "not valid TOML"),
         ("toml sequence", "toml sequins", "`sequins` is not one of"),
+        ("Two consumers", "~99 consumers", "nothing checks the number 99"),
+        ("[45 s]", "[45000 hours]", "the lesson says `45000 hours`"),
+        ("[ends its session]", "[ends 9 sessions]", "the lesson says `ends 9 sessions`"),
+        ("Two consumers", "[Two](#nowhere) consumers", "`#nowhere` is no link"),
+        ("toml predict", "predict", "write `toml predict`"),
         ("answer =", "anser =", "`anser` is not one of"),
         ("version: 1", "version: 2", "this release reads `version: 1`"),
     ] {
@@ -75,10 +80,23 @@ fn a_question_must_have_one_answer_that_the_simulator_gives() {
         ),
         ("= 9000", "= 30000", "the solution misses a goal"),
         ("at most 35 s", "at most 5 min", "meets the goals before anything is fixed"),
+        ("at most 35 s", "at most 3m", "meets the goals before anything is fixed"),
+        ("at most 35 s", "at most 35 eggs", "`35 eggs` is no number or time"),
         ("= 45000", "= 10000", "`session.timeout.ms` is 45 s in the scenario"),
     ] {
         check(example().replacen(right, wrong, 1)).assert_fails(1, complaint);
     }
+}
+
+#[test]
+fn other_front_matter_is_passed_over_and_a_link_needs_its_lesson() {
+    let dir = tempfile::tempdir().unwrap();
+    let file = dir.path().join("mine.md");
+    let text = example().replacen("---\n", "---\ntitle: Mine\n", 1);
+    fs::write(&file, text + "\n[Itself](mine.md), and [another](nosuch.md).\n").unwrap();
+    let outcome = groupscope(&["lesson", file.to_str().unwrap()], "");
+    outcome.assert_fails(1, "there is no `nosuch.md` beside");
+    outcome.assert_fails(1, "found 1 flaw");
 }
 
 #[test]

@@ -47,7 +47,9 @@ impl Record {
     pub fn group_id(&self) -> &str {
         match &self.0 {
             Entry::Offset { group_id, .. } => group_id,
-            Entry::Group { group_id, .. } | Entry::ConsumerGroup { group_id, .. } | Entry::Consumer { group_id, .. } => group_id,
+            Entry::Group { group_id, .. }
+            | Entry::ConsumerGroup { group_id, .. }
+            | Entry::Consumer { group_id, .. } => group_id,
         }
     }
 

@@ -6,40 +6,34 @@ use crate::{Node, Place, Problem, Value, syntax};
 
 /// JSON comes out as TOML.
 pub fn open(text: &str) -> Result<DocumentMut, Problem> {
-        let (root, text) = (syntax::parse(text)?, groupscope_text::document(text));
-        let mut document = match to_toml(&root) {
-            toml_edit::Value::InlineTable(table) if syntax::is_json(&text) => {
-                table.into_table().into()
-            }
-            _ => text
-                .parse::<DocumentMut>()
-                .map_err(|error| Place::START.problem(error.message()))?,
+    let (root, text) = (syntax::parse(text)?, groupscope_text::document(text));
+    let mut document = match to_toml(&root) {
+        toml_edit::Value::InlineTable(table) if syntax::is_json(&text) => table.into_table().into(),
+        _ => text.parse::<DocumentMut>().map_err(|error| Place::START.problem(error.message()))?,
+    };
+    // One shape to edit: inline tables and lists of them become sections.
+    for (mut key, item) in document.iter_mut().filter(|(_, item)| item.is_value()) {
+        *item = match std::mem::take(item).into_table() {
+            Ok(table) => Item::Table(table),
+            Err(item) => item.into_array_of_tables().map_or_else(|item| item, Item::ArrayOfTables),
         };
-        // One shape to edit: inline tables and lists of them become sections.
-        for (mut key, item) in document.iter_mut().filter(|(_, item)| item.is_value()) {
-            *item = match std::mem::take(item).into_table() {
-                Ok(table) => Item::Table(table),
-                Err(item) => {
-                    item.into_array_of_tables().map_or_else(|item| item, Item::ArrayOfTables)
-                }
-            };
-            if !item.is_value() {
-                key.fmt();
-            }
+        if !item.is_value() {
+            key.fmt();
         }
-Ok(document)
+    }
+    Ok(document)
 }
 
 /// The table of this name, which is added if it is missing.
 pub fn section<'a>(document: &'a mut DocumentMut, name: &str) -> &'a mut dyn TableLike {
-        let item = document.entry(name).or_insert(Item::None);
-        if !item.is_table_like() {
-            let mut table = Table::new();
-            // Above the events, where a reader looks for it.
-            table.set_position(Some(1));
-            *item = Item::Table(table);
-        }
-        item.as_table_like_mut().expect("it was just made a table")
+    let item = document.entry(name).or_insert(Item::None);
+    if !item.is_table_like() {
+        let mut table = Table::new();
+        // Above the events, where a reader looks for it.
+        table.set_position(Some(1));
+        *item = Item::Table(table);
+    }
+    item.as_table_like_mut().expect("it was just made a table")
 }
 
 pub fn set(table: &mut dyn TableLike, key: &str, mut value: toml_edit::Value) {
@@ -70,7 +64,6 @@ pub fn remove(table: &mut dyn TableLike, key: &str) {
         }
     }
 }
-
 
 fn to_toml(node: &Node) -> toml_edit::Value {
     match &node.value {

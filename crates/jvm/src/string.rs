@@ -9,7 +9,9 @@ pub fn string_hash(text: &str) -> i32 {
     // Four at a time, so that each multiplication need not wait for the one before.
     let hash_of = |bytes: &[u8], hash| bytes.iter().map(|&it| i32::from(it)).fold(hash, add);
     let (fours, rest) = text.as_bytes().as_chunks::<4>();
-    let add_four = |hash: i32, four: &[u8; 4]| hash.wrapping_mul(31 * 31 * 31 * 31).wrapping_add(hash_of(four, 0));
+    let add_four = |hash: i32, four: &[u8; 4]| {
+        hash.wrapping_mul(31 * 31 * 31 * 31).wrapping_add(hash_of(four, 0))
+    };
     hash_of(rest, fours.iter().fold(0, add_four))
 }
 

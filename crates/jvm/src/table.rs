@@ -31,9 +31,11 @@ pub(crate) fn buckets_after_put(mut bucket_count: usize, len: usize, bucket_len:
 pub fn order_of_distinct(hash_codes: &[i32], initial_capacity: usize) -> Vec<usize> {
     let mut bucket_count = initial_capacity.next_power_of_two();
     for (index, &code) in hash_codes.iter().enumerate() {
-        let shares_bucket = |other: &&i32| bucket_index(**other, bucket_count) == bucket_index(code, bucket_count);
+        let shares_bucket =
+            |other: &&i32| bucket_index(**other, bucket_count) == bucket_index(code, bucket_count);
         let may_crowd = index >= LONGEST_PLAIN_BUCKET && bucket_count < FEWEST_BUCKETS_FOR_TREES;
-        let bucket_len = if may_crowd { hash_codes[..=index].iter().filter(shares_bucket).count() } else { 1 };
+        let bucket_len =
+            if may_crowd { hash_codes[..=index].iter().filter(shares_bucket).count() } else { 1 };
         bucket_count = buckets_after_put(bucket_count, index + 1, bucket_len);
     }
     let mut order: Vec<usize> = (0..hash_codes.len()).collect();
@@ -49,7 +51,9 @@ mod tests {
 
     #[test]
     fn the_order_is_that_of_a_set_also_when_buckets_are_crowded() {
-        for (count, stride, capacity) in (0..120).flat_map(|it| [(it, 7, 16), (it, 16, 16), (it, 32, 3), (it, 65_599, 40)]) {
+        for (count, stride, capacity) in
+            (0..120).flat_map(|it| [(it, 7, 16), (it, 16, 16), (it, 32, 3), (it, 65_599, 40)])
+        {
             let codes: Vec<i32> = (0..count).map(|it| it * stride - 100).collect();
             let mut set = JavaHashSet::with_capacity(capacity);
             codes.iter().enumerate().for_each(|(index, &code)| set.insert(code, index));

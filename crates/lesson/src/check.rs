@@ -8,6 +8,8 @@ use crate::{Block, Figure, Flaw, Lesson, Node, Question, Scene, Setting, Task, V
 pub struct Checked {
     pub claims: usize,
     pub questions: usize,
+    /// The files that must lie beside it: lessons that it links to, and images.
+    pub linked: Vec<String>,
     /// In the order of their lines.
     pub flaws: Vec<Flaw>,
 }
@@ -57,6 +59,11 @@ impl Checked {
                 self.claims += 1;
                 self.note(claim.line, claim.check(&node.text(), subject));
             }
+            self.linked.extend(match node {
+                Node::Link(address, _) => address.strip_prefix("#lessons/").map(|it| format!("{it}.md")),
+                Node::Image(file, _) => Some(file.clone()),
+                _ => None,
+            });
             self.prose(node.children(), subject);
         }
     }

@@ -88,6 +88,18 @@ impl Fact {
         }
     }
 
+    /// A reader may also type a list in any order, name partitions as `orders-4`, and mean seconds by a bare time.
+    pub(crate) fn is_answered_by(&self, text: &str) -> bool {
+        let has = |item: &Self, typed: &[String]| {
+            typed.iter().any(|it| item.is_stated_by(it) || (item.amount().is_some() && it.rsplit('-').next() == Some(&item.to_string())))
+        };
+        self.is_stated_by(text)
+            || match (self, items_of(text)) {
+                (Self::List(items), typed) => !typed.is_empty() && items.len() == typed.len() && items.iter().all(|it| has(it, &typed)),
+                _ => self.is_stated_by(&format!("{text} s")),
+            }
+    }
+
     /// The number that `text` opens with, in this fact's unit, and half of its last digit's worth.
     pub(crate) fn read(&self, text: &str) -> Option<(f64, f64)> {
         let text = text.trim().to_lowercase().replace('−', "-");
@@ -106,8 +118,16 @@ impl Fact {
             },
         };
         let unit_ms = match (self, rest.split_whitespace().next()) {
-            (Self::Millis(_), Some("s" | "sec" | "second" | "seconds")) => 1000.0,
-            (Self::Millis(_), Some("min" | "minute" | "minutes")) => 60_000.0,
+            // As in a scenario: `1m30s`.
+            (Self::Millis(_), Some(unit)) if unit.contains(|it: char| it.is_ascii_digit()) => {
+                return humantime::parse_duration(&text)
+                    .ok()
+                    .map(|it| (it.as_millis() as f64, 0.0));
+            }
+            (Self::Millis(_), Some(unit)) => {
+                let one = humantime::parse_duration(&format!("1{unit}")).ok();
+                one.map(|it| it.as_millis() as f64).or((number == 0.0).then_some(0.0))?
+            }
             _ => return Some((number, 0.0)),
         };
         let decimals = figure.split_once('.').map_or(0, |(_, digits)| digits.len() as i32);
@@ -166,7 +186,11 @@ mod tests {
             &["45 s", "45s", "44.6 seconds", "44,612"],
             &["44 s", "45.0 s", "1 min", "45"],
         );
-        check(Fact::Millis(300_000), &["five minutes", "5 min", "300 s"], &["5 s", "minutes"]);
+        check(
+            Fact::Millis(300_000),
+            &["five minutes", "5 min", "300 s", "5m", "4m60s"],
+            &["5 s", "minutes", "300000 hours", "300000 eggs", "5m1s"],
+        );
     }
 
     #[test]
@@ -180,6 +204,8 @@ mod tests {
     #[test]
     fn a_list_is_stated_whole_and_in_order() {
         let list = Fact::List([0, 1, 2, 5].map(Fact::Number).into());
+        let answers = ["5, 2 1 0", "orders-0, orders-1, orders-2, orders-5", "0, 1, 2, 2", "0-2"];
+        assert_eq!(answers.map(|it| list.is_answered_by(it)), [true, true, false, false]);
         check(list, &["0–2 and 5", "0, 1, 2, 5"], &["0–2", "5, 0-2", "nothing"]);
         check(Fact::List(Vec::new()), &["nothing"], &["0"]);
         check(Fact::Text("member_left".into()), &["member left"], &["member"]);

@@ -61,13 +61,26 @@ impl Cue {
         (!step.trim().is_empty()).then(|| Self { step: step.trim().to_owned(), field })
     }
 
-    /// The number in a step such as `message 2`, among Aeron's messages.
-    pub fn message(step: &str) -> Option<usize> {
-        step.trim().trim_start_matches("message").trim().parse().ok()
+    /// The position of a step such as `message 2` among Aeron's messages, which count from 0.
+    pub fn message(step: &str, count: usize) -> Result<usize, String> {
+        numbered(step, "message", 0, count)
     }
 
-    /// The position that a step such as `frame 2` stands for among pasted frames.
-    pub fn frame(step: &str) -> Option<usize> {
-        step.trim().trim_start_matches("frame").trim().parse::<usize>().ok()?.checked_sub(1)
+    /// The position of a step such as `frame 2` among pasted frames, which count from 1.
+    pub fn frame(step: &str, count: usize) -> Result<usize, String> {
+        numbered(step, "frame", 1, count)
     }
+}
+
+/// An empty step is the first.
+fn numbered(step: &str, noun: &str, first: usize, count: usize) -> Result<usize, String> {
+    let number = if step.is_empty() {
+        Some(first)
+    } else {
+        step.trim().trim_start_matches(noun).trim().parse().ok()
+    };
+    let position = number.and_then(|it: usize| it.checked_sub(first)).filter(|&it| it < count);
+    position.ok_or_else(|| {
+        format!("`{step:.80}` is not one of `{noun} {first}` to `{noun} {}`", first + count - 1)
+    })
 }

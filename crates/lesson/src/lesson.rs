@@ -58,8 +58,13 @@ impl Lesson {
                     Block::Question(Question::parse(kind == "fix", fence, &mut loose)?.into())
                 }
                 ((word, _), None) if !word.is_empty() && fence.info.starts_with("toml") => {
-                    let known = "sequence, bytes, timeline, compare, playground, schemes, predict or fix";
+                    let known =
+                        "sequence, bytes, timeline, compare, playground, schemes, predict or fix";
                     return Err(Flaw::new(line, format!("`{word}` is not one of {known}")));
+                }
+                // Shown as code, a question would give its answer away.
+                _ if matches!(fence.info.trim(), "predict" | "fix") => {
+                    return Err(Flaw::new(line, format!("write `toml {}`", fence.info.trim())));
                 }
                 _ => Block::Prose(node),
             });
@@ -99,8 +104,19 @@ fn close_section(scenes: &mut Vec<Scene>, figure: Option<Figure>, section: &mut 
 pub(crate) fn document(text: &str, loose: &mut Vec<Flaw>) -> Result<(String, Nodes), Flaw> {
     let text = groupscope_text::clean(text);
     let mut lines = text.split_inclusive('\n').zip(1..).filter(|it| !it.0.trim().is_empty());
-    let head: Vec<(&str, usize)> = lines.by_ref().take(3).map(|it| (it.0.trim(), it.1)).collect();
-    let [("---", _), (version, line), ("---", last)] = head[..] else {
+    let opens = lines.next().is_some_and(|it| it.0.trim() == "---");
+    let (mut head, mut last) = (Vec::new(), None);
+    for (text, line) in lines.map(|it| (it.0.trim(), it.1)).take_while(|_| opens) {
+        if text == "---" {
+            last = Some(line);
+            break;
+        }
+        head.push((text, line));
+    }
+    // An editor or a site's generator may add keys of its own.
+    let Some(((version, line), last)) =
+        head.into_iter().find(|it| it.0.starts_with("version")).zip(last)
+    else {
         return Err(Flaw::new(
             1,
             "the file must open with the lines `---`, `version: 1` and `---`",

@@ -7,6 +7,9 @@ use crate::query::Claim;
 
 pub const MAX_TEXT_BYTES: usize = 256 << 10;
 const MAX_DEPTH: usize = 32;
+#[rustfmt::skip]
+const PLACES: [&str; 9] =
+    ["https://", "http://", "#playground", "#lessons", "#compare", "#explain", "#live", "#schemes", "#s1."];
 const HEADINGS: [&str; 6] = ["h1", "h2", "h3", "h4", "h5", "h6"];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -115,14 +118,12 @@ fn link(target: &str, line: usize) -> Result<Node, String> {
         return Ok(Node::Claim(claim, Vec::new()));
     }
     let address = match target.strip_suffix(".md").filter(|name| is_name(name)) {
-        _ if ["https://", "http://", "#"].iter().any(|it| target.starts_with(it)) => {
-            target.to_owned()
-        }
+        _ if PLACES.iter().any(|it| target.starts_with(it)) => target.to_owned(),
         Some(name) => format!("#lessons/{name}"),
         None => {
             return Err(format!(
                 "`{target}` is no link that a lesson takes: use `show:`, `is:`, `if:`, a web \
-                 address, or a lesson's file name of letters, digits, `-` and `_`"
+                 address, a tab such as `#explain`, or a lesson's file name of letters, digits, `-` and `_`"
             ));
         }
     };
@@ -133,17 +134,23 @@ fn is_name(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it))
 }
 
-/// A release of Kafka and a name such as KIP-848 or v5 are no figures of a run.
+/// Where each number starts. A release of Kafka and a name such as KIP-848 or v5 are no figures of a run.
+pub(crate) fn numbers(text: &str) -> impl Iterator<Item = usize> {
+    text.split(' ').filter_map(move |word| {
+        let number = word.trim_start_matches(|it: char| !it.is_alphanumeric());
+        let at = number.as_ptr().addr() - text.as_ptr().addr();
+        (number.starts_with(|it: char| it.is_ascii_digit()) && !text[..at].ends_with("Kafka "))
+            .then_some(at)
+    })
+}
+
 fn loose_number(text: &str) -> Option<String> {
     if ["<show:", "<is:", "<if:", "(show:", "(is:", "(if:"].iter().any(|it| text.contains(it)) {
         return Some(
             "a claim is written `[its words](<is: FACT>)`, with the angle brackets".into(),
         );
     }
-    let words = text.split([' ', '(']);
-    let mut pairs = words.clone().zip([""].into_iter().chain(words));
-    let is_loose = |word: &str| word.starts_with(|it: char| it.is_ascii_digit());
-    let (number, _) = pairs.find(|(word, before)| is_loose(word) && *before != "Kafka")?;
+    let number = text[numbers(text).next()?..].split(' ').next()?;
     let number = number.trim_end_matches(|it: char| it.is_ascii_punctuation());
     Some(format!("nothing checks the number {number}; write it as `[{number}](<is: FACT>)`"))
 }

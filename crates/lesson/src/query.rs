@@ -2,6 +2,7 @@
 
 use crate::Cue;
 use crate::fact::Fact;
+use crate::markup::numbers;
 use crate::subject::Subject;
 
 /// One term, or the difference of two.
@@ -131,14 +132,18 @@ impl Condition {
             Ok(other) if self.wanted.contains(' ') => other.answer(subject)?.to_string(),
             _ => self.wanted.clone(),
         };
-        let margin = || Some(fact.amount()? as f64 - fact.read(wanted)?.0);
+        let limit = || {
+            fact.read(wanted)
+                .ok_or_else(|| format!("`{wanted}` is no number or time to hold against {fact}"))
+        };
+        let margin = || fact.amount().map(|it| Ok::<_, String>(it as f64 - limit()?.0)).transpose();
         let holds = match (self.relation, &fact) {
             ("is", _) => fact.is_stated_by(wanted),
             ("is not", _) => !fact.is_stated_by(wanted),
             ("has", Fact::List(items)) => items.iter().any(|it| it.is_stated_by(wanted)),
             ("has", _) => fact.to_string().contains(wanted),
-            ("at most", _) => margin().is_some_and(|it| it <= 0.0),
-            _ => margin().is_some_and(|it| it >= 0.0),
+            ("at most", _) => margin()?.is_some_and(|it| it <= 0.0),
+            _ => margin()?.is_some_and(|it| it >= 0.0),
         };
         Ok((holds, fact))
     }
@@ -177,12 +182,23 @@ impl Claim {
         let (holds, fact) = match &self.kind {
             ClaimKind::Show(cue) => return subject.check(cue),
             ClaimKind::Is(query) => query.answer(subject).map(|it| (it.is_stated_by(text), it))?,
-            ClaimKind::If(condition) => condition.judge(subject)?,
+            ClaimKind::If(condition) => {
+                let (holds, fact) = condition.judge(subject)?;
+                // A number in its words must be the fact, or the one that the fact is held against.
+                let is_backed = |at: &usize| {
+                    fact.is_stated_by(&text[*at..]) || text[*at..].starts_with(&condition.wanted)
+                };
+                (holds && numbers(text).all(|at| is_backed(&at)), fact)
+            }
         };
         if holds {
             Ok(())
         } else {
-            Err(format!("the lesson says `{text}`, but the run gives {fact}"))
+            let condition = match &self.kind {
+                ClaimKind::If(it) => format!(" ({} {})", it.relation, it.wanted),
+                _ => String::new(),
+            };
+            Err(format!("the lesson says `{text}`{condition}, but the run gives {fact}"))
         }
     }
 }

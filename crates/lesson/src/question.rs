@@ -151,8 +151,7 @@ impl Question {
             Task::Predict { answer, .. } => {
                 let fact = answer.answer(&Subject::of(figure).map_err(|it| it.cause)?)?;
                 let given = given.first().map_or("", String::as_str);
-                // Whoever types 45 for a time means seconds.
-                let is_right = fact.is_stated_by(given) || fact.is_stated_by(&format!("{given} s"));
+                let is_right = fact.is_answered_by(given);
                 Ok(Verdict { is_right, lines: vec![(is_right, fact.to_string())], text: None })
             }
             Task::Fix { settings, goals } => {

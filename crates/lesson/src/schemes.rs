@@ -35,14 +35,18 @@ impl Facts for Report {
     fn answer(&self, term: &Term) -> Result<Fact, String> {
         let document = || serde_json::to_value(Document::new(self, false)).unwrap_or_default();
         match term {
-            Term::Run(path) => match path.strip_prefix("messages[").and_then(|it| it.split_once(']')) {
-                Some((number, rest)) => {
-                    let message = number.parse().ok().and_then(|it| Document::message(self, it));
-                    let message = message.ok_or_else(|| format!("the run has no message {number}"))?;
-                    follow(&serde_json::to_value(message).unwrap_or_default(), rest)
+            Term::Run(path) => {
+                match path.strip_prefix("messages[").and_then(|it| it.split_once(']')) {
+                    Some((number, rest)) => {
+                        let message =
+                            number.parse().ok().and_then(|it| Document::message(self, it));
+                        let message =
+                            message.ok_or_else(|| format!("the run has no message {number}"))?;
+                        follow(&serde_json::to_value(message).unwrap_or_default(), rest)
+                    }
+                    None => follow(&document(), path),
                 }
-                None => follow(&document(), path),
-            },
+            }
             Term::Compare(text) => {
                 let (name, path) = text.split_once(' ').ok_or("write `compare SCHEME KEY`")?;
                 let row = self.plays.iter().position(|it| it.scheme.name() == name);
@@ -56,8 +60,6 @@ impl Facts for Report {
     }
 
     fn frame(&self, step: &str) -> Result<Frame, String> {
-        let count = self.stream.messages.len();
-        let number = Cue::message(step).filter(|&it| it < count);
-        number.map(|it| self.stream.inspect(it)).ok_or_else(|| format!("`{step}` is not one of `message 0` to `message {}`", count - 1))
+        Ok(self.stream.inspect(Cue::message(step, self.stream.messages.len())?))
     }
 }

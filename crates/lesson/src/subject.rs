@@ -60,9 +60,8 @@ impl Subject {
             true => pasting::frames(&figure.text)
                 .map(Self::Frames)
                 .map_err(|it| Flaw::new(figure.line, it)),
-            false => {
-                Self::run(figure.view, &figure.text).map_err(|it| Flaw::new(figure.line + it.line, cause(&it)))
-            }
+            false => Self::run(figure.view, &figure.text)
+                .map_err(|it| Flaw::new(figure.line + it.line, cause(&it))),
         }
     }
 
@@ -109,11 +108,7 @@ impl Subject {
     fn frame(&self, step: &str) -> Result<Frame, String> {
         match self {
             Self::Schemes(schemes) => schemes.frame(step),
-            Self::Frames(frames) => {
-                Cue::frame(step).and_then(|at| frames.get(at).cloned()).ok_or_else(|| {
-                    format!("`{step}` is not one of `frame 1` to `frame {}`", frames.len())
-                })
-            }
+            Self::Frames(frames) => Ok(frames[Cue::frame(step, frames.len())?].clone()),
             Self::Run(run) => {
                 let message = run.simulation.trace().steps[run.find(step)?.0].message();
                 let frame =

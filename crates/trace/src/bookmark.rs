@@ -49,7 +49,8 @@ impl Bookmark {
             direction: step.message().map(|sent| sent.direction),
             nth: 1,
         };
-        search.nth = search.hits(trace).take_while(|&hit| hit <= index).count();
+        let same_time = trace.steps[..=index].iter().rev().take_while(|it| it.at_ms == at_ms);
+        search.nth = same_time.filter(|it| search.fits(trace, it)).count();
         Self(Kind::Search(search))
     }
 

@@ -218,7 +218,10 @@ impl<'a> Reader<'a> {
 
     /// Reads the section that ends a flexible record, and returns what `read_known` declined.
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
-    pub(crate) fn tagged_fields(&mut self, read_known: &mut ReadKnownTag<'a, '_>) -> Read<Vec<TaggedField>> {
+    pub(crate) fn tagged_fields(
+        &mut self,
+        read_known: &mut ReadKnownTag<'a, '_>,
+    ) -> Read<Vec<TaggedField>> {
         if self.flexible && self.bytes.get(self.offset) != Some(&0) {
             return self.some_tagged_fields(read_known);
         }
@@ -227,7 +230,10 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    fn some_tagged_fields(&mut self, read_known: &mut ReadKnownTag<'a, '_>) -> Read<Vec<TaggedField>> {
+    fn some_tagged_fields(
+        &mut self,
+        read_known: &mut ReadKnownTag<'a, '_>,
+    ) -> Read<Vec<TaggedField>> {
         let mut unknown = Vec::new();
         let mut previous = None;
         let offset = self.offset;

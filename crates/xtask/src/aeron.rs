@@ -43,7 +43,10 @@ pub(crate) fn run(arguments: &[&str]) -> Result<()> {
         [] => with_server(&workspace, |bootstrap| demo.args(["--bootstrap", bootstrap]).run()),
         ["--static"] => demo.run(),
         // A group that outlives the run would hold positions in recordings that are gone.
-        _ => demo.args(arguments).args(["--group", &format!("aeron-workers-{}", std::process::id())]).run(),
+        _ => demo
+            .args(arguments)
+            .args(["--group", &format!("aeron-workers-{}", std::process::id())])
+            .run(),
     };
     // It is missing if the hub never started.
     let _ = fs::remove_dir_all(dir);
@@ -64,7 +67,10 @@ fn with_server(workspace: &Workspace, body: impl FnOnce(&str) -> Result<()>) -> 
         output.read_line(&mut line)?;
         let ready: Value = serde_json::from_str(&line).context("the server did not start")?;
         std::thread::spawn(move || io::copy(&mut output, &mut io::sink()));
-        println!("Watch the group at {}/#live/aeron-workers", ready["page"].as_str().unwrap_or_default());
+        println!(
+            "Watch the group at {}/#live/aeron-workers",
+            ready["page"].as_str().unwrap_or_default()
+        );
         body(ready["bootstrap"].as_str().unwrap_or_default())
     })();
     server.kill()?;

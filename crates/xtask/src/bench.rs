@@ -32,18 +32,22 @@ fn run_part(workspace: &Workspace, part: &str) -> Result<()> {
     match part {
         "server" | "scale" | "churn" => {
             let site = Site::build_for_shipping(workspace)?;
-            bench.env("GROUPSCOPE_BINARY", binary::release(workspace, &site, &workspace.scratch_dir("bench")?)?);
+            bench.env(
+                "GROUPSCOPE_BINARY",
+                binary::release(workspace, &site, &workspace.scratch_dir("bench")?)?,
+            );
         }
         "simulate" => {
             bench.env("GROUPSCOPE_NODE", Node::find()?.program()?);
             bench.env("GROUPSCOPE_PACKAGE", package::build(workspace, true)?.dir);
         }
         "page" => {
-            return (workspace.at_root(Node::set_up(&workspace.browser_tests_dir())?.command("node")?))
-                .arg("tests/browser/bench/page.mjs")
-                .env("GROUPSCOPE_CHROMIUM", setup::chromium()?)
-                .env("GROUPSCOPE_SITE", Site::build_for_shipping(workspace)?.dir())
-                .run();
+            return (workspace
+                .at_root(Node::set_up(&workspace.browser_tests_dir())?.command("node")?))
+            .arg("tests/browser/bench/page.mjs")
+            .env("GROUPSCOPE_CHROMIUM", setup::chromium()?)
+            .env("GROUPSCOPE_SITE", Site::build_for_shipping(workspace)?.dir())
+            .run();
         }
         "size" => {
             println!("\n### Downloads\n\n{}", Site::build_for_shipping(workspace)?.sizes()?);

@@ -17,7 +17,12 @@ const JVM_FLAGS: [&str; 3] = ["-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLev
 pub(crate) struct Broker(Child);
 
 impl Broker {
-    pub(crate) fn start(workspace: &Workspace, java: &Java, class_path: &Path, settings: &[&str]) -> Result<Self> {
+    pub(crate) fn start(
+        workspace: &Workspace,
+        java: &Java,
+        class_path: &Path,
+        settings: &[&str],
+    ) -> Result<Self> {
         fs::remove_dir_all(workspace.scratch_dir("broker")?)?;
         let dir = workspace.scratch_dir("broker")?;
         eprintln!("starting Apache Kafka in {}", dir.display());

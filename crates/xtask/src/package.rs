@@ -31,7 +31,7 @@ pub(crate) fn build(workspace: &Workspace, is_release: bool) -> Result<Package> 
         .args(["--no-opt", "--no-pack", "--out-name", "groupscope", "--out-dir"])
         .arg(&dir)
         .arg("--")
-.args(is_release.then(hide_own_directories))
+        .args(is_release.then(hide_own_directories))
         .run()?;
 
     if is_release {

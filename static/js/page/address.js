@@ -35,6 +35,8 @@ class DeskState {
   landing = "";
   /** @type {number | undefined} */
   replacements;
+  /** Whether another tab has sent it a scenario. */
+  isHandedOne = false;
 }
 
 export class Address {
@@ -77,6 +79,12 @@ export class Address {
     return this.#desks[desk].place;
   }
 
+  /** @param {Desk} desk It is about to get another tab's scenario. */
+  handTo(desk) {
+    this.#desks[desk].isHandedOne = true;
+    this.go(desk);
+  }
+
   /** @param {string} tab A second click on Lessons leads back to the list. */
   go(tab) {
     const isSame = tab === this.route.tab;
@@ -106,10 +114,11 @@ export class Address {
     const desk = this.#desks[name];
     const isFirst = desk.replacements === undefined;
     const isReplaced = !isFirst && replacements !== desk.replacements;
-    if (isFirst && !desk.place.scenario) desk.landing = JSON.stringify(place);
+    const isLanding = isFirst && !desk.place.scenario && !desk.isHandedOne;
+    if (isLanding) desk.landing = JSON.stringify(place);
     if (isReplaced) this.#flush();
     Object.assign(desk, { place, replacements });
-    if (isFirst || deskOf(this.route.tab) !== name) return;
+    if ((isFirst && !desk.isHandedOne) || deskOf(this.route.tab) !== name) return;
     if (isReplaced) return this.#write("pushState");
     this.#isStale = true;
     if (this.#pause === undefined) this.#flush();

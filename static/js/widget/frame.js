@@ -13,7 +13,7 @@ async function show() {
       : await readLink(location.hash.slice(1));
     const fromLink = Object.entries({ step: selected || step, field });
     for (const [name, value] of fromLink) if (value) lab.setAttribute(name, value);
-    for (const name of ["view", "theme", "src", "step", "field", "readonly"]) {
+    for (const name of ["view", "theme", "src", "step", "field", "readonly", "title"]) {
       if (query.has(name)) lab.setAttribute(name, query.get(name) ?? "");
     }
     main.replaceChildren(Object.assign(lab, { scenario }));

@@ -93,13 +93,15 @@ export class Lab {
 
   /** @param {string} attribute One that has been set or removed. */
   hear(attribute) {
-    if (attribute === "theme") return this.#shell.followHost();
+    if (attribute === "theme" || attribute === "title") return this.#shell.followHost();
     if (attribute === "src") return this.#restart();
     if (attribute === "step" || attribute === "field") {
       const value = this.#element.getAttribute(attribute) ?? "";
-      const place = this.#place && { ...this.#place, selected: "", [attribute]: value };
-      if (this.#widget) return this.#widget.open(place ?? this.#opening());
-      this.#place = place;
+      // It is kept at once, since the page may set another attribute before the module has answered.
+      this.#place &&= { ...this.#place, selected: "", [attribute]: value };
+      // A comparison reads its step only as it starts.
+      if (this.#element.getAttribute("view") === "compare") return this.#restart(this.#place);
+      this.#widget?.open(this.#place ?? this.#opening());
     } else {
       this.#restart(this.#place && { ...this.#place, panel: "" });
     }

@@ -133,6 +133,8 @@ test("bad input is an Error with its position", () => {
   }
   for (const name of ["simulate", "assign", "decode", "explain"])
     assert.throws(() => api[name](), TypeError);
+  const misspelt = () => api.explain(example("first-join.tcpdump.txt"), { anonymize: true });
+  assert.throws(misspelt, { name: "TypeError", message: 'there is no option "anonymize"' });
 });
 
 test("tsc --strict passes the app, and real results have just the declared keys", () => {

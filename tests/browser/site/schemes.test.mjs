@@ -86,3 +86,12 @@ pageTest(
     await assertFitsAndIsAccessible(page);
   },
 );
+
+pageTest("a lesson's scenario opens in the tab, and Back keeps it", { path: "./#lessons/aeron" }, async (page) => {
+  await button(page, "Open in Schemes").first().click();
+  await page.waitForURL(/#schemes\/s1\./);
+  await page.goBack();
+  await page.goForward();
+  await page.getByText(/^2,000 messages/).filter({ visible: true }).waitFor();
+  await page.getByRole("combobox", { name: "Example" }).waitFor();
+});

@@ -250,3 +250,18 @@ pageTest("the Embed button's snippets show the moment that they were made at", a
     await host.waitForFunction(() => document.title === "OffsetCommit request v9");
   });
 });
+
+pageTest(
+  "two attributes that are set together both hold, and a wrong step is named",
+  hostPage(lab('view="bytes"') + lab('view="bytes" step="frame 9"', example("first-join.tcpdump.txt"))),
+  async (page) => {
+    const widget = await shown(page);
+    await widget.evaluate((it) => {
+      it.setAttribute("step", "b LeaveGroup request");
+      it.setAttribute("field", "group_id");
+    });
+    await widget.getByRole("heading", { name: /^LeaveGroup request/ }).waitFor();
+    await widget.locator(".octets mark").first().waitFor();
+    await (await shown(page, 1)).getByText("frame 9 is not one of frame 1 to").waitFor();
+  },
+);

@@ -47,8 +47,12 @@ export class Child {
     return this.lines;
   }
 
+  signal(name) {
+    this.#process.kill(name);
+  }
+
   async kill(signal = "SIGKILL") {
-    this.#process.kill(signal);
+    this.signal(signal);
     await this.#end();
   }
 

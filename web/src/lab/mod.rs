@@ -63,7 +63,13 @@ pub(crate) fn Lab(props: &LabProps) -> Html {
     let view = move |()| match props.clone() {
         props if is_paste => pasted::view(props),
         LabProps { view: View::Schemes, is_read_only, opening, on_news } => {
-            schemes::view(SchemesProps { visible: true, is_tab: false, is_read_only, opening, on_news })
+            schemes::view(SchemesProps {
+                visible: true,
+                is_tab: false,
+                is_read_only,
+                opening,
+                on_news,
+            })
         }
         props => html! { <Simulated ..props /> },
     };
@@ -73,7 +79,8 @@ pub(crate) fn Lab(props: &LabProps) -> Html {
 #[component]
 fn Simulated(LabProps { view, is_read_only, opening, on_news }: &LabProps) -> Html {
     let scenario = use_memo(opening.place.scenario.clone(), |text| {
-        let outcome = Scenario::parse(text).map(Shared::from).map_err(|problem| Refusal::of(&problem));
+        let outcome =
+            Scenario::parse(text).map(Shared::from).map_err(|problem| Refusal::of(&problem));
         match &outcome {
             Err(refusal) => on_news.emit(News::Refused(refusal.clone())),
             Ok(_) if *view == View::Compare => {

@@ -27,6 +27,7 @@ struct Pasted {
     shown: usize,
     frame: Option<Frame>,
     field: Option<String>,
+    wrong_step: Option<String>,
 }
 
 impl Component for Pasted {
@@ -42,7 +43,7 @@ impl Component for Pasted {
         if let Err(refusal) = &paste {
             context.props().on_news.emit(News::Refused(refusal.clone()));
         }
-        let mut pasted = Self { paste, shown: 0, frame: None, field: None };
+        let mut pasted = Self { paste, shown: 0, frame: None, field: None, wrong_step: None };
         pasted.open(context);
         pasted
     }
@@ -59,6 +60,7 @@ impl Component for Pasted {
         match message {
             Message::Select(field) => self.field = Some(field),
             Message::Show(index) => {
+                self.wrong_step = None;
                 self.shown = index.min(frames.len() - 1);
                 let frame = &frames[self.shown];
                 self.frame = Some(Frame::new(frame.bytes.as_slice().into(), frame.inspect()));
@@ -104,7 +106,8 @@ impl Component for Pasted {
                         <h2>{frame.title()}</h2>
                         <p>{frame.note()}</p>
                     </header>
-                    {for frame.diagnoses().iter().map(|it| html! { <p class="warning">{with_code(it)}</p> })}
+                    {for self.wrong_step.iter().chain(&frame.diagnoses())
+                        .map(|it| html! { <p class="warning">{with_code(it)}</p> })}
                     if let Some(frame) = self.frame.clone() {
                         <Inspector {frame} field={self.field.clone()} on_field={act.reform(Message::Select)} />
                     }
@@ -126,6 +129,9 @@ impl Pasted {
     fn open(&mut self, context: &Context<Self>) {
         let place = &context.props().opening.place;
         self.field = Some(place.field.clone()).filter(|it| !it.is_empty());
-        Component::update(self, context, Message::Show(Cue::frame(&place.step).unwrap_or(0)));
+        let Ok(paste) = &self.paste else { return };
+        let position = Cue::frame(&place.step, paste.frames.len());
+        Component::update(self, context, Message::Show(*position.as_ref().unwrap_or(&0)));
+        self.wrong_step = position.err();
     }
 }

@@ -39,7 +39,9 @@ impl Widget {
     ) -> Self {
         let on_news = Callback::from(move |news| match news {
             News::Moved(standing) => listener.moved(standing.to_js()),
-            News::Placed { place, title, replacements } => listener.moved(place.standing(None, &title, "", replacements)),
+            News::Placed { place, title, replacements } => {
+                listener.moved(place.standing(None, &title, "", replacements))
+            }
             News::Showing { step, field, title } => listener.showing(&step, &field, &title),
             News::Refused(Refusal { message, position }) => {
                 let (line, column) = position.map(|it| (it.0 as u32, it.1 as u32)).unzip();

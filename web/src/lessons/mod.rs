@@ -6,7 +6,7 @@ mod prose;
 mod question;
 mod scene;
 
-use groupscope_lesson::{View, Course, Flaw, Lesson};
+use groupscope_lesson::{Course, Flaw, Lesson, View};
 use yew::prelude::*;
 
 use crate::controls::{send, with_code};

@@ -107,8 +107,19 @@ impl Component for QuestionCard {
                 html! { <div class="typed">{self.typed(0, "Your answer", &act)}{check("Check")}</div> },
             ),
             Task::Predict { choices, .. } => ("Predict", self.choices(choices, &act)),
-            Task::Fix { settings, .. } => {
-                ("Fix", html! { <>{self.settings(settings, &act)}{check("Run it")}</> })
+            Task::Fix { settings, goals } => {
+                let goal = |(label, _): &(String, _)| {
+                    html! { <li><span class="note">{"goal"}</span><span>{with_code(label)}</span></li> }
+                };
+                let is_unjudged = !matches!(self.verdict, Some(Ok(_)));
+                let controls = html! {
+                    <>
+                        if is_unjudged { <ul class="goals">{for goals.iter().map(goal)}</ul> }
+                        {self.settings(settings, &act)}
+                        {check("Run it")}
+                    </>
+                };
+                ("Fix", controls)
             }
         };
         let onsubmit = act.reform(|event: SubmitEvent| {

@@ -74,9 +74,14 @@ impl Component for SceneView {
             Message::Heard(News::Placed { place, .. }) => self.place = place,
             Message::Heard(_) => {}
             Message::Open if figure(context).view == View::Compare => {
-                context.props().on_open.emit((View::Compare, Place { step: String::new(), ..self.place.clone() }));
+                context
+                    .props()
+                    .on_open
+                    .emit((View::Compare, Place { step: String::new(), ..self.place.clone() }));
             }
-            Message::Open => context.props().on_open.emit((figure(context).view, self.place.clone())),
+            Message::Open => {
+                context.props().on_open.emit((figure(context).view, self.place.clone()))
+            }
         }
         false
     }
@@ -123,8 +128,7 @@ fn figure(context: &Context<SceneView>) -> &Figure {
 fn place(figure: &Figure, text: Option<String>, cue: Option<Cue>) -> Place {
     let (step, field) = cue.or_else(|| figure.start.clone()).map(|it| (it.step, it.field)).unzip();
     let (step, field) = (step.unwrap_or_default(), field.flatten().unwrap_or_default());
-    let shows_bytes = !field.is_empty() || (figure.view == View::Schemes && !step.is_empty());
-    let panel = if shows_bytes { "bytes" } else { "" }.to_owned();
+    let panel = if field.is_empty() { "" } else { "bytes" }.to_owned();
     Place {
         scenario: text.unwrap_or_else(|| figure.text.clone()),
         step,

@@ -16,13 +16,20 @@ const MAX_TALL_LANES: usize = 12;
 /// Of the lane's width, in the narrowest card.
 const PERCENT_PER_LETTER: f64 = 2.4;
 
-pub(super) fn lanes(report: &Shared<Report>, scheme: Scheme, outcome: &Outcome, selected: usize, act: &Callback<Action>) -> Html {
+pub(super) fn lanes(
+    report: &Shared<Report>,
+    scheme: Scheme,
+    outcome: &Outcome,
+    selected: usize,
+    act: &Callback<Action>,
+) -> Html {
     let (shards, duration_ms) = (report.stream.shard_count(), report.scenario.duration_ms);
     let (pitch, label_step) = if shards > MAX_TALL_LANES { (9, 4) } else { (18, 1) };
     let percent = move |ms: Millis| f64::from(ms) * 100.0 / f64::from(duration_ms);
     let lane = |shard: usize| {
         let draw = |it: &Band| {
-            let names: Vec<&str> = it.workers().into_iter().map(|it| &*report.scenario.workers[it]).collect();
+            let names: Vec<&str> =
+                it.workers().into_iter().map(|it| &*report.scenario.workers[it]).collect();
             let span = (percent(it.from_ms), percent(it.until_ms - it.from_ms));
             band(it.fate, &it.workers(), &names, span, (shard * pitch, pitch - GAP_PX))
         };
@@ -37,18 +44,29 @@ pub(super) fn lanes(report: &Shared<Report>, scheme: Scheme, outcome: &Outcome, 
     };
     let height = shards * pitch;
     let tick = |at_ms: Millis| {
-        let anchor = if at_ms == 0 { "start" } else if percent(at_ms) > 95.0 { "end" } else { "middle" };
+        let anchor = if at_ms == 0 {
+            "start"
+        } else if percent(at_ms) > 95.0 {
+            "end"
+        } else {
+            "middle"
+        };
         html! { <text class="tick" x={share(percent(at_ms))} y={(height + 11).to_string()} text-anchor={anchor}>{words::span(at_ms.into())}</text> }
     };
     let message = &report.stream.messages[selected];
     let clicked = report.clone();
     let onclick = send_if(act, move |event: MouseEvent| {
-        let frame = event.target_dyn_into::<Element>()?.closest("svg").ok()??.get_bounding_client_rect();
+        let frame =
+            event.target_dyn_into::<Element>()?.closest("svg").ok()??.get_bounding_client_rect();
         let shard = (f64::from(event.client_y()) - frame.top()) as usize / pitch;
-        let at_ms = (f64::from(event.client_x()) - frame.left()) / frame.width() * f64::from(duration_ms);
+        let at_ms =
+            (f64::from(event.client_x()) - frame.left()) / frame.width() * f64::from(duration_ms);
         Some(Action::Select(clicked.stream.nearest(shard, at_ms as Millis)?, true))
     });
-    let label = format!("{}: who processed the messages of each shard. The Message panel gives each in words.", scheme.title());
+    let label = format!(
+        "{}: who processed the messages of each shard. The Message panel gives each in words.",
+        scheme.title()
+    );
     html! {
         <svg class="shards" height={(height + AXIS_PX).to_string()} role="img" aria-label={label} {onclick}>
             {for (0..shards).map(lane)}
@@ -65,7 +83,13 @@ pub(super) fn swatch(fate: Fate) -> Html {
 }
 
 /// A stripe for each worker, and two for one that processed the messages twice.
-fn band(fate: Fate, workers: &[usize], names: &[&str], (left, width): (f64, f64), (top, height): (usize, usize)) -> Html {
+fn band(
+    fate: Fate,
+    workers: &[usize],
+    names: &[&str],
+    (left, width): (f64, f64),
+    (top, height): (usize, usize),
+) -> Html {
     let stripes = workers.len().max(if fate == Fate::Repeated { 2 } else { 1 });
     let pitch = (height + 1) as f64 / stripes as f64;
     let stripe = |nth: usize| {
@@ -74,7 +98,9 @@ fn band(fate: Fate, workers: &[usize], names: &[&str], (left, width): (f64, f64)
         html! { <rect {class} x={share(left)} width={share(width)} y={hundredths(y)} height={hundredths(height)} /> }
     };
     let label = if workers.is_empty() { fate.name().to_owned() } else { names.join(" ") };
-    let has_room = height > 12 && (label.chars().count() + 1) as f64 * PERCENT_PER_LETTER < width;
+    let has_room = height > 12
+        && (label.chars().count() + if stripes > 1 { 4 } else { 1 }) as f64 * PERCENT_PER_LETTER
+            < width;
     let plate_px = 3 * label.chars().count() + 4;
     let foot = (top + height - 1).to_string();
     html! {

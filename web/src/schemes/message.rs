@@ -27,8 +27,12 @@ pub(super) fn Message(MessageProps { report, number, field, act }: &MessageProps
         Frame::new(bytes.into(), inspection)
     });
     let message = &report.stream.messages[number];
-    let go = |to: Option<usize>| to.filter(|&to| to <= last).map(|to| send(act, Action::Select(to, false)));
-    let oninput = send_if(act, |event: InputEvent| Some(Action::Select(dom::value_of(&event).parse().ok()?, false)));
+    let go = |to: Option<usize>| {
+        to.filter(|&to| to <= last).map(|to| send(act, Action::Select(to, false)))
+    };
+    let oninput = send_if(act, |event: InputEvent| {
+        Some(Action::Select(dom::value_of(&event).parse().ok()?, false))
+    });
     let row = |Play { scheme, outcome }: &Play| {
         let outcome = outcome.as_ref().ok()?;
         let receipt = |Receipt { worker, at_ms }| {

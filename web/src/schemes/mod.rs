@@ -10,7 +10,7 @@ use groupscope_aeron::{Problem, Report, Scenario, edited};
 use groupscope_lesson::Cue;
 use yew::prelude::*;
 
-use crate::controls::{flag, send};
+use crate::controls::{flag, send, with_code};
 use crate::editor::{ScenarioText, Typing};
 use crate::lab::{News, Refusal};
 use crate::place::Place;
@@ -87,7 +87,9 @@ impl Component for Schemes {
                 self.earlier_texts.pop().into_iter().for_each(|text| self.take(context, text, 0));
             }
             Action::Set(key, value) => {
-                let text = edited(self.text(), key, &value).unwrap_or_else(|_| self.text().to_owned());
+                // The switches show the scenario that runs, so a draft with an error goes to Undo.
+                let running = &self.place.scenario;
+                let text = edited(running, key, &value).unwrap_or_else(|_| running.clone());
                 self.replace(context, text);
             }
             Action::Replace(text) => {
@@ -106,7 +108,9 @@ impl Component for Schemes {
                 self.schedule(context, 0);
                 return false;
             }
-            Action::Advance => self.shown = self.playing.take().map(Shared::from).or(self.shown.take()),
+            Action::Advance => {
+                self.shown = self.playing.take().map(Shared::from).or(self.shown.take())
+            }
         }
         self.tell(context);
         true
@@ -118,11 +122,14 @@ impl Component for Schemes {
             return match self.refusal().filter(|_| self.playing.is_none()) {
                 _ if !visible => Html::default(),
                 Some(refusal) => refusal.view("This scenario has an error:", self.text()),
-                None => html! { <p class="loading fetching" role="status">{"Playing the four schemes…"}</p> },
+                None => {
+                    html! { <p class="loading fetching" role="status">{"Playing the four schemes…"}</p> }
+                }
             };
         };
         let act = context.link().callback(|it| it);
-        let panel = ["bytes", "text"].into_iter().find(|it| *it == self.place.panel).unwrap_or("outcome");
+        let panel =
+            ["bytes", "text"].into_iter().find(|it| *it == self.place.panel).unwrap_or("outcome");
         let tab = |name: &'static str, label: &'static str| {
             html! { <button class={name} aria-pressed={flag(panel == name)} onclick={send(&act, Action::Panel(name))}>{label}</button> }
         };
@@ -137,6 +144,9 @@ impl Component for Schemes {
                 </div>
                 <div class="aside">
                     if panel != "text" {
+                        if let Err(cause) = Cue::message(&self.place.step, report.stream.messages.len()) {
+                            <p class="warning">{with_code(&cause)}</p>
+                        }
                         <message::Message report={report.clone()} number={selected} field={self.place.field.clone()} act={&act} />
                     } else if is_read_only {
                         <pre class="listing" role="group" aria-label="Scenario text" tabindex="0">{self.text()}</pre>
@@ -170,9 +180,14 @@ impl Schemes {
         for text in [scenario, draft].into_iter().filter(|it| !it.is_empty()) {
             self.take(context, text, 0);
         }
+        if !is_tab && self.place.panel.is_empty() && !self.place.step.is_empty() {
+            self.place.panel = "bytes".into();
+        }
         match self.refusal() {
             Some(_) if *is_tab => self.place.panel = "text".into(),
-            Some(refusal) if self.place.scenario.is_empty() => context.props().on_news.emit(News::Refused(refusal)),
+            Some(refusal) if self.place.scenario.is_empty() => {
+                context.props().on_news.emit(News::Refused(refusal))
+            }
             _ => {}
         }
         self.tell(context);
@@ -211,12 +226,16 @@ impl Schemes {
     }
 
     fn selected(&self, report: &Report) -> usize {
-        Cue::message(&self.place.step).unwrap_or(0).min(report.stream.messages.len() - 1)
+        Cue::message(&self.place.step, report.stream.messages.len()).unwrap_or(0)
     }
 
     fn tell(&self, context: &Context<Self>) {
         let Some(report) = &self.shown else { return };
         let (place, title) = (self.place.clone(), format!("Message {}", self.selected(report)));
-        context.props().on_news.emit(News::Placed { place, title, replacements: self.replacements });
+        context.props().on_news.emit(News::Placed {
+            place,
+            title,
+            replacements: self.replacements,
+        });
     }
 }

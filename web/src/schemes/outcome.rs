@@ -47,11 +47,19 @@ pub(super) fn title(scheme: Scheme) -> Html {
     html! { <>{scheme.title()}if scheme == Scheme::Replicated { {" "}<span class="note">{"model"}</span> }</> }
 }
 
-pub(super) fn cards(report: &Shared<Report>, selected: usize, is_roomy: bool, act: &Callback<Action>) -> Html {
+pub(super) fn cards(
+    report: &Shared<Report>,
+    selected: usize,
+    is_roomy: bool,
+    act: &Callback<Action>,
+) -> Html {
     let card = |Play { scheme, outcome }: &Play| {
         html! {
             <article class="card" aria-label={scheme.title()}>
-                <header><h3>{title(*scheme)}</h3><p class="muted">{scheme.description()}</p></header>
+                <header>
+                    <h3>{title(*scheme)}</h3>
+                    if is_roomy { <p class="muted">{scheme.description()}</p> }
+                </header>
                 {match outcome {
                     Err(why) => html! { <p class="unplayed muted">{"Not played: "}{*why}{"."}</p> },
                     Ok(outcome) => html! {
@@ -59,7 +67,8 @@ pub(super) fn cards(report: &Shared<Report>, selected: usize, is_roomy: bool, ac
                             {chart::lanes(report, *scheme, outcome, selected, act)}
                             <details open={is_roomy}>
                                 <summary>{"What happened"}</summary>
-                                {moments(&outcome.moments)}
+                                if !is_roomy { <p>{scheme.description()}</p> }
+                                if outcome.moments.is_empty() { <p>{"Nothing failed."}</p> } else { {moments(&outcome.moments)} }
                                 <p class="adding"><b>{"Adding a worker. "}</b>{&outcome.adding}</p>
                             </details>
                         </>

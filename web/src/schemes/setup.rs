@@ -22,11 +22,18 @@ pub(super) const EXAMPLES: [(&str, &str); 6] = [
 ];
 
 /// Only the tab has `text`, by which the example is known.
-pub(super) fn header(report: &Report, text: Option<&str>, is_read_only: bool, act: &Callback<Action>) -> Html {
+pub(super) fn header(
+    report: &Report,
+    text: Option<&str>,
+    is_read_only: bool,
+    act: &Callback<Action>,
+) -> Html {
     let has_archive = report.scenario.has_archive;
     let examples = text.map(|text| {
         let title = EXAMPLES.iter().find(|it| it.1 == text).map_or("Your own", |it| it.0);
-        let choose = send_if(act, |title: String| Some(Action::Replace(EXAMPLES.iter().find(|it| it.0 == title)?.1)));
+        let choose = send_if(act, |title: String| {
+            Some(Action::Replace(EXAMPLES.iter().find(|it| it.0 == title)?.1))
+        });
         select("Example", title, &EXAMPLES.map(|it| it.0), choose)
     });
     let comments = text.unwrap_or_default().lines().map_while(|line| line.strip_prefix("# "));

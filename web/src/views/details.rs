@@ -1,7 +1,7 @@
 //! The selected step: what it does and why, and its frame if it has one.
 
 use groupscope_trace::{CommitOutcome, Flow, Step, Stimulus, Trace, narrate, words};
-use groupscope_wire::Direction;
+use groupscope_wire::{Direction, ErrorCode};
 use yew::prelude::*;
 
 use super::{Recording, name_tag};
@@ -43,6 +43,8 @@ pub(crate) fn Details(props: &DetailsProps) -> Html {
     let commit = commits.get(commits.partition_point(|it| it.step < request));
     // Live follows no commits, and leaves their code out.
     let commit = commit.filter(|it| cfg!(feature = "site") && it.step == request);
+    // At the wrong broker, the generations have no bearing, and the narration has said the rest.
+    let commit = commit.filter(|it| it.outcome != CommitOutcome::Refused(ErrorCode::NOT_COORDINATOR));
     let sentences = narration.sentences.into_iter().map(|sentence| {
         let pieces = sentence.pieces.into_iter().map(|(text, client)| {
             client.map_or_else(|| text.into(), |client| name_tag(trace, client))

@@ -178,11 +178,15 @@ fn stretch_paths(
 ) -> SortedMap<String, String> {
     let (trace, is_whole) = (source.trace(), source.shows_ownership());
     let mut paths = SortedMap::<String, String>::new();
+    // Unread time counts from then on, and only what counts is hatched.
+    let first_reads = lanes.iter().filter_map(|lane| lane.2.iter().find(|it| it.holder != Holder::Nobody && it.holder != Holder::Unwanted));
+    let first_read_ms = first_reads.map(|it| it.from_ms).min().unwrap_or(0);
     for (y, (_, _, stretches)) in lanes.iter().enumerate() {
         for (holder, from_ms, to_ms) in spans(trace, stretches) {
             let class = match holder {
                 // An eager rebalance can pause everything for less than a pixel.
                 Holder::Nobody if !is_whole => continue,
+                Holder::Nobody if to_ms <= first_read_ms => "unwanted".to_owned(),
                 Holder::Nobody if to_ms - from_ms < scale.length_ms / 300 && from_ms < to_ms => {
                     let path = paths.entry("when-paused".to_owned()).or_default();
                     let _ = write!(path, "M{} {y}v1", scale.x(from_ms));

@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
@@ -14,6 +15,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.RangeAssignor;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InvalidSessionTimeoutException;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicExistsException;
@@ -32,9 +34,13 @@ final class CoordinatedScheme implements Scheme, ConsumerRebalanceListener {
     private final String topic;
     private final Shards worker;
     private final KafkaConsumer<byte[], byte[]> consumer;
+    private OptionalInt shardCount = OptionalInt.empty();
 
     CoordinatedScheme(String name, Options options, Shards worker) throws InterruptedException {
         String bootstrap = options.text("bootstrap");
+        if (!bootstrap.matches("[^,]+:\\d{1,5}(,[^,]+:\\d{1,5})*")) {
+            throw Options.refuse("--bootstrap takes HOST:PORT");
+        }
         String group = options.text("group", "aeron-workers");
         int sessionMs = options.number("session-ms", 6000, 1000, 1_800_000);
         this.topic = group + "-shards";
@@ -55,7 +61,16 @@ final class CoordinatedScheme implements Scheme, ConsumerRebalanceListener {
 
     @Override
     public void poll() {
-        consumer.poll(Duration.ZERO);
+        try {
+            consumer.poll(Duration.ZERO);
+        } catch (InvalidSessionTimeoutException error) {
+            throw Options.refuse("--session-ms is outside the coordinator's limits, which start at 6000 by default");
+        }
+    }
+
+    @Override
+    public OptionalInt shardCount() {
+        return shardCount;
     }
 
     @Override
@@ -75,6 +90,7 @@ final class CoordinatedScheme implements Scheme, ConsumerRebalanceListener {
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
         consumer.pause(partitions);
+        shardCount = OptionalInt.of(consumer.partitionsFor(topic).size());
         Map<TopicPartition, OffsetAndMetadata> committed = consumer.committed(Set.copyOf(partitions));
         for (TopicPartition partition : partitions) {
             // Without a position of its own, the consumer would take ours for an offset in the topic.

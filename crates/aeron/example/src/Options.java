@@ -11,7 +11,10 @@ final class Options {
     Options(String[] args, String... keys) {
         for (int i = 0; i < args.length; i += 2) {
             String key = args[i].startsWith("--") ? args[i].substring(2) : "";
-            if (!List.of(keys).contains(key)) {
+            if (key.equals("help")) {
+                System.out.println("options, each with a value: --" + String.join(", --", keys));
+                System.exit(0);
+            } else if (!List.of(keys).contains(key)) {
                 throw refuse(args[i] + " is not one of --" + String.join(", --", keys));
             } else if (i + 1 == args.length) {
                 throw refuse(args[i] + " needs a value");

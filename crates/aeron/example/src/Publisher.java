@@ -4,6 +4,9 @@ import io.aeron.Publication;
 import io.aeron.archive.client.AeronArchive;
 import io.aeron.archive.codecs.SourceLocation;
 import io.aeron.archive.status.RecordingPos;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -24,7 +27,7 @@ public final class Publisher {
         this.archive = archive;
     }
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws IOException {
         Options options = new Options(
                 args, "dir", "shards", "deal", "keys", "seed", "rate", "payload", "first", "messages");
         int shardCount = options.number("shards", 6, 1, Hub.MAX_SHARDS);
@@ -37,7 +40,12 @@ public final class Publisher {
         SplittableRandom random = new SplittableRandom(options.number("seed", 0, 0, Integer.MAX_VALUE));
         UnsafeBuffer buffer = new UnsafeBuffer(new byte[MAX_PAYLOAD]);
 
-        try (AeronArchive archive = Hub.connect(options.dir())) {
+        try (AeronArchive archive = Hub.connect(options.dir());
+                FileChannel turn = FileChannel.open(
+                        options.dir().resolve("publisher.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            if (turn.tryLock() == null) {
+                throw Options.refuse("another publisher runs on this hub, and workers read one session after the other");
+            }
             Publisher publisher = new Publisher(archive);
             Lifetime lifetime = new Lifetime();
             publisher.open(shardCount);

@@ -76,18 +76,18 @@ final class ShardReader implements AutoCloseable {
     }
 
     private void startReplay() {
-        Recording recording = recordingFrom(Math.max(progress.recordingId(), 0));
+        Recording recording = Recording.find(archive, shard, Math.max(progress.recordingId(), 0));
         while (recording != null) {
-            long from = recording.id == progress.recordingId() ? progress.position() : recording.start;
-            if (from < archive.getMaxRecordedPosition(recording.id)) {
-                long id = recording.id;
+            long from = recording.id() == progress.recordingId() ? progress.position() : recording.start();
+            if (from < archive.getMaxRecordedPosition(recording.id())) {
+                long id = recording.id();
                 replay = archive.replay(id, from, AeronArchive.NULL_LENGTH, "aeron:ipc", REPLAY_STREAM_ID);
                 assembler = new ImageFragmentAssembler((buffer, offset, length, header) ->
                         onMessage(id, buffer, offset, header));
                 return;
             }
             // A later session waits for this one's end, which keeps each key in order.
-            recording = recording.isOver ? recordingFrom(recording.id + 1) : null;
+            recording = recording.isOver() ? Recording.find(archive, shard, recording.id() + 1) : null;
         }
     }
 
@@ -95,16 +95,5 @@ final class ShardReader implements AutoCloseable {
         Progress after = new Progress(recordingId, header.position());
         handler.process(shard, Message.read(buffer, offset), after);
         progress = after;
-    }
-
-    private record Recording(long id, long start, boolean isOver) {}
-
-    private Recording recordingFrom(long firstId) {
-        Recording[] found = {null};
-        archive.listRecordingsForUri(firstId, 1, "aeron:ipc", Hub.streamId(shard),
-                (control, correlation, id, startMs, stopMs, start, stop, initialTerm, segmentLength, termLength,
-                        mtu, session, stream, strippedChannel, channel, source) ->
-                        found[0] = new Recording(id, start, stop != AeronArchive.NULL_POSITION));
-        return found[0];
     }
 }

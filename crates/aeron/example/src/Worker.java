@@ -61,6 +61,7 @@ public final class Worker implements Scheme.Shards {
             out.flush();
             if (System.nanoTime() - savedNs >= saveNs) {
                 save();
+                scheme.shardCount().ifPresent(this::requireNoMoreShardsThan);
                 savedNs = System.nanoTime();
             }
             scheme.poll();
@@ -72,12 +73,23 @@ public final class Worker implements Scheme.Shards {
         dropAll();
     }
 
+    private void requireNoMoreShardsThan(int count) {
+        if (Recording.find(archive, count, 0) != null) {
+            throw Options.refuse("the group deals " + count + " shards, and the publisher has more, which nobody would read; "
+                    + "start a new --group with the publisher's --shards");
+        }
+    }
+
     private void process(int shard, Message message, Progress after) {
         out.println("processed " + shard + " " + after + " " + message.number() + " " + message.key());
     }
 
     @Override
     public void take(int shard, Progress from) {
+        if (!from.equals(Progress.START) && !Recording.reaches(archive, shard, from)) {
+            throw Options.refuse("shard " + shard + " was saved at position " + from.position() + " of recording "
+                    + from.recordingId() + ", which this hub does not have; a new hub needs a new --group or position file");
+        }
         readers.put(shard, new ShardReader(archive, shard, from, this::process));
         out.println("took " + shard + " " + from);
     }

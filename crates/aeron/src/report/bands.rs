@@ -31,7 +31,11 @@ impl Report {
         let until_ms = end_ms.min(duration_ms) as Millis;
         let mut bands: Vec<Band> = Vec::new();
         for numbers in self.stream.shards[shard].chunk_by(|a, b| slot(a) == slot(b)) {
-            let worst = numbers.iter().map(|&it| it as usize).max_by_key(|&it| outcome.fate(it)).unwrap_or(0);
+            let worst = numbers
+                .iter()
+                .map(|&it| it as usize)
+                .max_by_key(|&it| outcome.fate(it))
+                .unwrap_or(0);
             let workers = outcome.receipts(worst).fold(0, |bits, it| bits | 1 << it.worker);
             let from_ms = if bands.is_empty() { 0 } else { sent_ms(&numbers[0]) };
             let band = Band { from_ms, until_ms, fate: outcome.fate(worst), workers };

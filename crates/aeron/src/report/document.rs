@@ -105,12 +105,19 @@ impl<'a> Document<'a> {
 fn figures<'a>(report: &'a Report, outcome: &'a Outcome) -> Figures<'a> {
     let Report { scenario, stream, .. } = report;
     let load = |(worker, name): (usize, &'a String)| {
-        (name.as_str(), Load { processed: outcome.loads[worker], shards: &outcome.assignment[worker] })
+        (
+            name.as_str(),
+            Load { processed: outcome.loads[worker], shards: &outcome.assignment[worker] },
+        )
     };
     let shard = |shard: usize| {
         let numbers = || stream.shards[shard].iter().map(|&it| it as usize);
         Shard {
-            readers: outcome.readers(stream, shard).into_iter().map(|it| &*scenario.workers[it]).collect(),
+            readers: outcome
+                .readers(stream, shard)
+                .into_iter()
+                .map(|it| &*scenario.workers[it])
+                .collect(),
             duplicates: numbers().map(|it| outcome.receipts(it).skip(1).count() as u32).sum(),
             lost: numbers().filter(|&it| outcome.fate(it) == Fate::Lost).count() as u32,
             stalled_ms: outcome.stalls[shard].iter().map(|(from, until)| until - from).sum(),
@@ -135,7 +142,8 @@ fn sent(report: &Report, number: usize) -> Sent<'_> {
     let message = &report.stream.messages[number];
     let handling = |play: &Play| {
         let outcome = play.outcome.as_ref().ok()?;
-        let receipts = outcome.receipts(number).map(|it| (&*report.scenario.workers[it.worker], it.at_ms));
+        let receipts =
+            outcome.receipts(number).map(|it| (&*report.scenario.workers[it.worker], it.at_ms));
         let (by, at_ms) = receipts.unzip();
         Some((play.scheme.name(), Handling { fate: outcome.fate(number), by, at_ms }))
     };

@@ -31,7 +31,8 @@ pub struct Play {
 }
 
 impl Report {
-    pub const HEADINGS: [&str; 7] = ["scheme", "duplicates", "lost", "waiting", "out of order", "stalled", "longest wait"];
+    pub const HEADINGS: [&str; 7] =
+        ["scheme", "duplicates", "lost", "waiting", "out of order", "stalled", "longest wait"];
 
     pub fn run(scenario: Scenario) -> Self {
         let mut report = Self::new(scenario);
@@ -48,7 +49,8 @@ impl Report {
     pub fn advance(&mut self) -> bool {
         let Some(&scheme) = Scheme::ALL.get(self.plays.len()) else { return false };
         let record = scheme.play(&self.scenario, &self.stream);
-        let outcome = record.map(|record| Outcome::new(scheme, &self.scenario, &self.stream, record));
+        let outcome =
+            record.map(|record| Outcome::new(scheme, &self.scenario, &self.stream, record));
         self.plays.push(Play { scheme, outcome });
         true
     }
@@ -70,18 +72,31 @@ impl Report {
     pub fn caveats(&self) -> Vec<&'static str> {
         let longest_pause_ms = self.scenario.longest_pause_ms();
         let caveats = [
-            (longest_pause_ms >= CLIENT_LIVENESS_MS, "A real driver drops a client that is silent for 10 s. Here a worker survives any pause."),
-            (self.can_back_up(longest_pause_ms), "A real subscriber that falls half a term behind holds its publisher back. Here the publisher never waits."),
+            (
+                longest_pause_ms >= CLIENT_LIVENESS_MS,
+                "A real driver drops a client that is silent for 10 s. Here a worker survives any pause.",
+            ),
+            (
+                longest_pause_ms >= self.scenario.session_ms,
+                "A real worker that wakes processes a whole batch before its commit is refused, and so repeats more than here.",
+            ),
+            (
+                self.can_back_up(longest_pause_ms),
+                "A real subscriber that falls half a term behind holds its publisher back. Here the publisher never waits.",
+            ),
         ];
         caveats.into_iter().filter(|it| it.0).map(|it| it.1).collect()
     }
 
     fn can_back_up(&self, pause_ms: u32) -> bool {
         let Scenario { rate, speed, shards, term_length, duration_ms, .. } = self.scenario;
-        let bytes: u64 = self.stream.messages.iter().map(|it| it.position - it.start).sum();
+        let mut bytes = vec![0; shards];
+        self.stream.messages.iter().for_each(|it| bytes[it.shard] += it.position - it.start);
         let paused = u64::from(rate) * u64::from(pause_ms);
-        let behind = (paused + u64::from(rate.saturating_sub(speed)) * u64::from(duration_ms)) / 1000;
-        behind * (bytes / self.stream.messages.len() as u64) / shards as u64 > u64::from(term_length / 2)
+        let behind =
+            (paused + u64::from(rate.saturating_sub(speed)) * u64::from(duration_ms)) / 1000;
+        let sent = self.stream.messages.len() as u64;
+        bytes.into_iter().any(|bytes| bytes * behind.min(sent) / sent > u64::from(term_length / 2))
     }
 }
 
@@ -89,8 +104,10 @@ impl Outcome {
     /// Under [`Report::HEADINGS`], from the second on.
     pub fn cells(&self) -> [String; 6] {
         let [duplicates, lost, waiting, out_of_order] =
-            [self.duplicates, self.lost, self.waiting, self.out_of_order].map(|it| words::figure(it.into()));
-        let [stalled, wait] = [self.stalled_ms, self.longest_wait_ms].map(|it| words::span(it.into()));
+            [self.duplicates, self.lost, self.waiting, self.out_of_order]
+                .map(|it| words::figure(it.into()));
+        let [stalled, wait] =
+            [self.stalled_ms, self.longest_wait_ms].map(|it| words::span(it.into()));
         [duplicates, lost, waiting, out_of_order, stalled, wait]
     }
 }

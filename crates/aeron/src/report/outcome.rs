@@ -60,7 +60,8 @@ pub struct Receipt {
 }
 
 impl Fate {
-    pub const ALL: [Self; 6] = [Self::Once, Self::Late, Self::OutOfOrder, Self::Repeated, Self::Waiting, Self::Lost];
+    pub const ALL: [Self; 6] =
+        [Self::Once, Self::Late, Self::OutOfOrder, Self::Repeated, Self::Waiting, Self::Lost];
 
     pub fn name(self) -> &'static str {
         ["once", "late", "out of order", "repeated", "waiting", "lost"][self as usize]
@@ -68,7 +69,12 @@ impl Fate {
 }
 
 impl Outcome {
-    pub(super) fn new(scheme: Scheme, scenario: &Scenario, stream: &Stream, record: Record) -> Self {
+    pub(super) fn new(
+        scheme: Scheme,
+        scenario: &Scenario,
+        stream: &Stream,
+        record: Record,
+    ) -> Self {
         let Record { deliveries, moments, stalls, frontiers, assignment } = record;
         let mut outcome = Self {
             stalled_ms: union_ms(&stalls),
@@ -92,14 +98,16 @@ impl Outcome {
 
     /// In time order.
     pub fn receipts(&self, message: usize) -> impl Iterator<Item = Receipt> {
-        let deliveries = &self.deliveries[self.starts[message] as usize..self.starts[message + 1] as usize];
+        let deliveries =
+            &self.deliveries[self.starts[message] as usize..self.starts[message + 1] as usize];
         deliveries.iter().map(|it| Receipt { worker: it.worker.into(), at_ms: it.at_ms })
     }
 
     fn count(&mut self, scenario: &Scenario, stream: &Stream, deliveries: &[Delivery]) {
         let mut newest = vec![0; scenario.keys as usize];
         for &Delivery { message: number, at_ms, worker } in deliveries {
-            let (message, fate) = (&stream.messages[number as usize], &mut self.fates[number as usize]);
+            let (message, fate) =
+                (&stream.messages[number as usize], &mut self.fates[number as usize]);
             self.loads[usize::from(worker)] += 1;
             if *fate != Fate::Lost {
                 self.duplicates += 1;
@@ -120,12 +128,18 @@ impl Outcome {
     }
 
     fn find_waiting(&mut self, scenario: &Scenario, stream: &Stream, frontiers: &[usize]) {
-        let in_reach = stream.shards.iter().zip(frontiers).flat_map(|(numbers, &from)| numbers.iter().skip(from));
+        let in_reach = stream
+            .shards
+            .iter()
+            .zip(frontiers)
+            .flat_map(|(numbers, &from)| numbers.iter().skip(from));
         for number in in_reach.map(|&it| it as usize) {
             if self.fates[number] == Fate::Lost {
                 self.fates[number] = Fate::Waiting;
                 self.waiting += 1;
-                self.longest_wait_ms = self.longest_wait_ms.max(scenario.duration_ms - stream.messages[number].sent_ms);
+                self.longest_wait_ms = self
+                    .longest_wait_ms
+                    .max(scenario.duration_ms - stream.messages[number].sent_ms);
             }
         }
         self.lost = stream.messages.len() as u32 - self.processed - self.waiting;
@@ -164,12 +178,16 @@ impl Outcome {
             Scheme::Coordinated => "A rebalance deals the shards again",
             Scheme::Replicated => "It takes no load, since every node applies everything",
         };
-        let readers: Vec<_> = (0..scenario.shards).map(|shard| self.readers(stream, shard)).collect();
+        let readers: Vec<_> =
+            (0..scenario.shards).map(|shard| self.readers(stream, shard)).collect();
         let newcomers = (scenario.founders..scenario.workers.len()).map(|worker| {
-            let shards: Vec<_> = (0..scenario.shards).filter(|&it| readers[it].contains(&worker)).collect();
+            let shards: Vec<_> =
+                (0..scenario.shards).filter(|&it| readers[it].contains(&worker)).collect();
             match (&scenario.workers[worker], self.loads[worker] as usize) {
                 (name, 0) => format!("{name} processed nothing"),
-                (name, load) => format!("{name} processed {} of {}", messages(load), shard_list(&shards)),
+                (name, load) => {
+                    format!("{name} processed {} of {}", messages(load), shard_list(&shards))
+                }
             }
         });
         match newcomers.collect::<Vec<_>>().as_slice() {

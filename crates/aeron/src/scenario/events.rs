@@ -3,7 +3,7 @@
 use groupscope_document::{Field, Node, Place, Problem, Value, quote};
 use groupscope_sorted::sort_by;
 
-use super::read::time_ms;
+use super::read::{MAX_DURATION_MS, time_ms};
 use super::{Action, Change, Event};
 use crate::Millis;
 
@@ -32,7 +32,9 @@ struct Written<'a> {
 pub(super) fn read(list: Option<&Field<'_>>) -> Result<Story, Problem> {
     let nodes = match list.map(|list| (list, &list.node.value)) {
         Some((_, Value::List(nodes))) => &nodes[..],
-        Some((list, _)) => return Err(list.expected("a list").with_help("head each event with `[[events]]`")),
+        Some((list, _)) => {
+            return Err(list.expected("a list").with_help("head each event with `[[events]]`"));
+        }
         None => &[],
     };
     if let Some(extra) = nodes.get(MAX_EVENTS) {
@@ -43,8 +45,10 @@ pub(super) fn read(list: Option<&Field<'_>>) -> Result<Story, Problem> {
     let mut story = Story::default();
     written.iter().try_for_each(|event| story.add(event))?;
     if story.founders == 0 {
-        return Err((list.map_or(Place::START, |list| list.place).problem("no worker starts at 0s"))
-            .with_help("add `[[events]]` with `at = \"0s\"` and `start = [\"a\", \"b\", \"c\"]`"));
+        return Err((list
+            .map_or(Place::START, |list| list.place)
+            .problem("no worker starts at 0s"))
+        .with_help("add `[[events]]` with `at = \"0s\"` and `start = [\"a\", \"b\", \"c\"]`"));
     }
     sort_by(&mut story.events, |a, b| a.at_ms.cmp(&b.at_ms));
     Ok(story)
@@ -55,24 +59,35 @@ impl<'a> Written<'a> {
         let (mut at_ms, mut length, mut subject) = (None, None, None);
         for field in node.fields("an event")? {
             match field.key.as_str() {
+                "at" if time_ms(&field, 0)? == MAX_DURATION_MS => {
+                    return Err(field.expected("before 10 min, when the longest run ends"));
+                }
                 "at" => at_ms = Some(time_ms(&field, 0)?),
                 "for" => length = Some(field),
                 key if !KEYS.contains(&key) => return Err(field.unknown(&KEYS)),
                 _ if subject.is_some() => {
-                    return Err(field.place.problem("an event does one thing").with_help("head the next with `[[events]]`"));
+                    return Err(field
+                        .place
+                        .problem("an event does one thing")
+                        .with_help("head the next with `[[events]]`"));
                 }
                 _ => subject = Some(field),
             }
         }
         let lacks = |what: &str| node.place.problem(format!("this event needs {what}"));
-        let subject = subject.ok_or_else(|| lacks("`start`, `stop`, `kill`, `pause` or `restart`"))?;
+        let subject =
+            subject.ok_or_else(|| lacks("`start`, `stop`, `kill`, `pause` or `restart`"))?;
         let for_ms = match (length, subject.key == "pause") {
             (Some(length), true) => time_ms(&length, 1)?,
             (Some(length), false) => return Err(length.place.problem("only `pause` takes `for`")),
             (None, true) => return Err(lacks("a length, as in `for = \"8s\"`")),
             (None, false) => 0,
         };
-        Ok(Self { at_ms: at_ms.ok_or_else(|| lacks("a time, as in `at = \"10s\"`"))?, for_ms, subject })
+        Ok(Self {
+            at_ms: at_ms.ok_or_else(|| lacks("a time, as in `at = \"10s\"`"))?,
+            for_ms,
+            subject,
+        })
     }
 }
 
@@ -82,7 +97,9 @@ impl Story {
         self.last_written_ms = event.at_ms;
         let change = VERBS.into_iter().zip(KEYS).find(|(_, key)| *key == subject.key);
         match (change, &subject.node.value) {
-            (Some(_), Value::List(names)) if names.is_empty() => Err(subject.expected("a name, or a list of some")),
+            (Some(_), Value::List(names)) if names.is_empty() => {
+                Err(subject.expected("a name, or a list of some"))
+            }
             (Some((change, _)), Value::List(names)) => {
                 names.iter().try_for_each(|name| self.change(event, change, &subject.with(name)))
             }
@@ -91,11 +108,18 @@ impl Story {
                 self.events.push(Event { at_ms: event.at_ms, action: Action::RestartPublisher });
                 Ok(())
             }
-            (None, _) => Err(subject.expected("\"publisher\"").with_help("`kill` or `stop` a worker, and `start` it again")),
+            (None, _) => Err(subject
+                .expected("\"publisher\"")
+                .with_help("`kill` or `stop` a worker, and `start` it again")),
         }
     }
 
-    fn change(&mut self, event: &Written<'_>, change: Change, field: &Field<'_>) -> Result<(), Problem> {
+    fn change(
+        &mut self,
+        event: &Written<'_>,
+        change: Change,
+        field: &Field<'_>,
+    ) -> Result<(), Problem> {
         let (name, at_ms) = (field.name()?, event.at_ms);
         let refuse = |why: &str| field.node.place.problem(format!("{} {why}", quote(&name)));
         let known = self.workers.iter().position(|it| *it == name);
@@ -107,7 +131,9 @@ impl Story {
             }
             (Change::Start, None) => {}
             (_, None) => return Err(refuse("is not running by then")),
-            (_, Some(awake_ms)) if awake_ms > at_ms => return Err(refuse("is still paused by then")),
+            (_, Some(awake_ms)) if awake_ms > at_ms => {
+                return Err(refuse("is still paused by then"));
+            }
             _ => {}
         }
         if known.is_none() {
@@ -122,7 +148,10 @@ impl Story {
             self.events.push(Event { at_ms, action: Action::Worker(worker, change) });
         }
         if change == Change::Pause {
-            self.events.push(Event { at_ms: at_ms + event.for_ms, action: Action::Worker(worker, Change::Wake) });
+            self.events.push(Event {
+                at_ms: at_ms + event.for_ms,
+                action: Action::Worker(worker, Change::Wake),
+            });
         }
         Ok(())
     }

@@ -82,7 +82,9 @@ impl Scenario {
     pub(crate) fn longest_pause_ms(&self) -> Millis {
         let pause_ms = |(index, event): (usize, &Event)| {
             let Action::Worker(worker, Change::Pause) = event.action else { return None };
-            let wake = self.events[index..].iter().find(|it| it.action == Action::Worker(worker, Change::Wake))?;
+            let wake = self.events[index..]
+                .iter()
+                .find(|it| it.action == Action::Worker(worker, Change::Wake))?;
             Some(wake.at_ms - event.at_ms)
         };
         self.events.iter().enumerate().filter_map(pause_ms).max().unwrap_or(0)

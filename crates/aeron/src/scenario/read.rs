@@ -17,10 +17,27 @@ const MAX_UDP_PAYLOAD: u32 = 65_504;
 /// How long a run goes on after its last event, when it gives no `duration`.
 const DEFAULT_TAIL_MS: Millis = 20_000;
 const KEYS: [&str; 21] = [
-    "version", "kind", "seed", "duration", "archive", "events",
-    "stream.rate", "stream.messages", "stream.keys", "stream.shards", "stream.deal", "stream.payload", "stream.mtu", "stream.term_length",
-    "worker.speed", "worker.save_interval", "worker.session_timeout",
-    "cluster.leader_timeout", "cluster.election_time", "cluster.snapshot_interval", "cluster.deduplicate",
+    "version",
+    "kind",
+    "seed",
+    "duration",
+    "archive",
+    "events",
+    "stream.rate",
+    "stream.messages",
+    "stream.keys",
+    "stream.shards",
+    "stream.deal",
+    "stream.payload",
+    "stream.mtu",
+    "stream.term_length",
+    "worker.speed",
+    "worker.save_interval",
+    "worker.session_timeout",
+    "cluster.leader_timeout",
+    "cluster.election_time",
+    "cluster.snapshot_interval",
+    "cluster.deduplicate",
 ];
 
 struct Settings<'a>(Vec<Field<'a>>);
@@ -32,14 +49,20 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     let last_ms = story.events.last().map_or(0, |event| event.at_ms);
     let default_ms = MAX_DURATION_MS.min(last_ms + DEFAULT_TAIL_MS);
     let duration_ms = settings.time_ms("duration", default_ms, 1)?;
-    if let Some(duration) = settings.get("duration").filter(|_| story.last_written_ms >= duration_ms) {
-        return Err(duration.expected(&format!("after the last event, at {}", words::span(story.last_written_ms.into()))));
+    if let Some(duration) =
+        settings.get("duration").filter(|_| story.last_written_ms >= duration_ms)
+    {
+        return Err(duration.expected(&format!(
+            "after the last event, at {}",
+            words::span(story.last_written_ms.into())
+        )));
     }
     let rate = settings.number("stream.rate", 100, 1..=1_000_000)?;
     let mtu = settings.number("stream.mtu", 1408, 2 * HEADER_BYTES..=MAX_UDP_PAYLOAD)?;
     settings.require("stream.mtu", mtu.is_multiple_of(ALIGNMENT), "a multiple of 32")?;
     let term_length = settings.number("stream.term_length", 1 << 20, 1 << 16..=1 << 30)?;
     settings.require("stream.term_length", term_length.is_power_of_two(), "a power of two")?;
+    settings.require("stream.mtu", mtu <= term_length / 8, "at most an eighth of a term")?;
     Ok(Scenario {
         seed: settings.get("seed").map_or(Ok(0), |seed| seed.integer(0..=i64::MAX))? as u64,
         duration_ms,
@@ -49,7 +72,9 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
         keys: settings.number("stream.keys", 60, 1..=100_000)?,
         shards: settings.number("stream.shards", 6, 1..=MAX_SHARDS)? as usize,
         deal: settings.get("stream.deal").map_or(Ok(Deal::Key), deal)?,
-        payloads: settings.get("stream.payload").map_or(Ok(vec![64]), |it| payloads(it, term_length))?,
+        payloads: settings
+            .get("stream.payload")
+            .map_or(Ok(vec![64]), |it| payloads(it, term_length))?,
         mtu,
         term_length,
         speed: settings.number("worker.speed", 10 * rate, 1..=10_000_000)?,
@@ -72,12 +97,16 @@ impl Settings<'_> {
 
     fn check_keys(&self) -> Result<(), Problem> {
         let missing = |key: &str, line: &str| {
-            Place::START.problem(format!("the scenario has no `{key}`")).with_help(format!("add `{line}` at its top"))
+            Place::START
+                .problem(format!("the scenario has no `{key}`"))
+                .with_help(format!("add `{line}` at its top"))
         };
         self.get("version").ok_or_else(|| missing("version", "version = 1"))?.check_version()?;
         let kind = self.get("kind").ok_or_else(|| missing("kind", "kind = \"schemes\""))?;
         if kind.name()? != KIND {
-            return Err(kind.expected("\"schemes\"").with_help("a consumer group's scenario has no `kind`"));
+            return Err(kind
+                .expected("\"schemes\"")
+                .with_help("a consumer group's scenario has no `kind`"));
         }
         // A table with nothing in it stays one field.
         let is_known = |field: &Field<'_>| match &field.node.value {
@@ -87,8 +116,12 @@ impl Settings<'_> {
         let Some(unknown) = self.0.iter().find(|field| !is_known(field)) else { return Ok(()) };
         let is_same_name = |key: &&&str| key.rsplit('.').next() == unknown.key.rsplit('.').next();
         Err(match KEYS.iter().find(is_same_name).map(|key| key.split_once('.')) {
-            Some(Some((table, _))) => unknown.unknown(&[]).with_help(format!("it belongs under `[{table}]`")),
-            Some(None) if unknown.key.contains('.') => unknown.unknown(&[]).with_help("it belongs above the first table"),
+            Some(Some((table, _))) => {
+                unknown.unknown(&[]).with_help(format!("it belongs under `[{table}]`"))
+            }
+            Some(None) if unknown.key.contains('.') => {
+                unknown.unknown(&[]).with_help("it belongs above the first table")
+            }
             Some(None) => unknown.expected("a value or a list, not a table"),
             None => unknown.unknown(&KEYS),
         })

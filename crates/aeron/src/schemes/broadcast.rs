@@ -27,7 +27,10 @@ impl Player for Broadcast<'_> {
         self.0.change(now_ms, worker, change);
         if change == Change::Start {
             self.subscribe(now_ms, worker);
-            let text = format!("{} joins every shard live, and never sees what it missed.", self.0.name(worker));
+            let text = format!(
+                "{} joins every shard live, and never sees what it missed.",
+                self.0.name(worker)
+            );
             self.0.record.tell(now_ms, "join_live", text);
         }
     }

@@ -38,10 +38,16 @@ pub(super) struct Subscription {
 }
 
 /// Holds a process to its speed. What it did not use while idle is not saved up.
-#[derive(Default)]
 pub(super) struct Pace {
     /// In thousandths of a message.
     credit: u32,
+}
+
+/// A new process is ready for its first message.
+impl Default for Pace {
+    fn default() -> Self {
+        Self { credit: 999 }
+    }
 }
 
 impl Pace {
@@ -70,7 +76,8 @@ impl<'a> Crew<'a> {
     pub(super) fn change(&mut self, now_ms: Millis, worker: usize, change: Change) {
         let worker = &mut self.workers[worker];
         if !matches!(change, Change::Pause | Change::Wake) {
-            *worker = Worker { save_ms: now_ms + self.scenario.save_interval_ms, ..Worker::default() };
+            *worker =
+                Worker { save_ms: now_ms + self.scenario.save_interval_ms, ..Worker::default() };
         }
         worker.is_awake = matches!(change, Change::Start | Change::Wake);
     }
@@ -86,7 +93,12 @@ impl<'a> Crew<'a> {
     }
 
     /// Gives a worker its shards, each with its saved progress, and tells of those that are new to it.
-    pub(super) fn resume(&mut self, now_ms: Millis, worker: usize, saved: &[(usize, Option<Progress>)]) {
+    pub(super) fn resume(
+        &mut self,
+        now_ms: Millis,
+        worker: usize,
+        saved: &[(usize, Option<Progress>)],
+    ) {
         let open = std::mem::take(&mut self.workers[worker].subscriptions);
         let kept = |shard| open.iter().find(|it| it.shard == shard).map(|it| it.cursor);
         let start = |&(shard, progress): &(usize, _)| {
@@ -97,7 +109,8 @@ impl<'a> Crew<'a> {
             Subscription { shard, cursor }
         };
         let subscriptions: Vec<_> = saved.iter().map(start).collect();
-        let new: Vec<_> = subscriptions.iter().filter(|it| kept(it.shard) != Some(it.cursor)).copied().collect();
+        let new: Vec<_> =
+            subscriptions.iter().filter(|it| kept(it.shard) != Some(it.cursor)).copied().collect();
         if now_ms > 0 && !new.is_empty() {
             self.tell_of(now_ms, worker, &new);
         }
@@ -109,19 +122,35 @@ impl<'a> Crew<'a> {
         let sum = |each: fn(usize, usize) -> usize| -> usize {
             new.iter().map(|it| each(self.furthest[it.shard], it.cursor)).sum()
         };
-        let (repeated, skipped) = (sum(usize::saturating_sub), sum(|furthest, cursor| cursor.saturating_sub(furthest)));
+        let (repeated, skipped) =
+            (sum(usize::saturating_sub), sum(|furthest, cursor| cursor.saturating_sub(furthest)));
         let name = self.name(worker);
         let (kind, text) = if self.scenario.has_archive {
             let from = match (new, self.stream.progress(new[0].shard, new[0].cursor)) {
-                ([_], Some(it)) => format!("position {} of recording {}", words::figure(it.position), it.recording),
+                ([_], Some(it)) => {
+                    format!("position {} of recording {}", words::figure(it.position), it.recording)
+                }
                 ([_], None) => "its start".to_owned(),
                 _ => "their saved positions".to_owned(),
             };
-            let repeats = if repeated > 0 { format!(", and so repeats {}", messages(repeated)) } else { String::new() };
+            let repeats = if repeated > 0 {
+                format!(", and so repeats {}", messages(repeated))
+            } else {
+                String::new()
+            };
             ("replay", format!("{name} replays {shards} from {from}{repeats}."))
         } else {
-            let skips = if skipped > 0 { format!(" It misses {}.", messages(skipped)) } else { String::new() };
-            ("join_live", format!("{name} joins {shards} live: without Archive, a saved position is of no use.{skips}"))
+            let skips = if skipped > 0 {
+                format!(" It misses {}.", messages(skipped))
+            } else {
+                String::new()
+            };
+            (
+                "join_live",
+                format!(
+                    "{name} joins {shards} live: without Archive, a saved position is of no use.{skips}"
+                ),
+            )
         };
         self.record.tell(now_ms, kind, text);
     }
@@ -153,7 +182,8 @@ impl<'a> Crew<'a> {
 
     /// Of the shards from which it has read anything.
     pub(super) fn progress(&self, worker: usize) -> Vec<(usize, Progress)> {
-        let progress = |it: &Subscription| Some((it.shard, self.stream.progress(it.shard, it.cursor)?));
+        let progress =
+            |it: &Subscription| Some((it.shard, self.stream.progress(it.shard, it.cursor)?));
         self.workers[worker].subscriptions.iter().filter_map(progress).collect()
     }
 
@@ -165,7 +195,9 @@ impl<'a> Crew<'a> {
             cursors.chain(can_replay.then_some(self.furthest[shard])).min().unwrap_or(usize::MAX)
         };
         self.record.frontiers = (0..self.scenario.shards).map(frontier).collect();
-        let shards = |it: &Worker| (0..self.scenario.shards).filter(|shard| it.reading >> shard & 1 == 1).collect();
+        let shards = |it: &Worker| {
+            (0..self.scenario.shards).filter(|shard| it.reading >> shard & 1 == 1).collect()
+        };
         self.record.assignment = self.workers.iter().map(shards).collect();
     }
 }

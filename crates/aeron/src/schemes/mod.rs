@@ -43,9 +43,15 @@ impl Scheme {
     pub fn description(self) -> &'static str {
         match self {
             Self::Broadcast => "Every worker subscribes to everything, and saves nothing.",
-            Self::Static => "Each shard has one worker for good, which saves its position in a file.",
-            Self::Coordinated => "A Kafka group coordinator deals the shards, and stores their positions.",
-            Self::Replicated => "Three nodes apply one log, and only the leader's output counts. This is a model of Aeron Cluster's guarantees, not of its protocol.",
+            Self::Static => {
+                "Each shard has one worker for good, which saves its position in a file."
+            }
+            Self::Coordinated => {
+                "A Kafka group coordinator deals the shards, and stores their positions."
+            }
+            Self::Replicated => {
+                "Three nodes apply one log, and only the leader's output counts. This is a model of Aeron Cluster's guarantees, not of its protocol."
+            }
         }
     }
 
@@ -75,7 +81,11 @@ impl Scheme {
 
 fn announcement(scenario: &Scenario, action: Action) -> (&'static str, String) {
     let Action::Worker(worker, change) = action else {
-        return ("restart", "The publisher restarts. Each shard gets a new session and recording, from position 0.".into());
+        return (
+            "restart",
+            "The publisher restarts. Each shard gets a new session and recording, from position 0."
+                .into(),
+        );
     };
     let (kind, verb) = match change {
         Change::Start => ("start", "starts"),

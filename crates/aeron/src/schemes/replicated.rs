@@ -22,8 +22,8 @@ pub(super) struct Replicated<'a> {
     lead: Lead,
     /// How many messages a majority holds.
     committed: usize,
-    /// How many have had their effect.
-    output: usize,
+    /// For each message that has had its effect, the node that led then.
+    outputs: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -42,8 +42,13 @@ struct Node {
 enum Lead {
     Held(usize),
     /// The followers wait for its heartbeat. It carries on if it was only paused and wakes in time.
-    Silent { leader: Option<usize>, until_ms: Millis },
-    Election { until_ms: Millis },
+    Silent {
+        leader: Option<usize>,
+        until_ms: Millis,
+    },
+    Election {
+        until_ms: Millis,
+    },
     NoMajority,
 }
 
@@ -56,7 +61,15 @@ impl<'a> Replicated<'a> {
         }
         let nodes = [(); NODES].map(|()| Node { is_awake: true, ..Node::default() });
         let record = Record::new(scenario.shards);
-        Ok(Self { scenario, stream, record, nodes, lead: Lead::Held(0), committed: 0, output: 0 })
+        Ok(Self {
+            scenario,
+            stream,
+            record,
+            nodes,
+            lead: Lead::Held(0),
+            committed: 0,
+            outputs: Vec::new(),
+        })
     }
 
     fn has_majority(&self) -> bool {
@@ -66,17 +79,30 @@ impl<'a> Replicated<'a> {
     fn elect(&mut self, now_ms: Millis) {
         let election = Lead::Election { until_ms: now_ms + self.scenario.election_ms };
         let (lead, kind, text) = match self.lead {
-            Lead::NoMajority if self.has_majority() => (election, "election", "A majority is back, and holds an election.".into()),
-            Lead::Held(_) | Lead::Election { .. } if !self.has_majority() => {
-                (Lead::NoMajority, "no_majority", "Without a majority, nothing can be committed.".into())
+            Lead::NoMajority if self.has_majority() => {
+                (election, "election", "A majority is back, and holds an election.".into())
             }
-            Lead::Silent { until_ms, .. } if until_ms <= now_ms => {
-                (election, "election", "The followers give up on the leader, and call an election.".into())
-            }
+            Lead::Silent { until_ms, .. } if until_ms > now_ms => return,
+            Lead::NoMajority => return,
+            _ if !self.has_majority() => (
+                Lead::NoMajority,
+                "no_majority",
+                "Without a majority, nothing can be committed.".into(),
+            ),
+            Lead::Silent { .. } => (
+                election,
+                "election",
+                "The followers give up on the leader, and call an election.".into(),
+            ),
             Lead::Election { until_ms } if until_ms <= now_ms => {
                 let awake = (0..NODES).rev().filter(|&it| self.nodes[it].is_awake);
-                let winner = awake.max_by_key(|&it| (self.nodes[it].logged, self.nodes[it].applied)).unwrap_or(0);
-                let text = format!("{} is elected, and the publisher sends what was not committed.", self.scenario.workers[winner]);
+                let winner = awake
+                    .max_by_key(|&it| (self.nodes[it].logged, self.nodes[it].applied))
+                    .unwrap_or(0);
+                let text = format!(
+                    "{} is elected, and the publisher sends what was not committed.",
+                    self.scenario.workers[winner]
+                );
                 (Lead::Held(winner), "elected", text)
             }
             _ => return,
@@ -88,17 +114,21 @@ impl<'a> Replicated<'a> {
     fn apply(&mut self, now_ms: Millis, index: usize) {
         let is_leader = self.lead == Lead::Held(index);
         let node = &mut self.nodes[index];
-        let limit = if is_leader { self.committed } else { self.output.min(node.logged) };
+        let limit = if is_leader { self.committed } else { self.outputs.len().min(node.logged) };
         node.pace.tick(self.scenario.speed);
         while node.applied < limit && node.pace.spend() {
-            let is_new = node.applied == self.output;
-            if is_new || (node.applied < node.replays_until && !self.scenario.deduplicates) {
+            let is_new = node.applied == self.outputs.len();
+            let is_its_own_again =
+                node.applied < node.replays_until && self.outputs.get(node.applied) == Some(&index);
+            if is_new || (is_its_own_again && !self.scenario.deduplicates) {
                 self.record.deliver(now_ms, index, node.applied as u32);
             }
-            self.output += usize::from(is_new);
+            self.outputs.extend(is_new.then_some(index));
             node.applied += 1;
         }
-        if now_ms.is_multiple_of(self.scenario.snapshot_interval_ms) && matches!(self.lead, Lead::Held(_)) {
+        if now_ms.is_multiple_of(self.scenario.snapshot_interval_ms)
+            && matches!(self.lead, Lead::Held(_))
+        {
             node.snapshot = node.applied;
         }
     }
@@ -107,9 +137,23 @@ impl<'a> Replicated<'a> {
         let node = &mut self.nodes[index];
         (node.replays_until, node.applied) = (node.replays_until.max(node.applied), node.snapshot);
         let start = if node.snapshot == 0 { "has no snapshot" } else { "loads its snapshot" };
-        let effects = if self.scenario.deduplicates { "Their effects are deduplicated" } else { "Their effects happen again" };
+        let its_own = self.outputs[node.snapshot..node.replays_until]
+            .iter()
+            .filter(|&&it| it == index)
+            .count();
+        let effects = match its_own {
+            0 => "It led for none of them, so no effect repeats".to_owned(),
+            _ if self.scenario.deduplicates => "Their effects are deduplicated".to_owned(),
+            count => format!(
+                "The effects that it had as the leader happen again, for {}",
+                messages(count)
+            ),
+        };
         let replayed = messages(node.replays_until - node.snapshot);
-        let text = format!("{} {start}, and replays {replayed} from its log. {effects}.", self.scenario.workers[index]);
+        let text = format!(
+            "{} {start}, and replays {replayed} from its log. {effects}.",
+            self.scenario.workers[index]
+        );
         self.record.tell(now_ms, "replay", text);
     }
 }
@@ -118,18 +162,26 @@ impl Player for Replicated<'_> {
     fn change(&mut self, now_ms: Millis, worker: usize, change: Change) {
         let Some(node) = self.nodes.get_mut(worker) else {
             if change == Change::Start {
-                let text = format!("{} is not one of the three nodes, and has nothing to do.", self.scenario.workers[worker]);
+                let text = format!(
+                    "{} is not one of the three nodes, and has nothing to do.",
+                    self.scenario.workers[worker]
+                );
                 self.record.tell(now_ms, "idle", text);
             }
             return;
         };
         node.is_awake = matches!(change, Change::Start | Change::Wake);
-        let silent = |leader| Lead::Silent { leader, until_ms: now_ms + self.scenario.leader_timeout_ms };
+        let silent =
+            |leader| Lead::Silent { leader, until_ms: now_ms + self.scenario.leader_timeout_ms };
         self.lead = match (self.lead, change) {
-            (Lead::Held(leader), Change::Stop) if leader == worker => Lead::Election { until_ms: now_ms + self.scenario.election_ms },
+            (Lead::Held(leader), Change::Stop) if leader == worker => {
+                Lead::Election { until_ms: now_ms + self.scenario.election_ms }
+            }
             (Lead::Held(leader), Change::Kill) if leader == worker => silent(None),
             (Lead::Held(leader), Change::Pause) if leader == worker => silent(Some(leader)),
-            (Lead::Silent { leader, .. }, Change::Wake) if leader == Some(worker) => Lead::Held(worker),
+            (Lead::Silent { leader, .. }, Change::Wake) if leader == Some(worker) => {
+                Lead::Held(worker)
+            }
             (lead, _) => lead,
         };
         if change == Change::Start {
@@ -160,7 +212,8 @@ impl Player for Replicated<'_> {
         let shards = self.scenario.shards;
         let shards_of = |worker| (0..shards).filter(|_| self.lead == Lead::Held(worker)).collect();
         self.record.assignment = (0..self.scenario.workers.len()).map(shards_of).collect();
-        let frontier = |numbers: &Vec<u32>| numbers.partition_point(|&it| (it as usize) < self.output);
+        let frontier =
+            |numbers: &Vec<u32>| numbers.partition_point(|&it| (it as usize) < self.outputs.len());
         self.record.frontiers = self.stream.shards.iter().map(frontier).collect();
     }
 }

@@ -15,7 +15,8 @@ pub(super) struct Static<'a> {
 
 impl<'a> Static<'a> {
     pub(super) fn new(scenario: &'a Scenario, stream: &'a Stream) -> Self {
-        let mut scheme = Self { crew: Crew::new(scenario, stream), files: vec![None; scenario.shards] };
+        let mut scheme =
+            Self { crew: Crew::new(scenario, stream), files: vec![None; scenario.shards] };
         (0..scenario.founders).for_each(|worker| scheme.resume(0, worker));
         scheme
     }
@@ -23,12 +24,15 @@ impl<'a> Static<'a> {
     /// A run of neighbours for each founder. The first take what is left over.
     fn shards_of(&self, worker: usize) -> Vec<usize> {
         let Scenario { shards, founders, .. } = *self.crew.scenario;
-        let first = |worker: usize| shards.min(worker * (shards / founders) + worker.min(shards % founders));
+        let first = |worker: usize| {
+            shards.min(worker * (shards / founders) + worker.min(shards % founders))
+        };
         (first(worker)..first(worker + 1)).collect()
     }
 
     fn resume(&mut self, now_ms: Millis, worker: usize) {
-        let saved: Vec<_> = self.shards_of(worker).into_iter().map(|it| (it, self.files[it])).collect();
+        let saved: Vec<_> =
+            self.shards_of(worker).into_iter().map(|it| (it, self.files[it])).collect();
         self.crew.resume(now_ms, worker, &saved);
     }
 

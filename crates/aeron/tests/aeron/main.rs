@@ -13,7 +13,9 @@ fn text(settings: &str, events: &str) -> String {
         format!("[[events]]\nat = \"{}\"\n{} = \"{}\"\n{length}", words[0], words[1], words[2])
     };
     let events: String = events.split_terminator(';').map(event).collect();
-    format!("version = 1\nkind = \"schemes\"\n{settings}\n[[events]]\nat = \"0s\"\nstart = [\"a\", \"b\", \"c\"]\n{events}")
+    format!(
+        "version = 1\nkind = \"schemes\"\n{settings}\n[[events]]\nat = \"0s\"\nstart = [\"a\", \"b\", \"c\"]\n{events}"
+    )
 }
 
 #[track_caller]

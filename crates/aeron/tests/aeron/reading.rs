@@ -12,23 +12,45 @@ fn check(settings: &str, events: &str, expected: &str) {
 fn a_wrong_setting_is_refused_at_its_line() {
     check("[stream]\nrat = 5", "", "line 4: unknown key `stream.rat`; did you mean `stream.rate`?");
     check("rate = 5", "", "line 3: unknown key `rate`; it belongs under `[stream]`");
-    check("[worker]\narchive = false", "", "line 4: unknown key `worker.archive`; it belongs above the first table");
+    check(
+        "[worker]\narchive = false",
+        "",
+        "line 4: unknown key `worker.archive`; it belongs above the first table",
+    );
+    check("stream = { mtu = 8224, term_length = 65536 }", "", "line 3: `stream.mtu` must be at most an eighth of a term");
     check("stream.mtu = 1000", "", "line 3: `stream.mtu` must be a multiple of 32");
     check("stream.term_length = 100000", "", "line 3: `stream.term_length` must be a power of two");
-    check("stream.term_length = 65536\nstream.payload = [1, 8193]", "", "line 4: `stream.payload` must be a whole number from 0 to 8192; Aeron");
+    check(
+        "stream.term_length = 65536\nstream.payload = [1, 8193]",
+        "",
+        "line 4: `stream.payload` must be a whole number from 0 to 8192; Aeron",
+    );
     check("stream.payload = []", "", "line 3: `stream.payload` must be a size");
     check("stream.deal = \"hash\"", "", "line 3: `stream.deal` must be \"key\" or \"round-robin\"");
-    check("duration = \"5s\"", "5s kill a", "line 3: `duration` must be after the last event, at 5 s");
+    check(
+        "duration = \"5s\"",
+        "5s kill a",
+        "line 3: `duration` must be after the last event, at 5 s",
+    );
 }
 
 #[test]
 fn limits_are_stated() {
     check("duration = \"11m\"", "", "line 3: `duration` must be from 1 ms to 10 min");
-    check("stream.rate = 20000", "", "line 3: that is 400,000 messages in this run, and the limit is 200,000");
+    check(
+        "stream.rate = 20000",
+        "",
+        "line 3: that is 400,000 messages in this run, and the limit is 200,000",
+    );
+    check("", "10m kill a", "line 8: `at` must be before 10 min");
     check("stream.shards = 33", "", "line 3: `stream.shards` must be a whole number from 1 to 32");
     let many: String = (0..10).map(|it| format!("1s start w{it};")).collect();
     check("", &many, "line 36: `w9` is over the limit of 12 workers");
-    check("", &"1s restart publisher;".repeat(200), "line 604: a scenario holds at most 200 events");
+    check(
+        "",
+        &"1s restart publisher;".repeat(200),
+        "line 604: a scenario holds at most 200 events",
+    );
 }
 
 #[test]
@@ -57,18 +79,28 @@ fn json_and_a_windows_file_read_like_clean_toml() {
 #[test]
 fn an_edit_keeps_comments() {
     let before = text("archive = true # on\n", "");
-    let after = edited(&edited(&before, "archive", "false").unwrap(), "stream.deal", "round-robin").unwrap();
+    let after = edited(&edited(&before, "archive", "false").unwrap(), "stream.deal", "round-robin")
+        .unwrap();
     assert!(after.contains("archive = false # on"), "{after}");
-    assert_eq!(Scenario::parse(&after), Scenario::parse(&text("archive = false\nstream.deal = \"round-robin\"", "")));
+    assert_eq!(
+        Scenario::parse(&after),
+        Scenario::parse(&text("archive = false\nstream.deal = \"round-robin\"", ""))
+    );
 }
 
 #[test]
 fn every_example_plays_under_every_scheme() {
     let dir = concat!(env!("CARGO_MANIFEST_DIR"), "/../../static/examples/schemes");
-    let texts: Vec<_> = std::fs::read_dir(dir).unwrap().map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap()).collect();
+    let texts: Vec<_> = std::fs::read_dir(dir)
+        .unwrap()
+        .map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap())
+        .collect();
     assert_eq!(texts.len(), 6);
     for text in texts {
         let report = Report::run(Scenario::parse(&text).unwrap());
-        assert!(report.plays.iter().all(|it| it.outcome.is_ok()) && report.caveats().is_empty(), "{text}");
+        assert!(
+            report.plays.iter().all(|it| it.outcome.is_ok()) && report.caveats().is_empty(),
+            "{text}"
+        );
     }
 }

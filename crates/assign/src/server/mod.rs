@@ -31,6 +31,7 @@ impl ServerAssignor {
     }
 
     /// As [`assign`](Self::assign), in a form that is quicker to make for a large group.
+    #[doc(hidden)]
     pub fn shares(self, layout: &Layout) -> Shares<'_> {
         let group = Group::new(layout);
         let owners = match self {
@@ -68,7 +69,8 @@ fn subscribe_alike(layout: &Layout, group: &Group) -> bool {
     let model = SortedSet::from_iter(&first.topics);
     let mut subscriptions = layout.members.iter().map(|member| &member.topics);
     !layout.subscribed_in_different_ways
-        && (group.lists_alike || subscriptions.all(|it| *it == first.topics || SortedSet::from_iter(it) == model))
+        && (group.lists_alike
+            || subscriptions.all(|it| *it == first.topics || SortedSet::from_iter(it) == model))
 }
 
 /// The previous target, less what its members no longer subscribe to. A real target gives no

@@ -44,7 +44,9 @@ impl Claims {
                     }
                     _ => {}
                 }
-                if generations[member] < latest && outranks(member, claims.stale_claimants[partition]).is_gt() {
+                if generations[member] < latest
+                    && outranks(member, claims.stale_claimants[partition]).is_gt()
+                {
                     claims.stale_claimants[partition] = member;
                 }
             }

@@ -83,7 +83,8 @@ fn deal_free(topic: &Topic, loads: &mut Loads) {
     loop {
         let counts = topic.subscribers.iter().map(|&it| loads.counts[it]);
         let lightest = counts.clone().min().unwrap_or(0);
-        let rounds = counts.filter(|&it| it > lightest).min().map_or(usize::MAX, |it| it - lightest);
+        let rounds =
+            counts.filter(|&it| it > lightest).min().map_or(usize::MAX, |it| it - lightest);
         takers.clear();
         takers.extend(topic.subscribers.iter().filter(|&&it| loads.counts[it] == lightest));
         for &taker in (0..rounds).flat_map(|_| &takers) {
@@ -185,7 +186,8 @@ impl<'a> Leveller<'a> {
     fn is_at_rest(&self, topic: &Topic) -> bool {
         let lightest = topic.subscribers.iter().map(|&it| self.loads.counts[it]).min().unwrap_or(0);
         topic.partitions.clone().all(|it| {
-            self.loads.counts[self.loads.owners[it]] <= lightest + 1 && self.stale_claimants[it] == NOBODY
+            self.loads.counts[self.loads.owners[it]] <= lightest + 1
+                && self.stale_claimants[it] == NOBODY
         })
     }
 

@@ -17,7 +17,8 @@ pub(super) fn assign(group: &Group, claims: &Claims) -> Owners {
 /// Leaves each member what it may keep, and lines up the members for the rest.
 pub(super) fn keep_held(group: &Group, claims: &Claims) -> (Owners, Dealer) {
     let undisputed = claims.holders.iter().zip(&claims.tied);
-    let mut owners: Owners = undisputed.map(|(&holder, &tied)| if tied { NOBODY } else { holder }).collect();
+    let mut owners: Owners =
+        undisputed.map(|(&holder, &tied)| if tied { NOBODY } else { holder }).collect();
     // A group without members has no partitions either.
     let member_count = group.members.len().max(1);
     let quota = group.partition_count / member_count;
@@ -45,7 +46,11 @@ pub(super) fn keep_held(group: &Group, claims: &Claims) -> (Owners, Dealer) {
 
 /// The partitions of each member that is over its quota, behind their numbers, so that they order
 /// by number and then topic. It keeps the lowest.
-fn held_partitions(group: &Group, owners: &[Member], is_over: &[bool]) -> Vec<Vec<(usize, Partition)>> {
+fn held_partitions(
+    group: &Group,
+    owners: &[Member],
+    is_over: &[bool],
+) -> Vec<Vec<(usize, Partition)>> {
     let mut held = vec![Vec::new(); group.members.len()];
     for topic in &group.topics {
         for (number, partition) in topic.partitions.clone().enumerate() {

@@ -14,10 +14,14 @@ const MINUTES: u64 = 10;
 const GROUP_PAUSE: Duration = Duration::from_millis(40);
 const GROUP_SIZE: usize = 5;
 /// By default an empty group's offsets stay for a week, as in Kafka.
-const RETENTION: [&str; 2] = ["offsets.retention.minutes=1", "offsets.retention.check.interval.ms=5000"];
+const RETENTION: [&str; 2] =
+    ["offsets.retention.minutes=1", "offsets.retention.check.interval.ms=5000"];
 
 pub(crate) fn run() -> Result<()> {
-    measure::heading("Ten minutes of churn", &["minute", "groups so far", "members so far", "memory"]);
+    measure::heading(
+        "Ten minutes of churn",
+        &["minute", "groups so far", "members so far", "memory"],
+    );
     block_on(churn(&Server::start(Kind::Ours, &RETENTION)?))
 }
 
@@ -36,7 +40,12 @@ async fn churn(server: &Server) -> Result<()> {
             lasting = settle(lasting).await?;
         }
         let memory = megabytes(measure::memory(server.pid(), "VmRSS")?);
-        measure::row([minute.to_string(), figure(groups), figure(groups * (GROUP_SIZE as u64 + 1)), memory]);
+        measure::row([
+            minute.to_string(),
+            figure(groups),
+            figure(groups * (GROUP_SIZE as u64 + 1)),
+            memory,
+        ]);
     }
     Ok(())
 }

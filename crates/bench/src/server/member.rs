@@ -4,7 +4,9 @@ use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use groupscope_wire::consumer::{Assignment, PROTOCOL_TYPE, Subscription, TopicPartitions, Versioned};
+use groupscope_wire::consumer::{
+    Assignment, PROTOCOL_TYPE, Subscription, TopicPartitions, Versioned,
+};
 use groupscope_wire::messages::*;
 use groupscope_wire::{ErrorCode, Request, RequestFrame, Response, ResponseFrame, broker};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
@@ -31,13 +33,22 @@ impl Member {
         let began = Instant::now();
         let stream = loop {
             match TcpStream::connect(address).await {
-                Err(_) if began.elapsed() < PATIENCE => std::thread::sleep(RETRY_PAUSE + began.elapsed() / 100),
+                Err(_) if began.elapsed() < PATIENCE => {
+                    std::thread::sleep(RETRY_PAUSE + began.elapsed() / 100)
+                }
                 outcome => break outcome?,
             }
         };
         stream.set_nodelay(true)?;
         let stream = BufReader::new(stream);
-        let mut member = Self { stream, group: group.into(), session_ms: 300_000, id: String::new(), generation: -1, joins: 0 };
+        let mut member = Self {
+            stream,
+            group: group.into(),
+            session_ms: 300_000,
+            id: String::new(),
+            generation: -1,
+            joins: 0,
+        };
         let find = FindCoordinatorRequest { key: group.into(), ..Default::default() };
         while member.ask(3, find.clone()).await?.error().is_error() {
             ensure!(began.elapsed() < PATIENCE, "the group has no coordinator");
@@ -47,17 +58,33 @@ impl Member {
     }
 
     pub(super) async fn create_topic(&mut self, num_partitions: i32) -> Result<()> {
-        let topic = broker::CreatableTopic { name: TOPIC.into(), num_partitions, replication_factor: 1, ..Default::default() };
-        let request = broker::CreateTopicsRequest { topics: vec![topic], timeout_ms: 30_000, ..Default::default() };
+        let topic = broker::CreatableTopic {
+            name: TOPIC.into(),
+            num_partitions,
+            replication_factor: 1,
+            ..Default::default()
+        };
+        let request = broker::CreateTopicsRequest {
+            topics: vec![topic],
+            timeout_ms: 30_000,
+            ..Default::default()
+        };
         // A commit to a topic that is missing fails, which checks this.
-        self.exchange(broker::RequestFrame::new(5, 0, "bench", request.into()).encode()?).await.map(drop)
+        self.exchange(broker::RequestFrame::new(5, 0, "bench", request.into()).encode()?)
+            .await
+            .map(drop)
     }
 
     pub(super) async fn join(&mut self) -> Result<JoinGroupResponse> {
         self.joins += 1;
         let user_data = Some(self.joins.to_be_bytes().into());
-        let subscription = Subscription { topics: vec![TOPIC.into()], user_data, ..Default::default() };
-        let protocol = JoinGroupProtocol { name: "range".into(), metadata: Versioned::new(3, subscription).encode()?, ..Default::default() };
+        let subscription =
+            Subscription { topics: vec![TOPIC.into()], user_data, ..Default::default() };
+        let protocol = JoinGroupProtocol {
+            name: "range".into(),
+            metadata: Versioned::new(3, subscription).encode()?,
+            ..Default::default()
+        };
         loop {
             let request = JoinGroupRequest {
                 group_id: self.group.clone(),
@@ -68,10 +95,14 @@ impl Member {
                 protocols: vec![protocol.clone()],
                 ..Default::default()
             };
-            let Response::JoinGroup(reply) = self.ask(9, request).await? else { bail!("the wrong reply") };
+            let Response::JoinGroup(reply) = self.ask(9, request).await? else {
+                bail!("the wrong reply")
+            };
             match reply.error_code {
                 ErrorCode::MEMBER_ID_REQUIRED => self.id = reply.member_id,
-                ErrorCode::COORDINATOR_LOAD_IN_PROGRESS | ErrorCode::NOT_COORDINATOR => tokio::time::sleep(Duration::from_millis(10)).await,
+                ErrorCode::COORDINATOR_LOAD_IN_PROGRESS | ErrorCode::NOT_COORDINATOR => {
+                    tokio::time::sleep(Duration::from_millis(10)).await
+                }
                 ErrorCode::NONE => {
                     (self.id, self.generation) = (reply.member_id.clone(), reply.generation_id);
                     return Ok(reply);
@@ -90,9 +121,16 @@ impl Member {
                 continue;
             }
             let share = |(member, partition): (JoinGroupMember, i32)| {
-                let assigned_partitions = vec![TopicPartitions { topic: TOPIC.into(), partitions: vec![partition] }];
-                let assignment = Versioned::new(3, Assignment { assigned_partitions, ..Default::default() }).encode()?;
-                Ok(SyncGroupAssignment { member_id: member.member_id, assignment, ..Default::default() })
+                let assigned_partitions =
+                    vec![TopicPartitions { topic: TOPIC.into(), partitions: vec![partition] }];
+                let assignment =
+                    Versioned::new(3, Assignment { assigned_partitions, ..Default::default() })
+                        .encode()?;
+                Ok(SyncGroupAssignment {
+                    member_id: member.member_id,
+                    assignment,
+                    ..Default::default()
+                })
             };
             let request = SyncGroupRequest {
                 group_id: self.group.clone(),
@@ -103,9 +141,13 @@ impl Member {
                 assignments: members.into_iter().zip(0..).map(share).collect::<Result<_>>()?,
                 ..Default::default()
             };
-            let Response::SyncGroup(reply) = self.ask(5, request).await? else { bail!("the wrong reply") };
+            let Response::SyncGroup(reply) = self.ask(5, request).await? else {
+                bail!("the wrong reply")
+            };
             match reply.error_code {
-                ErrorCode::NONE => return Ok(Assignment::decode(&reply.assignment).map(|_| self.generation)?),
+                ErrorCode::NONE => {
+                    return Ok(Assignment::decode(&reply.assignment).map(|_| self.generation)?);
+                }
                 ErrorCode::REBALANCE_IN_PROGRESS | ErrorCode::ILLEGAL_GENERATION => {}
                 error => bail!("SyncGroup failed with {error}"),
             }
@@ -114,12 +156,33 @@ impl Member {
 
     pub(super) async fn heartbeat(&mut self) -> Result<()> {
         let (group_id, member_id) = (self.group.clone(), self.id.clone());
-        self.succeed(4, HeartbeatRequest { group_id, generation_id: self.generation, member_id, ..Default::default() }).await
+        self.succeed(
+            4,
+            HeartbeatRequest {
+                group_id,
+                generation_id: self.generation,
+                member_id,
+                ..Default::default()
+            },
+        )
+        .await
     }
 
-    pub(super) async fn commit(&mut self, partition_index: i32, committed_offset: i64) -> Result<()> {
-        let partition = OffsetCommitRequestPartition { partition_index, committed_offset, ..Default::default() };
-        let topic = OffsetCommitRequestTopic { name: TOPIC.into(), partitions: vec![partition], ..Default::default() };
+    pub(super) async fn commit(
+        &mut self,
+        partition_index: i32,
+        committed_offset: i64,
+    ) -> Result<()> {
+        let partition = OffsetCommitRequestPartition {
+            partition_index,
+            committed_offset,
+            ..Default::default()
+        };
+        let topic = OffsetCommitRequestTopic {
+            name: TOPIC.into(),
+            partitions: vec![partition],
+            ..Default::default()
+        };
         let request = OffsetCommitRequest {
             group_id: self.group.clone(),
             generation_id_or_member_epoch: self.generation,

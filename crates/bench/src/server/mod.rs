@@ -34,23 +34,52 @@ struct Load {
 }
 
 pub(crate) fn run(has_peers: bool) -> Result<()> {
-    let kinds = [Kind::Ours, Kind::Kafka, Kind::Kfake].into_iter().take(if has_peers { 3 } else { 1 });
+    let kinds =
+        [Kind::Ours, Kind::Kafka, Kind::Kfake].into_iter().take(if has_peers { 3 } else { 1 });
     let all = kinds.map(|kind| block_on(figures(kind))).collect::<Result<Vec<_>>>()?;
-    measure::heading("The server", &["", "ours", "Kafka", "kfake", "against Kafka", "against kfake"]);
-    let row = |title: &str, cost: &dyn Fn(&Figures) -> f64, text: &dyn Fn(f64) -> String, targets: [f64; 2]| {
-        let ratios = all[1..].iter().zip(targets).map(|(it, target)| measure::ratio(cost(it) / cost(&all[0]), target));
-        measure::row([title.to_owned()].into_iter().chain(all.iter().map(|it| text(cost(it)))).chain(ratios));
+    measure::heading(
+        "The server",
+        &["", "ours", "Kafka", "kfake", "against Kafka", "against kfake"],
+    );
+    let row = |title: &str,
+               cost: &dyn Fn(&Figures) -> f64,
+               text: &dyn Fn(f64) -> String,
+               targets: [f64; 2]| {
+        let ratios = all[1..]
+            .iter()
+            .zip(targets)
+            .map(|(it, target)| measure::ratio(cost(it) / cost(&all[0]), target));
+        measure::row(
+            [title.to_owned()].into_iter().chain(all.iter().map(|it| text(cost(it)))).chain(ratios),
+        );
     };
     let time = |seconds: f64| duration(Duration::from_secs_f64(seconds));
     row("start to first answered join", &|it| it.start.as_secs_f64(), &time, [500.0, 1.0]);
     row("idle memory", &|it| it.idle_bytes as f64, &|it| megabytes(it as u64), [40.0, 1.0]);
     for name in ["heartbeat", "commit"] {
-        let load = |it: &Figures, figure: fn(&Load) -> f64| figure(if name == "commit" { &it.commit } else { &it.heartbeat });
-        row(&format!("CPU for a {name}"), &|it| load(it, |it| it.cpu.as_secs_f64()), &time, [2.0, 1.0]);
-        row(&format!("{name}s a second"), &|it| load(it, |it| it.per_second.recip()), &|it| measure::number(it.recip()), [0.0; 2]);
+        let load = |it: &Figures, figure: fn(&Load) -> f64| {
+            figure(if name == "commit" { &it.commit } else { &it.heartbeat })
+        };
+        row(
+            &format!("CPU for a {name}"),
+            &|it| load(it, |it| it.cpu.as_secs_f64()),
+            &time,
+            [2.0, 1.0],
+        );
+        row(
+            &format!("{name}s a second"),
+            &|it| load(it, |it| it.per_second.recip()),
+            &|it| measure::number(it.recip()),
+            [0.0; 2],
+        );
         row(&format!("a {name}'s p99"), &|it| load(it, |it| it.p99.as_secs_f64()), &time, [0.0; 2]);
     }
-    row("CPU for a 1,000-member rebalance", &|it| it.rebalance.cpu.as_secs_f64(), &time, [2.0, 1.0]);
+    row(
+        "CPU for a 1,000-member rebalance",
+        &|it| it.rebalance.cpu.as_secs_f64(),
+        &time,
+        [2.0, 1.0],
+    );
     row("its mean time", &|it| it.rebalance.per_second.recip(), &time, [0.0; 2]);
     Ok(())
 }
@@ -68,7 +97,11 @@ fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 }
 
 async fn figures(kind: Kind) -> Result<Figures> {
-    let (starts, warm_up) = if kind == Kind::Kafka { (3, Duration::from_secs(20)) } else { (21, Duration::from_secs(1)) };
+    let (starts, warm_up) = if kind == Kind::Kafka {
+        (3, Duration::from_secs(20))
+    } else {
+        (21, Duration::from_secs(1))
+    };
     let mut times = Vec::new();
     let (server, mut first) = loop {
         let server = Server::start(kind, &[])?;
@@ -107,15 +140,25 @@ async fn gather(server: &Server, group: &str, size: usize) -> Result<Vec<Member>
 async fn settle(members: Vec<Member>) -> Result<Vec<Member>> {
     let size = members.len();
     let tasks: JoinSet<_> = (members.into_iter())
-        .map(|mut member| async move { member.settle(size).await.map(|generation| (member, generation)) })
+        .map(|mut member| async move {
+            member.settle(size).await.map(|generation| (member, generation))
+        })
         .collect();
     let settled = tasks.join_all().await.into_iter().collect::<Result<Vec<_>>>()?;
-    ensure!(settled.iter().all(|it| it.1 == settled[0].1), "the members are in different generations");
+    ensure!(
+        settled.iter().all(|it| it.1 == settled[0].1),
+        "the members are in different generations"
+    );
     Ok(settled.into_iter().map(|it| it.0).collect())
 }
 
 /// Each member sends its next request as soon as it has its reply.
-async fn press(server: &Server, members: Vec<Member>, commits: bool, length: Duration) -> Result<(Vec<Member>, Load)> {
+async fn press(
+    server: &Server,
+    members: Vec<Member>,
+    commits: bool,
+    length: Duration,
+) -> Result<(Vec<Member>, Load)> {
     let (began, cpu) = (Instant::now(), measure::cpu(server.pid())?);
     let work = |(mut member, partition): (Member, i32)| async move {
         let mut times = Vec::new();
@@ -130,7 +173,8 @@ async fn press(server: &Server, members: Vec<Member>, commits: bool, length: Dur
         Ok((member, times))
     };
     let done = members.into_iter().zip(0..).map(work).collect::<JoinSet<_>>().join_all().await;
-    let (members, times): (Vec<_>, Vec<_>) = done.into_iter().collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let (members, times): (Vec<_>, Vec<_>) =
+        done.into_iter().collect::<Result<Vec<_>>>()?.into_iter().unzip();
     Ok((members, Load::new(measure::cpu(server.pid())? - cpu, began.elapsed(), times.concat())))
 }
 

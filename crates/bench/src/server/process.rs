@@ -14,7 +14,14 @@ use crate::measure::tool;
 /// Else a first join would wait 3 s for company. kfake never does.
 const NO_DELAY: &str = "group.initial.rebalance.delay.ms=0";
 /// As Kafka's start script sets them.
-const JVM_FLAGS: [&str; 6] = ["-Xms1G", "-Xmx1G", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-XX:InitiatingHeapOccupancyPercent=35"];
+const JVM_FLAGS: [&str; 6] = [
+    "-Xms1G",
+    "-Xmx1G",
+    "-server",
+    "-XX:+UseG1GC",
+    "-XX:MaxGCPauseMillis=20",
+    "-XX:InitiatingHeapOccupancyPercent=35",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -85,10 +92,18 @@ fn formatted_kafka(address: SocketAddr, controller: SocketAddr, dir: &Path) -> R
     fs::write(&file, settings.join("\n"))?;
     let java = |class: &str| -> Result<Command> {
         let mut java = Command::new(tool("GROUPSCOPE_JAVA")?);
-        java.args(JVM_FLAGS).args(["-Dorg.slf4j.simpleLogger.defaultLogLevel=off", "-cp", &tool("GROUPSCOPE_CLASS_PATH")?, class]);
+        java.args(JVM_FLAGS).args([
+            "-Dorg.slf4j.simpleLogger.defaultLogLevel=off",
+            "-cp",
+            &tool("GROUPSCOPE_CLASS_PATH")?,
+            class,
+        ]);
         Ok(java)
     };
-    let format = java("kafka.tools.StorageTool")?.args(["format", "-t", "Z3JvdXBzY29wZS10ZXN0cw", "-c"]).arg(&file).output()?;
+    let format = java("kafka.tools.StorageTool")?
+        .args(["format", "-t", "Z3JvdXBzY29wZS10ZXN0cw", "-c"])
+        .arg(&file)
+        .output()?;
     ensure!(format.status.success(), "{}", String::from_utf8_lossy(&format.stderr));
     let mut kafka = java("kafka.Kafka")?;
     kafka.arg(file);

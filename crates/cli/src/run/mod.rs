@@ -43,8 +43,15 @@ pub(crate) fn run(arguments: &Arguments) -> Result<(), Failure> {
     let input = Input::read(&arguments.scenario, MAX_TEXT_BYTES)?;
     let &Arguments { json, summary, messages, .. } = arguments;
     if groupscope_aeron::is_schemes(&input.text) {
-        return match arguments.pcapng {
-            Some(_) => Err(Failure::of_usage("--pcapng is for a consumer group's scenario")),
+        let flags = [
+            ("pcapng", arguments.pcapng.is_some()),
+            ("all", arguments.all),
+            ("explain", arguments.explain),
+        ];
+        return match flags.into_iter().find(|it| it.1) {
+            Some((flag, _)) => {
+                Err(Failure::of_usage(format!("--{flag} is for a consumer group's scenario")))
+            }
             None => schemes::run(&input, &schemes::Wanted { json, moments: !summary, messages }),
         };
     }

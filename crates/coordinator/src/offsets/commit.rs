@@ -49,9 +49,10 @@ pub(crate) fn commit(
         records_bytes: 0,
         is_first: matches!(shards.find(cx.cluster, &request.group_id), Ok(None)),
     };
+    let group_id = Arc::from(request.group_id.as_str());
     for mut topic in std::mem::take(&mut request.topics) {
         commit.set_aside_unknown(cx.cluster, &mut topic);
-        commit.add(cx, &request, topic);
+        commit.add(cx, &group_id, request.retention_time_ms, topic);
     }
     if commit.outcomes.known.is_empty() {
         return commit.answer(cx, Ok(()));
@@ -140,23 +141,24 @@ impl PendingCommit {
     fn add(
         &mut self,
         cx: &Context,
-        request: &OffsetCommitRequest,
+        group_id: &Arc<str>,
+        retention_ms: i64,
         topic: OffsetCommitRequestTopic,
     ) {
         let topic_id = cx.cluster.topic(&topic.name).map(|topic| topic.id);
         let mut codes = Vec::with_capacity(topic.partitions.len());
-        let names: (Arc<str>, Arc<str>) = (request.group_id.as_str().into(), topic.name.as_str().into());
+        let names = (Arc::clone(group_id), Arc::<str>::from(topic.name.as_str()));
         self.records.reserve(topic.partitions.len().min(MAX_RESERVED_RECORDS));
         for committed in topic.partitions {
             let partition = committed.partition_index;
-            let offset = stored_offset(cx.now_ms, request.retention_time_ms, topic_id, committed);
+            let offset = stored_offset(cx.now_ms, retention_ms, topic_id, committed);
             // The setting says bytes, but Kafka counts Java's characters.
             if offset.metadata.encode_utf16().count() as u64 > cx.config.max_offset_metadata_len {
                 codes.push((partition, ErrorCode::OFFSET_METADATA_TOO_LARGE));
                 continue;
             }
             codes.push((partition, ErrorCode::NONE));
-            // The write is bound to fail by now, and each record would copy the group id.
+            // The write is bound to fail by now.
             if self.records_bytes > cx.config.max_batch_bytes {
                 continue;
             }

@@ -13,11 +13,11 @@ pub(crate) use retention::{Retention, check_retention};
 
 use groupscope_sorted::{SortedMap, SortedSet};
 
-use crate::{Cluster, Record};
 use crate::context::Context;
 use crate::record::{Entry, StoredOffset};
 use crate::shard::GroupKey;
 use crate::writes::Sequel;
+use crate::{Cluster, Record};
 
 /// One group's offsets. A commit shows here only once it is stored.
 #[derive(Debug, Clone, Default)]
@@ -36,10 +36,13 @@ impl Offsets {
 
     /// Takes a commit's records. A topic that was deleted meanwhile has had its offsets tombstoned.
     fn store(&mut self, cluster: &Cluster, records: Vec<Record>) {
-        let mut offsets = records.into_iter().filter_map(|record| match record.0 {
-            Entry::Offset { topic, partition, value, .. } => Some((topic, partition, value?)),
-            _ => None,
-        }).peekable();
+        let mut offsets = records
+            .into_iter()
+            .filter_map(|record| match record.0 {
+                Entry::Offset { topic, partition, value, .. } => Some((topic, partition, value?)),
+                _ => None,
+            })
+            .peekable();
         while let Some((topic, partition, first)) = offsets.next() {
             let is_orphan = first.is_orphan(cluster, &topic);
             let rest = std::iter::from_fn(|| offsets.next_if(|it| it.0 == topic));

@@ -33,7 +33,9 @@ impl Preset {
             members.extend(numbers.drain(..).map(|number| (index, number)));
         }
         let mut met = Vec::new();
-        for (index, number) in order_of_distinct(&hashes, DEFAULT_CAPACITY).into_iter().map(|it| members[it]) {
+        for (index, number) in
+            order_of_distinct(&hashes, DEFAULT_CAPACITY).into_iter().map(|it| members[it])
+        {
             if topics[index].1.is_empty() {
                 met.push(index);
             }

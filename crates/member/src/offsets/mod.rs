@@ -141,7 +141,12 @@ impl Member {
         self.send(turn, Peer::Coordinator, request.into());
     }
 
-    fn position(&self, progress: Progress, epoch: &dyn Fn() -> Option<i32>, is_last: bool) -> Option<Position> {
+    fn position(
+        &self,
+        progress: Progress,
+        epoch: &dyn Fn() -> Option<i32>,
+        is_last: bool,
+    ) -> Option<Position> {
         let Progress::Reading(Cursor { next: offset, from, has_committed, .. }) = progress else {
             return None;
         };

@@ -1,6 +1,6 @@
 //! The `[expect]` table: what must hold once the run has ended.
 
-use groupscope_document::{Field, quote, Value};
+use groupscope_document::{Field, Value, quote};
 use groupscope_sorted::SortedMap;
 use groupscope_trace::FindingKind;
 

@@ -1,7 +1,7 @@
 //! The top level of a scenario, its topics and its broker settings.
 
-use groupscope_document::{Field, Place, quote, Entry, Node, Value};
 use groupscope_coordinator::BrokerConfig;
+use groupscope_document::{Entry, Field, Node, Place, Value, quote};
 use groupscope_events::Millis;
 use groupscope_member::MemberConfig;
 use groupscope_sorted::{SortedMap, SortedSet};
@@ -35,8 +35,12 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     // A newer format may have keys that this one lacks, so its version is the error to report.
     get("version").map(Field::check_version).transpose()?;
     if let Some(kind) = get("kind") {
-        let message = format!("this scenario is of kind {}, not a consumer group's", quote(&kind.name()?));
-        return Err(kind.place.problem(message).with_help("open it with `groupscope run`, or in the tab or view of that name"));
+        let message =
+            format!("this scenario is of kind {}, not a consumer group's", quote(&kind.name()?));
+        return Err(kind
+            .place
+            .problem(message)
+            .with_help("open it with `groupscope run`, or in the tab or view of that name"));
     }
     if let Some(unknown) = root.fields("a scenario")?.iter().find(|field| !is_top_level(&field.key))
     {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use groupscope_document::{Field, Place, quote, Value};
 use groupscope_coordinator::BrokerConfig;
+use groupscope_document::{Field, Place, Value, quote};
 use groupscope_events::Millis;
 use groupscope_member::{Client, MemberConfig, SettingError};
 use groupscope_sorted::{SortedMap, SortedSet};

@@ -149,8 +149,9 @@ impl Turn<'_> {
         match due {
             Due::Event(index) => return self.play(index),
             Due::Arrival => {
- let packet = self.world.agenda.take_packet();
- self.arrive(packet) },
+                let packet = self.world.agenda.take_packet();
+                self.arrive(packet);
+            }
             Due::ReadNext(link) => self.serve(link),
             Due::ConnectionLost(link) => self.lose_connection(link),
             Due::BrokerTimer(broker) => self.wake_broker(broker, Input::Timer),

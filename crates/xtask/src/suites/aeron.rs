@@ -12,7 +12,7 @@ use crate::setup::{self, Java, Node};
 use crate::workspace::Workspace;
 use crate::{aeron, binary};
 
-const SLOW: [&str; 2] = ["kafka", "static"];
+const SLOW: [&str; 4] = ["frozen", "kafka", "mistakes", "static"];
 
 pub(super) fn quick(workspace: &Workspace) -> Result<()> {
     run(workspace, false)

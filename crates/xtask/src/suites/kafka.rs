@@ -1,11 +1,11 @@
 //! `crates/fidelity`, against one Apache Kafka broker.
 
+use std::env;
 use std::env::consts::EXE_SUFFIX;
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 use std::process::Command;
-use std::env;
 
 use anyhow::{Context, Result, ensure};
 

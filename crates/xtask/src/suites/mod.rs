@@ -124,8 +124,10 @@ mod tests {
 
     #[test]
     fn names_pick_suites_and_a_wrong_one_is_refused() {
-        let all =
-            ["lint", "native", "clients", "kafka", "aeron", "hunt", "wasm", "browser", "site", "install"];
+        let all = [
+            "lint", "native", "clients", "kafka", "aeron", "hunt", "wasm", "browser", "site",
+            "install",
+        ];
         assert_eq!(selected(&["--full"]).unwrap(), all);
         assert_eq!(selected(&[]).unwrap(), [&all[..5], &all[6..9], &["install (quick)"]].concat());
         assert_eq!(selected(&["hunt"]).unwrap(), ["hunt"]);

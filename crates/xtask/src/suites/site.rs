@@ -39,7 +39,8 @@ fn run(
     is_full: bool,
 ) -> Result<()> {
     let node = Node::set_up(&workspace.browser_tests_dir())?;
-    let (site, package) = (Site::build_for_shipping(workspace)?, package::build(workspace, is_full)?);
+    let (site, package) =
+        (Site::build_for_shipping(workspace)?, package::build(workspace, is_full)?);
     let settings = [
         ("GROUPSCOPE_CHROMIUM", setup::chromium()?),
         ("GROUPSCOPE_FIREFOX", setup::firefox()?),

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use groupscope_coordinator::{BrokerAddress, BrokerConfig, Cluster, Coordinator, Input, ReplyToken};
+use groupscope_coordinator::{
+    BrokerAddress, BrokerConfig, Cluster, Coordinator, Input, ReplyToken,
+};
 use groupscope_events::{GroupEvent, Removal};
 use groupscope_wire::{Request, RequestFrame, Response, Uuid};
 
@@ -23,6 +25,8 @@ pub(super) struct News {
     pub replies: Vec<(ReplyToken, Response)>,
     /// The ids of members whose sessions ran out.
     pub expired: Vec<String>,
+    /// Until when a group that was empty waits for more members.
+    pub delayed_until_ms: Option<u64>,
 }
 
 impl Broker {
@@ -33,8 +37,15 @@ impl Broker {
         let mut cluster = Cluster::new(vec![address], &config);
         cluster.set_topic(TOPIC, Uuid([1; 16]), shards as i32);
         let partition = cluster.offsets_partition(GROUP);
-        let inbox = [Input::Elected { partition }, Input::Loaded { partition, records: Vec::new() }].into();
-        Self { coordinator: Coordinator::new(NODE_ID, config), cluster, inbox, deadline_ms: None, requests: 0 }
+        let inbox =
+            [Input::Elected { partition }, Input::Loaded { partition, records: Vec::new() }].into();
+        Self {
+            coordinator: Coordinator::new(NODE_ID, config),
+            cluster,
+            inbox,
+            deadline_ms: None,
+            requests: 0,
+        }
     }
 
     /// The coordinator gets it at the next tick.
@@ -57,10 +68,17 @@ impl Broker {
             self.deadline_ms = effects.next_deadline_ms;
             self.inbox.extend(effects.writes.iter().map(|write| Input::Stored(write.id)));
             news.replies.extend(effects.replies.into_iter().map(|it| (it.token, it.body)));
-            news.expired.extend(effects.events.into_iter().filter_map(|(_, event)| match event {
-                GroupEvent::MemberRemoved { member_id, why: Removal::SessionExpired } => Some(member_id),
-                _ => None,
-            }));
+            for (_, event) in effects.events {
+                match event {
+                    GroupEvent::MemberRemoved { member_id, why: Removal::SessionExpired } => {
+                        news.expired.push(member_id);
+                    }
+                    GroupEvent::JoinDeadlineSet { until_ms, initial_delay: true } => {
+                        news.delayed_until_ms = Some(until_ms);
+                    }
+                    _ => {}
+                }
+            }
         }
         news
     }

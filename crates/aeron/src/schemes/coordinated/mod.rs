@@ -4,6 +4,7 @@ mod broker;
 mod requests;
 
 use groupscope_coordinator::ReplyToken;
+use groupscope_trace::words;
 use groupscope_wire::{ErrorCode, Request, Response};
 
 use super::Player;
@@ -69,8 +70,16 @@ impl<'a> Coordinated<'a> {
             }
         }
         for (_, worker) in self.ids.iter().filter(|(id, _)| news.expired.contains(id)) {
-            let text = format!("{}'s session runs out, and the coordinator removes it.", self.crew.name(*worker));
+            let text = format!(
+                "{}'s session runs out, and the coordinator removes it.",
+                self.crew.name(*worker)
+            );
             self.crew.record.tell(now_ms, "session_expired", text);
+        }
+        if let Some(until_ms) = news.delayed_until_ms.filter(|_| now_ms > 0) {
+            let wait = words::span(until_ms - self.clock_ms);
+            let text = format!("The group was empty, so the coordinator waits {wait} for more workers.");
+            self.crew.record.tell(now_ms, "initial_delay", text);
         }
         for worker in 0..self.members.len() {
             if self.crew.workers[worker].is_awake {
@@ -89,7 +98,8 @@ impl<'a> Coordinated<'a> {
             None => None,
         };
         let request = request.or_else(|| self.next_request(worker));
-        self.members[worker].awaited = request.map(|it| self.broker.send(self.crew.name(worker), it));
+        self.members[worker].awaited =
+            request.map(|it| self.broker.send(self.crew.name(worker), it));
     }
 
     fn next_request(&mut self, worker: usize) -> Option<Request> {
@@ -124,7 +134,8 @@ impl<'a> Coordinated<'a> {
             (ErrorCode::NONE, Response::SyncGroup(reply)) => return Some(requests::fetch(reply)),
             (ErrorCode::NONE, Response::OffsetFetch(reply)) => {
                 member.phase = Phase::Stable;
-                member.heartbeat_ms = self.clock_ms + u64::from(self.crew.scenario.session_ms / HEARTBEATS_PER_SESSION);
+                member.heartbeat_ms = self.clock_ms
+                    + u64::from(self.crew.scenario.session_ms / HEARTBEATS_PER_SESSION);
                 self.crew.resume(now_ms, worker, &requests::fetched(reply));
             }
             (ErrorCode::NONE, _) => {}
@@ -133,7 +144,9 @@ impl<'a> Coordinated<'a> {
                 self.crew.suspend(worker);
             }
             (ErrorCode::REBALANCE_IN_PROGRESS, _) => {}
-            (error, _) => self.lose_shards(now_ms, worker, error, matches!(reply, Response::OffsetCommit(_))),
+            (error, _) => {
+                self.lose_shards(now_ms, worker, error, matches!(reply, Response::OffsetCommit(_)))
+            }
         }
         None
     }
@@ -146,8 +159,11 @@ impl<'a> Coordinated<'a> {
         }
         self.crew.read(worker, Vec::new());
         let (name, error) = (self.crew.name(worker), error.name().unwrap_or_default());
-        let (kind, what) = if was_commit { ("fenced", "stale commit") } else { ("removed", "request") };
-        let text = format!("The coordinator refuses {name}'s {what} with {error}, so it drops its shards and joins again.");
+        let (kind, what) =
+            if was_commit { ("fenced", "stale commit") } else { ("removed", "request") };
+        let text = format!(
+            "The coordinator refuses {name}'s {what} with {error}, so it drops its shards and joins again."
+        );
         self.crew.record.tell(now_ms, kind, text);
     }
 }

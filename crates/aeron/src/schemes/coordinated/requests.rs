@@ -2,7 +2,9 @@
 
 use groupscope_assign::{Assignor, Layout, LayoutMember};
 use groupscope_wire::Request;
-use groupscope_wire::consumer::{Assignment, PROTOCOL_TYPE, Subscription, TopicPartitions, Versioned};
+use groupscope_wire::consumer::{
+    Assignment, PROTOCOL_TYPE, Subscription, TopicPartitions, Versioned,
+};
 use groupscope_wire::messages::*;
 
 use crate::stream::Progress;
@@ -49,7 +51,8 @@ impl Identity {
         let members = members.iter().map(|it| LayoutMember::new(&it.member_id, [TOPIC]));
         let layout = Layout::new([(TOPIC.into(), shards as i32)].into(), members.collect());
         let shares = Assignor::Range.assign(&layout).into_iter().map(|(member_id, topics)| {
-            let topics = topics.into_iter().map(|(topic, partitions)| TopicPartitions { topic, partitions });
+            let topics =
+                topics.into_iter().map(|(topic, partitions)| TopicPartitions { topic, partitions });
             let share = Assignment { assigned_partitions: topics.collect(), ..Default::default() };
             let assignment = Versioned::new(0, share).encode().unwrap_or_default();
             SyncGroupAssignment { member_id, assignment, ..Default::default() }
@@ -79,7 +82,11 @@ impl Identity {
             committed_metadata: Some(format!("{RECORDING}{}", progress.recording)),
             ..Default::default()
         });
-        let topic = OffsetCommitRequestTopic { name: TOPIC.into(), partitions: partitions.collect(), ..Default::default() };
+        let topic = OffsetCommitRequestTopic {
+            name: TOPIC.into(),
+            partitions: partitions.collect(),
+            ..Default::default()
+        };
         Request::from(OffsetCommitRequest {
             group_id: GROUP.into(),
             generation_id_or_member_epoch: self.generation,
@@ -98,9 +105,12 @@ impl Identity {
 /// Asks for the progress of the shards in a SyncGroup reply.
 pub(super) fn fetch(reply: &SyncGroupResponse) -> Request {
     let share = Assignment::decode(&reply.assignment).unwrap_or_default().body;
-    let partition_indexes = share.assigned_partitions.into_iter().flat_map(|it| it.partitions).collect();
-    let topic = OffsetFetchRequestTopic { name: TOPIC.into(), partition_indexes, ..Default::default() };
-    OffsetFetchRequest { group_id: GROUP.into(), topics: Some(vec![topic]), ..Default::default() }.into()
+    let partition_indexes =
+        share.assigned_partitions.into_iter().flat_map(|it| it.partitions).collect();
+    let topic =
+        OffsetFetchRequestTopic { name: TOPIC.into(), partition_indexes, ..Default::default() };
+    OffsetFetchRequest { group_id: GROUP.into(), topics: Some(vec![topic]), ..Default::default() }
+        .into()
 }
 
 pub(super) fn fetched(reply: &OffsetFetchResponse) -> Vec<(usize, Option<Progress>)> {

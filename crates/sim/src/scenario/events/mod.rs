@@ -3,7 +3,7 @@
 mod rollouts;
 mod verb;
 
-use groupscope_document::{Field, Place, quote, Node, Value};
+use groupscope_document::{Field, Node, Place, Value, quote};
 use groupscope_events::Millis;
 use groupscope_sorted::SortedMap;
 use groupscope_trace::words;

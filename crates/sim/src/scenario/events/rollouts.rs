@@ -1,6 +1,6 @@
 //! `restart`, `scale` and `crash_loop`: whom they take, in what order, and with what settings.
 
-use groupscope_document::{Field, quote, Value};
+use groupscope_document::{Field, Value, quote};
 use groupscope_trace::{Readiness, RolloutStage, words};
 
 use super::{MAX_CONSUMERS, MAX_REPLACEMENTS, Story, Written};
