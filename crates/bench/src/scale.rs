@@ -13,20 +13,21 @@ use crate::measure::{self, duration, megabytes};
 use crate::{assign, server, simulate, wire};
 
 const BUDGET: Duration = Duration::from_millis(300);
-const JOBS: [(&str, &str); 7] = [
+const JOBS: [(&str, &str); 8] = [
     ("range", "range, from 2,000 × 1,000,000"),
     ("roundrobin", "roundrobin, the same"),
     ("sticky", "sticky after a leave, the same"),
     ("unequal", "sticky, unequal and after a leave, from 1,000 × 50,000"),
     ("wire", "a JoinGroup reply both ways, from 1,000 members"),
     ("rebalance", "the server's CPU for a rebalance, from 1,000 members"),
-    ("simulate", "the hour's first ten minutes, from 200 × 2,000"),
+    ("members", "the hour's first six minutes, from 200 members"),
+    ("partitions", "the same, from 2,000 partitions"),
 ];
 
 pub(crate) fn run() -> Result<()> {
     let columns =
         ["job", "time", "at ten times", "growth", "peak memory", "at ten times", "growth"];
-    measure::heading("Ten times the members and the partitions", &columns);
+    measure::heading("At ten times the size", &columns);
     for (job, title) in JOBS {
         let [(time, memory), (large_time, large_memory)] = [in_child(job, 1)?, in_child(job, 10)?];
         let growths = [large_time.div_duration_f64(time), large_memory as f64 / memory as f64];
@@ -80,8 +81,9 @@ pub(crate) fn run_job(job: &str, factor: usize) -> Result<()> {
             memory = Some(peak);
             cpu
         }
-        "simulate" => {
-            let text = simulate::hour_times(factor, "10m");
+        "members" | "partitions" => {
+            let (members, partitions) = if job == "members" { (factor, 1) } else { (1, factor) };
+            let text = simulate::start_of_hour(members, partitions);
             simulate::simulate(&text)?;
             measure::time(BUDGET, || simulate::simulate(&text))
         }

@@ -79,12 +79,12 @@ pub(crate) fn simulate(text: &str) -> Result<Simulation> {
     Ok(Simulation::run(Scenario::parse(text)?)?)
 }
 
-/// The same hour with `factor` times the members and partitions. The restart has as many turns.
-pub(crate) fn hour_times(factor: usize, duration: &str) -> String {
-    HOUR.replace("to = 200", &format!("to = {}", 200 * factor))
-        .replace("= 100\n", &format!("= {}\n", 100 * factor))
-        .replace("batch = 1", &format!("batch = {factor}"))
-        .replace("\"1h\"", &format!("\"{duration}\""))
+/// The hour's first six minutes, with its members and its partitions multiplied. The restart has as many turns.
+pub(crate) fn start_of_hour(members: usize, partitions: usize) -> String {
+    HOUR.replace("to = 200", &format!("to = {}", 200 * members))
+        .replace("orders = 2000", &format!("orders = {}", 2000 * partitions))
+        .replace("batch = 1", &format!("batch = {members}"))
+        .replace("\"1h\"", "\"6m\"")
 }
 
 fn in_wasm(text: &str, hash: &str) -> Result<Duration> {

@@ -59,6 +59,7 @@ fn every_scenario_in_the_repository_and_its_manual_is_valid() {
     let manual = fs::read_to_string(format!("{ROOT}/docs/scenarios.md")).unwrap();
     texts.extend(manual.split("```").filter_map(|it| it.strip_prefix("toml")).map(str::to_owned));
     texts.retain(|text| text.lines().any(|line| line == "version = 1"));
+    texts.retain(|text| !text.contains("kind = \"schemes\""));
     assert!(texts.len() >= 18, "{}", texts.len());
     for text in texts {
         assert_eq!(Scenario::parse(&text).err(), None, "{text}");

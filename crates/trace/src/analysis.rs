@@ -271,6 +271,7 @@ fn is_settled(now: &Snapshot) -> bool {
             && matches!(it.phase, Phase::Discovering | Phase::Joining)
     };
     matches!(now.state, Some(GroupState::Stable | GroupState::Empty))
-        && now.members.iter().all(is_at_rest)
+        // The last to be admitted tend to be the last to settle.
+        && now.members.iter().rev().all(is_at_rest)
         && !now.consumers.values().any(is_on_its_way)
 }

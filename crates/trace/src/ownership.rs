@@ -32,6 +32,18 @@ pub struct Ownership {
     first_assignment_ms: Option<Millis>,
     /// The running total of moved partitions, each time it rose.
     moved: Vec<(Millis, u64)>,
+    unread: Unread,
+}
+
+/// A running total, so that a moving cursor need not add up every lane.
+#[derive(Debug, Clone, Default)]
+struct Unread(Vec<Level>);
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Level {
+    from_ms: Millis,
+    partitions: u64,
+    earlier_ms: Millis,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -63,16 +75,7 @@ impl Ownership {
     /// The time that wanted partitions went unread, summed from the first assignment to `until_ms`.
     pub fn unread_partition_ms(&self, until_ms: Millis) -> Millis {
         let Some(since_ms) = self.first_assignment_ms else { return 0 };
-        let mut total_ms = 0;
-        for (_, _, stretches) in self.lanes() {
-            let ends = stretches.iter().skip(1).map(|next| next.from_ms).chain([until_ms]);
-            for (stretch, to_ms) in stretches.iter().zip(ends) {
-                if matches!(stretch.holder, Holder::Nobody | Holder::Stuck(_)) {
-                    total_ms += to_ms.min(until_ms).saturating_sub(stretch.from_ms.max(since_ms));
-                }
-            }
-        }
-        total_ms
+        self.unread.total_ms(until_ms).saturating_sub(self.unread.total_ms(since_ms))
     }
 
     /// How many partitions had gone to a new owner by `until_ms`.
@@ -103,7 +106,7 @@ impl Ownership {
                 topic.lanes.resize_with(topic.lanes.len().max(shape.1), Lane::default);
                 for (partition, lane) in topic.lanes.iter_mut().enumerate() {
                     lane.is_deleted = partition >= shape.1;
-                    lane.refresh(at_ms, shape.0);
+                    lane.refresh(at_ms, shape.0, &mut self.unread);
                 }
             }
         }
@@ -119,17 +122,38 @@ impl Ownership {
         let (before, _) = std::mem::replace(held, (consumer.owned.clone(), reading));
         for_each_lane(&mut self.topics, &before, &mut |lane, wanted| {
             lane.owners.retain(|(owner, _)| *owner != client);
-            lane.refresh(at_ms, wanted);
+            lane.refresh(at_ms, wanted, &mut self.unread);
         });
         for_each_lane(&mut self.topics, &consumer.owned, &mut |lane, wanted| {
             lane.owners.push((client, reading));
-            lane.refresh(at_ms, wanted);
+            lane.refresh(at_ms, wanted, &mut self.unread);
         });
     }
 }
 
+impl Unread {
+    fn total_ms(&self, until_ms: Millis) -> Millis {
+        let reached = self.0.partition_point(|level| level.from_ms <= until_ms);
+        self.0[..reached].last().map_or(0, |level| level.total_ms(until_ms))
+    }
+
+    fn change(&mut self, from_ms: Millis, by: i64) {
+        let last = self.0.last().copied().unwrap_or_default();
+        let partitions = last.partitions.saturating_add_signed(by);
+        self.0.pop_if(|last| last.from_ms == from_ms);
+        self.0.push(Level { from_ms, partitions, earlier_ms: last.total_ms(from_ms) });
+    }
+}
+
+impl Level {
+    fn total_ms(self, until_ms: Millis) -> Millis {
+        let since_ms = self.partitions.saturating_mul(until_ms.saturating_sub(self.from_ms));
+        self.earlier_ms.saturating_add(since_ms)
+    }
+}
+
 impl Lane {
-    fn refresh(&mut self, from_ms: Millis, wanted: bool) {
+    fn refresh(&mut self, from_ms: Millis, wanted: bool, unread: &mut Unread) {
         let reader = self.owners.iter().rfind(|(_, reading)| *reading);
         let holder = match (reader, self.owners.last()) {
             _ if self.is_deleted => Holder::Unwanted,
@@ -138,6 +162,11 @@ impl Lane {
             (None, None) if wanted => Holder::Nobody,
             (None, None) => Holder::Unwanted,
         };
+        let is_unread = |holder| matches!(holder, Holder::Nobody | Holder::Stuck(_));
+        let was_unread = self.stretches.last().is_some_and(|last| is_unread(last.holder));
+        if is_unread(holder) != was_unread {
+            unread.change(from_ms, if was_unread { -1 } else { 1 });
+        }
         self.stretches.pop_if(|last| last.from_ms == from_ms);
         if self.stretches.last().is_none_or(|last| last.holder != holder) {
             self.stretches.push(Stretch { from_ms, holder });

@@ -1,5 +1,6 @@
 //! One group and its consumers at one step, rebuilt by replaying the trace.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use groupscope_events::{
@@ -231,19 +232,26 @@ impl Snapshot {
     }
 
     fn refresh_wanted_topics(&mut self) {
-        let members = self.member_clients();
+        let members = LazyCell::new(|| self.member_clients());
         let consumers = self.consumers.iter();
         let mut present =
             consumers.filter(|(client, it)| it.is_running() || members.contains(client)).peekable();
         if present.peek().is_none() {
             return;
         }
-        let mut wanted = SortedSet::new();
-        for topic in present.flat_map(|(_, it)| it.topics.iter().chain(self.matches_of(it))) {
-            if !wanted.contains(topic) {
-                wanted.insert(topic.clone());
+        let (mut wanted, mut last) = (SortedSet::new(), None);
+        for (_, consumer) in present {
+            let lists = (&consumer.topics, self.matches_of(consumer));
+            // Most groups subscribe alike.
+            if last.replace(lists) != Some(lists) {
+                for topic in lists.0.iter().chain(lists.1) {
+                    if !wanted.contains(topic) {
+                        wanted.insert(topic.clone());
+                    }
+                }
             }
         }
+        drop(members);
         self.wanted_topics = wanted;
     }
 
@@ -353,8 +361,8 @@ impl Snapshot {
                 self.in_initial_delay = *initial_delay;
             }
             GroupEvent::JoinParked { member_id } => {
-                if let Some(member) = self.members.iter_mut().find(|m| m.id == *member_id) {
-                    member.joined = true;
+                if let Some(position) = self.position_of(member_id) {
+                    self.members[position].joined = true;
                 }
                 self.park(member_id, ApiKey::JOIN_GROUP);
             }
@@ -427,6 +435,13 @@ impl Snapshot {
 
     pub(crate) fn member(&self, id: &str) -> Member {
         Member { id: id.to_owned(), client: self.client_of(id), joined: false, standing: None }
+    }
+
+    /// Clients are far quicker to compare than ids, which share a long start.
+    fn position_of(&self, member_id: &str) -> Option<usize> {
+        let client = self.client_of(member_id);
+        let likely = self.members.iter().position(|it| it.client == client && it.id == member_id);
+        likely.or_else(|| self.members.iter().position(|it| it.id == member_id))
     }
 
     fn park(&mut self, member_id: &str, api: ApiKey) {

@@ -19,6 +19,7 @@ const NARROW_PX: i32 = 800;
 
 pub(super) enum Message {
     Advance,
+    ToggleStopped,
     SaveCsv,
     SaveSvg,
 }
@@ -28,6 +29,7 @@ pub(super) struct Whole {
     played: Option<(Shared<Scenario>, Comparison)>,
     /// It is cancelled when it is dropped.
     next_slice: Option<Timeout>,
+    is_stopped: bool,
     save_failed: bool,
     root: NodeRef,
 }
@@ -52,6 +54,11 @@ impl Component for Whole {
         let saved = match message {
             Message::SaveCsv => dom::download("comparison.csv", comparison.csv().as_bytes()),
             Message::SaveSvg => dom::download("comparison.svg", comparison.svg().as_bytes()),
+            Message::ToggleStopped => {
+                self.is_stopped = !self.is_stopped;
+                self.carry_on(context);
+                return true;
+            }
             Message::Advance => {
                 let known = comparison.rows().len();
                 comparison.advance(WORK_PER_SLICE);
@@ -109,7 +116,14 @@ impl Component for Whole {
                 if !is_finished {
                     <p class="progress" role="status">
                         <progress aria-label="Runs played" max={comparison.row_count().to_string()} value={done.to_string()} />
-                        {format!("Playing run {} of {}…", done + 1, comparison.row_count())}
+                        if self.is_stopped {
+                            {format!("Stopped in run {} of {}.", done + 1, comparison.row_count())}
+                        } else {
+                            {format!("Playing run {} of {}…", done + 1, comparison.row_count())}
+                        }
+                        <button class="link" onclick={context.link().callback(|_| Message::ToggleStopped)}>
+                            {if self.is_stopped { "Carry on" } else { "Stop" }}
+                        </button>
                     </p>
                 }
                 if let Some(text) = comparison.flattery() {
@@ -142,11 +156,11 @@ impl Whole {
         let CompareProps { visible: true, scenario: Some(scenario), .. } = context.props() else {
             return;
         };
-        self.played.take_if(|(played, _)| played != scenario);
+        self.is_stopped &= self.played.take_if(|(played, _)| played != scenario).is_none();
         let (_, comparison) =
             self.played.get_or_insert_with(|| (scenario.clone(), Comparison::new(&scenario.0)));
         let link = context.link().clone();
-        self.next_slice = (!comparison.is_finished())
+        self.next_slice = (!comparison.is_finished() && !self.is_stopped)
             .then(|| Timeout::new(0, move || link.send_message(Message::Advance)));
     }
 }

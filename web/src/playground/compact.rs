@@ -41,7 +41,7 @@ impl Playground {
                     {if panel == Panel::Text { self.text_panel(context) } else { self.details(context) }}
                 </div>
                 <div class="notices">
-                    {self.notices()}
+                    {self.notices()}{transport::progress(state, &self.act)}
                     if let Some(problem) = state.problem.as_ref().filter(|_| panel != Panel::Text) {
                         <p class="problem" role="alert">{with_code(&problem.to_string())}</p>
                     }

@@ -317,7 +317,7 @@ impl Playground {
     }
 
     fn set_timers(&mut self) {
-        let is_simulating = !self.state.run().is_finished();
+        let is_simulating = !(self.state.run().is_finished() || self.state.is_stopped);
         self.next_slice = is_simulating.then(|| self.after(0, Action::Simulate));
         self.clock =
             self.state.playback.map(|_| self.clock.take().unwrap_or_else(|| self.start_clock()));

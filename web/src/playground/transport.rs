@@ -56,7 +56,7 @@ pub(super) fn bar(state: &State, act: &Callback<Action>, save: Callback<MouseEve
                 {checkbox("Every message", shows_routine, act.reform(move |_| Action::ShowRoutine(!shows_routine)))}
             </div>
             <div class="costs-so-far">
-                {costs(state)}
+                {costs(state)}{progress(state, act)}
                 <span class="file-actions">
                     <button class="quiet" title="Save the whole run for Wireshark"
                         disabled={!state.run().is_finished()} onclick={save}>{"Save as pcapng"}</button>
@@ -72,14 +72,26 @@ pub(super) fn bar(state: &State, act: &Callback<Action>, save: Callback<MouseEve
 pub(super) fn costs(state: &State) -> Html {
     let run = state.run();
     html! {
-        <span class="totals">
-            if run.is_finished() {
+        if run.is_finished() {
+            <span class="totals">
                 {totals(&*run, state.cursor)}
                 {run.results().filter(|_| run.flow.has_records()).and_then(|it| it.records.as_ref()).map(record_totals)}
-            } else {
-                {format!("simulating, at {}…", words::span(run.trace().end_ms))}
-            }
-        </span>
+            </span>
+        }
+    }
+}
+
+pub(super) fn progress(state: &State, act: &Callback<Action>) -> Html {
+    let (at_ms, duration_ms) = (state.run().trace().end_ms, state.scenario.duration_ms());
+    let (status, label) = if state.is_stopped { ("stopped", "Carry on") } else { ("simulating,", "Stop") };
+    html! {
+        if !state.run().is_finished() {
+            <span class="totals under-way">
+                <progress aria-label="Simulated" max={duration_ms.to_string()} value={at_ms.to_string()} />
+                <button class="link" onclick={send(act, Action::SetStopped(!state.is_stopped))}>{label}</button>
+                <span>{format!("{status} at {}", words::span(at_ms / 1000 * 1000))}</span>
+            </span>
+        }
     }
 }
 

@@ -98,9 +98,7 @@ fn every_example_plays_under_every_scheme() {
     assert_eq!(texts.len(), 6);
     for text in texts {
         let report = Report::run(Scenario::parse(&text).unwrap());
-        assert!(
-            report.plays.iter().all(|it| it.outcome.is_ok()) && report.caveats().is_empty(),
-            "{text}"
-        );
+        assert!(report.plays.iter().all(|it| it.outcome.is_ok()), "{text}");
+        assert_eq!(report.caveats().len(), usize::from(text.contains("pause =")), "{text}");
     }
 }

@@ -193,7 +193,7 @@ fn a_drafted_rollout_forks_and_rewinds_to_the_same_trace() {
 fn a_wrong_rollout_is_refused_at_its_line() {
     for (event, cause) in [
         ("scale = 'w'", "`scale` needs `to`"),
-        ("scale = 'v', to = 2000", "at most 2000 consumers"),
+        ("scale = 'v', to = 10000", "at most 10000 consumers"),
         ("restart = 'ww'", "no consumer or fleet `ww`"),
         ("restart = 'w', surge = 2", "`batch` says how many"),
         ("restart = 'w', surge = true, down = '1s'", "no time `down`"),

@@ -49,6 +49,8 @@ pub(crate) enum Action {
     Dismiss,
     /// Runs the next slice of a long simulation.
     Simulate,
+    /// Stops a long simulation where it is, or lets it carry on.
+    SetStopped(bool),
 }
 
 impl Action {
@@ -61,6 +63,9 @@ impl Action {
 pub(super) struct State {
     pub run: Rc<RefCell<Run>>,
     revision: u64,
+    /// How many steps the trace had at that revision.
+    drawn_steps: usize,
+    pub is_stopped: bool,
     pub scenario: Shared<Scenario>,
     /// What the editor shows. It differs from `running_text` while it is being typed or is wrong.
     pub text: String,
@@ -92,6 +97,8 @@ impl State {
             moment: Moment::new(Recording::new(run.clone(), 0), 0),
             run,
             revision: 0,
+            drawn_steps: 0,
+            is_stopped: false,
             scenario: scenario.into(),
             text: text.to_owned(),
             running_text: text.to_owned(),
@@ -189,6 +196,10 @@ impl State {
             Action::KeepLaterEvents => self.keep_later_events(),
             Action::Dismiss => self.notice = None,
             Action::Simulate => self.simulate(),
+            Action::SetStopped(is_stopped) => {
+                self.trace_changed();
+                (self.is_stopped, self.target, self.wanted) = (is_stopped, None, None);
+            }
         }
     }
 
@@ -242,7 +253,8 @@ impl State {
     }
 
     fn trace_changed(&mut self) {
-        self.revision += 1;
+        let steps = self.run().trace().steps.len();
+        (self.revision, self.drawn_steps) = (self.revision + 1, steps);
         if self.target.is_some() {
             self.follow_target();
         } else {

@@ -103,7 +103,11 @@ impl State {
     /// A long run can fail after it was accepted, and then the one before it comes back.
     pub(super) fn simulate(&mut self) {
         let outcome = self.run.borrow_mut().advance();
-        self.trace_changed();
+        // Drawing takes time in step with the trace, so it waits until that has grown by a share.
+        let has_grown = self.run().trace().steps.len() > self.drawn_steps + self.drawn_steps / 4;
+        if has_grown || self.run().is_finished() {
+            self.trace_changed();
+        }
         if let Err(problem) = outcome {
             let (text, earlier_problem) = (self.text.clone(), self.problem.take());
             self.undo();
@@ -155,7 +159,7 @@ impl State {
     /// On an error the last good run stays, and so does the cursor.
     fn run_text(&mut self, text: String, target: Target) -> Result<(), Problem> {
         let scenario = Scenario::parse(&text)?;
-        self.wanted = None;
+        (self.wanted, self.is_stopped) = (None, false);
         let outcome = self.run.borrow_mut().switch_to(scenario.clone());
         self.target = Some(if outcome.is_ok() { target } else { Target::Time(self.cursor.at_ms) });
         if outcome.is_ok() {

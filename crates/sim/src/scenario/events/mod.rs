@@ -15,7 +15,7 @@ use crate::BROKERS;
 use rollouts::Fleet;
 pub use verb::Verb;
 
-pub(super) const MAX_CONSUMERS: usize = 2000;
+pub(super) const MAX_CONSUMERS: usize = 10_000;
 pub(super) const MAX_REPLACEMENTS: usize = 10_000;
 
 pub(super) fn read(
