@@ -25,7 +25,6 @@ fn main() -> Result<()> {
         ["assign"] => assign::run(has_peers),
         ["wire"] => wire::run(),
         ["server"] => server::run(has_peers),
-        ["simulate", file] => simulate::run_file(file),
         ["simulate"] => simulate::run(has_peers),
         ["scale"] => scale::run(),
         ["scale", job, factor] => scale::run_job(job, factor.parse()?),

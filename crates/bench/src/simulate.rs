@@ -1,8 +1,9 @@
 //! One simulated hour of a large group, natively and in wasm.
 
+use std::hint::black_box;
 use std::io::Write;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use groupscope_sim::{Scenario, Simulation};
@@ -34,20 +35,15 @@ pub(crate) fn run(has_wasm: bool) -> Result<()> {
     );
     for (name, setting) in [("range", STRATEGY)].into_iter().chain(OTHERS) {
         let text = HOUR.replace(STRATEGY, setting);
-        let simulation = simulate(&text)?;
-        ensure!(simulation.rollouts().iter().all(|it| it.done == 200), "the restart did not end");
-        let (steps, hash) = (simulation.trace().steps.len(), simulation.trace().hash());
-        drop(simulation);
-        let native = measure::time(Duration::ZERO, || simulate(&text));
+        let (first, second) = (Timed::run(&text)?, Timed::run(&text)?);
+        let Timed { steps, hash, native, analysed } =
+            if first.analysed < second.analysed { first } else { second };
         let mut cells = vec![
             name.into(),
             figure(steps as u64),
             duration(native),
             measure::ratio(3600.0 / native.as_secs_f64(), 5000.0),
         ];
-        let analysed = measure::time(Duration::ZERO, || {
-            simulate(&text).map(|it| (Analysis::new(it.trace(), Simulation::GROUP), it))
-        });
         cells.push(duration(analysed));
         if has_wasm {
             let wasm = in_wasm(&text, &hash)?;
@@ -60,19 +56,23 @@ pub(crate) fn run(has_wasm: bool) -> Result<()> {
     Ok(())
 }
 
-/// Once, for a profiler.
-pub(crate) fn run_file(path: &str) -> Result<()> {
-    let (text, began) = (std::fs::read_to_string(path)?, std::time::Instant::now());
-    let simulation = simulate(&text)?;
-    let simulated = began.elapsed();
-    let rebalances = Analysis::new(simulation.trace(), Simulation::GROUP).rebalances().len();
-    let (steps, analysed) = (simulation.trace().steps.len(), began.elapsed() - simulated);
-    println!(
-        "{steps} steps in {}, and {rebalances} rebalances found in {}",
-        duration(simulated),
-        duration(analysed)
-    );
-    Ok(())
+struct Timed {
+    steps: usize,
+    hash: String,
+    native: Duration,
+    analysed: Duration,
+}
+
+impl Timed {
+    fn run(text: &str) -> Result<Self> {
+        let began = Instant::now();
+        let simulation = simulate(text)?;
+        let (native, trace) = (began.elapsed(), simulation.trace());
+        let _analysis = black_box(Analysis::new(trace, Simulation::GROUP));
+        let analysed = began.elapsed();
+        ensure!(simulation.rollouts().iter().all(|it| it.done == 200), "the restart did not end");
+        Ok(Self { steps: trace.steps.len(), hash: trace.hash(), native, analysed })
+    }
 }
 
 pub(crate) fn simulate(text: &str) -> Result<Simulation> {

@@ -7,6 +7,7 @@ use groupscope_sorted::SortedMap;
 use groupscope_wire::{ApiKey, ErrorCode};
 
 use crate::rebalance::RebalanceLog;
+use crate::waypoints::Waypoints;
 use crate::{
     Change, ClientId, Consumer, Fate, GroupId, Member, Origin, Ownership, Rebalance, Sighting,
     Snapshot, Start, Step, Stimulus, Trace, shown,
@@ -14,6 +15,7 @@ use crate::{
 
 /// Finding the state at a step replays at most this many.
 pub(crate) const STEPS_PER_CHECKPOINT: usize = 2048;
+const STEPS_PER_WAYPOINT: usize = 128;
 
 /// How much a step matters to someone following the group.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +40,7 @@ pub struct Analysis {
     latest: Snapshot,
     /// The state before each multiple of [`STEPS_PER_CHECKPOINT`].
     checkpoints: Vec<Arc<Snapshot>>,
+    waypoints: Waypoints,
 }
 
 impl Analysis {
@@ -51,6 +54,7 @@ impl Analysis {
             heard: SortedMap::new(),
             latest: Snapshot::new(group),
             checkpoints: Vec::new(),
+            waypoints: Waypoints::default(),
         };
         analysis.catch_up(trace);
         analysis
@@ -131,8 +135,14 @@ impl Analysis {
         let Some(checkpoint) = self.checkpoints.get(step / STEPS_PER_CHECKPOINT) else {
             return self.latest.clone();
         };
-        let mut snapshot = Snapshot::clone(checkpoint);
-        for earlier in trace.steps.iter().take(step).skip(step - step % STEPS_PER_CHECKPOINT) {
+        let checkpoint = (step - step % STEPS_PER_CHECKPOINT, checkpoint.clone());
+        let nearer = self.waypoints.nearest(step).filter(|it| it.0 > checkpoint.0);
+        let (from, known) = nearer.unwrap_or(checkpoint);
+        let mut snapshot = Snapshot::clone(&known);
+        for (index, earlier) in trace.steps.iter().enumerate().take(step).skip(from) {
+            if index > from && index == step - step % STEPS_PER_WAYPOINT {
+                self.waypoints.keep((index, snapshot.clone().into()));
+            }
             snapshot.apply(trace, earlier);
         }
         snapshot

@@ -25,6 +25,7 @@ mod snapshot;
 mod summary;
 mod trace;
 mod watch;
+mod waypoints;
 pub mod words;
 
 pub use analysis::{Analysis, Weight};

@@ -11,6 +11,9 @@ use crate::dom;
 use crate::icons::Icon;
 
 const ROWS_PER_PAGE: usize = 60;
+/// A crowd's rows take longer to work out, and a step must fit in a frame.
+const ROWS_PER_CROWDED_PAGE: usize = 20;
+const CROWD: usize = 50;
 const LANE: [&str; MAX_LANES] = ["i0", "i1", "i2", "i3", "i4", "i5", "i6", "i7"];
 const LANE_COUNT: [&str; MAX_LANES + 1] = ["n1", "n1", "n2", "n3", "n4", "n5", "n6", "n7", "n8"];
 
@@ -30,7 +33,8 @@ pub(crate) struct SequenceProps {
 #[component]
 pub(crate) fn Sequence(props: &SequenceProps) -> Html {
     let SequenceProps { moment, selected, min_weight, .. } = props;
-    let (scroller, max_rows) = (use_node_ref(), use_state(|| ROWS_PER_PAGE));
+    let (scroller, pages) = (use_node_ref(), use_state(|| 1));
+    let is_crowd = moment.now.consumers.len() > CROWD;
     let node = if props.keeps_scroll { NodeRef::default() } else { scroller.clone() };
     use_effect_with((moment.clone(), *min_weight), move |_| dom::reveal(&node, ".end"));
 
@@ -40,7 +44,7 @@ pub(crate) fn Sequence(props: &SequenceProps) -> Html {
         last_step: moment.step,
         selected: *selected,
         min_weight: *min_weight,
-        max_rows: *max_rows,
+        max_rows: *pages * if is_crowd { ROWS_PER_CROWDED_PAGE } else { ROWS_PER_PAGE },
     };
     let diagram = Diagram::new(trace, source.analysis(), &window);
     let heads = diagram.lanes.iter().zip(LANE).map(|(&client, lane)| {
@@ -52,7 +56,12 @@ pub(crate) fn Sequence(props: &SequenceProps) -> Html {
         }
     });
     let lane_count = diagram.lanes.len() + usize::from(diagram.has_shared_lane);
-    let show_earlier = move |_| max_rows.set(*max_rows + ROWS_PER_PAGE);
+    let show_earlier = move |_| pages.set(*pages + 1);
+    // With keys, a step adds a row and leaves the others alone. A fold goes by the row before it.
+    let rows = diagram.rows.iter().scan(0, |key, it| {
+        *key = if let Content::Step(index, _) = it.content { 2 * index } else { *key + 1 };
+        Some(row(*key, trace, &diagram, it, props))
+    });
     html! {
         <section class={classes!("sequence", "card", LANE_COUNT[lane_count])} role="group" aria-label="Sequence diagram">
             <div class="heads"><div>
@@ -69,20 +78,20 @@ pub(crate) fn Sequence(props: &SequenceProps) -> Html {
             </div></div>
             <div class="rows" ref={scroller} onkeydown={dom::walk_with_arrows}>
                 if diagram.has_earlier_rows { <button class="page" onclick={show_earlier}>{"Show earlier"}</button> }
-                {for diagram.rows.iter().map(|it| row(trace, &diagram, it, props))}
+                {rows.collect::<Html>()}
                 <p class="end">if let Some(hint) = props.hint { <span>{hint}</span> }</p>
             </div>
         </section>
     }
 }
 
-fn row(trace: &Trace, diagram: &Diagram, row: &Row, props: &SequenceProps) -> Html {
+fn row(key: usize, trace: &Trace, diagram: &Diagram, row: &Row, props: &SequenceProps) -> Html {
     let bars =
         html! { <>{bars(diagram, &row.before, "above")}{bars(diagram, &row.after, "below")}</> };
     let (index, narration) = match &row.content {
         Content::Step(index, narration) => (*index, narration),
         Content::Fold(text) => {
-            return html! { <div class="row fold"><span class="lanes">{bars}<span class="label">{text}</span></span></div> };
+            return html! { <div {key} class="row fold"><span class="lanes">{bars}<span class="label">{text}</span></span></div> };
         }
     };
     let step = &trace.steps[index];
@@ -92,7 +101,7 @@ fn row(trace: &Trace, diagram: &Diagram, row: &Row, props: &SequenceProps) -> Ht
     });
     let is_shared = step.client().is_some_and(|client| !diagram.lanes.contains(&client));
     html! {
-        <button class="row" data-walk="" aria-pressed={flag(is_selected)}
+        <button {key} class="row" data-walk="" aria-pressed={flag(is_selected)}
             tabindex={if is_selected { "0" } else { "-1" }} onclick={send(&props.on_select, index)}>
             <span class="time">{(!trace.is_untimed).then(|| words::time(step.at_ms))}</span>
             <span class={classes!("lanes", place)}>

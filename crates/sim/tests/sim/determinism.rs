@@ -1,7 +1,8 @@
 //! One scenario gives one trace, however it is reached.
 
+use groupscope_events::MemberEvent;
 use groupscope_sim::{Scenario, Simulation};
-use groupscope_trace::Analysis;
+use groupscope_trace::{Analysis, Change, Holder};
 use proptest::prelude::*;
 
 use crate::support::{run, scenario, seeded, stories};
@@ -61,7 +62,7 @@ fn the_state_at_any_step_of_a_long_run_is_what_a_replay_gives() {
     assert!(trace.steps.len() > 4096, "the run must span several checkpoints");
     let mut replayed = run.analysis.before(trace, 0);
     for (index, step) in trace.steps.iter().enumerate() {
-        if index % 256 <= 1 {
+        if index % 256 <= 1 || index % 97 == 0 {
             assert_eq!(run.analysis.before(trace, index), replayed);
         }
         replayed.apply(trace, step);
@@ -71,6 +72,21 @@ fn the_state_at_any_step_of_a_long_run_is_what_a_replay_gives() {
 
 proptest! {
     #![proptest_config(seeded(40))]
+
+    #[test]
+    fn unread_time_is_the_sum_over_the_lanes((consumer, events) in stories(), until_ms in 0..30_000u64) {
+        let run = run(&scenario("70s", &consumer, &events));
+        let ownership = run.analysis.ownership();
+        let is_assignment = |it: &Change| matches!(it, Change::Member(_, MemberEvent::Assigned { .. }));
+        let first = run.simulation.trace().steps.iter().find(|it| it.changes.iter().any(is_assignment));
+        let unread_at = |at_ms| {
+            let holders = ownership.lanes().filter_map(|lane| lane.2.iter().rfind(|it| it.from_ms <= at_ms));
+            holders.filter(|it| matches!(it.holder, Holder::Nobody | Holder::Stuck(_))).count() as u64
+        };
+        let from_ms = first.map_or(until_ms, |step| step.at_ms);
+        let expected: u64 = (from_ms..until_ms).map(unread_at).sum();
+        prop_assert_eq!(ownership.unread_partition_ms(until_ms), expected);
+    }
 
     #[test]
     fn a_fork_equals_a_fresh_run((consumer, events) in stories(), kept in 0..12usize, duration_s in 1..90u32) {

@@ -1,0 +1,33 @@
+// Runs that take a while, and groups too large to draw member by member.
+import assert from "node:assert/strict";
+
+import { assertFitsAndIsAccessible, pageTest } from "./harness.mjs";
+import { press, scenarioText } from "./page.mjs";
+
+const DAY_OF_200 = `version = 1
+duration = "24h"
+topics.orders = 200
+events = [{ at = "0s", scale = "w", to = 200 }]
+`;
+
+pageTest("a long run can be stopped, walked through and carried on", async (page) => {
+  const reached = async () =>
+    Number(await page.getByRole("progressbar", { name: "Simulated" }).getAttribute("value"));
+  await (await scenarioText(page)).fill(DAY_OF_200);
+  await page.getByText(/^simulating, at \d+ min/).waitFor();
+  await page.locator(".under-way").getByRole("button", { name: "Stop" }).click();
+  await page.getByText(/^stopped at/).waitFor();
+  const stoppedMs = await reached();
+  await press(page, "Run to stable");
+  await page.getByText("200 consumers: 200 reading").waitFor();
+  assert.ok((await page.locator(".sequence .head").count()) <= 10);
+  await assertFitsAndIsAccessible(page);
+  assert.equal(await reached(), stoppedMs);
+
+  await press(page, "Carry on");
+  await page.locator(`.under-way progress:not([value="${stoppedMs}"])`).waitFor();
+  await page.locator(".under-way").getByRole("button", { name: "Stop" }).click();
+  await press(page, "Compare");
+  await page.locator(".progress").getByRole("button", { name: "Stop" }).click();
+  await page.getByText(/^Stopped in run \d+ of/).waitFor();
+});
