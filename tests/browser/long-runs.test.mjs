@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 
 import { assertFitsAndIsAccessible, pageTest } from "./harness.mjs";
-import { press, scenarioText } from "./page.mjs";
+import { press, scenarioText, seek } from "./page.mjs";
 
 const DAY_OF_200 = `version = 1
 duration = "24h"
@@ -18,7 +18,7 @@ pageTest("a long run can be stopped, walked through and carried on", async (page
   await page.locator(".under-way").getByRole("button", { name: "Stop" }).click();
   await page.getByText(/^stopped at/).waitFor();
   const stoppedMs = await reached();
-  await press(page, "Run to stable");
+  await seek(page, 30_000);
   await page.getByText("200 consumers: 200 reading").waitFor();
   assert.ok((await page.locator(".sequence .head").count()) <= 10);
   await assertFitsAndIsAccessible(page);
