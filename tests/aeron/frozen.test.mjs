@@ -11,7 +11,9 @@ test("a frozen worker saves nothing once it has been replaced, and gives its sha
       const flags = ["--bootstrap", server.bootstrap, "--session-ms", 3000, "--save-ms", 500];
       const [a, b] = ["a", "b"].map((name) => start(name, "Worker", "--name", name, ...flags));
       start("the publisher", "Publisher");
-      await until("both to save", () => [a, b].every((it) => owned(it).length === 3 && said(it, "saved").length));
+      await until("both to save", () =>
+        [a, b].every((it) => owned(it).length === 3 && said(it, "saved").length),
+      );
       b.signal("SIGSTOP");
       await until("a to have every shard", () => owned(a).length === 6);
       const before = b.lines.length;

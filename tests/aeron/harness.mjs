@@ -39,7 +39,13 @@ export function said(worker, verb) {
   const rows = lines.map((line) => line.split(" ").slice(1).map(Number));
   return rows
     .filter((row) => row.length === (verb === "processed" ? 5 : 3))
-    .map(([shard, recording, position, number, key]) => ({ shard, recording, position, number, key }));
+    .map(([shard, recording, position, number, key]) => ({
+      shard,
+      recording,
+      position,
+      number,
+      key,
+    }));
 }
 
 export function owned(worker) {
@@ -53,7 +59,13 @@ export function owned(worker) {
 
 /** The JSON of `groupscope run --messages`. */
 export async function simulate(scenario) {
-  const run = new Child("the simulator", [process.env.GROUPSCOPE_BINARY, "run", "-", "--json", "--messages"]);
+  const run = new Child("the simulator", [
+    process.env.GROUPSCOPE_BINARY,
+    "run",
+    "-",
+    "--json",
+    "--messages",
+  ]);
   run.write(JSON.stringify({ version: 1, kind: "schemes", ...scenario }));
   return JSON.parse((await run.finish())[0]);
 }

@@ -12,8 +12,14 @@ test("what would leave messages unread is refused", () =>
       const reader = work("a", "--static", 7);
       await until("a message", () => said(reader, "processed").length);
       await refuses(start("a second", "Publisher"), /another publisher runs/);
-      await refuses(work("b", "--bootstrap", server.bootstrap), /deals 6 shards, and the publisher has more/);
-      await refuses(work("c", "--bootstrap", server.bootstrap, "--session-ms", 2000), /coordinator's limits/);
+      await refuses(
+        work("b", "--bootstrap", server.bootstrap),
+        /deals 6 shards, and the publisher has more/,
+      );
+      await refuses(
+        work("c", "--bootstrap", server.bootstrap, "--session-ms", 2000),
+        /coordinator's limits/,
+      );
       await refuses(work("d", "--bootstrap", "127.0.0.1"), /takes HOST:PORT/);
     }),
   ));

@@ -16,7 +16,10 @@ test("under static partitions, a killed worker resumes from its file", async (t)
     };
     const workers = await play(start, (name) => ["--static", SHARDS[name]], restart);
     const took = said(workers[3], "took");
-    assert.deepEqual(took.map((it) => `${it.shard} ${it.recording} ${it.position}`), file);
+    assert.deepEqual(
+      took.map((it) => `${it.shard} ${it.recording} ${it.position}`),
+      file,
+    );
     const by = await receipts(workers, simulated);
     assertConfined(t, workers[1], new Map(took.map((it) => [it.shard, it.position])), by);
     assertPredicted(simulated, "static", by, ["a", "a", "b, b+b, b", "b, b+b, b", "c", "c"]);

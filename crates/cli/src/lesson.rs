@@ -58,15 +58,10 @@ fn check_file(path: &Path) -> Result<usize, Failure> {
         for name in
             checked.linked.iter().filter(|it| path != Path::new("-") && !beside(path, it).exists())
         {
-            let line = 1 + input
-                .text
-                .lines()
-                .position(|it| it.contains(name))
-                .unwrap_or(0);
-            checked.flaws.push(Flaw {
-                line,
-                cause: format!("there is no `{name}` beside this lesson"),
-            });
+            let line = 1 + input.text.lines().position(|it| it.contains(name)).unwrap_or(0);
+            checked
+                .flaws
+                .push(Flaw { line, cause: format!("there is no `{name}` beside this lesson") });
         }
         checked
     };

@@ -60,7 +60,9 @@ impl Checked {
                 self.note(claim.line, claim.check(&node.text(), subject));
             }
             self.linked.extend(match node {
-                Node::Link(address, _) => address.strip_prefix("#lessons/").map(|it| format!("{it}.md")),
+                Node::Link(address, _) => {
+                    address.strip_prefix("#lessons/").map(|it| format!("{it}.md"))
+                }
                 Node::Image(file, _) => Some(file.clone()),
                 _ => None,
             });

@@ -91,11 +91,18 @@ impl Fact {
     /// A reader may also type a list in any order, name partitions as `orders-4`, and mean seconds by a bare time.
     pub(crate) fn is_answered_by(&self, text: &str) -> bool {
         let has = |item: &Self, typed: &[String]| {
-            typed.iter().any(|it| item.is_stated_by(it) || (item.amount().is_some() && it.rsplit('-').next() == Some(&item.to_string())))
+            typed.iter().any(|it| {
+                item.is_stated_by(it)
+                    || (item.amount().is_some() && it.rsplit('-').next() == Some(&item.to_string()))
+            })
         };
         self.is_stated_by(text)
             || match (self, items_of(text)) {
-                (Self::List(items), typed) => !typed.is_empty() && items.len() == typed.len() && items.iter().all(|it| has(it, &typed)),
+                (Self::List(items), typed) => {
+                    !typed.is_empty()
+                        && items.len() == typed.len()
+                        && items.iter().all(|it| has(it, &typed))
+                }
                 _ => self.is_stated_by(&format!("{text} s")),
             }
     }

@@ -29,7 +29,8 @@ export function offerSharing(address) {
     const view = /** @type {HTMLSelectElement} */ (options.elements.namedItem("view"));
     const { tab } = address.route;
     // The two kinds of scenario have no view in common.
-    for (const option of view.options) option.disabled = (option.value === "schemes") !== (tab === "schemes");
+    for (const option of view.options)
+      option.disabled = (option.value === "schemes") !== (tab === "schemes");
     if (tab !== "playground") view.value = tab;
     else if (["compare", "schemes"].includes(view.value)) view.value = "sequence";
     return write();

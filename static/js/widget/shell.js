@@ -88,7 +88,8 @@ export class Shell {
     const followed = isLight(getComputedStyle(this.#probe).color) ? "dark" : "light";
     this.#app.dataset.theme = forced === "light" || forced === "dark" ? forced : followed;
     const isAeron = this.#host.getAttribute("view") === "schemes";
-    this.#app.ariaLabel = this.#host.title || (isAeron ? "Ways to share an Aeron stream" : "A Kafka consumer group");
+    this.#app.ariaLabel =
+      this.#host.title || (isAeron ? "Ways to share an Aeron stream" : "A Kafka consumer group");
     this.link.textContent = isAeron ? "Open in Schemes" : "Open in playground";
   }
 }

@@ -31,7 +31,12 @@ async function timeAction([action, turns]) {
   const times = [];
   let changes = 0;
   const observer = new MutationObserver(() => changes++);
-  observer.observe(document.body, { subtree: true, attributes: true, childList: true, characterData: true });
+  observer.observe(document.body, {
+    subtree: true,
+    attributes: true,
+    childList: true,
+    characterData: true,
+  });
   for (let turn = 0; turn < turns; turn++) {
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     const start = performance.now();
@@ -51,17 +56,23 @@ try {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   page.setDefaultTimeout(300_000);
   const began = performance.now();
-  await page.goto(`${server.base}#s1.${deflateSync(JSON.stringify({ scenario })).toString("base64url")}`);
+  await page.goto(
+    `${server.base}#s1.${deflateSync(JSON.stringify({ scenario })).toString("base64url")}`,
+  );
   await page.getByText(/^simulating, at/).waitFor();
   await page.getByText(/^simulating, at/).waitFor({ state: "detached" });
-  console.log(`\n### The page, on that hour\n\nIt has all of it ${((performance.now() - began) / 1000).toFixed(1)} s after its link is opened.\n`);
+  console.log(
+    `\n### The page, on that hour\n\nIt has all of it ${((performance.now() - began) / 1000).toFixed(1)} s after its link is opened.\n`,
+  );
   console.log("| action | median | p95 | of a 60 Hz frame |\n|---|---|---|---|");
   for (const action of ["step", "scrub", "select a message", "select a field"]) {
     const { times, changes } = await page.evaluate(timeAction, [action, TURNS]);
     assert.ok(changes > TURNS / 2, `${action} changed the page only ${changes} times`);
     const [median, p95] = [0.5, 0.95].map((share) => times[Math.floor(TURNS * share)]);
     const mark = p95 > FRAME_MS ? "**" : "";
-    console.log(`| ${action} | ${median.toFixed(1)} ms | ${p95.toFixed(1)} ms | ${mark}${Math.round((100 * p95) / FRAME_MS)}%${mark} |`);
+    console.log(
+      `| ${action} | ${median.toFixed(1)} ms | ${p95.toFixed(1)} ms | ${mark}${Math.round((100 * p95) / FRAME_MS)}%${mark} |`,
+    );
   }
 } finally {
   await browser.close();

@@ -253,7 +253,9 @@ pageTest("the Embed button's snippets show the moment that they were made at", a
 
 pageTest(
   "two attributes that are set together both hold, and a wrong step is named",
-  hostPage(lab('view="bytes"') + lab('view="bytes" step="frame 9"', example("first-join.tcpdump.txt"))),
+  hostPage(
+    lab('view="bytes"') + lab('view="bytes" step="frame 9"', example("first-join.tcpdump.txt")),
+  ),
   async (page) => {
     const widget = await shown(page);
     await widget.evaluate((it) => {

@@ -83,7 +83,8 @@ pub(super) fn costs(state: &State) -> Html {
 
 pub(super) fn progress(state: &State, act: &Callback<Action>) -> Html {
     let (at_ms, duration_ms) = (state.run().trace().end_ms, state.scenario.duration_ms());
-    let (status, label) = if state.is_stopped { ("stopped", "Carry on") } else { ("simulating,", "Stop") };
+    let (status, label) =
+        if state.is_stopped { ("stopped", "Carry on") } else { ("simulating,", "Stop") };
     html! {
         if !state.run().is_finished() {
             <span class="totals under-way">

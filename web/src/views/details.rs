@@ -44,7 +44,8 @@ pub(crate) fn Details(props: &DetailsProps) -> Html {
     // Live follows no commits, and leaves their code out.
     let commit = commit.filter(|it| cfg!(feature = "site") && it.step == request);
     // At the wrong broker, the generations have no bearing, and the narration has said the rest.
-    let commit = commit.filter(|it| it.outcome != CommitOutcome::Refused(ErrorCode::NOT_COORDINATOR));
+    let commit =
+        commit.filter(|it| it.outcome != CommitOutcome::Refused(ErrorCode::NOT_COORDINATOR));
     let sentences = narration.sentences.into_iter().map(|sentence| {
         let pieces = sentence.pieces.into_iter().map(|(text, client)| {
             client.map_or_else(|| text.into(), |client| name_tag(trace, client))

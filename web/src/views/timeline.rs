@@ -179,7 +179,9 @@ fn stretch_paths(
     let (trace, is_whole) = (source.trace(), source.shows_ownership());
     let mut paths = SortedMap::<String, String>::new();
     // Unread time counts from then on, and only what counts is hatched.
-    let first_reads = lanes.iter().filter_map(|lane| lane.2.iter().find(|it| it.holder != Holder::Nobody && it.holder != Holder::Unwanted));
+    let first_reads = lanes.iter().filter_map(|lane| {
+        lane.2.iter().find(|it| it.holder != Holder::Nobody && it.holder != Holder::Unwanted)
+    });
     let first_read_ms = first_reads.map(|it| it.from_ms).min().unwrap_or(0);
     for (y, (_, _, stretches)) in lanes.iter().enumerate() {
         for (holder, from_ms, to_ms) in spans(trace, stretches) {

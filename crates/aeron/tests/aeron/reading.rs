@@ -17,7 +17,11 @@ fn a_wrong_setting_is_refused_at_its_line() {
         "",
         "line 4: unknown key `worker.archive`; it belongs above the first table",
     );
-    check("stream = { mtu = 8224, term_length = 65536 }", "", "line 3: `stream.mtu` must be at most an eighth of a term");
+    check(
+        "stream = { mtu = 8224, term_length = 65536 }",
+        "",
+        "line 3: `stream.mtu` must be at most an eighth of a term",
+    );
     check("stream.mtu = 1000", "", "line 3: `stream.mtu` must be a multiple of 32");
     check("stream.term_length = 100000", "", "line 3: `stream.term_length` must be a power of two");
     check(

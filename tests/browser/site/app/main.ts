@@ -1,4 +1,13 @@
-import { GroupscopeError, assign, decode, explain, init, schemes, simulate, type Step } from "groupscope";
+import {
+  GroupscopeError,
+  assign,
+  decode,
+  explain,
+  init,
+  schemes,
+  simulate,
+  type Step,
+} from "groupscope";
 
 await init();
 const run = simulate({ version: 1, topics: { orders: 2 }, events: [{ at: "0s", start: "a" }] });
@@ -29,5 +38,6 @@ document.querySelector("output")!.textContent = [
   decode("0000000a 0012 0000 00000001 ffff").frames[0].api,
   explain(log).group,
   line(),
-  schemes({ version: 1, kind: "schemes", events: [{ at: 0, start: "a" }] }, { messages: true }).messages?.[0].position,
+  schemes({ version: 1, kind: "schemes", events: [{ at: 0, start: "a" }] }, { messages: true })
+    .messages?.[0].position,
 ].join(" ");

@@ -78,7 +78,8 @@ impl<'a> Coordinated<'a> {
         }
         if let Some(until_ms) = news.delayed_until_ms.filter(|_| now_ms > 0) {
             let wait = words::span(until_ms - self.clock_ms);
-            let text = format!("The group was empty, so the coordinator waits {wait} for more workers.");
+            let text =
+                format!("The group was empty, so the coordinator waits {wait} for more workers.");
             self.crew.record.tell(now_ms, "initial_delay", text);
         }
         for worker in 0..self.members.len() {
