@@ -25,7 +25,7 @@ pageTest(
       .first()
       .click({ force: true });
     await page.locator(".letter dd").nth(1).getByText("lost").waitFor();
-    const heading = await page.locator(".letter h3").innerText();
+    const heading = await page.locator(".letter h2").innerText();
 
     await press(page, "Playground");
     await button(page, "Step").waitFor();

@@ -54,7 +54,7 @@ pub(super) fn Message(MessageProps { report, number, field, act }: &MessageProps
         <>
             <div class="letter">
                 <header>
-                    <h3>{format!("Message {}", figure(number as u64))}</h3>
+                    <h2>{format!("Message {}", figure(number as u64))}</h2>
                     {icon_button(Icon::Back, "Previous message".into(), go(number.checked_sub(1)))}
                     <input type="range" aria-label="Message" min="0" max={last.to_string()} value={number.to_string()} {oninput} />
                     {icon_button(Icon::Step, "Next message".into(), go(Some(number + 1)))}

@@ -57,7 +57,8 @@ pub(super) fn cards(
         html! {
             <article class="card" aria-label={scheme.title()}>
                 <header>
-                    <h3>{title(*scheme)}</h3>
+                    // Only the tab has a heading above these.
+                    <@{if is_roomy { "h3" } else { "h2" }}>{title(*scheme)}</@>
                     if is_roomy { <p class="muted">{scheme.description()}</p> }
                 </header>
                 {match outcome {

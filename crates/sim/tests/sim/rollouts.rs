@@ -199,7 +199,7 @@ fn a_wrong_rollout_is_refused_at_its_line() {
         ("restart = 'w', surge = true, down = '1s'", "no time `down`"),
         ("restart = 'w', wait_for = 'ready'", "one of `stable`, `assigned`, `nothing`"),
         ("restart = 'w', puase = '1s'", "did you mean `pause`?"),
-        ("restart = 'w', batch = 0", "from 1 to 2000"),
+        ("restart = 'w', batch = 0", "from 1 to 10000"),
         ("crash_loop = 'w', times = 2", "needs `up`"),
         ("crash_loop = 'w', times = 2, up = 0, max_down = '1s'", "at least `down`"),
         ("crash_loop = 'w', times = 4000, up = 0", "10000 processes in all"),
