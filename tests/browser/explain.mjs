@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 
+import { IS_FIREFOX } from "./harness.mjs";
 import { button, press } from "./page.mjs";
 
 export const recorded = (name) =>
@@ -23,9 +24,11 @@ export async function paste(page, text) {
 /** `files` are paths, or objects with a name and a buffer. It does not wait for them to be read. */
 export async function offer(page, files) {
   await press(page, "Explain");
+  const typed = (file) => (file.buffer ? { mimeType: "application/octet-stream", ...file } : file);
+  // A stock Firefox does not report its file dialog.
+  if (IS_FIREFOX) return page.locator(".explain input[type=file]").setInputFiles(files.map(typed));
   const choosing = page.waitForEvent("filechooser");
   await button(page, "Choose files").click();
-  const typed = (file) => (file.buffer ? { mimeType: "application/octet-stream", ...file } : file);
   await (await choosing).setFiles(files.map(typed));
 }
 
