@@ -77,7 +77,7 @@ pub(crate) fn run_job(job: &str, factor: usize) -> Result<()> {
             })
         }
         "rebalance" => {
-            // As in Kafka, the record of 10,000 would pass the limit on a message.
+            // The assignment of 10,000 is refused.
             let (cpu, peak) = server::our_rebalance(500 * factor)?;
             memory = Some(peak);
             cpu
