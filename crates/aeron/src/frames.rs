@@ -83,13 +83,17 @@ impl Publication {
 
 #[rustfmt::skip]
 const HEADER: [(&str, usize, &str, &str); 9] = [
-    ("frame_length", 4, "int32, little-endian", "The header and the payload, in bytes. The next frame starts at the next multiple of 32."),
+    ("frame_length", 4, "int32, little-endian",
+        "The header and the payload, in bytes. The next frame starts at the next multiple of 32."),
     ("version", 1, "uint8", "The version of the frame's layout."),
     ("flags", 1, "uint8", "128 marks a message's first fragment and 64 its last, so 192 is a whole message."),
     ("type", 2, "uint16, little-endian", "1 for data. 0 for padding, which fills a term that the next message does not fit in."),
-    ("term_offset", 4, "int32, little-endian", "Where this frame starts in its term. Add the length of the terms before, and that is its position."),
-    ("session_id", 4, "int32, little-endian", "One publication's life. A restarted publisher gets another, whose positions start again at 0."),
-    ("stream_id", 4, "int32, little-endian", "The stream within the channel. Here each shard has its own. No field names a partition."),
+    ("term_offset", 4, "int32, little-endian",
+        "Where this frame starts in its term. Add the length of the terms before, and that is its position."),
+    ("session_id", 4, "int32, little-endian",
+        "One publication's life. A restarted publisher gets another, whose positions start again at 0."),
+    ("stream_id", 4, "int32, little-endian",
+        "The stream within the channel. Here each shard has its own. No field names a partition."),
     ("term_id", 4, "int32, little-endian", "The term that holds this frame. The first is random, and each next one is one more."),
     ("reserved_value", 8, "int64, little-endian", "Free for the publisher, such as for a checksum or a time."),
 ];
@@ -111,10 +115,20 @@ pub(crate) fn inspect(
         let slack = body.next_multiple_of(ALIGNMENT as usize) - body;
         let length = HEADER_BYTES as usize + body + slack;
         if frame.is_padding {
-            labels.open(Name::Field("padding"), length, "It fills the rest of the term. Its length counts towards the position, and no subscriber sees it.");
+            labels.open(
+                Name::Field("padding"),
+                length,
+                "It fills the rest of the term. \
+                 Its length counts towards the position, and no subscriber sees it.",
+            );
         } else if is_fragmented {
             let nth = fragments.next().unwrap_or(0);
-            labels.open(Name::Item(nth), length, "A fragment. The message is longer than the MTU allows, so each piece has a header of its own.");
+            labels.open(
+                Name::Item(nth),
+                length,
+                "A fragment. The message is longer than the MTU allows, \
+                 so each piece has a header of its own.",
+            );
         } else {
             labels.parent = None;
         }

@@ -47,6 +47,9 @@ pub(crate) fn after_a_leave(fresh: &Layout) -> Layout {
 }
 
 pub(crate) fn to_json(layout: &Layout) -> String {
-    let member = |it: &LayoutMember| json!({"id": it.id, "topics": it.topics, "owned": it.owned, "generation": it.generation.unwrap_or(-1)});
+    let member = |it: &LayoutMember| {
+        let generation = it.generation.unwrap_or(-1);
+        json!({"id": it.id, "topics": it.topics, "owned": it.owned, "generation": generation})
+    };
     json!({"topics": layout.topics, "members": layout.members.iter().map(member).collect::<Vec<_>>()}).to_string()
 }

@@ -63,8 +63,8 @@ impl Playground {
             state.hint().filter(|_| !context.props().is_read_only && !context.props().is_compact());
         // It cannot scroll to its end while it is hidden, so it is made anew when it shows.
         html! {
-            <Sequence key={context.props().visible.to_string()} moment={state.moment.clone()} selected={state.selected} min_weight={state.min_weight}
-                on_select={&self.on_select} {hint} />
+            <Sequence key={context.props().visible.to_string()} moment={state.moment.clone()}
+                selected={state.selected} min_weight={state.min_weight} on_select={&self.on_select} {hint} />
         }
     }
 

@@ -51,7 +51,11 @@ pub(super) fn lanes(
         } else {
             "middle"
         };
-        html! { <text class="tick" x={share(percent(at_ms))} y={(height + 11).to_string()} text-anchor={anchor}>{words::span(at_ms.into())}</text> }
+        html! {
+            <text class="tick" x={share(percent(at_ms))} y={(height + 11).to_string()} text-anchor={anchor}>
+                {words::span(at_ms.into())}
+            </text>
+        }
     };
     let message = &report.stream.messages[selected];
     let clicked = report.clone();
@@ -71,7 +75,8 @@ pub(super) fn lanes(
         <svg class="shards" height={(height + AXIS_PX).to_string()} role="img" aria-label={label} {onclick}>
             {for (0..shards).map(lane)}
             {for (0..=duration_ms).step_by(tick_step_ms(duration_ms)).map(tick)}
-            <circle class="picked" r="3.5" cx={share(percent(message.sent_ms))} cy={(message.shard * pitch + (pitch - GAP_PX) / 2).to_string()} />
+            <circle class="picked" r="3.5" cx={share(percent(message.sent_ms))}
+                cy={(message.shard * pitch + (pitch - GAP_PX) / 2).to_string()} />
         </svg>
     }
 }

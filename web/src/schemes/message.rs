@@ -36,7 +36,12 @@ pub(super) fn Message(MessageProps { report, number, field, act }: &MessageProps
     let row = |Play { scheme, outcome }: &Play| {
         let outcome = outcome.as_ref().ok()?;
         let receipt = |Receipt { worker, at_ms }| {
-            html! { <span><b class={classes!("who", colour(worker))}>{&report.scenario.workers[worker]}</b>{" at "}{words::time(at_ms.into())}</span> }
+            html! {
+                <span>
+                    <b class={classes!("who", colour(worker))}>{&report.scenario.workers[worker]}</b>
+                    {" at "}{words::time(at_ms.into())}
+                </span>
+            }
         };
         let fate = outcome.fate(number);
         let tone = if fate == Fate::Lost { "bad" } else { "busy" };
@@ -64,7 +69,8 @@ pub(super) fn Message(MessageProps { report, number, field, act }: &MessageProps
                     <dl>{for report.plays.iter().filter_map(row)}</dl>
                 </div>
             </div>
-            <Inspector frame={(*frame).clone()} field={Some(field.clone()).filter(|it| !it.is_empty())} on_field={act.reform(Action::Field)} />
+            <Inspector frame={(*frame).clone()} field={Some(field.clone()).filter(|it| !it.is_empty())}
+                on_field={act.reform(Action::Field)} />
         </>
     }
 }

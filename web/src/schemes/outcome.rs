@@ -78,7 +78,11 @@ pub(super) fn cards(
             </article>
         }
     };
-    let worker = |(index, name): (usize, &String)| html! { <b class={classes!("who", "dot", colour(index))}><span class="name">{name}</span></b> };
+    let worker = |(index, name): (usize, &String)| {
+        html! {
+            <b class={classes!("who", "dot", colour(index))}><span class="name">{name}</span></b>
+        }
+    };
     let fate = |fate: Fate| html! { <span>{chart::swatch(fate)}{fate.name()}</span> };
     html! {
         <>

@@ -50,7 +50,8 @@ impl Scheme {
                 "A Kafka group coordinator deals the shards, and stores their positions."
             }
             Self::Replicated => {
-                "Three nodes apply one log, and only the leader's output counts. This is a model of Aeron Cluster's guarantees, not of its protocol."
+                "Three nodes apply one log, and only the leader's output counts. \
+                 This is a model of Aeron Cluster's guarantees, not of its protocol."
             }
         }
     }
