@@ -14,7 +14,8 @@ import {
 } from "./page.mjs";
 
 const PARTS = "**/parts-*/*.wasm";
-const FAILED_FETCH = /ERR_FAILED|Failed to fetch/;
+// Chromium's words, then Firefox's, whose protocol gives a logged error's type alone.
+const FAILED_FETCH = /ERR_FAILED|Failed to fetch|NS_ERROR_ABORT|^console error: Error$/;
 
 const partsFetched = (page) =>
   page.evaluate(() =>

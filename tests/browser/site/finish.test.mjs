@@ -78,17 +78,23 @@ pageTest("the shortcuts that the help lists work, and can be switched off", asyn
 
 pageTest("every stop of the Tab key shows its focus", async (page) => {
   await button(page, "Step").waitFor();
-  const unmarked = [];
-  for (let stop = 0; stop < 70; stop++) {
+  const stops = [];
+  // Past the last stop, the focus is in the browser's own controls.
+  while (stops.length < 200) {
     await page.keyboard.press("Tab");
-    unmarked.push(
-      await page.evaluate(() => {
-        const it = document.activeElement;
-        return it !== document.body && getComputedStyle(it).outlineStyle === "none" && it.outerHTML;
-      }),
-    );
+    const stop = await page.evaluate(() => {
+      const it = document.activeElement;
+      const isMarked = getComputedStyle(it).outlineStyle !== "none";
+      return it !== document.body && { isMarked, html: it.outerHTML };
+    });
+    if (!stop) break;
+    stops.push(stop);
   }
-  assert.deepEqual(unmarked.filter(Boolean), []);
+  assert.match(stops.at(-1).html, /aria-label="Time"/);
+  assert.deepEqual(
+    stops.filter((stop) => !stop.isMarked),
+    [],
+  );
 });
 
 pageTest("a step is announced whichever panel shows, but not while playing", async (page) => {

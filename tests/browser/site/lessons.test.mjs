@@ -65,8 +65,8 @@ pageTest("a fix is judged by running it", { path: "./#lessons/storm" }, async (p
 pageTest("every lesson shows its figures, and takes its answers", async (page) => {
   assert.ok(NAMES.length >= 12);
   for (const name of NAMES) {
+    await page.goto("about:blank");
     await page.goto(`./#lessons/${name}`);
-    await page.reload();
     await page.locator(".question").first().waitFor();
     await page.waitForFunction(() => !document.querySelector(".fetching"));
     const total = await page.evaluate(async () => {
