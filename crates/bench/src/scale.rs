@@ -19,7 +19,7 @@ const JOBS: [(&str, &str); 8] = [
     ("sticky", "sticky after a leave, the same"),
     ("unequal", "sticky, unequal and after a leave, from 1,000 × 50,000"),
     ("wire", "a JoinGroup reply both ways, from 1,000 members"),
-    ("rebalance", "the server's CPU for a rebalance, from 500 members"),
+    ("rebalance", "the server's CPU for a rebalance, from 1,000 members"),
     ("members", "the hour's first six minutes, from 200 members"),
     ("partitions", "the same, from 2,000 partitions"),
 ];
@@ -77,8 +77,7 @@ pub(crate) fn run_job(job: &str, factor: usize) -> Result<()> {
             })
         }
         "rebalance" => {
-            // The assignment of 10,000 is refused.
-            let (cpu, peak) = server::our_rebalance(500 * factor)?;
+            let (cpu, peak) = server::our_rebalance(1000 * factor)?;
             memory = Some(peak);
             cpu
         }

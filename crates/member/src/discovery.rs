@@ -1,10 +1,12 @@
 //! What a member learns from any broker: topic metadata, and where its coordinator is.
 
+use std::sync::Arc;
+
 use groupscope_events::{MemberEvent, Millis};
 use groupscope_sorted::{SortedMap, SortedSet};
 use groupscope_wire::messages::{
     FindCoordinatorRequest, FindCoordinatorResponse, MetadataRequest, MetadataRequestTopic,
-    MetadataResponse,
+    MetadataResponse, MetadataTopic,
 };
 use groupscope_wire::{ApiKey, Request, Uuid};
 
@@ -30,8 +32,28 @@ pub(crate) struct Discovery {
 #[derive(Debug, Clone)]
 pub(crate) struct Topic {
     pub(crate) id: Uuid,
-    /// By partition number.
-    pub(crate) leader_epochs: SortedMap<i32, i32>,
+    /// Each partition's number and epoch, in order. Checkpoints of a run share them.
+    leader_epochs: Arc<[(i32, i32)]>,
+}
+
+impl Topic {
+    fn new(listed: &MetadataTopic) -> Self {
+        let epochs = listed.partitions.iter().map(|it| (it.partition_index, it.leader_epoch));
+        let leader_epochs =
+            match listed.partitions.is_sorted_by(|a, b| a.partition_index < b.partition_index) {
+                true => epochs.collect(),
+                false => epochs.collect::<SortedMap<_, _>>().into_iter().collect(),
+            };
+        Self { id: listed.topic_id, leader_epochs }
+    }
+
+    pub(crate) fn leader_epoch(&self, partition: i32) -> Option<i32> {
+        let epochs = &self.leader_epochs;
+        // Numbers nearly always count up from zero.
+        let direct = epochs.get(partition as usize).filter(|it| it.0 == partition);
+        let search = || Some(&epochs[epochs.binary_search_by_key(&partition, |it| it.0).ok()?]);
+        direct.or_else(search).map(|it| it.1)
+    }
 }
 
 impl Discovery {
@@ -124,8 +146,7 @@ impl Member {
         self.network.brokers = reply.brokers.iter().map(|broker| broker.node_id).collect();
         self.network.cluster_id = reply.cluster_id;
         for topic in reply.topics {
-            let epochs = topic.partitions.iter().map(|it| (it.partition_index, it.leader_epoch));
-            let known = Topic { id: topic.topic_id, leader_epochs: epochs.collect() };
+            let known = Topic::new(&topic);
             if let Some(name) = topic.name.filter(|name| !name.is_empty()) {
                 discovery.topics.insert(name, known);
             }

@@ -9,12 +9,8 @@ use crate::{Problem, RolloutProgress, Scenario};
 
 const MAX_CHECKPOINTS: usize = 16;
 const FIRST_CHECKPOINT_SPACING: usize = 64;
-
-/// A run stops with an error past any of these, so that it can neither hang nor exhaust memory.
-const MAX_STEPS: usize = 3_000_000;
-const MAX_INPUTS: u64 = 10_000_000;
-const MAX_MEBIBYTES: u64 = 512;
-const MAX_READING: u64 = 1 << 30;
+/// A checkpoint holds every consumer, so a large group has fewer.
+const STEPS_PER_SAVED_CONSUMER: usize = 32;
 
 #[derive(Debug, Clone)]
 pub struct Simulation {
@@ -62,7 +58,7 @@ impl Simulation {
     }
 
     /// Does about `budget` units of work: one for each input, and one for each 256 bytes kept
-    /// or steps of reading worked out.
+    /// or delivered, or steps of reading worked out.
     /// After an error the trace so far stands, and is final.
     pub fn advance(&mut self, budget: usize) -> Result<(), Problem> {
         if self.is_finished {
@@ -128,11 +124,8 @@ impl Simulation {
 
     /// Returns whether nothing is left to do up to and including `until_ms`.
     fn run_until(&mut self, until_ms: Millis, budget: usize) -> Result<bool, Problem> {
-        let work = |world: &World| {
-            world.spent().inputs + (world.spent().bytes + world.spent().reading) / 256
-        };
-        let start = work(&self.world);
-        while work(&self.world) - start < budget as u64 {
+        let start = self.world.spent().work();
+        while self.world.spent().work() - start < budget as u64 {
             if !self.world.step(&self.scenario, until_ms, &mut self.trace)? {
                 self.trace.end_ms = until_ms;
                 return Ok(true);
@@ -145,15 +138,7 @@ impl Simulation {
     }
 
     fn check_limits(&self) -> Result<(), Problem> {
-        let limit = if self.trace.steps.len() > MAX_STEPS {
-            format!("{MAX_STEPS} steps")
-        } else if self.world.spent().inputs > MAX_INPUTS {
-            format!("{MAX_INPUTS} frames and timers")
-        } else if self.world.spent().bytes >> 20 >= MAX_MEBIBYTES {
-            format!("{MAX_MEBIBYTES} MiB of frames and history")
-        } else if self.world.spent().reading > MAX_READING {
-            "work on consumers that are busy almost exactly all of the time".to_owned()
-        } else {
+        let Some(limit) = self.world.spent().passed_limit(self.trace.steps.len()) else {
             return Ok(());
         };
         let at = groupscope_trace::words::time(self.trace.end_ms);
@@ -167,12 +152,11 @@ impl Simulation {
     }
 
     fn keep_checkpoint(&mut self) {
-        let steps = self.trace.steps.len();
-        if self.checkpoints.last().is_some_and(|last| steps < last.steps + self.checkpoint_spacing)
-        {
+        let (steps, clients) = (self.trace.steps.len(), self.trace.clients.len());
+        let spacing = self.checkpoint_spacing.max(STEPS_PER_SAVED_CONSUMER * clients);
+        if self.checkpoints.last().is_some_and(|last| steps < last.steps + spacing) {
             return;
         }
-        let clients = self.trace.clients.len();
         self.checkpoints.push(Checkpoint { world: self.world.clone(), steps, clients });
         if self.checkpoints.len() > MAX_CHECKPOINTS {
             self.checkpoints = self.checkpoints.drain(..).step_by(2).collect();

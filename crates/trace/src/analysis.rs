@@ -1,20 +1,20 @@
 //! One pass over a trace that indexes it for one group.
 
-use std::sync::Arc;
-
 use groupscope_events::{GroupEvent, GroupState, MemberEvent, Phase};
 use groupscope_sorted::SortedMap;
 use groupscope_wire::{ApiKey, ErrorCode};
 
 use crate::rebalance::RebalanceLog;
-use crate::waypoints::Waypoints;
+use crate::waypoints::{Waypoint, Waypoints};
 use crate::{
     Change, ClientId, Consumer, Fate, GroupId, Member, Origin, Ownership, Rebalance, Sighting,
     Snapshot, Start, Step, Stimulus, Trace, shown,
 };
 
-/// Finding the state at a step replays at most this many.
+/// Finding the state at a step replays at most this many, unless the group is large.
 pub(crate) const STEPS_PER_CHECKPOINT: usize = 2048;
+/// A checkpoint holds every consumer, so a large group has fewer.
+const STEPS_PER_SAVED_CONSUMER: usize = 8;
 const STEPS_PER_WAYPOINT: usize = 128;
 
 /// How much a step matters to someone following the group.
@@ -38,8 +38,8 @@ pub struct Analysis {
     /// The generation of each client's last assignment.
     heard: SortedMap<ClientId, i32>,
     latest: Snapshot,
-    /// The state before each multiple of [`STEPS_PER_CHECKPOINT`].
-    checkpoints: Vec<Arc<Snapshot>>,
+    /// The states before some of the multiples of [`STEPS_PER_CHECKPOINT`].
+    checkpoints: Vec<Waypoint>,
     waypoints: Waypoints,
 }
 
@@ -64,9 +64,7 @@ impl Analysis {
     pub fn catch_up(&mut self, trace: &Trace) {
         for (index, step) in trace.steps.iter().enumerate().skip(self.weights.len()) {
             if index % STEPS_PER_CHECKPOINT == 0 {
-                let unchanged = self.checkpoints.last().filter(|last| ***last == self.latest);
-                let checkpoint = unchanged.cloned().unwrap_or_else(|| self.latest.clone().into());
-                self.checkpoints.push(checkpoint);
+                self.keep_checkpoint(index);
             }
             self.weigh(trace, step);
             self.read(trace, index, step);
@@ -132,12 +130,12 @@ impl Analysis {
 
     /// The state just before `step`; one past the last step gives the latest.
     pub fn before(&self, trace: &Trace, step: usize) -> Snapshot {
-        let Some(checkpoint) = self.checkpoints.get(step / STEPS_PER_CHECKPOINT) else {
+        if step >= self.weights.len() {
             return self.latest.clone();
-        };
-        let checkpoint = (step - step % STEPS_PER_CHECKPOINT, checkpoint.clone());
+        }
+        let checkpoint = &self.checkpoints[self.checkpoints.partition_point(|it| it.0 <= step) - 1];
         let nearer = self.waypoints.nearest(step).filter(|it| it.0 > checkpoint.0);
-        let (from, known) = nearer.unwrap_or(checkpoint);
+        let (from, known) = nearer.unwrap_or_else(|| checkpoint.clone());
         let mut snapshot = Snapshot::clone(&known);
         for (index, earlier) in trace.steps.iter().enumerate().take(step).skip(from) {
             if index > from && index == step - step % STEPS_PER_WAYPOINT {
@@ -169,6 +167,16 @@ impl Analysis {
         };
         self.heard.get(&client).is_some_and(is_current)
             && (end.state.is_none() || end.is_member(client))
+    }
+
+    fn keep_checkpoint(&mut self, index: usize) {
+        let spacing = STEPS_PER_SAVED_CONSUMER * self.latest.consumers.len();
+        let state = match self.checkpoints.last() {
+            Some((at, _)) if index < at + spacing => return,
+            Some((_, last)) if **last == self.latest => last.clone(),
+            _ => self.latest.clone().into(),
+        };
+        self.checkpoints.push((index, state));
     }
 
     fn weigh(&mut self, trace: &Trace, step: &Step) {

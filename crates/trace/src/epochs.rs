@@ -38,6 +38,9 @@ impl Snapshot {
 
     /// The topics that the consumer's pattern matches, as far as the coordinator has found.
     pub(crate) fn matches_of(&self, consumer: &Consumer) -> &[String] {
+        if self.patterns.is_empty() {
+            return &[];
+        }
         let Some(own) = consumer.settings.get(Consumer::PATTERN) else { return &[] };
         // A library may rewrite the pattern before it sends it.
         let sent = consumer.member_id.as_ref().and_then(|id| self.standing(id)?.pattern.as_ref());

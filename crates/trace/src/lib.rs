@@ -24,6 +24,7 @@ mod shown;
 mod snapshot;
 mod summary;
 mod trace;
+mod wanted;
 mod watch;
 mod waypoints;
 pub mod words;

@@ -1,6 +1,5 @@
 //! One group and its consumers at one step, rebuilt by replaying the trace.
 
-use std::cell::LazyCell;
 use std::sync::Arc;
 
 use groupscope_events::{
@@ -40,6 +39,8 @@ pub struct Snapshot {
     pub patterns: SortedMap<String, Vec<String>>,
     /// What running consumers and the group's members subscribe to, or what the last of them did.
     pub(crate) wanted_topics: SortedSet<String>,
+    /// Whether the last step worked them out, so that a newcomer has only its own to add.
+    pub(crate) has_fresh_wanted_topics: bool,
     /// When the running rebalance began.
     pub(crate) rebalance_started_ms: Option<Millis>,
     /// Whether the steps are log lines, which have no frames to say when a reason is spent.
@@ -149,9 +150,7 @@ impl Snapshot {
 
     /// A reason to join is spent only after the whole step, since it explains any rebalance in it.
     pub(crate) fn finish(&mut self, step: &Step) {
-        if step.may_change_wanted_topics() {
-            self.refresh_wanted_topics();
-        }
+        self.follow_wanted_topics(step);
         let is_join = |sent: &&Message| {
             sent.api == ApiKey::JOIN_GROUP
                 && sent.direction == Direction::Request
@@ -231,30 +230,6 @@ impl Snapshot {
         }
     }
 
-    fn refresh_wanted_topics(&mut self) {
-        let members = LazyCell::new(|| self.member_clients());
-        let consumers = self.consumers.iter();
-        let mut present =
-            consumers.filter(|(client, it)| it.is_running() || members.contains(client)).peekable();
-        if present.peek().is_none() {
-            return;
-        }
-        let (mut wanted, mut last) = (SortedSet::new(), None);
-        for (_, consumer) in present {
-            let lists = (&consumer.topics, self.matches_of(consumer));
-            // Most groups subscribe alike.
-            if last.replace(lists) != Some(lists) {
-                for topic in lists.0.iter().chain(lists.1) {
-                    if !wanted.contains(topic) {
-                        wanted.insert(topic.clone());
-                    }
-                }
-            }
-        }
-        drop(members);
-        self.wanted_topics = wanted;
-    }
-
     fn happen_to_cluster(&mut self, happening: &Happening) {
         match happening {
             Happening::Began { topics, group, coordinator, .. } if *group == self.group => {
@@ -286,6 +261,7 @@ impl Snapshot {
     }
 
     fn happen_to_client(&mut self, client: ClientId, happening: &Happening) {
+        self.has_fresh_wanted_topics &= !self.consumers.contains_key(&client);
         if let Happening::Started { library, topics, settings } = happening {
             let mut consumer = Consumer::new(library, topics, settings);
             consumer.cut_off = self.consumers.get(&client).is_some_and(|before| before.cut_off);

@@ -86,7 +86,9 @@ pub(crate) fn run(has_peers: bool) -> Result<()> {
 
 /// Our CPU for one, and our peak memory.
 pub(crate) fn our_rebalance(size: usize) -> Result<(Duration, u64)> {
-    let server = Server::start(Kind::Ours, &[&format!("max.connections={}", 2 * size)])?;
+    // As in Kafka, the whole group must fit in one record.
+    let settings = [&format!("max.connections={}", 2 * size), "message.max.bytes=16000000"];
+    let server = Server::start(Kind::Ours, &settings)?;
     let load = block_on(rebalances(&server, size, Duration::ZERO))?;
     Ok((load.cpu, measure::memory(server.pid(), "VmHWM")?))
 }

@@ -105,7 +105,7 @@ impl Member {
         let topics = partitions.iter().map(|(topic, numbers)| {
             let (owned, known) = (self.offsets.owned.get(topic), self.discovery.topics.get(topic));
             let at = |number: &i32| {
-                let epoch = || known.and_then(|it| it.leader_epochs.get(number).copied());
+                let epoch = || known.and_then(|it| it.leader_epoch(*number));
                 Some((*number, self.position(*owned?.get(number)?, &epoch, is_last)?))
             };
             (topic.clone(), numbers.iter().filter_map(at).collect::<SortedMap<_, _>>())

@@ -141,6 +141,7 @@ impl Turn<'_> {
         }
         for (_, event) in effects.events {
             self.world.rollouts.observe(&event);
+            self.world.spent.observe(&event);
             self.note(Change::Group(Simulation::GROUP, event));
         }
         for reply in effects.replies {

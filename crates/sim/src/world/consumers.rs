@@ -150,11 +150,12 @@ impl Turn<'_> {
     }
 
     pub(super) fn find_client(&self, name: &str) -> Option<ClientId> {
-        self.trace.clients.iter().position(|client| client.name == name).map(ClientId)
+        self.world.by_name.get(name).copied()
     }
 
     pub(super) fn client_named(&mut self, name: &str) -> ClientId {
         self.find_client(name).unwrap_or_else(|| {
+            self.world.by_name.insert(name.to_owned(), ClientId(self.world.consumers.len()));
             self.trace.clients.push(Client::new(name, Some(Simulation::GROUP)));
             self.world.consumers.push(Consumer {
                 member: None,
@@ -284,9 +285,9 @@ impl Turn<'_> {
         consumer.assigned = 0;
         world.agenda.reset(&mut consumer.timer, None, Due::MemberTimer(client));
         world.agenda.reset(&mut consumer.stall, None, Due::PollResumes(client));
-        world.links.retain(|link, _| link.client != client);
         for index in consumer.deferred_events.drain(..) {
             world.agenda.add(world.now_ms, Due::Event(index));
         }
+        world.close_links_of(client);
     }
 }

@@ -6,6 +6,7 @@ mod consumers;
 mod network;
 mod rollouts;
 mod seats;
+mod spent;
 mod topics;
 
 use groupscope_coordinator::{BrokerAddress, Cluster, Input, Record, RecordKey};
@@ -21,10 +22,8 @@ use network::{Link, LinkId};
 pub use rollouts::RolloutProgress;
 use rollouts::Rollouts;
 use seats::Seats;
+use spent::{ENTRY_BYTES, Spent};
 use topics::Topics;
-
-/// About what one name or one stretch of ownership takes in memory.
-const ENTRY_BYTES: u64 = 48;
 
 #[derive(Debug, Clone)]
 pub(crate) struct World {
@@ -41,20 +40,11 @@ pub(crate) struct World {
     stored: Option<SortedMap<RecordKey, Record>>,
     /// By [`ClientId`].
     consumers: Vec<Consumer>,
+    by_name: SortedMap<String, ClientId>,
     links: SortedMap<LinkId, Link>,
     rollouts: Rollouts,
     seats: Seats,
     spent: Spent,
-}
-
-/// What a run has cost so far, for slicing it and for its limits.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Spent {
-    pub inputs: u64,
-    /// Frames, and an estimate of what else the trace and its analysis hold in bulk.
-    pub bytes: u64,
-    /// The polls that members had to work out one by one, weighted by their topics.
-    pub reading: u64,
 }
 
 /// The world while it handles one input, with what it reads from and writes to.
@@ -96,6 +86,7 @@ impl World {
             offsets_partition,
             stored: scenario.moves_coordinator().then(SortedMap::new),
             consumers: Vec::new(),
+            by_name: SortedMap::new(),
             links: SortedMap::new(),
             rollouts: Rollouts::default(),
             seats: Seats::default(),
@@ -200,6 +191,8 @@ impl Turn<'_> {
 
     fn note(&mut self, change: Change) {
         if let Some(step) = self.trace.steps.last_mut() {
+            // Most steps have one change, and a first push would make room for four.
+            step.changes.reserve_exact(usize::from(step.changes.is_empty()));
             step.changes.push(change);
         }
     }

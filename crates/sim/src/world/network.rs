@@ -8,8 +8,8 @@ use groupscope_member::{ConnectionId, Input};
 use groupscope_trace::{ClientId, Fate, Happening, Message, Stimulus};
 use groupscope_wire::{ApiKey, Direction};
 
-use super::Turn;
 use super::agenda::Due;
+use super::{Turn, World};
 
 /// One way, between any client and any broker.
 const LATENCY_MS: Millis = 1;
@@ -34,6 +34,16 @@ pub(super) struct Packet {
     pub link: LinkId,
     pub message: Message,
     pub bytes: Arc<[u8]>,
+}
+
+impl World {
+    pub(super) fn close_links_of(&mut self, client: ClientId) {
+        let first_of = |client| LinkId { client, incarnation: 0, connection: 0 };
+        let own = first_of(client)..first_of(ClientId(client.0 + 1));
+        while let Some(id) = self.links.range(own.clone()).next().map(|(id, _)| *id) {
+            self.links.remove(&id);
+        }
+    }
 }
 
 impl Turn<'_> {
@@ -139,6 +149,9 @@ impl Turn<'_> {
     }
 
     pub(super) fn log(&mut self, Packet { mut message, bytes, .. }: Packet, fate: Fate) -> usize {
+        if fate == Fate::Delivered {
+            self.world.spent.delivered_bytes += bytes.len() as u64;
+        }
         (message.fate, message.bytes) = (fate, Some(bytes));
         self.begin_step(Stimulus::Message(message))
     }

@@ -7,6 +7,7 @@ mod drafts;
 mod expectations;
 mod field_cases;
 mod kip848_members;
+mod large;
 mod narration;
 mod outcomes;
 mod reading;
