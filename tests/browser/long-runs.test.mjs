@@ -31,3 +31,14 @@ pageTest("a long run can be stopped, walked through and carried on", async (page
   await page.locator(".progress").getByRole("button", { name: "Stop" }).click();
   await page.getByText(/^Stopped in run \d+ of/).waitFor();
 });
+
+pageTest("a layout too large to play says so", async (page) => {
+  const events = `[{ at = 0, scale = "w", to = 400 }, { at = "1s", scale = "w", to = 0 }]`;
+  const text = `version = 1\nduration = "2s"\ntopics.orders = 100\nevents = ${events}`;
+  await (await scenarioText(page)).fill(text);
+  await page.getByRole("slider", { name: "Time" }).and(page.locator("[max='2000']")).waitFor();
+  await press(page, "Compare");
+  await press(page, "One layout");
+  await page.getByText("401 steps × (100 partitions + 400 subscriptions) is over").waitFor();
+  await assertFitsAndIsAccessible(page);
+});

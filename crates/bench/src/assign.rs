@@ -29,6 +29,9 @@ struct Timing {
     is_capped: bool,
 }
 
+/// The same as in `AssignPeer.java`.
+const MIXER: i64 = 0x2545_f491_4f6c_dd1d;
+
 /// How many partitions have an owner, and a sum that depends on who has which.
 type Digest = (u64, i64);
 
@@ -44,6 +47,8 @@ pub(crate) fn run(has_peers: bool) -> Result<()> {
         "franz-go",
         "against Java",
         "against franz-go",
+        "as maps, against Java",
+        "as maps, against franz-go",
     ];
     measure::heading("Assignors", &columns);
     for (size, is_alike) in SIZES.into_iter().flat_map(|size| [(size, true), (size, false)]) {
@@ -105,7 +110,7 @@ fn compare(
             _ if size == SIZES[0] => [2.0; 2],
             _ => [5.0; 2],
         };
-        let mut ratios = Vec::new();
+        let mut ratios = [Vec::new(), Vec::new()];
         for ((peer, is_java), target) in
             peers.iter_mut().zip([true, false]).zip(targets).filter(|_| has_peers)
         {
@@ -117,12 +122,12 @@ fn compare(
             *peer = (!timing.is_capped).then_some(running);
             let bound = if timing.is_capped { "over " } else { "" };
             cells.push(format!("{bound}{}", duration(timing.time)));
-            ratios.push(format!(
-                "{bound}{}",
-                measure::ratio(timing.time.div_duration_f64(ours), target)
-            ));
+            for (ratios, time) in ratios.iter_mut().zip([ours, as_maps]) {
+                let ratio = measure::ratio(timing.time.div_duration_f64(time), target);
+                ratios.push(format!("{bound}{ratio}"));
+            }
         }
-        measure::row(cells.into_iter().chain(ratios));
+        measure::row(cells.into_iter().chain(ratios.concat()));
     }
     Ok(())
 }
@@ -139,13 +144,16 @@ fn digest(shares: &Shares<'_>) -> Digest {
     let each = shares.iter().flat_map(|(member, share)| {
         let member = i64::from(string_hash(member));
         share.map(move |(topic, number)| {
-            member.wrapping_mul(i64::from(string_hash(topic)) * 31 + i64::from(number))
+            // A plain product would let two members swap partitions of the same sum.
+            let key = ((member << 20) + i64::from(string_hash(topic))) * 31 + i64::from(number);
+            let mixed = key.wrapping_mul(MIXER);
+            (mixed ^ (mixed >> 32)).wrapping_mul(MIXER)
         })
     });
     each.fold((0, 0), |(count, sum), it| (count + 1, sum.wrapping_add(it)))
 }
 
-/// Java's answer is ours. franz-go deals otherwise, checks its own for double owners, and withholds other partitions.
+/// Java's answer is ours. franz-go deals otherwise, checks its own for wrong and double owners, and withholds other partitions.
 fn check(is_java: bool, assignor: Assignor, theirs: Digest, ours: Digest) -> Result<()> {
     let leeway = if assignor.supports_cooperative() { ours.0 / 20 } else { 0 };
     let is_right = if is_java { theirs == ours } else { theirs.0.abs_diff(ours.0) <= leeway };

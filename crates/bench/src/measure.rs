@@ -28,7 +28,7 @@ pub(crate) fn percentile(times: &mut [Duration], percent: usize) -> Duration {
     times[times.len() * percent / 100]
 }
 
-/// In bytes. `key` is `VmRSS` for now, or `VmHWM` for the peak.
+/// In bytes. `key` is a line of the process's status, such as `VmRSS` for now or `VmHWM` for the peak.
 pub(crate) fn memory(pid: u32, key: &str) -> Result<u64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).context("this needs Linux")?;
     let line =
@@ -82,4 +82,10 @@ pub(crate) fn megabytes(bytes: u64) -> String {
 pub(crate) fn ratio(value: f64, target: f64) -> String {
     let text = format!("{}×", number(value));
     if value < target { format!("**{text}, short of {target}×**") } else { text }
+}
+
+/// It is marked if it is over `limit`.
+pub(crate) fn factor(value: f64, limit: f64) -> String {
+    let text = format!("{}×", number(value));
+    if value > limit { format!("**{text}, over {limit}×**") } else { text }
 }

@@ -31,7 +31,7 @@ pub(crate) fn run() -> Result<()> {
     for (job, title) in JOBS {
         let [(time, memory), (large_time, large_memory)] = [in_child(job, 1)?, in_child(job, 10)?];
         let growths = [large_time.div_duration_f64(time), large_memory as f64 / memory as f64];
-        let [time_growth, memory_growth] = growths.map(|it| measure::ratio(it, 0.0));
+        let [time_growth, memory_growth] = growths.map(|it| measure::factor(it, 10.0));
         measure::row([
             title.into(),
             duration(time),
@@ -83,7 +83,7 @@ pub(crate) fn run_job(job: &str, factor: usize) -> Result<()> {
         }
         "members" | "partitions" => {
             let (members, partitions) = if job == "members" { (factor, 1) } else { (1, factor) };
-            let text = simulate::start_of_hour(members, partitions);
+            let text = simulate::start_of_hour(members, partitions)?;
             simulate::simulate(&text)?;
             measure::time(BUDGET, || simulate::simulate(&text))
         }

@@ -34,7 +34,7 @@ pub(crate) fn run(has_wasm: bool) -> Result<()> {
         &columns,
     );
     for (name, setting) in [("range", STRATEGY)].into_iter().chain(OTHERS) {
-        let text = HOUR.replace(STRATEGY, setting);
+        let text = hour_with(&[(STRATEGY, setting)])?;
         let (first, second) = (Timed::run(&text)?, Timed::run(&text)?);
         let Timed { steps, hash, native, analysed } =
             if first.analysed < second.analysed { first } else { second };
@@ -47,9 +47,7 @@ pub(crate) fn run(has_wasm: bool) -> Result<()> {
         cells.push(duration(analysed));
         if has_wasm {
             let wasm = in_wasm(&text, &hash)?;
-            let factor = wasm.div_duration_f64(analysed);
-            let mark = if factor > 3.0 { "**" } else { "" };
-            cells.extend([duration(wasm), format!("{mark}{}×{mark}", measure::number(factor))]);
+            cells.extend([duration(wasm), measure::factor(wasm.div_duration_f64(analysed), 3.0)]);
         }
         measure::row(cells);
     }
@@ -70,7 +68,8 @@ impl Timed {
         let (native, trace) = (began.elapsed(), simulation.trace());
         let _analysis = black_box(Analysis::new(trace, Simulation::GROUP));
         let analysed = began.elapsed();
-        ensure!(simulation.rollouts().iter().all(|it| it.done == 200), "the restart did not end");
+        let done: Vec<usize> = simulation.rollouts().iter().map(|it| it.done).collect();
+        ensure!(done == [200, 200], "the restart did not end");
         Ok(Self { steps: trace.steps.len(), hash: trace.hash(), native, analysed })
     }
 }
@@ -80,11 +79,20 @@ pub(crate) fn simulate(text: &str) -> Result<Simulation> {
 }
 
 /// The hour's first six minutes, with its members and its partitions multiplied. The restart has as many turns.
-pub(crate) fn start_of_hour(members: usize, partitions: usize) -> String {
-    HOUR.replace("to = 200", &format!("to = {}", 200 * members))
-        .replace("orders = 2000", &format!("orders = {}", 2000 * partitions))
-        .replace("batch = 1", &format!("batch = {members}"))
-        .replace("\"1h\"", "\"6m\"")
+pub(crate) fn start_of_hour(members: usize, partitions: usize) -> Result<String> {
+    hour_with(&[
+        ("to = 200", &format!("to = {}", 200 * members)),
+        ("orders = 2000", &format!("orders = {}", 2000 * partitions)),
+        ("batch = 1", &format!("batch = {members}")),
+        ("\"1h\"", "\"6m\""),
+    ])
+}
+
+fn hour_with(changes: &[(&str, &str)]) -> Result<String> {
+    changes.iter().try_fold(HOUR.to_owned(), |text, (old, new)| {
+        ensure!(text.contains(old), "hour.toml has no `{old}`");
+        Ok(text.replace(old, new))
+    })
 }
 
 fn in_wasm(text: &str, hash: &str) -> Result<Duration> {

@@ -1,7 +1,7 @@
 //! Runs a scenario in slices, and goes back by restoring a checkpoint and replaying from it.
 
 use groupscope_events::Millis;
-use groupscope_trace::{Analysis, GroupId, Summary, Trace};
+use groupscope_trace::{Analysis, GroupId, Step, Summary, Trace};
 use groupscope_wire::{RequestFrame, Response};
 
 use crate::world::World;
@@ -22,6 +22,14 @@ pub struct Simulation {
     /// In steps. It doubles whenever the checkpoints are thinned.
     checkpoint_spacing: usize,
     is_finished: bool,
+    untold: Option<Untold>,
+}
+
+/// The rest of a trace that is being handed out again.
+#[derive(Debug, Clone)]
+struct Untold {
+    steps: std::vec::IntoIter<Step>,
+    end_ms: Millis,
 }
 
 #[derive(Debug, Clone)]
@@ -47,6 +55,7 @@ impl Simulation {
             checkpoints: vec![first],
             checkpoint_spacing: FIRST_CHECKPOINT_SPACING,
             is_finished: false,
+            untold: None,
         }
     }
 
@@ -61,7 +70,7 @@ impl Simulation {
     /// or delivered, or steps of reading worked out.
     /// After an error the trace so far stands, and is final.
     pub fn advance(&mut self, budget: usize) -> Result<(), Problem> {
-        if self.is_finished {
+        if self.tell(budget) || self.is_finished {
             return Ok(());
         }
         let until_ms = self.scenario.duration_ms;
@@ -73,12 +82,14 @@ impl Simulation {
     /// Undoes everything after `to_ms`. Advancing again gives the same steps.
     pub fn rewind(&mut self, to_ms: Millis) -> Result<(), Problem> {
         let to_ms = to_ms.min(self.trace.end_ms);
+        self.tell(usize::MAX);
         self.restore_before(to_ms.saturating_add(1));
         self.run_until(to_ms, usize::MAX).map(drop)
     }
 
     /// Switches to another scenario, keeping the part of the run that the two share.
     pub fn fork(&mut self, scenario: Scenario) {
+        self.tell(usize::MAX);
         // The run so far has kept no records for a new coordinator to load.
         let needs_records = scenario.moves_coordinator() && !self.scenario.moves_coordinator();
         match self.scenario.first_difference_ms(&scenario).filter(|_| !needs_records) {
@@ -90,8 +101,17 @@ impl Simulation {
         }
     }
 
+    /// Takes the trace back to its first step, and lets [`Self::advance`] hand out the rest again
+    /// without simulating it, so that the page can analyse it in slices. No part of the stable interface.
+    #[doc(hidden)]
+    pub fn retell(&mut self) {
+        self.tell(usize::MAX);
+        let steps = self.trace.steps.split_off(1).into_iter();
+        self.untold = Some(Untold { steps, end_ms: std::mem::take(&mut self.trace.end_ms) });
+    }
+
     pub fn is_finished(&self) -> bool {
-        self.is_finished
+        self.is_finished && self.untold.is_none()
     }
 
     pub fn scenario(&self) -> &Scenario {
@@ -120,6 +140,15 @@ impl Simulation {
     #[doc(hidden)]
     pub fn probe(&self, frame: RequestFrame) -> Option<Response> {
         self.world.probe(frame)
+    }
+
+    /// Returns whether the trace was being retold.
+    fn tell(&mut self, count: usize) -> bool {
+        let Some(Untold { steps, end_ms }) = &mut self.untold else { return false };
+        self.trace.steps.extend(steps.take(count));
+        self.trace.end_ms = steps.as_slice().first().map_or(*end_ms, |next| next.at_ms);
+        self.untold.take_if(|untold| untold.steps.len() == 0);
+        true
     }
 
     /// Returns whether nothing is left to do up to and including `until_ms`.

@@ -30,7 +30,8 @@ async function timeAction([action, turns]) {
   scrub(900_000);
   const times = [];
   let changes = 0;
-  const observer = new MutationObserver(() => changes++);
+  let hasChanged;
+  const observer = new MutationObserver(() => (hasChanged = true));
   observer.observe(document.body, {
     subtree: true,
     attributes: true,
@@ -39,12 +40,14 @@ async function timeAction([action, turns]) {
   });
   for (let turn = 0; turn < turns; turn++) {
     await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    hasChanged = false;
     const start = performance.now();
     act(turn);
     // Yew draws in microtasks.
     for (let hop = 0; hop < 20; hop++) await null;
     document.body.getBoundingClientRect();
     times.push(performance.now() - start);
+    changes += Number(hasChanged || observer.takeRecords().length > 0);
   }
   observer.disconnect();
   return { times: times.sort((a, b) => a - b), changes };
@@ -61,13 +64,16 @@ try {
   );
   await page.getByText(/^simulating, at/).waitFor();
   await page.getByText(/^simulating, at/).waitFor({ state: "detached" });
+  // A run that fails gives way to the one before it.
+  assert.equal(await page.getByRole("slider", { name: "Time" }).getAttribute("max"), "3600000");
+  assert.equal(await page.locator(".note.bad:text-is('error'), .problem").count(), 0);
   console.log(
     `\n### The page, on that hour\n\nIt has all of it ${((performance.now() - began) / 1000).toFixed(1)} s after its link is opened.\n`,
   );
   console.log("| action | median | p95 | of a 60 Hz frame |\n|---|---|---|---|");
   for (const action of ["step", "scrub", "select a message", "select a field"]) {
     const { times, changes } = await page.evaluate(timeAction, [action, TURNS]);
-    assert.ok(changes > TURNS / 2, `${action} changed the page only ${changes} times`);
+    assert.ok(changes > TURNS * 0.8, `${action} changed the page only ${changes} times`);
     const [median, p95] = [0.5, 0.95].map((share) => times[Math.floor(TURNS * share)]);
     const mark = p95 > FRAME_MS ? "**" : "";
     console.log(

@@ -28,6 +28,7 @@ import org.apache.kafka.common.TopicPartition;
  */
 public final class AssignPeer {
   private static final long BUDGET_NS = 2_000_000_000L;
+  private static final long MIXER = 0x2545f4914f6cdd1dL;
   private static final Map<String, Supplier<ConsumerPartitionAssignor>> ASSIGNORS = Map.of(
       "range", RangeAssignor::new,
       "roundrobin", RoundRobinAssignor::new,
@@ -71,7 +72,9 @@ public final class AssignPeer {
     for (Map.Entry<String, Assignment> share : shares.entrySet()) {
       for (TopicPartition it : share.getValue().partitions()) {
         count++;
-        sum += share.getKey().hashCode() * (it.topic().hashCode() * 31L + it.partition());
+        long key = (((long) share.getKey().hashCode() << 20) + it.topic().hashCode()) * 31 + it.partition();
+        long mixed = key * MIXER;
+        sum += (mixed ^ (mixed >> 32)) * MIXER;
       }
     }
     System.out.println(warm.get(warm.size() / 2) + " " + count + " " + sum);

@@ -1,9 +1,13 @@
 //! A plan played through the clients' assignors and the broker's.
 
-use groupscope_assign::compare::{self, HistoryError};
+use groupscope_assign::compare;
 use groupscope_assign::{Assignment, Layout, Measures, ServerAssignor};
+use groupscope_trace::words;
 
 use super::plan::Plan;
+
+/// It is all played in one go, while the page stands still.
+const MAX_WORK: u64 = 200_000;
 
 /// One step under every assignor.
 pub(super) struct Round {
@@ -22,10 +26,12 @@ pub(super) struct Column {
     pub rounds: Option<usize>,
 }
 
-/// One round for the start, and one for each change.
-pub(super) fn play(plan: &Plan) -> Result<Vec<Round>, HistoryError> {
+/// One round for the start, and one for each change. The error is for the reader.
+pub(super) fn play(plan: &Plan) -> Result<Vec<Round>, String> {
+    check_size(plan)?;
+    let comparisons = compare::play(&plan.history()).map_err(|error| error.to_string())?;
     let mut rounds: Vec<Round> = Vec::new();
-    for (step, comparison) in compare::play(&plan.history())?.into_iter().enumerate() {
+    for (step, comparison) in comparisons.into_iter().enumerate() {
         let clients = comparison.outcomes.into_iter().map(|it| Column {
             name: it.assignor.name(),
             description: it.assignor.description(),
@@ -42,6 +48,21 @@ pub(super) fn play(plan: &Plan) -> Result<Vec<Round>, HistoryError> {
         rounds.push(Round { columns, why: comparison.why });
     }
     Ok(rounds)
+}
+
+fn check_size(plan: &Plan) -> Result<(), String> {
+    let partitions: u64 = plan.topics.values().map(|&count| count.max(0) as u64).sum();
+    let subscriptions: u64 = plan.members.iter().map(|it| it.topics.len() as u64).sum();
+    let steps = plan.changes.len() as u64 + 1;
+    if steps * (partitions + subscriptions) <= MAX_WORK {
+        return Ok(());
+    }
+    let [steps, partitions, subscriptions, limit] =
+        [steps, partitions, subscriptions, MAX_WORK].map(words::figure);
+    Err(format!(
+        "This is too large for the page: {steps} steps × ({partitions} partitions + {subscriptions} \
+         subscriptions) is over {limit}. On the command line, `groupscope assign` takes larger groups."
+    ))
 }
 
 fn on_broker(assignor: ServerAssignor, plan: &Plan, step: usize, before: &Assignment) -> Column {

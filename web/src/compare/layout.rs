@@ -1,12 +1,14 @@
 //! The six assignors side by side, on one layout and through its changes.
 
-use groupscope_assign::compare::HistoryError;
+use groupscope_assign::compare::MAX_STEPS;
 use yew::prelude::*;
 
 use super::columns::{self, Round};
 use super::plan::{EXAMPLES, Edit, Plan};
 use super::{CompareProps, Setting, kept, outcome};
-use crate::controls::{Select, add_button, colour, flag, send, tail, topic_checkboxes, topic_row};
+use crate::controls::{
+    Select, add_button, colour, flag, send, tail, topic_checkboxes, topic_row, with_code,
+};
 
 const FROM_PLAYGROUND: &str = "The playground's group";
 const EDITED: &str = "Your own";
@@ -27,7 +29,7 @@ pub(crate) struct Layouts {
     source: &'static str,
     plan: Plan,
     /// One for the start and one for each change.
-    results: Result<Vec<Round>, HistoryError>,
+    results: Result<Vec<Round>, String>,
     step: usize,
 }
 
@@ -81,7 +83,7 @@ impl Component for Layouts {
 
     fn view(&self, context: &Context<Self>) -> Html {
         let act = context.link().callback(Message);
-        let steps = (0..=self.plan.changes.len()).map(|step| html! {
+        let steps = (0..=self.plan.changes.len().min(MAX_STEPS)).map(|step| html! {
             <button aria-pressed={flag(step == self.step)} onclick={send(&act, Action::Show(step))}>{self.plan.title(step)}</button>
         });
         html! {
@@ -91,7 +93,7 @@ impl Component for Layouts {
                     <div class="steps" role="group" aria-label="Step">{for steps}</div>
                     {match &self.results {
                         Ok(results) => outcome::all(&self.plan, results, self.step),
-                        Err(error) => html! { <p class="problem" role="alert">{error.to_string()}</p> },
+                        Err(error) => html! { <p class="problem" role="alert">{with_code(error)}</p> },
                     }}
                 </div>
             </div>

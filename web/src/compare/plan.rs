@@ -3,7 +3,7 @@
 use groupscope_assign::compare::{History, Step};
 use groupscope_assign::{Layout, LayoutMember};
 use groupscope_sim::{Action, Scenario, Settings};
-use groupscope_sorted::SortedMap;
+use groupscope_sorted::{SortedMap, SortedSet};
 
 use crate::controls::{free_name, free_topic};
 
@@ -73,12 +73,15 @@ impl Plan {
         plan.topics
             .extend(scenario.topics().iter().map(|(name, topic)| (name.clone(), topic.partitions)));
         let mut last_start_ms = None;
+        // Each one's position, and whether it is present.
+        let mut known = SortedMap::<&str, (usize, bool)>::new();
         for event in scenario.events().iter().filter(|event| event.at_ms <= scenario.duration_ms())
         {
             let (starts, ends) = (event.action.starts(), event.action.ends());
-            for (name, settings) in &starts {
-                match plan.find(name) {
+            for &(name, settings) in &starts {
+                match known.get_mut(name) {
                     None => {
+                        known.insert(name, (plan.members.len(), true));
                         let is_early = last_start_ms
                             .replace(event.at_ms)
                             .is_none_or(|ms| event.at_ms < ms + INITIAL_DELAY_MS);
@@ -88,20 +91,24 @@ impl Plan {
                         }
                         plan.members.push(layout_member(name, settings));
                     }
-                    Some(member) if !plan.is_present(member) => {
-                        plan.members[member] = layout_member(name, settings);
-                        plan.changes.push(Change::Join(member));
+                    Some((member, is_present @ false)) => {
+                        *is_present = true;
+                        plan.members[*member] = layout_member(name, settings);
+                        plan.changes.push(Change::Join(*member));
                     }
                     Some(_) => {}
                 }
             }
             // A restart in place leaves the layout as it was.
-            for name in ends.into_iter().filter(|name| starts.iter().all(|it| it.0 != *name)) {
-                let member = plan.find(name).filter(|&member| plan.is_present(member));
-                plan.changes.extend(member.map(Change::Leave));
+            let started: SortedSet<&str> = starts.iter().map(|it| it.0).collect();
+            for name in ends.into_iter().filter(|name| !started.contains(name)) {
+                if let Some((member, is_present @ true)) = known.get_mut(name) {
+                    *is_present = false;
+                    plan.changes.push(Change::Leave(*member));
+                }
             }
-            match (&event.action, event.action.consumer().and_then(|name| plan.find(name))) {
-                (Action::Subscribe { topics, .. }, Some(member)) => {
+            match (&event.action, event.action.consumer().and_then(|name| known.get(name))) {
+                (Action::Subscribe { topics, .. }, Some(&(member, _))) => {
                     plan.members[member].topics.clone_from(topics)
                 }
                 (Action::Grow { topic, partitions }, _) => {
@@ -142,16 +149,13 @@ impl Plan {
 
     /// The members in the group after this many changes.
     pub(super) fn present(&self, after: usize) -> Vec<usize> {
-        let mut present: Vec<usize> = (0..self.founders).collect();
+        let mut is_present: Vec<bool> =
+            (0..self.members.len()).map(|it| it < self.founders).collect();
         for change in self.changes.iter().take(after) {
-            match *change {
-                Change::Join(member) => {
-                    present.insert(present.partition_point(|&other| other < member), member)
-                }
-                Change::Leave(member) => present.retain(|other| *other != member),
-            }
+            let (Change::Join(member) | Change::Leave(member)) = *change;
+            is_present[member] = *change == Change::Join(member);
         }
-        present
+        (0..is_present.len()).filter(|&it| is_present[it]).collect()
     }
 
     /// What happens at a step, where 0 is the start.
@@ -182,16 +186,9 @@ impl Plan {
         plan
     }
 
-    fn find(&self, name: &str) -> Option<usize> {
-        self.members.iter().position(|member| member.id == name)
-    }
-
-    fn is_present(&self, member: usize) -> bool {
-        self.present(self.changes.len()).contains(&member)
-    }
-
     fn add_member(&mut self) {
-        let name = free_name(|name| self.members.iter().any(|member| member.id == name));
+        let taken: SortedSet<&str> = self.members.iter().map(|it| it.id.as_str()).collect();
+        let name = free_name(|name| taken.contains(name));
         self.members.push(LayoutMember::new(name, self.topics.keys()));
     }
 

@@ -14,6 +14,8 @@ use crate::views::{Cursor, Source};
 
 /// Little enough that the page stays responsive, and enough for most scenarios to finish in one.
 const WORK_PER_SLICE: usize = 20_000;
+/// A fork keeps the steps before it, which are analysed afresh.
+const MAX_STEPS_READ_AT_ONCE: usize = 2 * WORK_PER_SLICE;
 
 /// A scenario opens this long after its group has formed, so that the timeline shows some reading.
 const SETTLED_FOR_MS: Millis = 3000;
@@ -75,6 +77,9 @@ impl Run {
         let outcome = self.simulation.advance(WORK_PER_SLICE);
         if outcome.is_err() {
             self.simulation.fork(before);
+        }
+        if self.trace().steps.len() > MAX_STEPS_READ_AT_ONCE {
+            self.simulation.retell();
         }
         self.analysis = Analysis::new(self.simulation.trace(), Simulation::GROUP);
         self.flow = Flow::new(self.simulation.trace(), Simulation::GROUP);

@@ -211,6 +211,19 @@ fn a_long_run_is_simulated_in_slices_and_can_be_sought_meanwhile() {
 }
 
 #[test]
+fn an_edit_late_in_a_long_run_comes_in_slices_too() {
+    let text = "version = 1\nduration = '20m'\ntopics.orders = 40\nevents = [{ at = 0, scale = 'w', to = 40 }]";
+    let mut state = after([Action::Type(text.into()), Action::ReadText, Action::Seek(1_190_000)]);
+    state.reduce(ADD);
+    assert!(!state.run().is_finished() && state.run().analysis().weights().len() == 1);
+    act(&mut state, Action::Simulate);
+    assert_eq!(state.cursor.at_ms, 1_190_000);
+    let afresh = groupscope_sim::Simulation::run(state.run().scenario().clone()).unwrap();
+    assert!(state.run().trace() == afresh.trace());
+    assert_eq!(state.run().analysis().latest().members.len(), 41);
+}
+
+#[test]
 fn a_run_that_fails_after_its_first_slice_gives_way_to_the_last_good_one() {
     let good = after([]);
     let wrong =

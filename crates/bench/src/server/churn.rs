@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use groupscope_trace::words::figure;
 
 use super::member::Member;
@@ -30,6 +30,7 @@ async fn churn(server: &Server) -> Result<()> {
     lasting[0].create_topic(GROUP_SIZE as i32).await?;
     lasting = settle(lasting).await?;
     let (began, mut pace, mut groups) = (Instant::now(), tokio::time::interval(GROUP_PAUSE), 0);
+    let mut sizes = Vec::new();
     for minute in 1..=MINUTES {
         while began.elapsed().as_secs() < 60 * minute {
             pace.tick().await;
@@ -39,14 +40,17 @@ async fn churn(server: &Server) -> Result<()> {
             lasting.push(Member::connect(server.address, "lasting").await?);
             lasting = settle(lasting).await?;
         }
-        let memory = megabytes(measure::memory(server.pid(), "VmRSS")?);
+        let size = measure::memory(server.pid(), "VmRSS")?;
+        sizes.push(size);
         measure::row([
             minute.to_string(),
             figure(groups),
             figure(groups * (GROUP_SIZE as u64 + 1)),
-            memory,
+            megabytes(size),
         ]);
     }
+    // The first groups expire in the second minute.
+    ensure!(sizes[sizes.len() - 1] * 4 <= sizes[1] * 5, "the memory has grown by over a quarter");
     Ok(())
 }
 

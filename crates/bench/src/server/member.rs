@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use groupscope_wire::consumer::{
     Assignment, PROTOCOL_TYPE, Subscription, TopicPartitions, Versioned,
 };
@@ -120,17 +120,9 @@ impl Member {
             if !members.is_empty() && members.len() < size {
                 continue;
             }
-            let share = |(member, partition): (JoinGroupMember, i32)| {
-                let assigned_partitions =
-                    vec![TopicPartitions { topic: TOPIC.into(), partitions: vec![partition] }];
-                let assignment =
-                    Versioned::new(3, Assignment { assigned_partitions, ..Default::default() })
-                        .encode()?;
-                Ok(SyncGroupAssignment {
-                    member_id: member.member_id,
-                    assignment,
-                    ..Default::default()
-                })
+            let share = |JoinGroupMember { member_id, .. }| {
+                let assignment = share_of(&member_id)?;
+                Ok(SyncGroupAssignment { member_id, assignment, ..Default::default() })
             };
             let request = SyncGroupRequest {
                 group_id: self.group.clone(),
@@ -138,7 +130,7 @@ impl Member {
                 member_id: self.id.clone(),
                 protocol_type: Some(PROTOCOL_TYPE.into()),
                 protocol_name: Some("range".into()),
-                assignments: members.into_iter().zip(0..).map(share).collect::<Result<_>>()?,
+                assignments: members.into_iter().map(share).collect::<Result<_>>()?,
                 ..Default::default()
             };
             let Response::SyncGroup(reply) = self.ask(5, request).await? else {
@@ -146,7 +138,8 @@ impl Member {
             };
             match reply.error_code {
                 ErrorCode::NONE => {
-                    return Ok(Assignment::decode(&reply.assignment).map(|_| self.generation)?);
+                    ensure!(reply.assignment == share_of(&self.id)?, "it got another's share");
+                    return Ok(self.generation);
                 }
                 ErrorCode::REBALANCE_IN_PROGRESS | ErrorCode::ILLEGAL_GENERATION => {}
                 error => bail!("SyncGroup failed with {error}"),
@@ -193,6 +186,19 @@ impl Member {
         self.succeed(8, request).await
     }
 
+    pub(super) async fn committed(&mut self, partition: i32) -> Result<i64> {
+        let (name, partition_indexes) = (TOPIC.into(), vec![partition]);
+        let topics =
+            Some(vec![OffsetFetchRequestTopic { name, partition_indexes, ..Default::default() }]);
+        let request =
+            OffsetFetchRequest { group_id: self.group.clone(), topics, ..Default::default() };
+        let Response::OffsetFetch(reply) = self.ask(7, request).await? else {
+            bail!("the wrong reply")
+        };
+        let found = reply.topics.first().and_then(|topic| topic.partitions.first());
+        Ok(found.context("the reply has no offset")?.committed_offset)
+    }
+
     pub(super) async fn leave(&mut self) -> Result<()> {
         let (group_id, member_id) = (self.group.clone(), self.id.clone());
         self.succeed(2, LeaveGroupRequest { group_id, member_id, ..Default::default() }).await
@@ -218,4 +224,11 @@ impl Member {
         self.stream.read_exact(&mut frame[4..]).await?;
         Ok(frame)
     }
+}
+
+/// One partition, whose number each member can work out for itself.
+fn share_of(member_id: &str) -> Result<Vec<u8>> {
+    let partitions = vec![groupscope_jvm::string_hash(member_id) & i32::MAX];
+    let assigned_partitions = vec![TopicPartitions { topic: TOPIC.into(), partitions }];
+    Ok(Versioned::new(3, Assignment { assigned_partitions, ..Default::default() }).encode()?)
 }

@@ -21,6 +21,8 @@ const IDLE_PAUSE: Duration = Duration::from_secs(2);
 struct Figures {
     start: Duration,
     idle_bytes: u64,
+    /// Without the pages of the program's file and its libraries.
+    own_bytes: u64,
     heartbeat: Load,
     commit: Load,
     rebalance: Load,
@@ -56,6 +58,7 @@ pub(crate) fn run(has_peers: bool) -> Result<()> {
     let time = |seconds: f64| duration(Duration::from_secs_f64(seconds));
     row("start to first answered join", &|it| it.start.as_secs_f64(), &time, [500.0, 1.0]);
     row("idle memory", &|it| it.idle_bytes as f64, &|it| megabytes(it as u64), [40.0, 1.0]);
+    row("of that, not from files", &|it| it.own_bytes as f64, &|it| megabytes(it as u64), [0.0; 2]);
     for name in ["heartbeat", "commit"] {
         let load = |it: &Figures, figure: fn(&Load) -> f64| {
             figure(if name == "commit" { &it.commit } else { &it.heartbeat })
@@ -116,6 +119,7 @@ async fn figures(kind: Kind) -> Result<Figures> {
     };
     tokio::time::sleep(IDLE_PAUSE).await;
     let idle_bytes = measure::memory(server.pid(), "VmRSS")?;
+    let own_bytes = measure::memory(server.pid(), "RssAnon")?;
     first.create_topic(CONNECTIONS as i32).await?;
     let mut members = settle(gather(&server, "steady", CONNECTIONS).await?).await?;
     let mut loads = Vec::new();
@@ -127,7 +131,14 @@ async fn figures(kind: Kind) -> Result<Figures> {
     }
     let (commit, heartbeat) = (loads.remove(1), loads.remove(0));
     let rebalance = rebalances(&server, LARGE_GROUP, warm_up).await?;
-    Ok(Figures { start: percentile(&mut times, 50), idle_bytes, heartbeat, commit, rebalance })
+    Ok(Figures {
+        start: percentile(&mut times, 50),
+        idle_bytes,
+        own_bytes,
+        heartbeat,
+        commit,
+        rebalance,
+    })
 }
 
 async fn gather(server: &Server, group: &str, size: usize) -> Result<Vec<Member>> {
@@ -171,6 +182,12 @@ async fn press(
                 false => member.heartbeat().await?,
             }
             times.push(start.elapsed());
+        }
+        if commits {
+            ensure!(
+                member.committed(partition).await? + 1 == times.len() as i64,
+                "a commit was lost"
+            );
         }
         Ok((member, times))
     };

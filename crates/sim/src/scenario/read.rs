@@ -8,6 +8,7 @@ use groupscope_sorted::{SortedMap, SortedSet};
 
 use super::settings::Overrides;
 use super::{Action, Event, Problem, Scenario, Topic, events, expect};
+use crate::world::ENTRY_BYTES;
 
 const MAX_DURATION_MS: Millis = 24 * 60 * 60 * 1000;
 pub(super) const KEYS: [&str; 10] = [
@@ -26,6 +27,7 @@ const DEFAULT_GROUP: &str = "my-group";
 /// How long a run goes on after its events have played out, when it gives no `duration`.
 const DEFAULT_TAIL_MS: Millis = 60_000;
 const KIP_848_SESSION_MS: Millis = 45_000;
+const MAX_SUBSCRIPTION_MEBIBYTES: u64 = 256;
 const MAX_TOPICS: usize = 1000;
 pub(super) const MAX_PARTITIONS: i64 = 100_000;
 
@@ -75,6 +77,7 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
     }
     let default_settings = defaults.settle_defaults()?;
     let events = events::read(get("events"), &group, &topics, &defaults, &mut warnings)?;
+    check_subscriptions(&events)?;
 
     let mut seen = SortedSet::new();
     let starts = events.iter().flat_map(|event| event.action.starts());
@@ -111,6 +114,23 @@ pub(super) fn scenario(root: &Node) -> Result<Scenario, Problem> {
         expectations,
         warnings,
     })
+}
+
+/// Each start copies its topics' names, and a whole fleet starts in one step that cannot be stopped.
+fn check_subscriptions(events: &[Event]) -> Result<(), Problem> {
+    let mut bytes = 0;
+    for event in events {
+        for (_, settings) in event.action.starts() {
+            bytes += settings.topics().iter().map(|it| it.len() as u64 + ENTRY_BYTES).sum::<u64>();
+            if bytes >> 20 >= MAX_SUBSCRIPTION_MEBIBYTES {
+                let problem = event.place.problem(format!(
+                    "the subscriptions of all that start pass their limit of {MAX_SUBSCRIPTION_MEBIBYTES} MiB"
+                ));
+                return Err(problem.with_help("use fewer consumers, or give each fewer `topics`"));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Long enough for each fault to end, and for the timeout that each event sets off.

@@ -22,7 +22,8 @@ use network::{Link, LinkId};
 pub use rollouts::RolloutProgress;
 use rollouts::Rollouts;
 use seats::Seats;
-use spent::{ENTRY_BYTES, Spent};
+pub(crate) use spent::ENTRY_BYTES;
+use spent::Spent;
 use topics::Topics;
 
 #[derive(Debug, Clone)]

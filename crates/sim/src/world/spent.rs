@@ -3,7 +3,7 @@
 use groupscope_events::{ConsumerGroupEvent, GroupEvent};
 
 /// About what one name or one stretch of ownership takes in memory.
-pub(super) const ENTRY_BYTES: u64 = 48;
+pub(crate) const ENTRY_BYTES: u64 = 48;
 
 /// A run stops with an error past any of these, so that it can neither hang nor exhaust memory.
 const MAX_STEPS: usize = 3_000_000;

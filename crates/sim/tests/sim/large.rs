@@ -46,3 +46,30 @@ fn a_slice_ends_amid_many_large_replies() {
     }
     assert_eq!(most, 1);
 }
+
+#[test]
+fn a_retold_run_can_be_forked_part_of_the_way() {
+    let text = |to| {
+        scenario("1m", "", &["at = 0, start = 'a'", &format!("at = '50s', scale = 'w', to = {to}")])
+    };
+    let mut simulation = run(&text(2)).simulation;
+    simulation.retell();
+    simulation.advance(10).unwrap();
+    assert_eq!((simulation.trace().steps.len(), simulation.is_finished()), (11, false));
+    simulation.fork(Scenario::parse(&text(3)).unwrap());
+    simulation.advance(usize::MAX).unwrap();
+    assert_eq!(simulation.trace(), run(&text(3)).simulation.trace());
+}
+
+#[test]
+fn subscriptions_that_would_not_fit_are_refused_before_the_run() {
+    let topics: String = (0..1000).map(|it| format!("topic-{it} = 1\n")).collect();
+    let text = |to| {
+        format!(
+            "version = 1\nevents = [\n{{ at = 0, scale = 'w', to = {to} }}]\n[topics]\n{topics}"
+        )
+    };
+    Scenario::parse(&text(4000)).unwrap();
+    let problem = Scenario::parse(&text(5000)).unwrap_err();
+    assert!(problem.line == 3 && problem.message.contains("256 MiB"), "{problem}");
+}

@@ -13,13 +13,15 @@ use super::{Files, MODULES};
 const FIRST_LOAD_BYTES: usize = 500_000;
 const LAZY_MODULE_BYTES: usize = 350_000;
 const LOADER: &str = "load.js";
-/// The simulator's part comes with it.
-const WIDGET_BYTES: usize = 660_000;
+/// Each with the parts that it needs before it shows, and its budget.
+const WIDGETS: [(&str, &[&str], usize); 2] = [
+    ("a widget", &["simulator"], 660_000),
+    ("a playground widget", &["simulator", "editing"], 800_000),
+];
 /// The examples are compiled into the wasm, and count there. The schema is for editors.
 const ON_DEMAND: [&str; 3] = ["examples", "lessons", "scenario.schema.json"];
 const WIDGETS_OWN: [&str; 4] = ["embed.js", "embed.html", "js/widget", "css/widget"];
 const PAGES_OWN: [&str; 4] = ["index.html", "main.js", "js/page", "css/page.css"];
-const WIDGETS_PART: &str = "simulator";
 
 pub(crate) struct Sizes(Vec<Download>);
 
@@ -30,52 +32,42 @@ struct Download {
 }
 
 impl Sizes {
-    /// The first load is every file but the lazy modules', the parts and their styles, and those in
-    /// [`ON_DEMAND`] and [`WIDGETS_OWN`].
     pub(super) fn of(files: &Files) -> Result<Self> {
-        let lazy = || MODULES.iter().filter(|module| module.is_lazy);
-        let parts = || files.keys().filter(|path| is_part(path));
-        let is_fetched_first = |path: &Path| {
-            !is_among(&ON_DEMAND, path)
-                && !is_among(&WIDGETS_OWN, path)
-                && !is_part(path)
-                && !parts().filter_map(|part| part_name(part)).any(|name| styles(name, path))
-                && (is_in_parts(path) || !lazy().any(|module| module.fetches(path)))
-        };
+        let mut sizes = Self::of_page(files)?;
+        for (name, parts, budget_bytes) in WIDGETS {
+            let needed = parts.iter().map(|part| files_of_part(files, part));
+            let needed = needed.collect::<Result<Vec<_>>>()?.concat();
+            let is_counted = |path: &Path| {
+                is_fetched_first(files, path) && !is_among(&PAGES_OWN, path)
+                    || is_among(&WIDGETS_OWN, path)
+                    || needed.iter().any(|it| it == path)
+            };
+            let gzipped_bytes = gzipped_bytes(files, is_counted)?;
+            sizes.0.push(Download { name: name.into(), gzipped_bytes, budget_bytes });
+        }
+        Ok(sizes)
+    }
+
+    fn of_page(files: &Files) -> Result<Self> {
         let mut downloads = vec![Download {
             name: "the first load".into(),
-            gzipped_bytes: gzipped_bytes(files, is_fetched_first)?,
+            gzipped_bytes: gzipped_bytes(files, |path| is_fetched_first(files, path))?,
             budget_bytes: FIRST_LOAD_BYTES,
         }];
-        for module in lazy() {
+        for module in MODULES.iter().filter(|module| module.is_lazy) {
             downloads.push(Download {
                 name: module.name.into(),
                 gzipped_bytes: gzipped_bytes(files, |path| module.fetches(path) && !is_part(path))?,
                 budget_bytes: LAZY_MODULE_BYTES,
             });
         }
-        for part in parts() {
-            let Some(name) = part_name(part) else { continue };
-            let chunks = chunks_of(files, part, name)?;
-            let is_needed = |path: &Path| {
-                path == part || styles(name, path) || chunks.iter().any(|chunk| chunk == path)
-            };
+        for name in files.keys().filter_map(|path| part_name(path)) {
+            let needed = files_of_part(files, name)?;
             downloads.push(Download {
                 name: format!("the {name} part"),
-                gzipped_bytes: gzipped_bytes(files, is_needed)?,
+                gzipped_bytes: gzipped_bytes(files, |path| needed.iter().any(|it| it == path))?,
                 budget_bytes: LAZY_MODULE_BYTES,
             });
-            if name == WIDGETS_PART {
-                let is_shared = |path: &Path| is_fetched_first(path) && !is_among(&PAGES_OWN, path);
-                let is_widgets = |path: &Path| {
-                    is_shared(path) || is_needed(path) || is_among(&WIDGETS_OWN, path)
-                };
-                downloads.push(Download {
-                    name: "a widget".into(),
-                    gzipped_bytes: gzipped_bytes(files, is_widgets)?,
-                    budget_bytes: WIDGET_BYTES,
-                });
-            }
         }
         Ok(Self(downloads))
     }
@@ -112,9 +104,25 @@ fn is_part(path: &Path) -> bool {
     is_in_parts(path) && is_wasm(path)
 }
 
-/// Whether `path` is a stylesheet that comes with the part.
-fn styles(part_name: &str, path: &Path) -> bool {
-    path == Path::new("css").join(part_name).with_extension("css")
+/// The first load is every file but the lazy modules', the parts and their styles, and those in
+/// [`ON_DEMAND`] and [`WIDGETS_OWN`].
+fn is_fetched_first(files: &Files, path: &Path) -> bool {
+    !is_among(&ON_DEMAND, path)
+        && !is_among(&WIDGETS_OWN, path)
+        && !is_part(path)
+        && !files.keys().filter_map(|it| part_name(it)).any(|name| styles(name) == path)
+        && (is_in_parts(path) || !MODULES.iter().any(|it| it.is_lazy && it.fetches(path)))
+}
+
+/// The stylesheet that comes with a part, if it has one.
+fn styles(part_name: &str) -> PathBuf {
+    Path::new("css").join(part_name).with_extension("css")
+}
+
+fn files_of_part(files: &Files, name: &str) -> Result<Vec<PathBuf>> {
+    let part = files.keys().find(|path| part_name(path) == Some(name));
+    let part = part.with_context(|| format!("the site has no part called {name}"))?;
+    Ok([vec![part.clone(), styles(name)], chunks_of(files, part, name)?].concat())
 }
 
 /// The chunks that the loader fetches with a part. It lists them as `, [__chunk_4, __chunk_5]));`.
@@ -135,9 +143,10 @@ fn chunks_of(files: &Files, part: &Path, name: &str) -> Result<Vec<PathBuf>> {
     names.filter(|name| !name.is_empty()).map(chunk).collect()
 }
 
-/// `None` for a chunk, which is code that some parts share.
+/// `None` for other files, and for a chunk, which is code that some parts share.
 fn part_name(path: &Path) -> Option<&str> {
-    let stem = path.file_stem()?.to_str().filter(|stem| !stem.starts_with("chunk_"))?;
+    let stem =
+        path.file_stem()?.to_str().filter(|stem| is_part(path) && !stem.starts_with("chunk_"))?;
     Some(stem.trim_start_matches("split_"))
 }
 
@@ -174,7 +183,7 @@ mod tests {
             let sizes =
                 [("groupscope_web_bg.wasm", 490), ("groupscope_live_bg.wasm", 340), (extra, 20)];
             let files = Files::from(sizes.map(|(path, kb)| (path.into(), noise(kb * 1000))));
-            Sizes::of(&files).unwrap().0.iter().map(Download::fits).collect::<Vec<_>>()
+            Sizes::of_page(&files).unwrap().0.iter().map(Download::fits).collect::<Vec<_>>()
         };
         assert_eq!(fitting("main.js"), [false, true]);
         assert_eq!(fitting("groupscope_live.js"), [true, false]);
@@ -199,7 +208,8 @@ mod tests {
             let loader: String = ["compare", "explain"].into_iter().zip(chunks).map(load).collect();
             files.insert("parts-1f/load.js".into(), loader.into());
             files.insert("css/explain.css".into(), noise(6000));
-            let sizes = Sizes::of(&files).ok()?;
+            assert!(Sizes::of(&files).is_err(), "the widgets' parts are missing");
+            let sizes = Sizes::of_page(&files).ok()?;
             assert!(sizes.0[0].gzipped_bytes < 1000);
             Some(sizes.0[2..].iter().map(Download::fits).collect::<Vec<_>>())
         };

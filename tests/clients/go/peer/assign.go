@@ -78,8 +78,12 @@ func countOwned(plan *kgo.BalancePlan, group layout) (count int) {
 	for topic, partitions := range group.Topics {
 		isOwned[topic] = make([]bool, partitions)
 	}
-	for _, share := range plan.AsMemberIDMap() {
-		for topic, partitions := range share {
+	shares := plan.AsMemberIDMap()
+	for _, member := range group.Members {
+		for topic, partitions := range shares[member.ID] {
+			if len(partitions) > 0 && !slices.Contains(member.Topics, topic) {
+				log.Fatalf("%s does not subscribe to %s", member.ID, topic)
+			}
 			for _, partition := range partitions {
 				if isOwned[topic][partition] {
 					log.Fatalf("%s %d has two owners", topic, partition)
