@@ -217,7 +217,7 @@ fn an_edit_late_in_a_long_run_comes_in_slices_too() {
     state.reduce(ADD);
     assert!(!state.run().is_finished() && state.run().analysis().weights().len() == 1);
     act(&mut state, Action::Simulate);
-    assert_eq!(state.cursor.at_ms, 1_190_000);
+    assert_eq!((state.cursor.at_ms / 1000, state.moment.now.consumers.len()), (1190, 41));
     let afresh = groupscope_sim::Simulation::run(state.run().scenario().clone()).unwrap();
     assert!(state.run().trace() == afresh.trace());
     assert_eq!(state.run().analysis().latest().members.len(), 41);

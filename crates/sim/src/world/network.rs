@@ -40,7 +40,8 @@ impl World {
     pub(super) fn close_links_of(&mut self, client: ClientId) {
         let first_of = |client| LinkId { client, incarnation: 0, connection: 0 };
         let own = first_of(client)..first_of(ClientId(client.0 + 1));
-        while let Some(id) = self.links.range(own.clone()).next().map(|(id, _)| *id) {
+        let ids: Vec<LinkId> = self.links.range(own).map(|(id, _)| *id).collect();
+        for id in ids {
             self.links.remove(&id);
         }
     }
