@@ -48,18 +48,14 @@ macro_rules! records {
             #[cfg_attr(not(target_family = "wasm"), inline)]
             fn read(reader: &mut $crate::reader::Reader<'_>) -> $crate::reader::Read<Self> {
                 let version = reader.version;
-                let mut record = Self {
-                    $($field: match records!(@rules $($($rule($($arg)?))+)?) {
-                        rules if rules.is_inline(version) => {
-                            $crate::codec::Wire::read_field(reader, rules.is_nullable(version))?
-                        }
-                        _ => records!(@default $($default)?),
-                    },)*
-                    $($tags: Vec::new(),)?
-                };
-                if reader.skip_empty_tags() {
-                    return Ok(record);
-                }
+                let mut record = Self::default();
+                $(
+                    let rules = records!(@rules $($($rule($($arg)?))+)?);
+                    if rules.is_inline(version) {
+                        record.$field =
+                            $crate::codec::Wire::read_field(reader, rules.is_nullable(version))?;
+                    }
+                )*
                 let _unknown = reader.tagged_fields(&mut |tag, reader| {
                     $(
                         let rules = records!(@rules $($($rule($($arg)?))+)?);

@@ -222,15 +222,11 @@ impl<'a> Reader<'a> {
         &mut self,
         read_known: &mut ReadKnownTag<'a, '_>,
     ) -> Read<Vec<TaggedField>> {
-        if self.skip_empty_tags() { Ok(Vec::new()) } else { self.some_tagged_fields(read_known) }
-    }
-
-    /// Whether the record has no tagged fields. If so, it reads on past their count.
-    #[cfg_attr(not(target_family = "wasm"), inline(always))]
-    pub(crate) fn skip_empty_tags(&mut self) -> bool {
-        let is_empty = !self.flexible || self.bytes.get(self.offset) == Some(&0);
-        self.offset += usize::from(self.flexible && is_empty);
-        is_empty
+        if self.flexible && self.bytes.get(self.offset) != Some(&0) {
+            return self.some_tagged_fields(read_known);
+        }
+        self.offset += usize::from(self.flexible);
+        Ok(Vec::new())
     }
 
     #[cold]

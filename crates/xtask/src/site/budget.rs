@@ -16,7 +16,7 @@ const LOADER: &str = "load.js";
 /// Each with the parts that it needs before it shows, and its budget.
 const WIDGETS: [(&str, &[&str], usize); 2] = [
     ("a widget", &["simulator"], 660_000),
-    ("a playground widget", &["simulator", "editing"], 800_000),
+    ("a playground widget", &["simulator", "editing"], 770_000),
 ];
 /// The examples are compiled into the wasm, and count there. The schema is for editors.
 const ON_DEMAND: [&str; 3] = ["examples", "lessons", "scenario.schema.json"];
