@@ -176,7 +176,7 @@ impl Simulation {
             .duration_place
             .problem(format!("the run passes its limit of {limit} at {at}"))
             .with_help(
-                "shorten `duration`, use fewer consumers or partitions, or lengthen intervals",
+                "use fewer consumers or partitions, shorten `duration`, or lengthen intervals",
             ))
     }
 

@@ -14,7 +14,7 @@ use crate::{
 /// Finding the state at a step replays at most this many, unless the group is large.
 pub(crate) const STEPS_PER_CHECKPOINT: usize = 2048;
 /// A checkpoint holds every consumer, so a large group has fewer.
-const STEPS_PER_SAVED_CONSUMER: usize = 8;
+const STEPS_PER_SAVED_CONSUMER: usize = 2;
 const STEPS_PER_WAYPOINT: usize = 128;
 
 /// How much a step matters to someone following the group.

@@ -39,8 +39,8 @@ pub struct Snapshot {
     pub patterns: SortedMap<String, Vec<String>>,
     /// What running consumers and the group's members subscribe to, or what the last of them did.
     pub(crate) wanted_topics: SortedSet<String>,
-    /// Whether the last step worked them out, so that a newcomer has only its own to add.
-    pub(crate) has_fresh_wanted_topics: bool,
+    /// Every topic that a consumer has subscribed to by name.
+    pub(crate) named_topics: SortedSet<String>,
     /// When the running rebalance began.
     pub(crate) rebalance_started_ms: Option<Millis>,
     /// Whether the steps are log lines, which have no frames to say when a reason is spent.
@@ -150,7 +150,9 @@ impl Snapshot {
 
     /// A reason to join is spent only after the whole step, since it explains any rebalance in it.
     pub(crate) fn finish(&mut self, step: &Step) {
-        self.follow_wanted_topics(step);
+        if step.may_change_wanted_topics() {
+            self.refresh_wanted_topics();
+        }
         let is_join = |sent: &&Message| {
             sent.api == ApiKey::JOIN_GROUP
                 && sent.direction == Direction::Request
@@ -261,7 +263,6 @@ impl Snapshot {
     }
 
     fn happen_to_client(&mut self, client: ClientId, happening: &Happening) {
-        self.has_fresh_wanted_topics &= !self.consumers.contains_key(&client);
         if let Happening::Started { library, topics, settings } = happening {
             let mut consumer = Consumer::new(library, topics, settings);
             consumer.cut_off = self.consumers.get(&client).is_some_and(|before| before.cut_off);
@@ -285,6 +286,7 @@ impl Snapshot {
         } else if let Some(consumer) = self.consumers.get_mut(&client) {
             consumer.undergo(happening);
         }
+        self.note_topics_of(client);
     }
 
     fn apply_group_event(&mut self, event: &GroupEvent, step: &Step) {

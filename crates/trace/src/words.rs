@@ -45,14 +45,18 @@ pub fn figure(number: u64) -> String {
 
 /// `a`, `a and b`, `a, b and c`.
 pub fn list(items: &[impl AsRef<str>]) -> String {
-    let mut shown: Vec<&str> = items.iter().map(AsRef::as_ref).take(MAX_LISTED).collect();
-    let more = format!("{} more", items.len().saturating_sub(MAX_LISTED - 1));
-    if items.len() > MAX_LISTED {
-        shown[MAX_LISTED - 1] = &more;
+    list_by(items.len(), &|index| items[index].as_ref().to_owned())
+}
+
+/// Asks only for the names that it shows.
+pub(crate) fn list_by(count: usize, name: &dyn Fn(usize) -> String) -> String {
+    let mut shown: Vec<String> = (0..count.min(MAX_LISTED)).map(name).collect();
+    if count > MAX_LISTED {
+        shown[MAX_LISTED - 1] = format!("{} more", count - (MAX_LISTED - 1));
     }
     match shown.split_last() {
         None => "nothing".to_owned(),
-        Some((only, [])) => (*only).to_owned(),
+        Some((only, [])) => only.clone(),
         Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
     }
 }

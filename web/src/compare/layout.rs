@@ -92,6 +92,9 @@ impl Component for Layouts {
                 <div class="results" role="group" aria-label="Assignments" tabindex="0">
                     <div class="steps" role="group" aria-label="Step">{for steps}</div>
                     {match &self.results {
+                        Ok(results) if results.is_empty() => html! {
+                            <p class="muted" role="status">{"Waiting for the playground to open its scenario…"}</p>
+                        },
                         Ok(results) => outcome::all(&self.plan, results, self.step),
                         Err(error) => html! { <p class="problem" role="alert">{with_code(error)}</p> },
                     }}

@@ -17,6 +17,7 @@ pub(super) const WIDTH: u64 = 20_000;
 const MAX_LABELLED_LANES: usize = 12;
 const MAX_DRAWN_LANES: usize = 104;
 const MAX_MARKS: usize = 300;
+const MAX_PAUSE_MARKS: u64 = 40;
 
 #[derive(Properties, PartialEq)]
 pub(crate) struct TimelineProps {
@@ -184,14 +185,19 @@ fn stretch_paths(
     });
     let first_read_ms = first_reads.map(|it| it.from_ms).min().unwrap_or(0);
     for (y, (_, _, stretches)) in lanes.iter().enumerate() {
+        let mut next_mark_ms = 0;
         for (holder, from_ms, to_ms) in spans(trace, stretches) {
             let class = match holder {
                 // An eager rebalance can pause everything for less than a pixel.
                 Holder::Nobody if !is_whole => continue,
                 Holder::Nobody if to_ms <= first_read_ms => "unwanted".to_owned(),
                 Holder::Nobody if to_ms - from_ms < scale.length_ms / 300 && from_ms < to_ms => {
-                    let path = paths.entry("when-paused".to_owned()).or_default();
-                    let _ = write!(path, "M{} {y}v1", scale.x(from_ms));
+                    // A mark is wider than its pause, and a row of them would pass for an outage.
+                    if from_ms >= next_mark_ms {
+                        next_mark_ms = from_ms + scale.length_ms / MAX_PAUSE_MARKS;
+                        let path = paths.entry("when-paused".to_owned()).or_default();
+                        let _ = write!(path, "M{} {y}v1", scale.x(from_ms));
+                    }
                     continue;
                 }
                 Holder::Nobody => continue,

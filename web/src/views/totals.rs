@@ -15,7 +15,7 @@ pub(crate) fn totals(source: &dyn Source, Cursor { step, at_ms }: Cursor) -> Htm
         <>
             <span>{words::count(begun.count(), "rebalance")}</span>
             if is_known {
-                <span>{format!("{} moved", analysis.ownership().moved(at_ms))}</span>
+                <span>{format!("{} moved", words::figure(analysis.ownership().moved(at_ms)))}</span>
                 <span title="Time in which a partition had no reader, since the first assignment">
                     <i class="hatch" />{format!("{} unread, summed over partitions", words::span(unread_ms))}
                 </span>

@@ -196,9 +196,12 @@ fn read_topics(table: &Field<'_>) -> Result<SortedMap<String, Topic>, Problem> {
         let topic = read_topic(&field)?;
         total += i64::from(topic.partitions);
         if topics.len() == MAX_TOPICS || total > MAX_PARTITIONS {
-            return Err(field.place.problem(format!(
-                "a scenario holds at most {MAX_TOPICS} topics and {MAX_PARTITIONS} partitions"
-            )));
+            return Err(field.place.problem(match total > MAX_PARTITIONS {
+                true => format!(
+                    "a scenario holds at most {MAX_PARTITIONS} partitions, and this makes {total}"
+                ),
+                false => format!("a scenario holds at most {MAX_TOPICS} topics"),
+            }));
         }
         topics.insert(field.key, topic);
     }

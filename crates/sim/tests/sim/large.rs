@@ -8,7 +8,7 @@ use crate::support::{run, scenario};
 
 #[test]
 fn the_state_between_sparse_checkpoints_is_what_a_replay_gives() {
-    let run = run(&scenario("20s", "", &["at = 0, scale = 'w', to = 300"]));
+    let run = run(&scenario("1s", "", &["at = 0, scale = 'w', to = 1100"]));
     let (trace, mut replayed) = (run.simulation.trace(), Snapshot::default());
     assert!(trace.steps.len() > 3 * 2048, "the run must pass places without a checkpoint");
     for (index, step) in trace.steps.iter().enumerate() {

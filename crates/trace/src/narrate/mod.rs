@@ -225,7 +225,7 @@ impl<'a> Teller<'a> {
     }
 
     fn names(&self, members: &[&Member]) -> String {
-        words::list(&members.iter().map(|member| self.name_of(&member.id)).collect::<Vec<_>>())
+        words::list_by(members.len(), &|index| self.name_of(&members[index].id))
     }
 
     fn consumer(&self, client: ClientId) -> Option<&Consumer> {

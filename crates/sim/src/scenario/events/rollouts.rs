@@ -44,10 +44,12 @@ impl Story<'_> {
         if self.rollouts <= MAX_ROLLOUTS && self.replacements + more <= MAX_REPLACEMENTS {
             return Ok(());
         }
-        Err(event.subject.place.problem(format!(
-            "a scenario holds at most {MAX_ROLLOUTS} rollouts, which start or end \
-             {MAX_REPLACEMENTS} processes in all"
-        )))
+        Err(event.subject.place.problem(match self.rollouts > MAX_ROLLOUTS {
+            true => format!("a scenario holds at most {MAX_ROLLOUTS} rollouts"),
+            false => {
+                format!("rollouts may start or end at most {MAX_REPLACEMENTS} processes in all")
+            }
+        }))
     }
 
     fn scale(&mut self, event: &Written<'_>) -> Result<(RolloutStage, Vec<Replacement>), Problem> {
