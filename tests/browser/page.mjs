@@ -44,10 +44,16 @@ export async function openExample(page, title) {
 
 export const seek = (page, ms) => page.getByRole("slider", { name: "Time" }).fill(String(ms));
 
-export async function type(page, name, value) {
-  const input = page.getByRole("textbox", { name, exact: true });
-  await input.fill(value);
+/** Key by key, since Firefox reports no change after Playwright's `fill`. */
+export async function enter(input, value) {
+  await input.selectText();
+  await input.press("Backspace");
+  await input.pressSequentially(value);
   await input.press("Enter");
+}
+
+export async function type(page, name, value) {
+  await enter(page.getByRole("textbox", { name, exact: true }), value);
   await fetched(page);
 }
 

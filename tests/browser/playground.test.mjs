@@ -4,6 +4,7 @@ import { assertAccessible, assertFitsAndIsAccessible, pageTest } from "./harness
 import {
   button,
   choose,
+  enter,
   fetched,
   field,
   groupState,
@@ -111,8 +112,7 @@ pageTest("the text and the controls stay in step", async (page) => {
   await choose(page, "assignor", "roundrobin");
   assert.match(await text.inputValue(), /^# A group forms.*"roundrobin"/s);
   for (const typed of ["120", "0"]) {
-    await count.fill(typed);
-    await count.press("Enter");
+    await enter(count, typed);
     assert.match(await text.inputValue(), /partitions = 120/);
   }
 });
@@ -161,8 +161,7 @@ pageTest(
       ["1000", "10000"],
       ["12000", "12000"],
     ]) {
-      await timeout.fill(typed);
-      await timeout.press("Enter");
+      await enter(timeout, typed);
       await fetched(page);
       assert.equal(await timeout.inputValue(), shown);
     }
