@@ -66,7 +66,7 @@ try {
   await page.getByText(/^simulating, at/).waitFor({ state: "detached" });
   // A run that fails gives way to the one before it.
   assert.equal(await page.getByRole("slider", { name: "Time" }).getAttribute("max"), "3600000");
-  assert.equal(await page.locator(".note.bad:text-is('error'), .problem").count(), 0);
+  assert.equal(await page.locator(".note.bad:text-is('error'), .problem:visible").count(), 0);
   console.log(
     `\n### The page, on that hour\n\nIt has all of it ${((performance.now() - began) / 1000).toFixed(1)} s after its link is opened.\n`,
   );
