@@ -8,7 +8,7 @@ use groupscope_sorted::{SortedMap, SortedSet};
 
 use super::settings::Overrides;
 use super::{Action, Event, Problem, Scenario, Topic, events, expect};
-use crate::world::ENTRY_BYTES;
+use crate::world::subscription_bytes;
 
 const MAX_DURATION_MS: Millis = 24 * 60 * 60 * 1000;
 pub(super) const KEYS: [&str; 10] = [
@@ -121,7 +121,7 @@ fn check_subscriptions(events: &[Event]) -> Result<(), Problem> {
     let mut bytes = 0;
     for event in events {
         for (_, settings) in event.action.starts() {
-            bytes += settings.topics().iter().map(|it| it.len() as u64 + ENTRY_BYTES).sum::<u64>();
+            bytes += subscription_bytes(settings.topics());
             if bytes >> 20 >= MAX_SUBSCRIPTION_MEBIBYTES {
                 let problem = event.place.problem(format!(
                     "the subscriptions of all that start pass their limit of {MAX_SUBSCRIPTION_MEBIBYTES} MiB"

@@ -22,8 +22,8 @@ use network::{Link, LinkId};
 pub use rollouts::RolloutProgress;
 use rollouts::Rollouts;
 use seats::Seats;
-pub(crate) use spent::ENTRY_BYTES;
-use spent::Spent;
+pub(crate) use spent::subscription_bytes;
+use spent::{ENTRY_BYTES, Spent};
 use topics::Topics;
 
 #[derive(Debug, Clone)]
@@ -176,8 +176,7 @@ impl Turn<'_> {
 
     fn happen(&mut self, client: Option<ClientId>, happening: Happening) {
         if let Happening::Started { topics, .. } = &happening {
-            self.world.spent.bytes +=
-                topics.iter().map(|topic| topic.len() as u64 + ENTRY_BYTES).sum::<u64>();
+            self.world.spent.bytes += subscription_bytes(topics);
         }
         // A fault starts a new stretch in the history of each partition that the consumer holds.
         let held = client.map_or(0, |client| self.world.consumers[client.0].assigned);

@@ -3,7 +3,11 @@
 use groupscope_events::{ConsumerGroupEvent, GroupEvent};
 
 /// About what one name or one stretch of ownership takes in memory.
-pub(crate) const ENTRY_BYTES: u64 = 48;
+pub(super) const ENTRY_BYTES: u64 = 48;
+
+pub(crate) fn subscription_bytes(topics: &[String]) -> u64 {
+    topics.iter().map(|topic| topic.len() as u64 + ENTRY_BYTES).sum()
+}
 
 /// A run stops with an error past any of these, so that it can neither hang nor exhaust memory.
 const MAX_STEPS: usize = 3_000_000;
