@@ -4,7 +4,9 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.agrona.concurrent.IdleStrategy;
@@ -18,6 +20,7 @@ import org.agrona.concurrent.IdleStrategy;
 public final class Worker implements Scheme.Shards {
     private final PrintStream out = new PrintStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.out)));
     private final Map<Integer, ShardReader> readers = new TreeMap<>();
+    private final Set<Integer> checkedShards = new HashSet<>();
     private final AeronArchive archive;
     private Scheme scheme;
 
@@ -62,6 +65,7 @@ public final class Worker implements Scheme.Shards {
             if (System.nanoTime() - savedNs >= saveNs) {
                 save();
                 scheme.shardCount().ifPresent(this::requireNoMoreShardsThan);
+                nameUnpublishedShards();
                 savedNs = System.nanoTime();
             }
             scheme.poll();
@@ -77,6 +81,16 @@ public final class Worker implements Scheme.Shards {
         if (Recording.find(archive, count, 0) != null) {
             throw Options.refuse("the group deals " + count + " shards, and the publisher has more, which nobody would read; "
                     + "start a new --group with the publisher's --shards");
+        }
+    }
+
+    /** It is no error, since the publisher may start later. */
+    private void nameUnpublishedShards() {
+        for (int shard : readers.keySet()) {
+            if (checkedShards.add(shard) && Recording.find(archive, shard, 0) == null) {
+                System.err.println("nothing has been published on shard " + shard
+                        + "; waiting for a publisher with --shards " + (shard + 1) + " or more");
+            }
         }
     }
 
