@@ -32,6 +32,20 @@ pageTest("a long run can be stopped, walked through and carried on", async (page
   await page.getByText(/^Stopped in run \d+ of/).waitFor();
 });
 
+pageTest("a layout says that it waits for a link that opens late in a run", async (page) => {
+  await (await scenarioText(page)).fill(DAY_OF_200.replace("24h", "20m"));
+  await page.locator(".under-way").waitFor();
+  await page.locator(".under-way").waitFor({ state: "hidden", timeout: 120_000 });
+  await seek(page, 19 * 60_000);
+  await press(page, "Compare");
+  await press(page, "One layout");
+  const verdict = page.getByText(/^Since sticky keeps what it can/);
+  await verdict.waitFor();
+  await page.reload();
+  await page.getByText("Waiting for the playground to open its scenario").waitFor();
+  await verdict.waitFor({ timeout: 120_000 });
+});
+
 pageTest("a layout too large to play says so", async (page) => {
   const events = `[{ at = 0, scale = "w", to = 400 }, { at = "1s", scale = "w", to = 0 }]`;
   const text = `version = 1\nduration = "2s"\ntopics.orders = 100\nevents = ${events}`;
