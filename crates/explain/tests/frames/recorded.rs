@@ -141,3 +141,15 @@ fn part_of_a_capture_says_less_than_the_whole_and_nothing_else() {
     Tally::judge(&tallies, 0);
     assert!(tallies[0].named_percent() >= 70);
 }
+
+#[test]
+fn a_sync_in_a_stable_group_does_not_put_off_an_expiry() {
+    const LOGGED_MS: u64 = ((11 * 60 + 55) * 60 + 32) * 1000 + 542;
+    let capture = include_bytes!("../../../../tests/fixtures/late-sync/capture.pcap");
+    let incident = trace(&read_capture(capture).unwrap());
+    let analysis = Analysis::new(&incident.trace, GroupId(0));
+    let start = analysis.rebalances()[5].start.as_ref().unwrap();
+    assert_eq!(start.cause, Cause::SessionExpired);
+    let ms = incident.began_unix_ms.unwrap() % DAY_MS + start.at_ms;
+    assert!(ms.abs_diff(LOGGED_MS) <= 20, "{ms}");
+}

@@ -28,7 +28,7 @@ struct Member {
     rank: usize,
     /// Whether the capture has its requests.
     is_in_sight: bool,
-    /// The tick of its last request, and of the last that the broker is known to have had.
+    /// The tick of its session's last renewal, and of the last that the broker is known to have had.
     heard: usize,
     answered: usize,
     /// Whether its session started again at a time that no frame gives.
@@ -195,7 +195,14 @@ impl<'a> Classic<'a, '_> {
             self.admit(call.who, call.tick);
             self.now.is_whole = false;
         }
-        self.hear(call.who, call.tick, is_current);
+        let is_in_sight = self.now.members.get(&call.who).is_some_and(|it| it.is_in_sight);
+        match (&call.body, self.state) {
+            // A SyncGroup that need not wait renews no session.
+            (Body::Sync(_), Some(GroupState::Stable)) if is_in_sight => {
+                self.fade_if_last_seen(call.who, call.tick);
+            }
+            _ => self.hear(call.who, call.tick, is_current),
+        }
         let is_waiting = self.state == Some(GroupState::CompletingRebalance);
         if let (Body::Sync(sync), Some(member)) = (&call.body, self.now.members.get_mut(&call.who))
         {
@@ -267,6 +274,10 @@ impl<'a> Classic<'a, '_> {
         if is_answered {
             (member.answered, member.is_undated) = (tick, false);
         }
+        self.fade_if_last_seen(who, tick);
+    }
+
+    fn fade_if_last_seen(&mut self, who: Who, tick: usize) {
         if self.hindsight.is_last_seen(who, tick) {
             self.fading.insert(who);
         }
