@@ -18,18 +18,21 @@ mod stories;
 mod timeline;
 mod transcript;
 
+use scene::{Actor, FAITHFUL};
+use transcript::Transcript;
+
 /// Stories mostly wait, so more of them run at once than there are cores.
 const AT_ONCE: usize = 12;
 
-/// A real client's timers race on a loaded machine, where a true difference shows in every play.
+/// Both members' timers race on a loaded machine, where a true difference shows in every play.
 fn replayed_if_different(
     name: &str,
-    real: &transcript::Transcript,
-    is_alike: impl Fn(&transcript::Transcript) -> bool,
-    play: impl Fn() -> transcript::Transcript,
-) -> Option<transcript::Transcript> {
-    (!is_alike(real)).then(|| {
-        println!("{name}: the real client differed, and plays once more, alone");
-        play()
+    pair: &[Transcript],
+    are_alike: impl Fn(&Transcript, &Transcript) -> bool,
+    play: impl Fn(Actor) -> Transcript,
+) -> Option<[Transcript; 2]> {
+    (!are_alike(&pair[0], &pair[1])).then(|| {
+        println!("{name}: the members differed, and each plays once more, alone");
+        [Actor::Real, FAITHFUL].map(play)
     })
 }

@@ -141,11 +141,11 @@ fn simulated_members_send_what_real_clients_send() {
     });
     let mut surprises = Vec::new();
     for ((name, story, setup), pair) in cases.iter().zip(transcripts.chunks(2)) {
+        let are_alike = |real: &crate::Transcript, ours: &_| real.difference(ours).is_none();
+        let play = |actor| Scene::play(*setup, actor, story.play);
+        let again = crate::replayed_if_different(name, pair, are_alike, play);
+        let pair = again.as_ref().map_or(pair, |it| it);
         let (real, simulated) = (&pair[0], &pair[1]);
-        let is_alike = |real: &crate::transcript::Transcript| real.difference(simulated).is_none();
-        let play = || Scene::play(*setup, Actor::Real, story.play);
-        let again = crate::replayed_if_different(name, real, is_alike, play);
-        let real = again.as_ref().unwrap_or(real);
         println!("{name}: {} requests, rests and callbacks", real.lines.len());
         let missing = story.shows.iter().find(|it| !real.mentions(it));
         let unwanted = story.lacks.iter().chain(&["a fatal error"]).find(|it| real.mentions(it));

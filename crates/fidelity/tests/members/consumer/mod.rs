@@ -42,10 +42,11 @@ fn simulated_members_speak_kip_848_as_real_clients_do() {
     let transcripts = side_by_side(2 * AT_ONCE, &plays, |_, &(case, actor)| case.run(actor));
     let mut surprises = Vec::new();
     for (case, pair) in cases.iter().zip(transcripts.chunks(2)) {
-        let (name, real, simulated) = (&case.name, &pair[0], &pair[1]);
-        let is_alike = |real: &_| case.judge(real, simulated).is_ok();
-        let again = crate::replayed_if_different(name, real, is_alike, || case.run(Actor::Real));
-        let real = again.as_ref().unwrap_or(real);
+        let name = &case.name;
+        let are_alike = |real: &_, simulated: &_| case.judge(real, simulated).is_ok();
+        let again = crate::replayed_if_different(name, pair, are_alike, |it| case.run(it));
+        let pair = again.as_ref().map_or(pair, |it| it);
+        let (real, simulated) = (&pair[0], &pair[1]);
         if let Err(why) = case.judge(real, simulated) {
             println!("{name}\n  real\n{real}  simulated\n{simulated}");
             surprises.push(format!("{name}: {why}"));
