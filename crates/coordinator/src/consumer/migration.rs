@@ -116,7 +116,11 @@ impl ConsumerGroup {
     /// The group epoch becomes the generation, and each member's target its assignment.
     pub(super) fn turn_classic(&mut self, cx: &mut Context, downgrade: Downgrade) -> ClassicGroup {
         let (mut migrants, mut targets) = (Vec::new(), Vec::new());
-        for member_id in self.member_ids() {
+        // One who comes back is added last, even under its old id, so it never leads others.
+        let mut ids = self.member_ids();
+        ids.retain(|id| *id != downgrade.member_id);
+        ids.push(downgrade.member_id.clone());
+        for member_id in ids {
             let Some(Member { profile, target, .. }) = self.take_member(cx, &member_id) else {
                 continue;
             };
