@@ -95,7 +95,10 @@ proptest! {
                     (_, false) => &KIP_848[..],
                     _ => &[],
                 };
-                prop_assert!(!foreign.iter().any(|words| text.contains(words)), "{text}");
+                // Two expiries in one step can raise the epoch and then downgrade the group.
+                let latest = text.rsplit("becomes a classic one").next().unwrap();
+                let checked = if was_kip848 && !now.is_kip848() { latest } else { &text };
+                prop_assert!(!foreign.iter().any(|words| checked.contains(words)), "{text}");
             }
         }
     }

@@ -131,6 +131,18 @@ fn a_static_member_changes_protocol_both_ways_without_a_rebalance() {
 }
 
 #[test]
+fn a_static_member_that_goes_down_under_its_own_id_never_leads() {
+    // Ids differ in where they lie in Kafka's table of members.
+    for id in ["a", "b", "c", "d", "e", "f", "g", "h"] {
+        let (mut broker, old) =
+            classic_group(&[], reading(&dynamic("old"), &[]), share(&[0, 1], None));
+        broker.told(as_instance("i", join(id)));
+        broker.join_now(&reading(&fixed("i"), &[]).with_id(id));
+        assert_eq!(broker.view().unwrap().leader, Some(old.id), "{id}");
+    }
+}
+
+#[test]
 fn a_refused_upgrade_says_why_and_leaves_the_group_classic() {
     let old = reading(&dynamic("old"), &[]);
     let plain = share(&[0], None);
