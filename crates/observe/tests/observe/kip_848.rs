@@ -85,12 +85,20 @@ proptest! {
         const KIP_848: [&str; 3] = ["The group now waits", "targets are out of date", "The group epoch rises"];
         for trace in both_views(simulate(&text)) {
             let (mut now, analysis) = (Snapshot::default(), Analysis::new(&trace, GroupId(0)));
+            let mut migrated_ms = None;
             for (index, weight) in analysis.weights().iter().enumerate() {
                 let was_kip848 = now.is_kip848();
                 let told = narrate(&trace, index, &mut now);
                 let text = told.paragraph();
                 prop_assert!(*weight == Weight::Silent || !(told.title.is_empty() || text.is_empty()), "{:?}", trace.steps[index]);
+                let step = &trace.steps[index];
+                if was_kip848 != now.is_kip848() {
+                    migrated_ms = Some(step.at_ms);
+                }
+                // A reply that was on its way as the group migrated is still the old protocol's.
+                let is_old_reply = step.message().is_some_and(|it| it.request.is_some() && migrated_ms.is_some_and(|ms| it.sent_ms <= ms));
                 let foreign = match (was_kip848, now.is_kip848()) {
+                    _ if is_old_reply => &[][..],
                     (true, true) => &CLASSIC[..],
                     (_, false) => &KIP_848[..],
                     _ => &[],
