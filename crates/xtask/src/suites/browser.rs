@@ -12,7 +12,7 @@ use crate::setup::{self, Node, WasmToolchain};
 use crate::site::Site;
 use crate::workspace::Workspace;
 
-const SLOW: [&str; 5] = ["decode", "harness", "live-kip-848", "long-runs", "rehearse"];
+const SLOW: [&str; 6] = ["decode", "explain", "harness", "live-kip-848", "long-runs", "rehearse"];
 
 pub(super) fn quick(workspace: &Workspace) -> Result<()> {
     run(workspace, false)

@@ -13,7 +13,7 @@ use crate::process::Run;
 use crate::setup::{self, Go, Java, Node};
 use crate::workspace::Workspace;
 
-const SLOW: [&str; 4] = ["control", "cooperative", "migration", "tools"];
+const SLOW: [&str; 5] = ["control", "cooperative", "migration", "records", "tools"];
 
 pub(super) fn quick(workspace: &Workspace) -> Result<()> {
     run(workspace, false)
