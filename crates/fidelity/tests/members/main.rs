@@ -27,12 +27,19 @@ const AT_ONCE: usize = 12;
 /// Both members' timers race on a loaded machine, where a true difference shows in every play.
 fn replayed_if_different(
     name: &str,
-    pair: &[Transcript],
+    [real, simulated]: [Transcript; 2],
     are_alike: impl Fn(&Transcript, &Transcript) -> bool,
     play: impl Fn(Actor) -> Transcript,
-) -> Option<[Transcript; 2]> {
-    (!are_alike(&pair[0], &pair[1])).then(|| {
-        println!("{name}: the members differed, and each plays once more, alone");
-        [Actor::Real, FAITHFUL].map(play)
-    })
+) -> [Transcript; 2] {
+    if are_alike(&real, &simulated) {
+        return [real, simulated];
+    }
+    println!("{name}: the members differed, and each plays once more, alone");
+    [Actor::Real, FAITHFUL].map(play)
+}
+
+/// `transcripts` has each case's real member, and then its simulated one.
+fn in_pairs(transcripts: Vec<Transcript>) -> impl Iterator<Item = [Transcript; 2]> {
+    let mut rest = transcripts.into_iter();
+    std::iter::from_fn(move || Some([rest.next()?, rest.next()?]))
 }

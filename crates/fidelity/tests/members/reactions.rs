@@ -58,12 +58,11 @@ fn simulated_members_react_to_errors_as_real_clients_do() {
     };
     let transcripts = side_by_side(AT_ONCE, &plays, |_, &(case, actor)| play(case, actor));
     let mut surprises = Vec::new();
-    for (case, pair) in cases.iter().zip(transcripts.chunks(2)) {
+    for (case, pair) in cases.iter().zip(crate::in_pairs(transcripts)) {
         let name = case.name();
         let are_alike = |real: &_, simulated: &_| case.judge(real, simulated).is_ok();
-        let again = crate::replayed_if_different(&name, pair, are_alike, |it| play(*case, it));
-        let pair = again.as_ref().map_or(pair, |it| it);
-        let (real, simulated) = (&pair[0], &pair[1]);
+        let [real, simulated] =
+            &crate::replayed_if_different(&name, pair, are_alike, |it| play(*case, it));
         if let Err(why) = case.judge(real, simulated) {
             println!("{name}\n  real\n{real}  simulated\n{simulated}");
             surprises.push(format!("{name}: {why}"));

@@ -140,12 +140,10 @@ fn simulated_members_send_what_real_clients_send() {
         Scene::play(*setup, actor, story.play)
     });
     let mut surprises = Vec::new();
-    for ((name, story, setup), pair) in cases.iter().zip(transcripts.chunks(2)) {
+    for ((name, story, setup), pair) in cases.iter().zip(crate::in_pairs(transcripts)) {
         let are_alike = |real: &crate::Transcript, ours: &_| real.difference(ours).is_none();
         let play = |actor| Scene::play(*setup, actor, story.play);
-        let again = crate::replayed_if_different(name, pair, are_alike, play);
-        let pair = again.as_ref().map_or(pair, |it| it);
-        let (real, simulated) = (&pair[0], &pair[1]);
+        let [real, simulated] = &crate::replayed_if_different(name, pair, are_alike, play);
         println!("{name}: {} requests, rests and callbacks", real.lines.len());
         let missing = story.shows.iter().find(|it| !real.mentions(it));
         let unwanted = story.lacks.iter().chain(&["a fatal error"]).find(|it| real.mentions(it));

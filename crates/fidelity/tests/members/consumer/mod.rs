@@ -40,20 +40,19 @@ fn simulated_members_speak_kip_848_as_real_clients_do() {
     let cases = pick_named(Kind::Member848, all, |it: &Case| it.name.clone(), |it| it.is_quick);
     let plays: Vec<_> = cases.iter().flat_map(|it| [(it, Actor::Real), (it, FAITHFUL)]).collect();
     let transcripts = side_by_side(2 * AT_ONCE, &plays, |_, &(case, actor)| case.run(actor));
+    let lines: usize = transcripts.iter().step_by(2).map(|it| it.lines.len()).sum();
     let mut surprises = Vec::new();
-    for (case, pair) in cases.iter().zip(transcripts.chunks(2)) {
+    for (case, pair) in cases.iter().zip(crate::in_pairs(transcripts)) {
         let name = &case.name;
         let are_alike = |real: &_, simulated: &_| case.judge(real, simulated).is_ok();
-        let again = crate::replayed_if_different(name, pair, are_alike, |it| case.run(it));
-        let pair = again.as_ref().map_or(pair, |it| it);
-        let (real, simulated) = (&pair[0], &pair[1]);
+        let [real, simulated] =
+            &crate::replayed_if_different(name, pair, are_alike, |it| case.run(it));
         if let Err(why) = case.judge(real, simulated) {
             println!("{name}\n  real\n{real}  simulated\n{simulated}");
             surprises.push(format!("{name}: {why}"));
         }
     }
     let known = cases.iter().filter(|it| known::of(&it.name).is_some()).count();
-    let lines: usize = transcripts.iter().step_by(2).map(|it| it.lines.len()).sum();
     println!("{} KIP-848 cases of {lines} lines, {known} with a listed difference", cases.len());
     assert!(surprises.is_empty(), "{}", surprises.join("\n"));
 }
