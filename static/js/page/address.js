@@ -53,6 +53,8 @@ export class Address {
   #queue = Promise.resolve();
   /** Counts the reader's moves through the history. A write is for the entry that it began on. */
   #journeys = 0;
+  /** Whether the places are those of this entry. They are not while its link is being read. */
+  #hasArrived = false;
   /** @type {number | undefined} */
   #pause;
   #isStale = false;
@@ -65,8 +67,11 @@ export class Address {
     // The address may be a moment behind, and on some tabs it holds no place.
     addEventListener("pagehide", () => {
       const [place, schemes] = [this.placeAt("playground"), this.placeAt("schemes")];
-      remember("sessionStorage", KEY, { hash: location.hash, place, schemes });
+      const hash = this.#hasArrived ? location.hash : undefined;
+      remember("sessionStorage", KEY, { hash, place, schemes });
     });
+    // A tab that crashes leaves nothing, and must not find what an earlier page left.
+    addEventListener("pageshow", () => remember("sessionStorage", KEY, null));
   }
 
   /** That of the tab that shows, or else the playground's. */
@@ -133,14 +138,16 @@ export class Address {
   /** @param {{ hash?: string, place?: Place, schemes?: Place }} [kept] What the page left, if it has just loaded. */
   async #follow(kept) {
     const journey = ++this.#journeys;
-    this.#isStale = false;
+    this.#isStale = this.#hasArrived = false;
+    // A reload fetches the address that it began with, and the page may have moved on meanwhile.
+    const isOvertaken = kept?.hash !== undefined && kept.hash !== location.hash && isReload();
     const places = { playground: kept?.place, schemes: kept?.schemes };
     try {
       const { link, ...route } = parse(location.hash);
       this.#screen.complain("");
       this.#show(route);
       const desk = deskOf(route.tab);
-      if (kept?.hash !== location.hash) {
+      if (kept?.hash !== location.hash && !isOvertaken) {
         if (link) places[desk ?? "playground"] = await readLink(link);
         // An entry of ours without a link is the first example. One that was typed changes nothing.
         else if (desk && (kept || history.state)) places[desk] = {};
@@ -149,12 +156,15 @@ export class Address {
       this.#show(this.route);
       this.#screen.complain(/** @type {Error} */ (error).message);
     }
+    if (journey !== this.#journeys) return;
+    this.#hasArrived = true;
     for (const desk of /** @type {const} */ (["playground", "schemes"])) {
       const place = places[desk];
-      if (!place || journey !== this.#journeys) continue;
+      if (!place) continue;
       this.#desks[desk].place = place;
       this.#screen.open(desk, place);
     }
+    if (isOvertaken) this.#write("replaceState");
   }
 
   /** @param {Route} route */
@@ -190,6 +200,11 @@ export class Address {
     // A browser that refuses one change may take the next.
     this.#queue = this.#queue.then(write).catch(() => {});
   }
+}
+
+function isReload() {
+  const [entry] = performance.getEntriesByType("navigation");
+  return /** @type {PerformanceNavigationTiming | undefined} */ (entry)?.type === "reload";
 }
 
 /**

@@ -91,6 +91,42 @@ pageTest("a reload keeps the place, a text with an error, and the theme", async 
   assert.equal(await chosen(page), "A crash and a clean stop");
 });
 
+pageTest("a reload keeps what reaches the address while the host is answering", async (page) => {
+  const text = await scenarioText(page);
+  await text.fill("version = 1\nearly");
+  await addressHas(page, "early");
+  const written = new Promise((resolve) => page.exposeFunction("addressWritten", resolve));
+  await page.waitForFunction(() => "addressWritten" in window);
+  await page.route(page.url().split("#")[0], (it) => written.then(() => it.continue()));
+  const loaded = page.waitForEvent("load");
+  await text.evaluate((area) => {
+    const write = history.replaceState.bind(history);
+    history.replaceState = (...entry) => window.addressWritten(write(...entry));
+    area.value = "version = 1\nlate";
+    area.dispatchEvent(new InputEvent("input", { bubbles: true }));
+    location.reload();
+  });
+  await loaded;
+  assert.equal(await text.inputValue(), "version = 1\nlate");
+  await addressHas(page, "late");
+});
+
+pageTest("a link wins over what an earlier page left in the tab", async (page) => {
+  await press(page, "Kill b");
+  await addressHas(page, "kill");
+  const link = page.url();
+  await openExample(page, "A first KIP-848 group");
+  await addressHas(page, "protocol");
+  await page.goto("./favicon.svg");
+  await page.goto(link);
+  await titled(page, "b is killed");
+
+  // As in a crash, the page has no last word.
+  await page.evaluate(() => (Storage.prototype.setItem = Storage.prototype.removeItem = () => {}));
+  await page.reload();
+  await titled(page, "b is killed");
+});
+
 pageTest("Back and Forward go through scenarios and tabs", async (page) => {
   await press(page, "Kill b");
   await addressHas(page, "kill");
