@@ -8,6 +8,7 @@ import { recall, remember } from "./storage.js";
 /** @typedef {import("../types.js").Desk} Desk */
 /** @typedef {import("../types.js").Place} Place */
 /** @typedef {import("../types.js").Route} Route */
+/** @typedef {{ hash?: string, place?: Place, schemes?: Place, leftMs?: number }} Kept */
 
 /**
  * @typedef {object} Screen
@@ -68,10 +69,8 @@ export class Address {
     addEventListener("pagehide", () => {
       const [place, schemes] = [this.placeAt("playground"), this.placeAt("schemes")];
       const hash = this.#hasArrived ? location.hash : undefined;
-      remember("sessionStorage", KEY, { hash, place, schemes });
+      remember("sessionStorage", KEY, { hash, place, schemes, leftMs: Date.now() });
     });
-    // A tab that crashes leaves nothing, and must not find what an earlier page left.
-    addEventListener("pageshow", () => remember("sessionStorage", KEY, null));
   }
 
   /** That of the tab that shows, or else the playground's. */
@@ -135,12 +134,12 @@ export class Address {
     return new URL(`#${prefix}${await writeLink(this.place)}`, location.href).href;
   }
 
-  /** @param {{ hash?: string, place?: Place, schemes?: Place }} [kept] What the page left, if it has just loaded. */
+  /** @param {Kept} [kept] What the page left, if it has just loaded. */
   async #follow(kept) {
     const journey = ++this.#journeys;
     this.#isStale = this.#hasArrived = false;
     // A reload fetches the address that it began with, and the page may have moved on meanwhile.
-    const isOvertaken = kept?.hash !== undefined && kept.hash !== location.hash && isReload();
+    const isOvertaken = kept?.hash !== undefined && kept.hash !== location.hash && isReloadOf(kept);
     const places = { playground: kept?.place, schemes: kept?.schemes };
     try {
       const { link, ...route } = parse(location.hash);
@@ -202,9 +201,14 @@ export class Address {
   }
 }
 
-function isReload() {
+/**
+ * A page is left only once its reload has begun, so whatever is older came from another page.
+ * @param {Kept} kept
+ */
+function isReloadOf({ leftMs = 0 }) {
   const [entry] = performance.getEntriesByType("navigation");
-  return /** @type {PerformanceNavigationTiming | undefined} */ (entry)?.type === "reload";
+  const type = /** @type {PerformanceNavigationTiming | undefined} */ (entry)?.type;
+  return type === "reload" && Math.abs(Date.now() - leftMs) <= performance.now();
 }
 
 /**

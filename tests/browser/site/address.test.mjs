@@ -117,14 +117,19 @@ pageTest("a link wins over what an earlier page left in the tab", async (page) =
   const link = page.url();
   await openExample(page, "A first KIP-848 group");
   await addressHas(page, "protocol");
+  const other = page.url();
   await page.goto("./favicon.svg");
   await page.goto(link);
   await titled(page, "b is killed");
 
-  // As in a crash, the page has no last word.
-  await page.evaluate(() => (Storage.prototype.setItem = Storage.prototype.removeItem = () => {}));
+  // The first try at a link runs no script, as when the host is down.
+  await page.goto("./favicon.svg");
+  await page.route("**/main.js", (it) => it.fulfill({ contentType: "text/javascript", body: "" }));
+  await page.goto(other);
+  await page.unroute("**/main.js");
   await page.reload();
-  await titled(page, "b is killed");
+  await button(page, "Step").waitFor();
+  assert.equal(await chosen(page), "A first KIP-848 group");
 });
 
 pageTest("Back and Forward go through scenarios and tabs", async (page) => {
