@@ -24,7 +24,9 @@ impl Snapshot {
     }
 
     pub(crate) fn standing(&self, member_id: &str) -> Option<&Standing> {
-        self.members.iter().find(|member| member.id == member_id)?.standing.as_ref()
+        // No classic member has one, so that search is spared.
+        self.target_epoch?;
+        self.members[self.position_of(member_id)?].standing.as_ref()
     }
 
     /// Whether the member of a KIP-848 group has yet to reach its target.
@@ -126,6 +128,7 @@ impl Snapshot {
     }
 
     fn standing_mut(&mut self, member_id: &str) -> Option<&mut Standing> {
-        self.members.iter_mut().find(|member| member.id == member_id)?.standing.as_mut()
+        let position = self.position_of(member_id)?;
+        self.members[position].standing.as_mut()
     }
 }

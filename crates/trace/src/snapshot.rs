@@ -416,7 +416,7 @@ impl Snapshot {
     }
 
     /// Clients are far quicker to compare than ids, which share a long start.
-    fn position_of(&self, member_id: &str) -> Option<usize> {
+    pub(crate) fn position_of(&self, member_id: &str) -> Option<usize> {
         let client = self.client_of(member_id);
         let likely = self.members.iter().position(|it| it.client == client && it.id == member_id);
         likely.or_else(|| self.members.iter().position(|it| it.id == member_id))
